@@ -1,0 +1,12 @@
+//! DWARF call frame information, as `.eh_frame` holds it.
+//!
+//! A general reader keeps a rule for every register, which takes kilobytes of stack. This one follows only the
+//! canonical frame address (CFA), the frame pointer and the return address.
+
+mod entries;
+mod reader;
+mod rows;
+
+pub use entries::{Lookup, Tables};
+pub use reader::Section;
+pub use rows::{Cfa, Row, Saved};

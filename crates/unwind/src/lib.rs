@@ -1,0 +1,66 @@
+//! Registers and stack memory in, return addresses out.
+//!
+//! This runs inside `malloc`, on whatever stack the program has left, so it never locks, allocates or panics, and it
+//! reads stack memory only through [`StackMemory`].
+//!
+//! [`Tables`] turns a library's `.eh_frame` into a one-word [`Rule`] for an address, [`RuleCache`] remembers rules,
+//! and [`Walker`] applies them, reusing what still stands of the thread's last stack.
+#![cfg_attr(not(test), no_std)]
+
+mod cache;
+pub mod cfi;
+mod walker;
+#[cfg(target_arch = "x86_64")]
+mod x86_64;
+
+pub use cache::RuleCache;
+pub use cfi::{Section, Tables};
+pub use walker::{Frame, NeedsRoom, Walk, Walker};
+#[cfg(target_arch = "x86_64")]
+pub use x86_64::Rule;
+
+/// The registers that unwinding needs, as they are in one frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Registers {
+    /// One past the instruction in progress. For an interrupted frame that is its program counter plus one.
+    pub return_address: u64,
+    pub sp: u64,
+    pub fp: u64,
+}
+
+/// The memory of a thread's stack, live or copied.
+pub trait StackMemory {
+    /// The word at `address`, if that is known to be readable without asking anyone.
+    fn read_known(&self, address: u64) -> Option<u64>;
+
+    /// The word at `address`, if it can be shown to be readable.
+    fn read(&mut self, address: u64) -> Option<u64> {
+        self.read_known(address)
+    }
+}
+
+/// The code of a process.
+pub trait Code {
+    /// How to leave the frame that `return_address` returns to.
+    fn rule(&mut self, return_address: u64) -> Rule;
+
+    /// Whether there may be code at an address that came from a frame pointer, which nothing vouches for.
+    fn is_plausible(&mut self, return_address: u64) -> bool;
+}
+
+/// The result of applying a [`Rule`].
+enum Step {
+    Caller(Caller),
+    /// This is the thread's first frame.
+    Outermost,
+    Stuck,
+}
+
+/// A caller's registers, and where they were read.
+struct Caller {
+    registers: Registers,
+    /// 0 if the step read more than these two slots, so that it cannot be checked by them.
+    return_slot: u64,
+    /// 0 if the callee left the frame pointer alone.
+    fp_slot: u64,
+}

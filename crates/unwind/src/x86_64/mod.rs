@@ -1,0 +1,5 @@
+//! x86-64.
+
+mod rule;
+
+pub use rule::Rule;

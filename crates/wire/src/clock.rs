@@ -1,0 +1,31 @@
+//! The clock that stamps records.
+
+/// A source of stamps, counted from the start of the recording. A stamp fits in 56 bits for years.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Clock {
+    /// The CPU's counter. Only for machines whose kernel has found it to agree between CPUs.
+    Counter { origin: u64 },
+    /// `CLOCK_MONOTONIC`, in nanoseconds.
+    Monotonic { origin: u64 },
+}
+
+impl Clock {
+    /// The current stamp. This crate makes no system call, so the caller supplies `CLOCK_MONOTONIC`.
+    #[inline(always)]
+    pub fn now(self, monotonic: impl FnOnce() -> u64) -> u64 {
+        match self {
+            Self::Counter { origin } => Self::read_counter().wrapping_sub(origin),
+            Self::Monotonic { origin } => monotonic().wrapping_sub(origin),
+        }
+    }
+
+    /// The CPU's counter, read after all earlier loads: a bare `rdtsc` could stamp an effect before its cause.
+    #[inline(always)]
+    pub fn read_counter() -> u64 {
+        let (low, high): (u64, u64);
+        // SAFETY: these instructions only read the counter.
+        unsafe { core::arch::asm!("lfence", "rdtsc", out("rax") low, out("rdx") high, options(nostack)) };
+        // Eight cycles are far less than it takes one CPU to see another's store.
+        (high << 32 | low) >> 3
+    }
+}

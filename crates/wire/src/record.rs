@@ -1,0 +1,120 @@
+//! Records: runs of 64-bit words, the first of which holds a [`Kind`] and a stamp.
+//!
+//! A record never crosses a chunk. `text` below is a word with a length in bytes, then the bytes, padded to a word.
+
+/// The most bytes of text in one record.
+pub const MAX_TEXT: usize = 3072;
+/// The most return addresses in one [`Kind::Stack`] record. A deeper change takes several.
+pub const MAX_FRAMES: usize = 256;
+/// The words of a [`Kind::NextChunk`] record, which a writer always leaves room for.
+pub const LINK_WORDS: usize = 2;
+
+macro_rules! kinds {
+    ($($(#[$doc:meta])* $name:ident = $code:literal,)*) => {
+        /// What a record says. Each comment lists the words after the first.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[repr(u8)]
+        pub enum Kind { $($(#[$doc])* $name = $code,)* }
+
+        impl Kind {
+            #[inline(always)]
+            pub fn of(head: u64) -> Option<Self> {
+                match head as u8 {
+                    $($code => Some(Self::$name),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+kinds! {
+    /// `chunk`: the lane goes on there.
+    NextChunk = 1,
+    /// `StackChange, addresses...`: the stack of the events that follow, as a change to the lane's last, root first.
+    /// It needs no stamp, because its libraries were announced before the thread started or before an answer.
+    Stack = 2,
+    /// `address, size`. Published before the block is returned.
+    Allocate = 3,
+    /// `address`. Published before the block is released.
+    Free = 4,
+    /// `address`. Published before `realloc`, which may release the block; one of the next two follows.
+    ResizeBegin = 5,
+    /// `address, size`: the old block is gone. The address is 0 if no recorded block replaces it.
+    ResizeEnd = 6,
+    /// The old block stands.
+    ResizeFailed = 7,
+    /// `address, length`: anonymous memory of the program's own.
+    Map = 8,
+    /// `address, length`. Published before `munmap`, and after any other mapping replaces the range.
+    Unmap = 9,
+    /// `address, length`. Published before `mremap`; one of the next two follows.
+    RemapBegin = 10,
+    /// `address, length`: where the range went.
+    RemapEnd = 11,
+    /// The old range stands.
+    RemapFailed = 12,
+    /// `parent's process key, text`: the arguments, each ended by a zero. A fork has none, and an exec no parent.
+    ProcessStart = 13,
+    /// `tid`: the lane belongs to this thread from now on.
+    ThreadStart = 14,
+    /// `tid, text`.
+    ThreadName = 15,
+    /// `start, end, load bias, text (build id), text (path)`.
+    LibraryLoaded = 16,
+    /// `start`.
+    LibraryUnloaded = 17,
+    /// `text`: a path given to `dlopen`.
+    LibraryOpening = 18,
+    /// `pid, text`: that process is about to run this program. A pid of 0 is the writer's own.
+    Exec = 19,
+    /// `pid`.
+    ExecFailed = 20,
+    /// The process has begun to exit. The stamp places its end more closely than the recorder's polling can.
+    Exiting = 21,
+    /// `stamp`: the thread has been waiting for the recorder since then.
+    Waited = 22,
+    /// A library was loaded with `RTLD_DEEPBIND`, and its calls to the allocator cannot be seen.
+    DeepBindUnseen = 23,
+    /// The thread waits until the recorder has read this far, so that files it named cannot vanish first.
+    Question = 24,
+}
+
+/// The first word of a record.
+#[inline(always)]
+pub const fn head(kind: Kind, stamp: u64) -> u64 {
+    stamp << 8 | kind as u64
+}
+
+#[inline(always)]
+pub const fn stamp_of(head: u64) -> u64 {
+    head >> 8
+}
+
+/// The words that `length` bytes of text take, with their length.
+pub const fn text_words(length: usize) -> usize {
+    1 + length.div_ceil(8)
+}
+
+/// The second word of a [`Kind::Stack`] record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StackChange {
+    /// How many frames of the last stack stay, counted from the root.
+    pub kept: u32,
+    /// How many addresses follow.
+    pub added: u16,
+    /// The root is not the thread's first frame. Only read when no frame is kept.
+    pub truncated: bool,
+}
+
+impl StackChange {
+    #[inline(always)]
+    pub const fn pack(self) -> u64 {
+        self.kept as u64 | (self.added as u64) << 32 | (self.truncated as u64) << 48
+    }
+
+    #[inline(always)]
+    pub const fn unpack(word: u64) -> Self {
+        Self { kept: word as u32, added: (word >> 32) as u16, truncated: word >> 48 != 0 }
+    }
+}

@@ -1,0 +1,268 @@
+//! The region: its header, its lanes and its pool of chunks.
+
+use core::ops::Deref;
+use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicU32, AtomicU64};
+
+use crate::Clock;
+
+/// Chunks are small because every thread, however idle, holds one.
+pub const CHUNK_WORDS: usize = 512;
+const CHUNK_BYTES: usize = CHUNK_WORDS * 8;
+
+/// The smallest region.
+pub const MIN_BYTES: usize = 64 << 10;
+/// The largest region.
+pub const MAX_BYTES: usize = 4 << 30;
+
+/// The kernel sets this bit of a robust futex when its owner dies.
+const FUTEX_OWNER_DIED: u32 = 1 << 30;
+const NO_CHUNK: u32 = u32::MAX;
+
+/// Keeps a busy value off its neighbours' cache lines.
+#[repr(C, align(64))]
+pub struct Alone<T>(T);
+
+impl<T> Deref for Alone<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+/// What the recorder asks of the programs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Settings {
+    pub clock: Clock,
+    /// The mean bytes between samples, or 0 to record every block.
+    pub sample_period: u64,
+    pub sample_seed: u64,
+    pub max_depth: u32,
+}
+
+#[repr(C)]
+pub struct Header {
+    clock_is_counter: AtomicU32,
+    max_depth: AtomicU32,
+    clock_origin: AtomicU64,
+    sample_period: AtomicU64,
+    sample_seed: AtomicU64,
+    /// A robust futex that the recorder holds, so that the kernel marks it however the recorder ends.
+    pub recorder: AtomicU32,
+    /// One more than the highest lane ever claimed.
+    pub lanes_used: AtomicU32,
+    /// The last process key handed out. A key names one pid and exec generation, and is never 0.
+    pub last_process: AtomicU32,
+    /// Forks whose child has not claimed a lane yet. The recording stays open for them.
+    pub forks_pending: AtomicU32,
+    /// Events dropped because a signal handler allocated while its thread was recording.
+    pub lost_in_handlers: AtomicU64,
+    /// Events dropped because their thread found no free lane, or no memory.
+    pub lost_without_lane: AtomicU64,
+    /// A futex: programs add one to wake the recorder.
+    pub doorbell: Alone<AtomicU32>,
+    /// A futex: set by programs that wait for a chunk, cleared by the recorder when it has returned some.
+    pub starved: Alone<AtomicU32>,
+    /// The first free chunk, under a count of changes that defeats ABA.
+    free_chunks: Alone<AtomicU64>,
+    /// How many chunks have ever been used. The rest are untouched, and cost no memory.
+    touched_chunks: AtomicU32,
+}
+
+impl Header {
+    /// Prepares a zeroed region.
+    pub fn initialise(&self, settings: Settings) {
+        let (Clock::Counter { origin } | Clock::Monotonic { origin }) = settings.clock;
+        self.clock_is_counter.store(matches!(settings.clock, Clock::Counter { .. }).into(), Relaxed);
+        self.clock_origin.store(origin, Relaxed);
+        self.sample_period.store(settings.sample_period, Relaxed);
+        self.sample_seed.store(settings.sample_seed, Relaxed);
+        self.max_depth.store(settings.max_depth, Relaxed);
+        self.free_chunks.store(NO_CHUNK.into(), Release);
+    }
+
+    pub fn settings(&self) -> Settings {
+        let origin = self.clock_origin.load(Relaxed);
+        let is_counter = self.clock_is_counter.load(Relaxed) != 0;
+        Settings {
+            clock: if is_counter { Clock::Counter { origin } } else { Clock::Monotonic { origin } },
+            sample_period: self.sample_period.load(Relaxed),
+            sample_seed: self.sample_seed.load(Relaxed),
+            max_depth: self.max_depth.load(Relaxed),
+        }
+    }
+
+    /// Whether the recorder has finished or died.
+    pub fn is_closed(&self) -> bool {
+        self.recorder.load(Acquire) & FUTEX_OWNER_DIED != 0
+    }
+
+    pub fn close(&self) {
+        self.recorder.store(FUTEX_OWNER_DIED, Release);
+    }
+}
+
+/// The values of [`Lane::state`].
+#[repr(u32)]
+pub enum LaneState {
+    Free,
+    Claimed,
+    /// The lane's other fields are filled in.
+    Open,
+}
+
+/// One stream of records. It passes from a thread that has ended to a new one, and the recorder frees it when the
+/// process ends.
+#[repr(C, align(64))]
+pub struct Lane {
+    pub state: AtomicU32,
+    pub process: AtomicU32,
+    /// The pid in the recorder's namespace.
+    pub pid: AtomicU32,
+    pub first_chunk: AtomicU32,
+    /// The index in [`Region::words`] after the last whole record.
+    pub cursor: AtomicU32,
+    /// A futex: the recorder adds one when it has dealt with a record that the thread waits on.
+    pub answers: AtomicU32,
+}
+
+/// A view of the shared memory. Its shape follows from its size alone, so neither side trusts the other for it.
+#[derive(Clone, Copy)]
+pub struct Region<'a> {
+    pub header: &'a Header,
+    pub lanes: &'a [Lane],
+    /// The words of all chunks.
+    pub words: &'a [AtomicU64],
+}
+
+impl<'a> Region<'a> {
+    /// Views a mapping, or returns `None` if its size is out of range.
+    ///
+    /// # Safety
+    /// `base` must be page-aligned, and stay readable and writable for `bytes` bytes throughout `'a`.
+    pub unsafe fn new(base: *mut u8, bytes: usize) -> Option<Self> {
+        if !(MIN_BYTES..=MAX_BYTES).contains(&bytes) {
+            return None;
+        }
+        // With fewer lanes than chunks, some chunks are always free or on their way back.
+        let lane_count = bytes / CHUNK_BYTES * 3 / 4;
+        let chunks_at = (size_of::<Header>() + lane_count * size_of::<Lane>()).next_multiple_of(CHUNK_BYTES);
+        let word_count = (bytes - chunks_at) / CHUNK_BYTES * CHUNK_WORDS;
+        // SAFETY: the three parts are aligned and lie inside the mapping, and any bits make valid atomics.
+        unsafe {
+            Some(Self {
+                header: &*base.cast(),
+                lanes: core::slice::from_raw_parts(base.add(size_of::<Header>()).cast(), lane_count),
+                words: core::slice::from_raw_parts(base.add(chunks_at).cast(), word_count),
+            })
+        }
+    }
+
+    pub fn chunk_count(&self) -> usize {
+        self.words.len() / CHUNK_WORDS
+    }
+
+    /// The first word of a chunk, which links it while it is free.
+    fn link(&self, chunk: u32) -> Option<&AtomicU64> {
+        self.words.get(chunk as usize * CHUNK_WORDS)
+    }
+
+    /// Takes a chunk from the pool, preferring a used one, whose page is resident.
+    pub fn take_chunk(&self) -> Option<u32> {
+        let free = &self.header.free_chunks;
+        let mut top = free.load(Acquire);
+        while let Some(link) = self.link(top as u32) {
+            match free.compare_exchange_weak(top, retag(top, link.load(Relaxed) as u32), AcqRel, Acquire) {
+                Ok(_) => return Some(top as u32),
+                Err(changed) => top = changed,
+            }
+        }
+        let next_untouched = |touched: u32| ((touched as usize) < self.chunk_count()).then_some(touched + 1);
+        self.header.touched_chunks.fetch_update(Relaxed, Relaxed, next_untouched).ok()
+    }
+
+    /// Returns chunks to the pool. Gives up if programs keep changing the pool, and the caller tries again later.
+    #[must_use]
+    pub fn return_chunks(&self, chunks: &[u32]) -> bool {
+        let (Some(&first), Some(last_link)) = (chunks.first(), chunks.last().and_then(|&last| self.link(last))) else {
+            return true;
+        };
+        for pair in chunks.windows(2) {
+            if let Some(link) = self.link(pair[0]) {
+                link.store(pair[1].into(), Relaxed);
+            }
+        }
+        let free = &self.header.free_chunks;
+        (0..64).any(|_| {
+            let top = free.load(Relaxed);
+            last_link.store(top & u64::from(u32::MAX), Relaxed);
+            free.compare_exchange(top, retag(top, first), AcqRel, Relaxed).is_ok()
+        })
+    }
+
+    /// Claims the lowest free lane.
+    pub fn claim_lane(&self) -> Option<&'a Lane> {
+        let (free, claimed) = (LaneState::Free as u32, LaneState::Claimed as u32);
+        let (index, lane) = self.lanes.iter().enumerate().find(|(_, lane)| {
+            lane.state.load(Relaxed) == free && lane.state.compare_exchange(free, claimed, Acquire, Relaxed).is_ok()
+        })?;
+        self.header.lanes_used.fetch_max(index as u32 + 1, AcqRel);
+        Some(lane)
+    }
+}
+
+fn retag(top: u64, chunk: u32) -> u64 {
+    (top >> 32).wrapping_add(1) << 32 | u64::from(chunk)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[repr(align(4096))]
+    struct Memory([u8; MIN_BYTES]);
+
+    fn region() -> Region<'static> {
+        let memory = Box::leak(Box::new(Memory([0; MIN_BYTES])));
+        // SAFETY: the memory is aligned and never freed.
+        let region = unsafe { Region::new(memory.0.as_mut_ptr(), MIN_BYTES) }.unwrap();
+        let clock = Clock::Monotonic { origin: 0 };
+        region.header.initialise(Settings { clock, sample_period: 0, sample_seed: 0, max_depth: 1 });
+        region
+    }
+
+    #[test]
+    fn returned_chunks_are_reused_before_untouched_ones() {
+        let region = region();
+        let taken: Vec<u32> = (0..3).map(|_| region.take_chunk().unwrap()).collect();
+        assert!(region.return_chunks(&taken[1..]));
+        assert_eq!([(); 3].map(|()| region.take_chunk()), [Some(1), Some(2), Some(3)]);
+    }
+
+    #[test]
+    fn chunks_outnumber_lanes() {
+        let region = region();
+        let lanes = std::iter::from_fn(|| region.claim_lane()).count();
+        let chunks = std::iter::from_fn(|| region.take_chunk()).count();
+        assert_eq!((lanes, chunks), (12, 15));
+    }
+
+    #[test]
+    fn no_chunk_is_held_twice() {
+        let region = region();
+        let held: Vec<AtomicU32> = (0..region.chunk_count()).map(|_| AtomicU32::new(0)).collect();
+        std::thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| {
+                    for _ in 0..50_000 {
+                        let chunk = region.take_chunk().unwrap();
+                        assert_eq!(held[chunk as usize].swap(1, AcqRel), 0);
+                        held[chunk as usize].store(0, Release);
+                        while !region.return_chunks(&[chunk]) {}
+                    }
+                });
+            }
+        });
+    }
+}
