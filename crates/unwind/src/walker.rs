@@ -92,7 +92,9 @@ impl Walker {
                 Frame { return_address, sp, fp, return_slot, fp_slot, needs_fp: rule.reads_fp() };
             added += 1;
             match rule.step(registers, stack) {
-                Step::Caller(caller) if rule != Rule::NO_TABLE || code.is_plausible(caller.registers.return_address) => {
+                Step::Caller(caller)
+                    if rule != Rule::NO_TABLE || code.is_plausible(caller.registers.return_address) =>
+                {
                     (registers, return_slot, fp_slot) = (caller.registers, caller.return_slot, caller.fp_slot);
                 }
                 end => {
@@ -181,7 +183,8 @@ mod tests {
                 if function % 3 != 0 {
                     self.0[now.sp as usize / 8 - 2] = now.fp;
                 }
-                let (size, fp) = [(32, now.fp), (32, variable), (32 + 32 * variable, now.sp - 16)][function as usize % 3];
+                let (size, fp) =
+                    [(32, now.fp), (32, variable), (32 + 32 * variable, now.sp - 16)][function as usize % 3];
                 now = Registers { return_address: function, sp: now.sp - size, fp };
             }
             now

@@ -50,7 +50,7 @@ kinds! {
     Unmap = 9,
     /// `address, length`. Published before `mremap`; one of the next two follows.
     RemapBegin = 10,
-    /// `address, length`: where the range went.
+    /// `address, length, stays`: where the range went, and whether the old one stays mapped as well.
     RemapEnd = 11,
     /// The old range stands.
     RemapFailed = 12,

@@ -12,9 +12,15 @@ const MAX_REMEMBERED: usize = 4;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cfa {
     /// `register + offset`
-    Offset { register: u8, offset: i32 },
+    Offset {
+        register: u8,
+        offset: i32,
+    },
     /// `*(register + offset)`
-    Stored { register: u8, offset: i32 },
+    Stored {
+        register: u8,
+        offset: i32,
+    },
     Other,
 }
 
@@ -26,7 +32,10 @@ pub enum Saved {
     /// `*(cfa + offset)`
     AtCfa(i32),
     /// `*(register + offset)`
-    AtRegister { register: u8, offset: i32 },
+    AtRegister {
+        register: u8,
+        offset: i32,
+    },
     Other,
 }
 

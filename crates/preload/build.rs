@@ -1,0 +1,54 @@
+//! Builds this same package a second time, as `libheft.so`, so that the first build can carry it as bytes.
+
+use std::env;
+use std::path::PathBuf;
+use std::process::Command;
+
+/// Set for the inner build, where it switches the exported symbols on.
+const MARKER: &str = "HEFT_BUILD_SHARED_OBJECT";
+
+/// The library is optimised whatever the outer profile: it runs on the program's stack, however small.
+const PROFILE: [&str; 7] = [
+    "opt-level=3",
+    "panic='abort'",
+    "lto='fat'",
+    "codegen-units=1",
+    "debug=false",
+    "strip='debuginfo'",
+    "incremental=false",
+];
+
+fn main() {
+    println!("cargo::rustc-check-cfg=cfg(shared_object)");
+    println!("cargo::rerun-if-env-changed={MARKER}");
+    println!("cargo::rerun-if-changed=src");
+    if env::var_os(MARKER).is_some() {
+        println!("cargo::rustc-cfg=shared_object");
+    } else {
+        build_shared_object();
+    }
+}
+
+fn build_shared_object() {
+    let variable = |name: &str| env::var(name).unwrap_or_else(|_| panic!("cargo sets {name}"));
+    let (target, directory) = (variable("TARGET"), PathBuf::from(variable("OUT_DIR")).join("inner"));
+    let mut cargo = Command::new(variable("CARGO"));
+    cargo.args(["rustc", "--lib", "--crate-type=cdylib", "--release", "--target", &target]);
+    for setting in PROFILE {
+        cargo.arg(format!("--config=profile.release.{setting}"));
+    }
+    cargo.args(["--", "-Cforce-unwind-tables=yes", "-Clink-arg=-Wl,-z,defs,-z,now,-z,nodelete,-soname,libheft.so"]);
+    cargo.env(MARKER, "1").env("CARGO_TARGET_DIR", &directory).env("CARGO_BUILD_BUILD_DIR", &directory);
+    // Lints and instrumentation belong to the outer build.
+    cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env("CARGO_ENCODED_RUSTFLAGS", "");
+    let output = cargo.output().expect("cargo runs");
+    assert!(output.status.success(), "building libheft.so failed:\n{}", String::from_utf8_lossy(&output.stderr));
+
+    let built = directory.join(target).join("release/libheft_preload");
+    println!("cargo::rustc-env=HEFT_SHARED_OBJECT={}.so", built.display());
+    // Cargo's list of the sources that went in, those of sibling crates too.
+    let sources = std::fs::read_to_string(built.with_extension("d")).expect("cargo lists the sources");
+    for source in sources.replace("\\ ", "\0").split_whitespace().filter(|word| word.ends_with(".rs")) {
+        println!("cargo::rerun-if-changed={}", source.replace('\0', " "));
+    }
+}

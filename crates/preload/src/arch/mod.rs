@@ -1,0 +1,40 @@
+//! What differs between CPUs: system calls, thread-local storage and the entry stubs of hooks.
+
+#[cfg(target_arch = "x86_64")]
+#[macro_use]
+mod x86_64;
+
+use heft_unwind::Registers;
+#[cfg(target_arch = "x86_64")]
+pub use x86_64::{syscall, thread_pointer, thread_storage};
+
+/// The frame record that a hook's entry stub pushes, so that unwinding starts in the program and not in heft.
+#[repr(C)]
+pub struct CallSite {
+    fp: u64,
+    pub return_address: u64,
+}
+
+impl CallSite {
+    /// Where on the stack the call was made.
+    #[inline(always)]
+    pub fn depth(&self) -> usize {
+        core::ptr::from_ref(self).addr()
+    }
+
+    #[inline(always)]
+    pub fn registers(&self) -> Registers {
+        Registers { return_address: self.return_address, sp: (self.depth() + size_of::<Self>()) as u64, fp: self.fp }
+    }
+}
+
+/// Exports a hook that calls `$target` with its `$count` arguments and then the [`CallSite`].
+macro_rules! export_with_site {
+    ($($name:ident => $target:ident, $count:tt;)*) => {$(
+        #[unsafe(naked)]
+        #[cfg_attr(shared_object, unsafe(no_mangle))]
+        pub unsafe extern "C" fn $name() {
+            call_with_site!($target, $count)
+        }
+    )*};
+}

@@ -1,0 +1,132 @@
+//! x86-64.
+
+use core::arch::{asm, global_asm};
+
+use crate::thread::Thread;
+
+// Initial-exec storage. Rust's own thread-locals go through `__tls_get_addr`, which can call `malloc`.
+global_asm!(
+    ".pushsection .tbss,\"awT\",@nobits",
+    ".globl heft_thread",
+    ".hidden heft_thread",
+    ".balign 8",
+    "heft_thread:",
+    ".zero {size}",
+    ".popsection",
+    size = const size_of::<Thread>(),
+);
+
+#[inline(always)]
+pub fn thread_storage() -> *const Thread {
+    let storage: *const Thread;
+    // SAFETY: reads the thread pointer and this library's offset from it, neither of which ever changes.
+    unsafe {
+        asm!(
+            "mov {0}, fs:0",
+            "add {0}, [rip + heft_thread@GOTTPOFF]",
+            out(reg) storage,
+            options(nostack, pure, nomem),
+        );
+    }
+    storage
+}
+
+/// The address of the thread's control block, which glibc puts at the top of every stack but the first.
+pub fn thread_pointer() -> usize {
+    let pointer: usize;
+    // SAFETY: the ABI keeps the thread pointer at `fs:0`.
+    unsafe { asm!("mov {}, fs:0", out(reg) pointer, options(nostack, pure, nomem)) };
+    pointer
+}
+
+/// A system call that sets no `errno` and is no cancellation point. Errors come back negated.
+///
+/// # Safety
+/// As for the call itself.
+#[inline(always)]
+pub unsafe fn syscall<const N: usize>(number: libc::c_long, arguments: [usize; N]) -> isize {
+    let argument = |index: usize| arguments.get(index).copied().unwrap_or(0);
+    let result: isize;
+    // SAFETY: the caller vouches for the call; the kernel clobbers only rcx and r11.
+    unsafe {
+        asm!(
+            "syscall",
+            inlateout("rax") number as isize => result,
+            in("rdi") argument(0), in("rsi") argument(1), in("rdx") argument(2),
+            in("r10") argument(3), in("r8") argument(4), in("r9") argument(5),
+            lateout("rcx") _, lateout("r11") _,
+            options(nostack),
+        );
+    }
+    result
+}
+
+/// The body of a naked function that calls `$target` with its own `$count` arguments and then a `&CallSite`.
+macro_rules! call_with_site {
+    ($target:path, 1) => { call_with_site!($target, passing "mov rsi, rbp") };
+    ($target:path, 2) => { call_with_site!($target, passing "mov rdx, rbp") };
+    ($target:path, 3) => { call_with_site!($target, passing "mov rcx, rbp") };
+    ($target:path, 4) => { call_with_site!($target, passing "mov r8, rbp") };
+    ($target:path, 5) => { call_with_site!($target, passing "mov r9, rbp") };
+    ($target:path, 6) => { call_with_site!($target, passing "push rbp; push rbp") };
+    ($target:path, passing $pass:literal) => {
+        core::arch::naked_asm!(
+            ".cfi_startproc",
+            "push rbp",
+            ".cfi_def_cfa_offset 16",
+            ".cfi_offset rbp, -16",
+            "mov rbp, rsp",
+            ".cfi_def_cfa_register rbp",
+            $pass,
+            "call {target}",
+            "leave",
+            ".cfi_def_cfa rsp, 8",
+            "ret",
+            ".cfi_endproc",
+            target = sym $target,
+        )
+    };
+}
+
+/// The body of a naked function that calls `$before` with its two arguments, then jumps with them to the function
+/// which that returns. The return address stays the program's.
+macro_rules! call_then_jump {
+    ($before:path) => {
+        core::arch::naked_asm!(
+            ".cfi_startproc",
+            "push rdi; push rsi; push rsi",
+            ".cfi_adjust_cfa_offset 24",
+            "call {before}",
+            "pop rsi; pop rsi; pop rdi",
+            ".cfi_adjust_cfa_offset -24",
+            "jmp rax",
+            ".cfi_endproc",
+            before = sym $before,
+        )
+    };
+}
+
+/// The body of a naked variadic function that calls `$target` with its first argument and an array of the rest.
+macro_rules! call_with_list {
+    ($target:path) => {
+        // The return address moves down, so that the five register arguments join those on the stack.
+        core::arch::naked_asm!(
+            ".cfi_startproc",
+            "pop rax",
+            "push r9; push r8; push rcx; push rdx; push rsi",
+            "mov rsi, rsp",
+            "push rax",
+            ".cfi_def_cfa_offset 48",
+            ".cfi_offset rip, -48",
+            "call {target}",
+            "pop rcx",
+            "add rsp, 40",
+            "push rcx",
+            ".cfi_def_cfa_offset 8",
+            ".cfi_offset rip, -8",
+            "ret",
+            ".cfi_endproc",
+            target = sym $target,
+        )
+    };
+}

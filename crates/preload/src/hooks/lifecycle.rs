@@ -1,0 +1,93 @@
+//! Forks, exits and the names of threads.
+
+use core::ffi::{CStr, c_char, c_int, c_ulong};
+use core::sync::atomic::Ordering::{Relaxed, Release};
+
+use heft_wire::record::Kind;
+
+use crate::next::next_functions;
+use crate::recorder::{self, session};
+use crate::thread::Thread;
+use crate::{events, startup, sys};
+
+/// The kernel keeps this much of a thread's name.
+const MAX_NAME: usize = 15;
+
+next_functions! {
+    EXIT = c"_exit": unsafe extern "C" fn(c_int) -> !;
+    SET_NAME = c"pthread_setname_np": unsafe extern "C" fn(libc::pthread_t, *const c_char) -> c_int;
+    PRCTL = c"prctl": unsafe extern "C" fn(c_int, ...) -> c_int;
+}
+
+/// Lets the recorder wait for a child whose parent exits before it has run.
+pub(crate) fn watch_forks() {
+    extern "C" fn before() {
+        if startup::is_recording() {
+            session().region.header.forks_pending.fetch_add(1, Release);
+        }
+    }
+    extern "C" fn in_child() {
+        if startup::is_recording() {
+            Thread::current().sampler.reset();
+            recorder::announce_process();
+            _ = session().region.header.forks_pending.fetch_update(Release, Relaxed, |count| count.checked_sub(1));
+        }
+    }
+    // SAFETY: the library is never unloaded.
+    unsafe { libc::pthread_atfork(Some(before), None, Some(in_child)) };
+}
+
+/// Also the library's destructor. Recording goes on after it.
+pub(crate) extern "C" fn on_exit() {
+    events::mention(|context| {
+        // A `vfork` child's exit is not its parent's.
+        if sys::pid() == session().process.own_pid() {
+            context.writer.write(Kind::Exiting, []);
+            session().wake_recorder();
+        }
+    });
+}
+
+#[cfg_attr(shared_object, unsafe(no_mangle))]
+pub unsafe extern "C" fn _exit(status: c_int) -> ! {
+    on_exit();
+    // SAFETY: the program's own call, made once heft has started.
+    unsafe { EXIT.get()(status) }
+}
+
+#[cfg_attr(shared_object, unsafe(no_mangle))]
+pub unsafe extern "C" fn pthread_setname_np(thread: libc::pthread_t, name: *const c_char) -> c_int {
+    startup::mode();
+    // SAFETY: the program's own call. Its success vouches for the thread and the name.
+    unsafe {
+        let error = SET_NAME.get()(thread, name);
+        if error == 0 {
+            send_name(sys::tid_of(thread), CStr::from_ptr(name).to_bytes());
+        }
+        error
+    }
+}
+
+#[cfg_attr(shared_object, unsafe(no_mangle))]
+pub unsafe extern "C" fn prctl(
+    option: c_int,
+    first: c_ulong,
+    second: c_ulong,
+    third: c_ulong,
+    fourth: c_ulong,
+) -> c_int {
+    startup::mode();
+    // SAFETY: the program's own call. Its success vouches for the name, up to a zero or the kernel's limit.
+    unsafe {
+        let result = PRCTL.get()(option, first, second, third, fourth);
+        if option == libc::PR_SET_NAME && result == 0 {
+            let name = core::slice::from_raw_parts(first as *const u8, libc::strnlen(first as _, MAX_NAME));
+            send_name(sys::tid_of(libc::pthread_self()), name);
+        }
+        result
+    }
+}
+
+fn send_name(tid: u32, name: &[u8]) {
+    events::mention(|context| context.writer.write_with_text(Kind::ThreadName, &[tid.into()], &[name]));
+}

@@ -1,0 +1,220 @@
+//! `malloc` and its family.
+
+use core::ffi::{CStr, c_char, c_int, c_void};
+use core::ptr::null_mut;
+
+use heft_wire::record::Kind;
+
+use crate::arch::CallSite;
+use crate::next::{Next, next_functions};
+use crate::thread::Thread;
+use crate::{events, startup, watch_filter};
+
+pub(crate) type Block = *mut c_void;
+
+next_functions! {
+    MALLOC = c"malloc": unsafe extern "C" fn(usize) -> Block;
+    FREE = c"free": unsafe extern "C" fn(Block);
+    CALLOC = c"calloc": unsafe extern "C" fn(usize, usize) -> Block;
+    REALLOC = c"realloc": unsafe extern "C" fn(Block, usize) -> Block;
+    POSIX_MEMALIGN = c"posix_memalign": unsafe extern "C" fn(*mut Block, usize, usize) -> c_int;
+    ALIGNED_ALLOC = c"aligned_alloc": unsafe extern "C" fn(usize, usize) -> Block;
+    MEMALIGN = c"memalign": unsafe extern "C" fn(usize, usize) -> Block;
+    VALLOC = c"valloc": unsafe extern "C" fn(usize) -> Block;
+    PVALLOC = c"pvalloc": unsafe extern "C" fn(usize) -> Block;
+    REALLOCARRAY = c"reallocarray": unsafe extern "C" fn(Block, usize, usize) -> Block;
+    STRDUP = c"strdup": unsafe extern "C" fn(*const c_char, usize) -> Block;
+    STRNDUP = c"strndup": unsafe extern "C" fn(*const c_char, usize) -> Block;
+}
+
+export_with_site! {
+    calloc => calloc_at, 2;
+    realloc => realloc_at, 2;
+    reallocarray => reallocarray_at, 3;
+    posix_memalign => posix_memalign_at, 3;
+    aligned_alloc => aligned_alloc_at, 2;
+    memalign => memalign_at, 2;
+    valloc => valloc_at, 1;
+    pvalloc => pvalloc_at, 1;
+    strdup => strdup_at, 1;
+    strndup => strndup_at, 2;
+}
+
+#[cfg_attr(shared_object, unsafe(no_mangle))]
+pub unsafe extern "C" fn malloc(size: usize) -> Block {
+    // SAFETY: a thread's countdown is set only after start-up.
+    unsafe { if Thread::current().sampler.skips(size) { MALLOC.get()(size) } else { malloc_slowly(size) } }
+}
+
+#[unsafe(naked)]
+unsafe extern "C" fn malloc_slowly(size: usize) -> Block {
+    call_with_site!(malloc_at, 1)
+}
+
+#[cfg_attr(shared_object, unsafe(no_mangle))]
+pub unsafe extern "C" fn free(block: Block) {
+    // SAFETY: every free is seen until start-up is over, and the program vouches for the block.
+    unsafe { if needs_to_see_free(block) { free_slowly(block) } else { FREE.get()(block) } }
+}
+
+#[inline(always)]
+pub(crate) fn needs_to_see_free(block: Block) -> bool {
+    startup::sees_every_free() || watch_filter::may_hold(block as usize)
+}
+
+#[inline(never)]
+unsafe extern "C" fn free_slowly(block: Block) {
+    events::freeing(Thread::current(), block as usize);
+    // SAFETY: the event started heft, and the program vouches for the block.
+    unsafe { FREE.get()(block) }
+}
+
+/// Records the block that `call` allocates. heft has started by the time that runs.
+#[inline(always)]
+fn allocate(size: usize, site: &CallSite, call: impl FnOnce() -> Block) -> Block {
+    let thread = Thread::current();
+    let is_wanted = events::wants_block(thread, size);
+    if thread.is_inside_allocator(site) {
+        return call();
+    }
+    let block = thread.enter_allocator(site, call);
+    if is_wanted && !block.is_null() {
+        events::allocated(thread, Kind::Allocate, block as usize, size, site);
+    }
+    block
+}
+
+/// What `operator new` was asked for, if the C++ runtime has rounded that up to `size`.
+#[inline(always)]
+fn unrounded(size: usize, alignment: usize) -> usize {
+    let asked = !Thread::current().unrounded_size.replace(0);
+    if asked.max(1).checked_next_multiple_of(alignment) == Some(size) && asked != usize::MAX { asked } else { size }
+}
+
+unsafe extern "C" fn malloc_at(size: usize, site: &CallSite) -> Block {
+    let asked = if size == 1 { unrounded(size, 1) } else { size };
+    // SAFETY: the program's own call.
+    allocate(asked, site, || unsafe { MALLOC.get()(size) })
+}
+
+unsafe extern "C" fn calloc_at(count: usize, size: usize, site: &CallSite) -> Block {
+    // SAFETY: the program's own call.
+    allocate(count.saturating_mul(size), site, || unsafe { CALLOC.get()(count, size) })
+}
+
+unsafe extern "C" fn posix_memalign_at(result: *mut Block, alignment: usize, size: usize, site: &CallSite) -> c_int {
+    let mut error = 0;
+    // SAFETY: the program's own call, which fills `result` when it succeeds.
+    allocate(unrounded(size, alignment), site, || unsafe {
+        error = POSIX_MEMALIGN.get()(result, alignment, size);
+        if error == 0 { *result } else { null_mut() }
+    });
+    error
+}
+
+unsafe extern "C" fn aligned_alloc_at(alignment: usize, size: usize, site: &CallSite) -> Block {
+    // SAFETY: the program's own call.
+    allocate(unrounded(size, alignment), site, || unsafe { ALIGNED_ALLOC.get()(alignment, size) })
+}
+
+unsafe extern "C" fn memalign_at(alignment: usize, size: usize, site: &CallSite) -> Block {
+    // SAFETY: the program's own call.
+    allocate(size, site, || unsafe { MEMALIGN.get()(alignment, size) })
+}
+
+unsafe extern "C" fn valloc_at(size: usize, site: &CallSite) -> Block {
+    // SAFETY: the program's own call.
+    allocate(size, site, || unsafe { VALLOC.get()(size) })
+}
+
+unsafe extern "C" fn pvalloc_at(size: usize, site: &CallSite) -> Block {
+    // SAFETY: the program's own call.
+    allocate(size, site, || unsafe { PVALLOC.get()(size) })
+}
+
+unsafe extern "C" fn strdup_at(text: *const c_char, site: &CallSite) -> Block {
+    // SAFETY: the program's own call. `strdup` ignores the second argument.
+    unsafe { duplicate(&STRDUP, text, 0, site) }
+}
+
+unsafe extern "C" fn strndup_at(text: *const c_char, limit: usize, site: &CallSite) -> Block {
+    // SAFETY: the program's own call.
+    unsafe { duplicate(&STRNDUP, text, limit, site) }
+}
+
+/// glibc's `strdup` calls `malloc`, but an allocator's own need not.
+#[inline(always)]
+unsafe fn duplicate(
+    next: &Next<unsafe extern "C" fn(*const c_char, usize) -> Block>,
+    text: *const c_char,
+    limit: usize,
+    site: &CallSite,
+) -> Block {
+    startup::mode();
+    // SAFETY: heft has started, the caller vouches for the text, and a copy ends in a zero.
+    unsafe {
+        let (call, size_of) = (|| next.get()(text, limit), |copy: Block| CStr::from_ptr(copy.cast()).count_bytes() + 1);
+        if next.is_allocators_own() { allocate_unless_seen(site, call, size_of) } else { call() }
+    }
+}
+
+/// Records the block that `call` allocates, unless it passed through another hook.
+///
+/// Nothing is held across the call, so an exception may leave through it.
+#[inline(always)]
+pub(crate) fn allocate_unless_seen(
+    site: &CallSite,
+    call: impl FnOnce() -> Block,
+    size_of: impl FnOnce(Block) -> usize,
+) -> Block {
+    let thread = Thread::current();
+    thread.last_block.set(0);
+    let countdown = thread.sampler.countdown();
+    let block = call();
+    let is_seen = thread.last_block.get() == block as usize || thread.sampler.countdown() != countdown;
+    if !is_seen && !block.is_null() && !thread.is_inside_allocator(site) {
+        let size = size_of(block);
+        if events::wants_block(thread, size) {
+            events::allocated(thread, Kind::Allocate, block as usize, size, site);
+        }
+    }
+    block
+}
+
+unsafe extern "C" fn realloc_at(old: Block, size: usize, site: &CallSite) -> Block {
+    // SAFETY: the program's own call.
+    resize(old, size, site, || unsafe { REALLOC.get()(old, size) })
+}
+
+unsafe extern "C" fn reallocarray_at(old: Block, count: usize, size: usize, site: &CallSite) -> Block {
+    startup::mode();
+    let bytes = count.saturating_mul(size);
+    // SAFETY: the program's own call. Too large a product is refused by either function.
+    unsafe {
+        match REALLOCARRAY.find() {
+            Some(next) if REALLOCARRAY.is_allocators_own() => resize(old, bytes, site, || next(old, count, size)),
+            // glibc's calls whichever `realloc` comes first, which may be the program's own.
+            Some(next) => next(old, count, size),
+            None => realloc_at(old, bytes, site),
+        }
+    }
+}
+
+#[inline(always)]
+fn resize(old: Block, size: usize, site: &CallSite, call: impl FnOnce() -> Block) -> Block {
+    let thread = Thread::current();
+    if thread.is_inside_allocator(site) || !events::resizing(thread, old as usize) {
+        return allocate(size, site, call);
+    }
+    let is_wanted = events::wants_block(thread, size);
+    let new = thread.enter_allocator(site, call);
+    // Asked for no bytes, an allocator may free the block and return null.
+    if new.is_null() && size != 0 {
+        events::resize_failed(thread, old as usize);
+    } else if is_wanted && !new.is_null() {
+        events::allocated(thread, Kind::ResizeEnd, new as usize, size, site);
+    } else {
+        events::resized_away(thread);
+    }
+    new
+}

@@ -1,0 +1,9 @@
+//! Reading the dynamic loader's state without entering it: its functions take locks, allocate and set `dlerror`.
+
+mod arguments;
+mod object;
+mod symbols;
+
+pub use arguments::{Strings, initial_arguments, initial_environment, is_main_thread, main_stack_top};
+pub use object::{LinkMap, Object};
+pub use symbols::Symbol;

@@ -1,0 +1,211 @@
+//! Loaded objects: the executable and its libraries.
+
+use core::ffi::{CStr, c_char, c_int, c_void};
+use core::ops::Range;
+use core::ptr::from_mut;
+use core::slice;
+
+use heft_unwind::{Section, Tables};
+use libc::{Elf64_Ehdr, Elf64_Phdr};
+
+use crate::next;
+
+const NT_GNU_BUILD_ID: u32 = 3;
+
+/// The public start of glibc's `struct link_map`.
+#[repr(C)]
+pub struct LinkMap {
+    pub(super) bias: u64,
+    name: *const c_char,
+    pub(super) dynamic: *const [u64; 2],
+    next: *const LinkMap,
+}
+
+#[repr(C)]
+struct Rendezvous {
+    version: c_int,
+    first: *const LinkMap,
+}
+
+/// glibc's `struct dl_find_object`.
+#[repr(C)]
+struct Found {
+    flags: u64,
+    start: usize,
+    end: usize,
+    link_map: *const LinkMap,
+    reserved: [u64; 12],
+}
+
+unsafe extern "C" {
+    static _r_debug: Rendezvous;
+}
+
+impl LinkMap {
+    /// The loaded objects, in the order in which symbols are looked up.
+    ///
+    /// # Safety
+    /// Only those that were loaded at start-up may be visited, since they alone are never unloaded.
+    pub unsafe fn all() -> impl Iterator<Item = &'static Self> {
+        // SAFETY: the caller keeps to entries that stay.
+        unsafe { core::iter::successors(_r_debug.first.as_ref(), |map| map.next.as_ref()) }
+    }
+
+    pub fn has_dynamic_section(&self, section: *const [u64; 2]) -> bool {
+        self.dynamic == section
+    }
+
+    pub fn object(&self) -> Option<Object> {
+        Object::containing(self.dynamic as u64)
+    }
+}
+
+/// An object that stays loaded while this value is in use.
+#[derive(Clone, Copy)]
+pub struct Object {
+    /// The loader's copy of the path. The loader frees it after unmapping the object, which is how heft finds out.
+    pub name: *const c_char,
+    pub bias: u64,
+    segments: &'static [Elf64_Phdr],
+}
+
+impl Object {
+    pub fn containing(address: u64) -> Option<Self> {
+        match next::find_object() {
+            Some(find) => Self::find_without_lock(find, address),
+            None => Self::find_by_iterating(address),
+        }
+    }
+
+    /// The name of the object at `address`, without touching the object, which another thread may be unloading.
+    pub fn name_at(address: u64) -> Option<usize> {
+        Self::find_by_iterating(address).map(|object| object.name as usize)
+    }
+
+    fn find_without_lock(find: next::FindObject, address: u64) -> Option<Self> {
+        // SAFETY: zeroes are valid, and `Found` is at least as large as glibc's structure.
+        let (map, start) = unsafe {
+            let mut found: Found = core::mem::zeroed();
+            if find(address as usize, from_mut(&mut found).cast()) != 0 {
+                return None;
+            }
+            (found.link_map.as_ref()?, found.start)
+        };
+        // SAFETY: the kernel describes the executable, and a library's first segment starts with its ELF header. Where
+        // segments have gaps between them glibc gives the one that holds the address, and the bias is the start.
+        let (first, count) = unsafe {
+            if core::ptr::eq(map, _r_debug.first) {
+                (libc::getauxval(libc::AT_PHDR), libc::getauxval(libc::AT_PHNUM))
+            } else {
+                let is_header =
+                    |&at: &u64| at != 0 && crate::sys::is_readable(at) && *(at as *const [u8; 4]) == *b"\x7fELF";
+                let at = if start as u64 == map.bias {
+                    map.bias
+                } else {
+                    [start as u64, map.bias].into_iter().find(is_header)?
+                };
+                let header = &*(at as *const Elf64_Ehdr);
+                // Tools such as patchelf may move the table out of the first page.
+                if header.e_phoff + u64::from(header.e_phnum) * size_of::<Elf64_Phdr>() as u64 > 4096 {
+                    return Self::find_by_iterating(address);
+                }
+                (at + header.e_phoff, header.e_phnum.into())
+            }
+        };
+        // SAFETY: the table has just been shown to be mapped.
+        let segments = unsafe { slice::from_raw_parts(first as *const Elf64_Phdr, count as usize) };
+        Some(Self { name: map.name, bias: map.bias, segments })
+    }
+
+    /// For glibc before 2.35. This holds a lock of the loader's for a moment.
+    fn find_by_iterating(address: u64) -> Option<Self> {
+        unsafe extern "C" fn visit(info: *mut libc::dl_phdr_info, _: usize, search: *mut c_void) -> c_int {
+            // SAFETY: the loader describes a loaded object, and passes `search` through.
+            let (info, (address, found)) = unsafe { (&*info, &mut *search.cast::<(u64, Option<Object>)>()) };
+            // SAFETY: as above.
+            let segments = unsafe { slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) };
+            let object = Object { name: info.dlpi_name, bias: info.dlpi_addr, segments };
+            *found = object.segment_at(*address).map(|_| object);
+            found.is_some().into()
+        }
+        let mut search = (address, None::<Self>);
+        // SAFETY: `visit` reads `search` as this type.
+        unsafe { libc::dl_iterate_phdr(Some(visit), from_mut(&mut search).cast()) };
+        search.1
+    }
+
+    fn of_kind(&self, kind: u32) -> impl Iterator<Item = (Range<u64>, &'static Elf64_Phdr)> {
+        self.segments.iter().filter(move |segment| segment.p_type == kind).map(|segment| {
+            let start = self.bias.wrapping_add(segment.p_vaddr);
+            (start..start + segment.p_memsz, segment)
+        })
+    }
+
+    fn segment_at(&self, address: u64) -> Option<(Range<u64>, &'static Elf64_Phdr)> {
+        self.of_kind(libc::PT_LOAD).find(|(range, _)| range.contains(&address))
+    }
+
+    /// The readable bytes from `address` to the end of its segment.
+    fn bytes_from(&self, address: u64) -> Option<Section<'static>> {
+        let (range, _) = self.segment_at(address).filter(|(_, segment)| segment.p_flags & libc::PF_R != 0)?;
+        // SAFETY: the loader mapped the whole segment.
+        Some(Section { address, bytes: unsafe { slice::from_raw_parts(address as _, (range.end - address) as usize) } })
+    }
+
+    /// From the first to the last byte of code.
+    pub fn code(&self) -> Range<u64> {
+        let code = self.of_kind(libc::PT_LOAD).filter(|(_, segment)| segment.p_flags & libc::PF_X != 0);
+        code.map(|(range, _)| range).reduce(|all, range| all.start..range.end).unwrap_or_default()
+    }
+
+    /// The protection that the loader gave the page at `address`.
+    pub fn protection_at(&self, address: u64) -> Option<c_int> {
+        let flags = self.segment_at(address)?.1.p_flags;
+        let rights = [(libc::PF_R, libc::PROT_READ), (libc::PF_W, libc::PROT_WRITE), (libc::PF_X, libc::PROT_EXEC)];
+        Some(rights.iter().filter(|(flag, _)| flags & flag != 0).map(|(_, right)| right).sum())
+    }
+
+    pub fn path(&self) -> &CStr {
+        // SAFETY: the loader's names end in a zero, as does the kernel's for the executable, which the loader lacks.
+        unsafe { CStr::from_ptr(if *self.name == 0 { libc::getauxval(libc::AT_EXECFN) as _ } else { self.name }) }
+    }
+
+    pub fn unwind_tables(&self) -> Option<Tables<'static>> {
+        let (header, _) = self.of_kind(libc::PT_GNU_EH_FRAME).next()?;
+        Tables::new(self.bytes_from(header.start)?, |entries| self.bytes_from(entries))
+    }
+
+    pub fn build_id(&self) -> Option<&'static [u8]> {
+        self.of_kind(libc::PT_NOTE).find_map(|(range, segment)| {
+            let mut notes = self.bytes_from(range.start)?.bytes.get(..segment.p_memsz as usize)?;
+            let alignment = if segment.p_align == 8 { 8 } else { 4 };
+            loop {
+                let field = |at: usize| Some(u32::from_ne_bytes(*notes.get(at..)?.first_chunk()?));
+                let (name_size, size, kind) = (field(0)? as usize, field(4)? as usize, field(8)?);
+                let start = (12 + name_size).next_multiple_of(alignment);
+                if kind == NT_GNU_BUILD_ID && notes.get(12..12 + name_size)? == b"GNU\0" {
+                    return notes.get(start..start + size);
+                }
+                notes = notes.get((start + size).next_multiple_of(alignment)..)?;
+            }
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_ways_of_finding_an_object_agree() {
+        next::resolve();
+        let describe = |object: Object| (object.name, object.bias, object.code(), object.build_id());
+        // SAFETY: the test loads no library.
+        for map in unsafe { LinkMap::all() } {
+            let (found, iterated) = (map.object().unwrap(), Object::find_by_iterating(map.dynamic as u64).unwrap());
+            assert_eq!(describe(found), describe(iterated));
+            assert!(found.unwind_tables().is_some() && !found.code().is_empty(), "{:?}", found.path());
+        }
+        assert!(Object::containing(8).is_none() && Object::find_by_iterating(8).is_none());
+    }
+}

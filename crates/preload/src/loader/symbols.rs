@@ -1,0 +1,139 @@
+//! Dynamic symbols, looked up as the loader does it.
+
+use core::ffi::{CStr, c_char};
+use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use libc::Elf64_Sym;
+
+use super::LinkMap;
+use crate::sys;
+
+const DT_HASH: u64 = 4;
+const DT_STRTAB: u64 = 5;
+const DT_SYMTAB: u64 = 6;
+const DT_GNU_HASH: u64 = 0x6fff_fef5;
+const DT_VERSYM: u64 = 0x6fff_fff0;
+const STT_GNU_IFUNC: u8 = 10;
+/// Marks a version that only old programs bind to.
+const VERSION_HIDDEN: u16 = 0x8000;
+
+/// A definition in an object's dynamic symbol table.
+#[derive(Clone, Copy)]
+pub struct Symbol {
+    pub owner: &'static LinkMap,
+    entry: *mut Elf64_Sym,
+}
+
+impl LinkMap {
+    fn table<T>(&self, tag: u64) -> Option<*const T> {
+        // SAFETY: the dynamic section ends with a tag of zero.
+        let mut entries = (0..).map(|index| unsafe { *self.dynamic.add(index) }).take_while(|entry| entry[0] != 0);
+        let address = entries.find(|entry| entry[0] == tag)?[1];
+        // The loader adds the bias itself, unless the section is read-only.
+        Some(if address < self.bias { address + self.bias } else { address } as *const T)
+    }
+
+    /// This object's own definition of `name`, in its default version.
+    pub fn symbol(&'static self, name: &CStr) -> Option<Symbol> {
+        let (symbols, strings) = (self.table::<Elf64_Sym>(DT_SYMTAB)?, self.table::<c_char>(DT_STRTAB)?);
+        let versions = self.table::<u16>(DT_VERSYM);
+        // SAFETY: the indices come from the object's own hash table, which the loader relies on in the same way.
+        let is_match = |index: usize| unsafe {
+            let symbol = &*symbols.add(index);
+            symbol.st_shndx != 0
+                && CStr::from_ptr(strings.add(symbol.st_name as usize)) == name
+                && versions.is_none_or(|versions| *versions.add(index) & VERSION_HIDDEN == 0)
+        };
+        // SAFETY: as above.
+        unsafe {
+            let index = match self.table(DT_GNU_HASH) {
+                Some(table) => search_gnu_table(table, name, is_match),
+                // This older table gives the number of symbols. It is too rare to be worth hashing for.
+                None => (0..*self.table::<u32>(DT_HASH)?.add(1) as usize).find(|&index| is_match(index)),
+            }?;
+            Some(Symbol { owner: self, entry: symbols.add(index).cast_mut() })
+        }
+    }
+}
+
+/// # Safety
+/// `table` must be a well-formed `DT_GNU_HASH` table.
+unsafe fn search_gnu_table(table: *const u32, name: &CStr, is_match: impl Fn(usize) -> bool) -> Option<usize> {
+    let hash = name.to_bytes().iter().fold(5381_u32, |hash, &byte| hash.wrapping_mul(33).wrapping_add(byte.into()));
+    // SAFETY: the table holds four counts, a Bloom filter of 64-bit words, the buckets and then the chains.
+    unsafe {
+        let [bucket_count, first_hashed, filter_words, _] = table.cast::<[u32; 4]>().read().map(|count| count as usize);
+        let buckets = table.add(4 + 2 * filter_words);
+        let mut index = *buckets.add((hash as usize).checked_rem(bucket_count)?) as usize;
+        if index == 0 {
+            return None;
+        }
+        loop {
+            let link = *buckets.add(bucket_count + index.checked_sub(first_hashed)?);
+            if link | 1 == hash | 1 && is_match(index) {
+                return Some(index);
+            }
+            if link & 1 != 0 {
+                return None;
+            }
+            index += 1;
+        }
+    }
+}
+
+impl Symbol {
+    /// The function's address.
+    pub fn address(self) -> usize {
+        // SAFETY: the entry is in a loaded table. An indirect function's value is a resolver, made to be called.
+        unsafe {
+            let address = self.owner.bias.wrapping_add((*self.entry).st_value) as usize;
+            match (*self.entry).st_info & 0xf {
+                STT_GNU_IFUNC => core::mem::transmute::<usize, extern "C" fn() -> usize>(address)(),
+                _ => address,
+            }
+        }
+    }
+
+    /// Makes the loader pass this definition over from now on, as it does any whose value is zero.
+    pub fn hide(self) -> bool {
+        self.set_value(0)
+    }
+
+    /// Makes later lookups that end at this definition yield `function`.
+    pub fn redirect(self, function: usize) -> bool {
+        self.set_value((function as u64).wrapping_sub(self.owner.bias))
+    }
+
+    fn set_value(self, value: u64) -> bool {
+        // SAFETY: the field is aligned and mapped. Its page only gains a right, and gets its old ones back.
+        unsafe {
+            let field = &raw mut (*self.entry).st_value;
+            let Some(rights) = self.owner.object().and_then(|object| object.protection_at(field as u64)) else {
+                return false;
+            };
+            let is_writable = sys::protect_page(field as usize, rights | libc::PROT_WRITE);
+            if is_writable {
+                AtomicU64::from_ptr(field).store(value, Relaxed);
+                sys::protect_page(field as usize, rights);
+            }
+            is_writable
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lookups_agree_with_dlsym() {
+        // Plain, versioned twice, indirect, and missing.
+        for name in [c"malloc", c"posix_spawn", c"strlen", c"no_such_function"] {
+            // SAFETY: the test loads no library, and the name ends in a zero.
+            let (ours, theirs) = unsafe {
+                (LinkMap::all().find_map(|map| map.symbol(name)), libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()))
+            };
+            assert_eq!(ours.map_or(0, Symbol::address), theirs as usize, "{name:?}");
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! The functions that the program would have called without heft.
+
+use core::ffi::{CStr, c_int, c_void};
+use core::marker::PhantomData;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+
+use crate::hooks;
+use crate::loader::{LinkMap, Symbol};
+
+/// A function of the next library in line. `F` is its pointer type.
+#[repr(transparent)]
+pub struct Next<F>(Slot, PhantomData<F>);
+
+/// A [`Next`] of any type.
+pub struct Slot {
+    pub name: &'static CStr,
+    address: AtomicUsize,
+    /// The library that defines it is an allocator, which need not pass through `malloc` to serve it.
+    is_allocators_own: AtomicBool,
+}
+
+impl<F: Copy> Next<F> {
+    pub const fn new(name: &'static CStr) -> Self {
+        Self(Slot { name, address: AtomicUsize::new(0), is_allocators_own: AtomicBool::new(false) }, PhantomData)
+    }
+
+    pub const fn slot(&self) -> &Slot {
+        &self.0
+    }
+
+    /// `None` before start-up, and if no library defines the function.
+    #[inline(always)]
+    pub fn find(&self) -> Option<F> {
+        let address = self.0.address.load(Relaxed);
+        // SAFETY: `F` is the pointer type of the function with this name.
+        (address != 0).then(|| unsafe { core::mem::transmute_copy(&address) })
+    }
+
+    /// # Safety
+    /// [`resolve`] must have run, and every glibc must define the function.
+    #[inline(always)]
+    pub unsafe fn get(&self) -> F {
+        // SAFETY: the caller vouches that the address is set.
+        unsafe { core::mem::transmute_copy(&self.0.address.load(Relaxed)) }
+    }
+
+    #[inline(always)]
+    pub fn is_allocators_own(&self) -> bool {
+        self.0.is_allocators_own.load(Relaxed)
+    }
+}
+
+/// Declares a static [`Next`] for each function, and `SLOTS`, the list of them all.
+macro_rules! next_functions {
+    ($($next:ident = $name:literal: $signature:ty;)*) => {
+        $(static $next: $crate::next::Next<$signature> = $crate::next::Next::new($name);)*
+        pub(crate) static SLOTS: &[&$crate::next::Slot] = &[$($next.slot()),*];
+    };
+}
+pub(crate) use next_functions;
+
+pub type FindObject = unsafe extern "C" fn(usize, *mut c_void) -> c_int;
+
+static FIND_OBJECT: Next<FindObject> = Next::new(c"_dl_find_object");
+static IS_RESOLVED: AtomicBool = AtomicBool::new(false);
+/// How many objects were loaded at start-up.
+static FIRST_OBJECTS: AtomicUsize = AtomicUsize::new(0);
+/// The start and end of the code of each allocator other than glibc's.
+static ALLOCATORS: [[AtomicU64; 2]; 4] = [const { [const { AtomicU64::new(0) }; 2] }; 4];
+
+unsafe extern "C" {
+    static _DYNAMIC: [u64; 2];
+}
+
+pub fn find_object() -> Option<FindObject> {
+    FIND_OBJECT.find()
+}
+
+/// The objects that were loaded at start-up.
+pub fn first_objects() -> impl Iterator<Item = &'static LinkMap> {
+    // SAFETY: the count keeps to those objects.
+    unsafe { LinkMap::all() }.take(FIRST_OBJECTS.load(Relaxed))
+}
+
+/// This library, and then those that come after it.
+fn from_heft_on() -> impl Iterator<Item = &'static LinkMap> {
+    first_objects().skip_while(|map| !map.has_dynamic_section(&raw const _DYNAMIC))
+}
+
+pub fn heft() -> Option<&'static LinkMap> {
+    from_heft_on().next()
+}
+
+/// The definition that heft's own hides.
+pub fn definition(name: &CStr) -> Option<Symbol> {
+    from_heft_on().skip(1).find_map(|map| map.symbol(name))
+}
+
+pub fn is_glibc(map: &'static LinkMap) -> bool {
+    map.symbol(c"gnu_get_libc_version").is_some()
+}
+
+fn is_allocator(map: &'static LinkMap) -> bool {
+    map.symbol(c"malloc").is_some() && !is_glibc(map)
+}
+
+/// Whether a call came from an allocator's library.
+pub fn is_allocators_code(address: u64) -> bool {
+    ALLOCATORS.iter().any(|[start, end]| (start.load(Relaxed)..end.load(Relaxed)).contains(&address))
+}
+
+/// Finds every next function. It neither allocates nor locks, and does no harm if two threads run it at once.
+///
+/// The first call comes before any `dlopen` adds an object, since that allocates first, and has a hook of its own.
+pub fn resolve() {
+    if IS_RESOLVED.load(Acquire) {
+        return;
+    }
+    // SAFETY: only start-up's objects are loaded so far.
+    FIRST_OBJECTS.store(unsafe { LinkMap::all() }.count(), Relaxed);
+    for slot in hooks::slots().chain([FIND_OBJECT.slot()]) {
+        if let Some(symbol) = definition(slot.name) {
+            slot.is_allocators_own.store(is_allocator(symbol.owner), Relaxed);
+            slot.address.store(symbol.address(), Relaxed);
+        }
+    }
+    let allocators = from_heft_on().skip(1).filter(|map| is_allocator(map)).filter_map(LinkMap::object);
+    for ([start, end], allocator) in ALLOCATORS.iter().zip(allocators) {
+        start.store(allocator.code().start, Relaxed);
+        end.store(allocator.code().end, Relaxed);
+    }
+    IS_RESOLVED.store(true, Release);
+}
+
+/// Withdraws the hooks that have nothing to forward to.
+///
+/// A C program has no `operator new`. C++ libraries that it loads later must each bind to their own, as they would
+/// without heft; those call `malloc`, and are seen there.
+pub fn hide_unneeded_hooks() {
+    let unneeded = hooks::slots().filter(|slot| slot.address.load(Relaxed) == 0);
+    for symbol in unneeded.filter_map(|slot| heft()?.symbol(slot.name)) {
+        symbol.hide();
+    }
+}
+
+/// Whether something before heft defines `free`, so that the loader's calls to it may not be seen.
+pub fn program_has_own_free() -> bool {
+    let first = first_objects().find_map(|map| map.symbol(c"free"));
+    first.zip(heft()).is_some_and(|(first, heft)| !core::ptr::eq(first.owner, heft))
+}

@@ -1,0 +1,185 @@
+//! What a thread needs in order to record: a lane, and memory for walking its stack.
+//!
+//! Nothing runs when a thread ends, because it goes on freeing after its last destructor. A new thread takes over the
+//! context of one that has ended instead.
+
+use core::ptr::NonNull;
+use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
+
+use heft_unwind::{Frame, NeedsRoom, Walker};
+use heft_wire::record::Kind;
+
+use super::libraries::LiveCode;
+use super::session;
+use super::writer::Writer;
+use crate::arch::{self, CallSite};
+use crate::stack::LiveStack;
+use crate::thread::Thread;
+use crate::{loader, sys};
+
+const MAX_THREADS: usize = 1 << 16;
+/// A context and its first frames share a mapping of this size.
+const CONTEXT_BYTES: usize = 16 << 10;
+/// How many other threads a new one checks for having ended, before it makes a context of its own.
+const PROBES: usize = 4;
+/// Thread ids fit in this many bits.
+const TID_BITS: u32 = 22;
+
+pub struct Context {
+    pub writer: Writer,
+    process_key: u32,
+    stack: LiveStack,
+    walker: Walker,
+    /// The depth of the stack that the recorder has for this lane.
+    sent_depth: usize,
+    frames: &'static mut [Frame],
+    scratch: &'static mut [usize],
+}
+
+impl Context {
+    fn new() -> Option<NonNull<Self>> {
+        let writer = Writer::open()?;
+        let context = sys::map_private(CONTEXT_BYTES)?.cast::<Self>();
+        let frame_count = (CONTEXT_BYTES - size_of::<Self>()) / size_of::<Frame>();
+        // SAFETY: the frames follow the context in a mapping that is never unmapped, and zeroes are valid frames.
+        unsafe {
+            let frames = core::slice::from_raw_parts_mut(context.add(1).cast().as_ptr(), frame_count);
+            let (stack, walker, process_key) = (LiveStack::default(), Walker::default(), session().process.key());
+            context.write(Self { writer, process_key, stack, walker, sent_depth: 0, frames, scratch: &mut [] });
+        }
+        Some(context)
+    }
+
+    /// Makes the stack at `site` that of the events that follow.
+    #[inline(always)]
+    pub fn send_stack(&mut self, site: &CallSite) {
+        let registers = site.registers();
+        self.stack.begin(registers.sp);
+        let mut max_depth = session().settings.max_depth as usize;
+        let walk = loop {
+            let code = &mut LiveCode { process: session().process, writer: &mut self.writer };
+            match self.walker.walk(self.frames, registers, max_depth, code, &mut self.stack) {
+                Ok(walk) => break walk,
+                Err(NeedsRoom) => max_depth = self.make_room(max_depth),
+            }
+        };
+        if walk.kept != walk.depth || walk.depth != self.sent_depth || walk.depth == 0 {
+            self.writer.write_stack(walk, self.frames);
+            self.sent_depth = walk.depth;
+        }
+    }
+
+    /// Returns the depth to try next, which is lower if there is no more memory.
+    #[cold]
+    fn make_room(&mut self, max_depth: usize) -> usize {
+        self.walker.forget();
+        let count = self.frames.len() * 8;
+        let Some(memory) = sys::map_private(count * size_of::<Frame>()) else { return self.frames.len() };
+        // SAFETY: zeroes are valid frames, and the mapping is never unmapped. Nor are the smaller ones before it.
+        self.frames = unsafe { core::slice::from_raw_parts_mut(memory.cast().as_ptr(), count) };
+        max_depth
+    }
+
+    /// Memory that lasts until this thread asks again. A `vfork` child that mapped its own would leak it in the parent.
+    pub fn scratch(&mut self, words: usize) -> Option<*mut usize> {
+        if self.scratch.len() < words {
+            let words = words.next_power_of_two().max(512);
+            let memory = sys::map_private(words * size_of::<usize>())?;
+            // SAFETY: the mapping has that many words, and is never unmapped.
+            self.scratch = unsafe { core::slice::from_raw_parts_mut(memory.cast().as_ptr(), words) };
+        }
+        Some(self.scratch.as_mut_ptr())
+    }
+}
+
+/// Brings a thread up to date: it is new, its process is, or a library has been unloaded.
+#[cold]
+pub(super) fn refresh(thread: &Thread) -> Option<NonNull<Context>> {
+    let process = session().process;
+    let parent = process.identify();
+    let epoch = process.epoch();
+    // SAFETY: contexts are never unmapped, and this one is this thread's, or its copy in a forked child.
+    let own = thread.context.get().filter(|context| unsafe { context.as_ref() }.process_key == process.key());
+    let context = own.or_else(|| acquire(parent.is_some()));
+    thread.context.set(context);
+    thread.epoch.set(epoch);
+    if let Some(mut context) = context {
+        // SAFETY: the context is this thread's alone.
+        let context = unsafe { context.as_mut() };
+        context.walker.forget();
+        if let Some(parent) = parent {
+            process.announce(parent, context);
+        }
+    }
+    if parent.is_some() {
+        process.begin_epoch();
+    }
+    context
+}
+
+fn acquire(is_first_thread: bool) -> Option<NonNull<Context>> {
+    let process = session().process;
+    // SAFETY: the thread is the running one. glibc's copy of its id is out of date only after a raw fork.
+    let tid = if is_first_thread { process.own_pid() } else { unsafe { sys::tid_of(libc::pthread_self()) } };
+    let control_block = arch::thread_pointer();
+    let mut context = process.contexts.acquire((control_block as u64 >> 6) << TID_BITS | u64::from(tid))?;
+    // SAFETY: the context has just become this thread's.
+    let own = unsafe { context.as_mut() };
+    own.stack = LiveStack::new(if loader::is_main_thread() { loader::main_stack_top() } else { control_block });
+    own.writer.write(Kind::ThreadStart, [tid.into()]);
+    Some(context)
+}
+
+/// All of a process's contexts. Valid as all zeroes.
+#[repr(C)]
+pub(super) struct Contexts {
+    count: AtomicUsize,
+    next_probe: AtomicUsize,
+    entries: [Entry; MAX_THREADS],
+}
+
+struct Entry {
+    /// The address of the owner's control block and its thread id, in one word so that they change together.
+    owner: AtomicU64,
+    context: AtomicPtr<Context>,
+}
+
+impl Entry {
+    fn take_if(&self, owner: u64, has_ended: impl FnOnce(u64) -> bool) -> Option<NonNull<Context>> {
+        let last = self.owner.load(Acquire);
+        let is_taken =
+            last != 0 && has_ended(last) && self.owner.compare_exchange(last, owner, AcqRel, Relaxed).is_ok();
+        NonNull::new(self.context.load(Relaxed)).filter(|_| is_taken)
+    }
+}
+
+impl Contexts {
+    fn acquire(&self, owner: u64) -> Option<NonNull<Context>> {
+        let entries = &self.entries[..self.count.load(Relaxed).min(MAX_THREADS)];
+        // glibc reuses stacks, and two living threads cannot share a control block.
+        let same_block = entries.iter().find_map(|entry| entry.take_if(owner, |last| (last ^ owner) >> TID_BITS == 0));
+        same_block
+            .or_else(|| self.take_from_ended(entries, PROBES, owner))
+            .or_else(|| self.create(owner))
+            .or_else(|| self.take_from_ended(entries, entries.len(), owner))
+    }
+
+    fn take_from_ended(&self, entries: &[Entry], probes: usize, owner: u64) -> Option<NonNull<Context>> {
+        // A child that shares this memory may be in another pid namespace, where the ids mean nothing.
+        let pid = Some(session().process.own_pid()).filter(|&pid| !entries.is_empty() && pid == sys::pid())?;
+        (0..probes.min(entries.len())).find_map(|_| {
+            let entry = &entries[self.next_probe.fetch_add(1, Relaxed) % entries.len()];
+            entry.take_if(owner, |last| sys::thread_has_ended(pid, last as u32 & ((1 << TID_BITS) - 1)))
+        })
+    }
+
+    fn create(&self, owner: u64) -> Option<NonNull<Context>> {
+        let context = Context::new()?;
+        if let Some(entry) = self.entries.get(self.count.fetch_add(1, Relaxed)) {
+            entry.context.store(context.as_ptr(), Relaxed);
+            entry.owner.store(owner, Release);
+        }
+        Some(context)
+    }
+}

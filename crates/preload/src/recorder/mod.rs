@@ -1,0 +1,58 @@
+//! This side of the connection to the recorder.
+
+mod context;
+mod libraries;
+mod process;
+mod session;
+mod writer;
+
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+use core::sync::atomic::compiler_fence;
+
+pub use context::Context;
+pub use session::{connect, session};
+
+use crate::thread::Thread;
+
+/// Why an event could not be sent.
+pub enum Dropped {
+    /// A signal handler interrupted the thread while it was sending another.
+    Interrupted,
+    NoLane,
+}
+
+/// Lends the thread's context to `send`. The caller has seen that heft is recording.
+#[inline(always)]
+pub fn with_context<R>(thread: &Thread, send: impl FnOnce(&mut Context) -> R) -> Result<R, Dropped> {
+    if thread.is_recording.replace(true) {
+        return Err(Dropped::Interrupted);
+    }
+    compiler_fence(SeqCst);
+    let context = match thread.context.get() {
+        Some(context) if thread.epoch.get() == session().process.epoch() => Some(context),
+        _ => context::refresh(thread),
+    };
+    // SAFETY: the context is this thread's, and the flag keeps its signal handlers out.
+    let result = context.map(|mut context| send(unsafe { context.as_mut() })).ok_or(Dropped::NoLane);
+    compiler_fence(SeqCst);
+    thread.is_recording.set(false);
+    result
+}
+
+impl Dropped {
+    /// Lets the recording say that its figures lack an event.
+    #[cold]
+    pub fn count(self) {
+        let header = session().region.header;
+        let count = match self {
+            Self::Interrupted => &header.lost_in_handlers,
+            Self::NoLane => &header.lost_without_lane,
+        };
+        count.fetch_add(1, Relaxed);
+    }
+}
+
+/// Makes a new process known without waiting for its first event.
+pub fn announce_process() {
+    _ = with_context(Thread::current(), |_| ());
+}

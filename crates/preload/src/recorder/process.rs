@@ -1,0 +1,128 @@
+//! The state of one process, which the kernel wipes in a forked child.
+//!
+//! So a child starts afresh, with no lock held and no lane of its parent's, even if its fork ran no handlers.
+
+use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicBool, AtomicU32};
+
+use heft_unwind::RuleCache;
+use heft_wire::record::{Kind, MAX_TEXT};
+
+use super::context::{Context, Contexts};
+use super::libraries::Libraries;
+use super::session;
+use crate::sampled_blocks::SampledBlocks;
+use crate::{loader, next, sys};
+
+/// Valid as all zeroes.
+#[repr(C)]
+pub struct Process {
+    /// Changes when threads must refresh their contexts: at a fork, and when a library is unloaded.
+    epoch: AtomicU32,
+    /// The recorder's key for this process, or 0 until a thread begins to announce it.
+    key: AtomicU32,
+    /// The pid in the recorder's namespace.
+    pid: AtomicU32,
+    own_pid: AtomicU32,
+    pub sampled_blocks: SampledBlocks,
+    pub(super) libraries: Libraries,
+    pub(super) contexts: Contexts,
+    pub(super) rules: RuleCache,
+}
+
+// These survive a fork.
+static LAST_EPOCH: AtomicU32 = AtomicU32::new(0);
+static LAST_KEY: AtomicU32 = AtomicU32::new(0);
+static IS_IN_OTHER_NAMESPACE: AtomicBool = AtomicBool::new(false);
+
+impl Process {
+    pub(super) fn map() -> Option<&'static Self> {
+        let memory = sys::map_private(size_of::<Self>())?;
+        // SAFETY: the memory is heft's own and never unmapped, and zeroes are valid, now and after a fork.
+        unsafe {
+            // A huge page would make all of this sparse memory resident.
+            sys::advise(memory, size_of::<Self>(), libc::MADV_NOHUGEPAGE);
+            sys::advise(memory, size_of::<Self>(), libc::MADV_WIPEONFORK).then(|| memory.cast().as_ref())
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn epoch(&self) -> u32 {
+        self.epoch.load(Acquire)
+    }
+
+    pub(super) fn begin_epoch(&self) {
+        self.epoch.store(LAST_EPOCH.fetch_add(1, Relaxed) + 1, Release);
+    }
+
+    pub fn key(&self) -> u32 {
+        self.key.load(Relaxed)
+    }
+
+    pub(super) fn pid(&self) -> u32 {
+        self.pid.load(Relaxed)
+    }
+
+    /// The pid that the process sees itself. A `vfork` child shares this memory, and sees another.
+    pub fn own_pid(&self) -> u32 {
+        self.own_pid.load(Relaxed)
+    }
+
+    /// Whether the pids that this process sees mean something to the recorder.
+    pub fn shares_pids_with_recorder(&self) -> bool {
+        !IS_IN_OTHER_NAMESPACE.load(Relaxed)
+    }
+
+    /// Returns the parent's key, or 0 after an exec, to the one thread that must then call [`Self::announce`] and
+    /// [`Self::begin_epoch`]. Other threads wait for that, and get `None`.
+    pub(super) fn identify(&self) -> Option<u32> {
+        if self.epoch() != 0 {
+            return None;
+        }
+        let key = session().region.header.last_process.fetch_add(1, Relaxed) + 1;
+        if self.key.compare_exchange(0, key, AcqRel, Relaxed).is_err() {
+            while self.epoch() == 0 {
+                sys::yield_now();
+            }
+            return None;
+        }
+        let (parent, own_pid) = (LAST_KEY.swap(key, Relaxed), sys::pid());
+        let pid = if parent == 0 {
+            session().first_pid
+        } else if IS_IN_OTHER_NAMESPACE.load(Relaxed) || sys::parent_pid() == 0 {
+            session().ask_for_pid().unwrap_or(0)
+        } else {
+            own_pid
+        };
+        IS_IN_OTHER_NAMESPACE.store(pid != own_pid, Relaxed);
+        self.pid.store(pid, Relaxed);
+        self.own_pid.store(own_pid, Relaxed);
+        Some(parent)
+    }
+
+    pub(super) fn announce(&self, parent: u32, context: &mut Context) {
+        let arguments = if parent == 0 { argument_bytes() } else { &[] };
+        context.writer.write_with_text(Kind::ProcessStart, &[parent.into()], &[arguments]);
+        for object in next::first_objects().filter_map(|map| map.object()) {
+            super::libraries::describe(&object, &mut context.writer);
+            self.libraries.add(&object);
+        }
+        // A forked child runs the same files as its parent, which the recorder already holds.
+        if parent == 0 {
+            context.writer.wait_for_recorder();
+        }
+    }
+}
+
+/// The arguments, which the kernel lays end to end.
+fn argument_bytes() -> &'static [u8] {
+    let mut arguments = loader::initial_arguments().iter().map(|argument| argument.to_bytes_with_nul().as_ptr_range());
+    let Some(mut all) = arguments.next() else { return &[] };
+    for argument in arguments {
+        if argument.start == all.end {
+            all.end = argument.end;
+        }
+    }
+    // SAFETY: the range is made of whole arguments with no gap between them.
+    unsafe { core::slice::from_raw_parts(all.start, all.end.offset_from_unsigned(all.start).min(MAX_TEXT)) }
+}

@@ -1,0 +1,162 @@
+//! Appending records to a lane.
+
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+
+use heft_unwind::{Frame, Walk};
+use heft_wire::record::{Kind, LINK_WORDS, MAX_FRAMES, MAX_TEXT, StackChange, head, text_words};
+use heft_wire::{CHUNK_WORDS, Lane, LaneState};
+
+use super::session;
+use crate::{startup, sys};
+
+/// Once the recorder has gone, writing does nothing.
+pub struct Writer {
+    lane: &'static Lane,
+    /// The room left in the current chunk.
+    room: &'static [AtomicU64],
+    /// Where `room` starts among the region's words.
+    cursor: u32,
+    questions: u32,
+}
+
+impl Writer {
+    pub(super) fn open() -> Option<Self> {
+        let lane = session().region.claim_lane()?;
+        let chunk = session().region.take_chunk().or_else(wait_for_chunk)?;
+        let mut writer = Self { lane, room: &[], cursor: 0, questions: 0 };
+        writer.enter(chunk);
+        lane.process.store(session().process.key(), Relaxed);
+        lane.pid.store(session().process.pid(), Relaxed);
+        lane.first_chunk.store(chunk, Relaxed);
+        lane.cursor.store(writer.cursor, Relaxed);
+        lane.answers.store(0, Relaxed);
+        lane.state.store(LaneState::Open as u32, Release);
+        Some(writer)
+    }
+
+    fn enter(&mut self, chunk: u32) {
+        let start = chunk as usize * CHUNK_WORDS;
+        self.room = session().region.words.get(start..start + CHUNK_WORDS).unwrap_or_default();
+        self.cursor = start as u32;
+    }
+
+    /// Room for one record, which counts once it is published.
+    #[inline(always)]
+    fn reserve(&mut self, words: usize) -> Option<&'static [AtomicU64]> {
+        if self.room.len() < words + LINK_WORDS {
+            self.change_chunk();
+        }
+        let record;
+        (record, self.room) = self.room.split_at_checked(words)?;
+        self.cursor += words as u32;
+        Some(record)
+    }
+
+    #[inline(always)]
+    fn publish(&self) {
+        self.lane.cursor.store(self.cursor, Release);
+    }
+
+    #[cold]
+    fn change_chunk(&mut self) {
+        let region = session().region;
+        let mut waiting_since = None;
+        let chunk = region.take_chunk().or_else(|| {
+            waiting_since = Some(session().now());
+            wait_for_chunk()
+        });
+        let (Some(chunk), [link, target, ..], false) = (chunk, self.room, region.header.is_closed()) else {
+            self.room = &[];
+            return startup::stop();
+        };
+        link.store(head(Kind::NextChunk, 0), Relaxed);
+        target.store(chunk.into(), Relaxed);
+        self.enter(chunk);
+        if let Some(start) = waiting_since {
+            self.write(Kind::Waited, [start]);
+        }
+    }
+
+    #[inline(always)]
+    pub fn write<const N: usize>(&mut self, kind: Kind, fields: [u64; N]) {
+        if let Some([first, rest @ ..]) = self.reserve(1 + N) {
+            first.store(head(kind, session().now()), Relaxed);
+            rest.iter().zip(fields).for_each(|(word, field)| word.store(field, Relaxed));
+            self.publish();
+        }
+    }
+
+    /// Only the last text may be long, and it is cut to fit.
+    pub fn write_with_text(&mut self, kind: Kind, fields: &[u64], texts: &[&[u8]]) {
+        let texts = texts.iter().map(|text| &text[..text.len().min(MAX_TEXT)]);
+        let length = 1 + fields.len() + texts.clone().map(|text| text_words(text.len())).sum::<usize>();
+        let Some(record) = self.reserve(length) else { return };
+        let mut words = record.iter();
+        let mut push = |value: u64| words.next().map(|word| word.store(value, Relaxed));
+        push(head(kind, session().now()));
+        for &field in fields {
+            push(field);
+        }
+        for text in texts {
+            push(text.len() as u64);
+            for bytes in text.chunks(8) {
+                push(bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)));
+            }
+        }
+        self.publish();
+    }
+
+    /// Published with the event that follows it.
+    #[inline(always)]
+    pub(super) fn write_stack(&mut self, walk: Walk, frames: &[Frame]) {
+        let mut kept = walk.kept;
+        loop {
+            let added = &frames[kept..walk.depth.min(kept + MAX_FRAMES)];
+            let Some([first, change, rest @ ..]) = self.reserve(2 + added.len()) else { return };
+            first.store(head(Kind::Stack, 0), Relaxed);
+            change.store(
+                StackChange { kept: kept as u32, added: added.len() as u16, truncated: walk.truncated }.pack(),
+                Relaxed,
+            );
+            rest.iter().zip(added).for_each(|(word, frame)| word.store(frame.return_address, Relaxed));
+            kept += added.len();
+            if kept == walk.depth {
+                return;
+            }
+        }
+    }
+
+    /// Returns when the recorder has read everything written so far, or has gone.
+    pub fn wait_for_recorder(&mut self) {
+        let start = session().now();
+        self.write(Kind::Question, []);
+        let answered = self.questions;
+        self.questions = answered.wrapping_add(1);
+        session().wake_recorder();
+        while self.lane.answers.load(Acquire) == answered {
+            if session().region.header.is_closed() {
+                return startup::stop();
+            }
+            sys::futex_wait(&self.lane.answers, answered);
+        }
+        self.write(Kind::Waited, [start]);
+    }
+}
+
+/// `None` once the recorder has gone.
+#[cold]
+fn wait_for_chunk() -> Option<u32> {
+    let region = session().region;
+    while !region.header.is_closed() {
+        if region.header.starved.swap(1, SeqCst) == 0 {
+            session().wake_recorder();
+        }
+        if let Some(chunk) = region.take_chunk() {
+            return Some(chunk);
+        }
+        sys::futex_wait(&region.header.starved, 1);
+    }
+    startup::stop();
+    None
+}

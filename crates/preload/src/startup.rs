@@ -1,0 +1,81 @@
+//! Starting, at the first hook or the library's constructor, and stopping when the recorder has gone.
+
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicBool, AtomicU8};
+
+use crate::{hooks, next, recorder};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Mode {
+    Exact = 1,
+    Sampled,
+    Off,
+    /// Calls made meanwhile are passed on unrecorded.
+    Starting,
+}
+
+const UNSTARTED: u8 = 0;
+
+static MODE: AtomicU8 = AtomicU8::new(UNSTARTED);
+/// Whether `free` must take its slow path even for a block that is not watched.
+static SEES_EVERY_FREE: AtomicBool = AtomicBool::new(true);
+
+#[inline(always)]
+pub fn sees_every_free() -> bool {
+    SEES_EVERY_FREE.load(Relaxed)
+}
+
+/// Starts heft if need be. Afterwards the next functions are known.
+#[inline(always)]
+pub fn mode() -> Mode {
+    match MODE.load(Acquire) {
+        1 => Mode::Exact,
+        2 => Mode::Sampled,
+        3 => Mode::Off,
+        _ => start(),
+    }
+}
+
+#[inline(always)]
+pub fn is_recording() -> bool {
+    matches!(mode(), Mode::Exact | Mode::Sampled)
+}
+
+#[cold]
+fn start() -> Mode {
+    next::resolve();
+    if MODE.compare_exchange(UNSTARTED, Mode::Starting as u8, Acquire, Relaxed).is_err() {
+        return Mode::Starting;
+    }
+    next::hide_unneeded_hooks();
+    let mode = match recorder::connect() {
+        Some(session) if session.settings.sample_period == 0 => Mode::Exact,
+        Some(_) => Mode::Sampled,
+        None => Mode::Off,
+    };
+    set(mode);
+    if mode != Mode::Off {
+        recorder::announce_process();
+    }
+    mode
+}
+
+fn set(mode: Mode) {
+    SEES_EVERY_FREE.store(mode == Mode::Exact, Release);
+    MODE.store(mode as u8, Release);
+}
+
+/// From now on the program runs unprofiled.
+pub fn stop() {
+    set(Mode::Off);
+}
+
+/// The library's constructor.
+#[cfg_attr(not(shared_object), expect(dead_code))]
+pub extern "C" fn on_load() {
+    // Not part of `start`, which may run inside a `malloc` that holds the lock on the fork handlers.
+    if is_recording() {
+        hooks::lifecycle::watch_forks();
+    }
+}
