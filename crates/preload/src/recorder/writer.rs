@@ -60,6 +60,8 @@ impl Writer {
 
     #[cold]
     fn change_chunk(&mut self) {
+        // A deep stack takes many chunks, which the recorder must be able to read and return meanwhile.
+        self.publish();
         let region = session().region;
         let mut waiting_since = None;
         let chunk = region.take_chunk().or_else(|| {

@@ -1,0 +1,243 @@
+//! `heft report`.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum};
+use heft_profile::query::{Filters, Grouping, Metric, Moment, Selection, Summary, Unit};
+use heft_profile::{Profile, Query};
+use heft_report::{Style, csv, folded, json, summary, text, units};
+use regex::Regex;
+
+use crate::terminal;
+
+pub const SUMMARY_ROWS: usize = 5;
+const TABLE_ROWS: usize = 20;
+const STACK_ROWS: usize = 5;
+
+const METRICS: [Metric; 4] = [Metric::Live, Metric::Allocated, Metric::Temporary, Metric::Mapped];
+const GROUPINGS: [Grouping; 6] =
+    [Grouping::Function, Grouping::Line, Grouping::Library, Grouping::Stack, Grouping::Process, Grouping::Thread];
+
+const EXAMPLES: &str = "Examples:
+  heft report run.heft                                      one screen
+  heft report run.heft --metric live --at peak --by line    who held the peak
+  heft report run.heft --metric temporary --blocks          who churns
+  heft report run.heft --metric live --base 10s             what grew after warm-up
+  heft report new.heft --metric live --at peak --base old.heft
+
+TIME counts from the start of the recording: 200ms, 1.5s, 10m.";
+
+/// Say where a recording's memory went: a summary, or with --metric one table
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// Recordings. A table adds several up
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Blocks not yet freed; all blocks; blocks freed within 1 ms; the program's own anonymous mappings
+    #[arg(long, value_parser = one_of(METRICS, Metric::name))]
+    metric: Option<Metric>,
+    /// Count blocks, not bytes
+    #[arg(long)]
+    blocks: bool,
+    /// What a row is [default: function]
+    #[arg(long, value_parser = one_of(GROUPINGS, Grouping::name))]
+    by: Option<Grouping>,
+    /// Subtract another recording, or this one as it stood at a time
+    #[arg(long, value_name = "FILE|TIME")]
+    base: Option<PathBuf>,
+
+    /// When to look, for live and mapped [default: end]
+    #[arg(long, value_name = "peak|end|TIME", value_parser = parse_moment, help_heading = "Selection")]
+    at: Option<Moment>,
+    /// Start here
+    #[arg(long, value_name = "TIME", value_parser = units::parse_time, help_heading = "Selection")]
+    from: Option<Duration>,
+    /// End here
+    #[arg(long, value_name = "TIME", value_parser = units::parse_time, help_heading = "Selection")]
+    to: Option<Duration>,
+    /// Only these processes
+    #[arg(long, value_name = "N", value_delimiter = ',', help_heading = "Selection")]
+    pid: Vec<u32>,
+    /// Only what these threads allocated
+    #[arg(long, value_name = "N", value_delimiter = ',', help_heading = "Selection")]
+    tid: Vec<u32>,
+
+    /// Keep only stacks with a matching function
+    #[arg(long, value_name = "RE", help_heading = "Stacks")]
+    focus: Vec<Regex>,
+    /// Drop stacks with a matching function
+    #[arg(long, value_name = "RE", help_heading = "Stacks")]
+    ignore: Vec<Regex>,
+    /// Cut matching functions and all that they call, charging their callers
+    #[arg(long, value_name = "RE", help_heading = "Stacks")]
+    prune: Vec<Regex>,
+    /// The same, for matching libraries
+    #[arg(long, value_name = "RE", help_heading = "Stacks")]
+    prune_library: Vec<Regex>,
+    /// Hide system libraries and the C++ and Rust runtimes, charging their callers
+    #[arg(long, help_heading = "Stacks")]
+    hide_system: bool,
+    /// Write stacks from the innermost frame outwards
+    #[arg(long, help_heading = "Stacks")]
+    invert: bool,
+
+    /// Show this many rows, or all for 0 [default: 20 in text, otherwise all]
+    #[arg(long, value_name = "N", help_heading = "Output")]
+    top: Option<usize>,
+    #[arg(long, default_value = "text", help_heading = "Output")]
+    format: Format,
+    /// Write here and not to stdout
+    #[arg(short, long, value_name = "FILE", help_heading = "Output")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Csv,
+    Folded,
+}
+
+fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    values: [T; N],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(values.map(name))
+        .try_map(move |text| values.into_iter().find(|&value| name(value) == text).ok_or("not a possible value"))
+}
+
+fn parse_moment(text: &str) -> Result<Moment, &'static str> {
+    match text {
+        "peak" => Ok(Moment::Peak),
+        "end" => Ok(Moment::End),
+        _ => units::parse_time(text).map(Moment::Time).map_err(|_| "expected peak, end, or a time such as 1.5s"),
+    }
+}
+
+pub fn open(path: &Path) -> Result<Profile> {
+    heft_trace::open(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+impl Arguments {
+    /// Anything that only a table can show asks for one.
+    fn wants_table(&self) -> bool {
+        let has_table_option = self.metric.is_some() || self.by.is_some() || self.at.is_some() || self.base.is_some();
+        has_table_option || self.blocks || self.invert || matches!(self.format, Format::Csv | Format::Folded)
+    }
+
+    /// `--base` is a time unless a file has that name.
+    fn base_time(&self) -> Option<Duration> {
+        units::parse_time(self.base.as_ref().filter(|base| !base.exists())?.to_str()?).ok()
+    }
+
+    fn query(&self) -> Result<Query> {
+        let metric = self.metric.unwrap_or_default();
+        if self.at.is_some_and(|at| at != Moment::End) && !metric.is_level() {
+            bail!(
+                "--at applies to live and mapped; for {}, choose a stretch of time with --from and --to",
+                metric.name()
+            );
+        }
+        let Self { from, to, hide_system, invert, .. } = *self;
+        let at = self.at.unwrap_or_default();
+        Ok(Query {
+            metric,
+            unit: if self.blocks { Unit::Count } else { Unit::Bytes },
+            selection: Selection {
+                at,
+                from,
+                to,
+                base: self.base_time(),
+                pids: self.pid.clone(),
+                tids: self.tid.clone(),
+            },
+            filters: Filters {
+                focus: self.focus.clone(),
+                ignore: self.ignore.clone(),
+                prune: self.prune.clone(),
+                prune_library: self.prune_library.clone(),
+                hide_system,
+            },
+            grouping: self.by.unwrap_or_default(),
+            invert,
+        })
+    }
+
+    fn top(&self, default: usize) -> usize {
+        Some(self.top.unwrap_or(default)).filter(|&top| top > 0).unwrap_or(usize::MAX)
+    }
+
+    /// Called once there is something to write, so that a failed query leaves an earlier report alone.
+    fn write(&self, write: impl FnOnce(&mut BufWriter<Box<dyn Write>>, Style) -> io::Result<()>) -> Result<()> {
+        let Some(path) = self.output.as_ref().filter(|path| *path != "-") else {
+            let mut output: BufWriter<Box<dyn Write>> = BufWriter::new(Box::new(io::stdout().lock()));
+            let written = write(&mut output, terminal::style_for(io::stdout())).and_then(|()| output.flush());
+            return written.context("cannot write the report");
+        };
+        let identity =
+            |path: &PathBuf| path.metadata().ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()));
+        let is_input = self
+            .files
+            .iter()
+            .chain(&self.base)
+            .any(|input| identity(input).is_some() && identity(input) == identity(path));
+        ensure!(!is_input, "{} is being read, and the report would overwrite it", path.display());
+        let written = File::create(path).and_then(|file| {
+            let mut output: BufWriter<Box<dyn Write>> = BufWriter::new(Box::new(file));
+            write(&mut output, Style::default()).and_then(|()| output.flush())
+        });
+        written.with_context(|| format!("cannot write {}", path.display()))
+    }
+}
+
+pub fn run(arguments: Arguments) -> Result<()> {
+    let query = arguments.query()?;
+    let profiles = arguments.files.iter().map(|path| open(path)).collect::<Result<Vec<_>>>()?;
+    if arguments.wants_table() {
+        write_table(&arguments, &query, &profiles)
+    } else {
+        write_summaries(&arguments, &query, &profiles)
+    }
+}
+
+fn write_table(arguments: &Arguments, query: &Query, profiles: &[Profile]) -> Result<()> {
+    let base = arguments.base.as_deref().filter(|_| query.selection.base.is_none()).map(open).transpose()?;
+    let table = query.run(&profiles.iter().collect::<Vec<_>>(), base.as_ref().as_slice())?;
+    let text_rows = if query.grouping == Grouping::Stack { STACK_ROWS } else { TABLE_ROWS };
+    arguments.write(|output, style| match arguments.format {
+        Format::Text => text::write(&table, arguments.top(text_rows), style, output),
+        Format::Json => json::write_table(&table, arguments.top(0), output),
+        Format::Csv => csv::write(&table, arguments.top(0), output),
+        Format::Folded => folded::write(&table, arguments.top(0), output),
+    })?;
+    if let (Some(period), Format::Csv | Format::Folded) = (table.quality.sample_period, arguments.format) {
+        terminal::say(&format!("note: these are estimates, sampled every {}", units::bytes(period as i64)));
+    }
+    if query.invert && query.grouping != Grouping::Stack && arguments.format != Format::Folded {
+        terminal::say("note: --invert changes only whole stacks; add --by stack");
+    }
+    terminal::say_quality(&table.quality);
+    Ok(())
+}
+
+fn write_summaries(arguments: &Arguments, query: &Query, profiles: &[Profile]) -> Result<()> {
+    let summaries = profiles.iter().map(|profile| Summary::new(profile, &query.selection, &query.filters));
+    let summaries = summaries.collect::<Result<Vec<_>, _>>()?;
+    let top = arguments.top(SUMMARY_ROWS);
+    arguments.write(|output, style| {
+        summaries.iter().enumerate().try_for_each(|(index, one)| match arguments.format {
+            Format::Json => json::write_summary(one, top, output),
+            _ => output.write_all(&b"\n"[..index.min(1)]).and_then(|()| summary::write(one, top, style, output)),
+        })
+    })?;
+    summaries.iter().for_each(|summary| terminal::say_quality(&summary.quality));
+    Ok(())
+}

@@ -1,0 +1,159 @@
+//! What happened, in order: events, and the segments that summarise runs of them.
+
+use crate::{Amount, ProcessId, Scale, SiteId};
+
+/// How long a block lived, by powers of ten from 10 µs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Age(pub u8);
+
+impl Age {
+    /// The nanoseconds that each class but the last stays under.
+    pub const LIMITS: [u64; 7] = [10_000, 100_000, 1_000_000, 10_000_000, 100_000_000, 1_000_000_000, 10_000_000_000];
+
+    /// Freed within a millisecond.
+    #[inline]
+    pub fn is_temporary(self) -> bool {
+        self.0 <= 2
+    }
+}
+
+/// A release names the site and size of what it releases, so no event depends on an earlier one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    Allocate {
+        site: SiteId,
+        size: u64,
+    },
+    Free {
+        site: SiteId,
+        size: u64,
+        age: Age,
+    },
+    Map {
+        site: SiteId,
+        size: u64,
+    },
+    /// Always a whole range. What is left of a partly unmapped one is mapped again.
+    Unmap {
+        site: SiteId,
+        size: u64,
+    },
+    /// The events that follow fall in this millisecond of the recording.
+    Tick(u64),
+    ProcessEnd(ProcessId),
+}
+
+/// A direction in which memory moves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flow {
+    Allocated,
+    /// Freed within a millisecond.
+    FreedYoung,
+    FreedOld,
+    Mapped,
+    Unmapped,
+}
+
+impl Flow {
+    pub const ALL: [Self; 5] = [Self::Allocated, Self::FreedYoung, Self::FreedOld, Self::Mapped, Self::Unmapped];
+
+    #[inline]
+    pub fn is_heap(self) -> bool {
+        !matches!(self, Self::Mapped | Self::Unmapped)
+    }
+
+    #[inline]
+    pub fn adds(self) -> bool {
+        matches!(self, Self::Allocated | Self::Mapped)
+    }
+}
+
+/// What one site moved in one direction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Total {
+    pub site: SiteId,
+    pub flow: Flow,
+    pub amount: Amount,
+}
+
+impl Total {
+    /// The change in bytes held.
+    #[inline]
+    pub fn change(&self) -> i64 {
+        if self.flow.adds() { self.amount.bytes } else { self.amount.bytes.wrapping_neg() }
+    }
+}
+
+impl Event {
+    /// The memory that this event moves, if any.
+    #[inline(always)]
+    pub fn total(self, scale: Scale) -> Option<Total> {
+        let (site, flow, amount) = match self {
+            Self::Allocate { site, size } => (site, Flow::Allocated, scale.weigh(size)),
+            Self::Free { site, size, age } => {
+                (site, if age.is_temporary() { Flow::FreedYoung } else { Flow::FreedOld }, scale.weigh(size))
+            }
+            Self::Map { site, size } => (site, Flow::Mapped, Amount::exact(size, 1)),
+            Self::Unmap { site, size } => (site, Flow::Unmapped, Amount::exact(size, 1)),
+            Self::Tick(_) | Self::ProcessEnd(_) => return None,
+        };
+        Some(Total { site, flow, amount })
+    }
+}
+
+/// Bytes held, through one segment.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Level {
+    pub start: i64,
+    pub highest: i64,
+    pub end: i64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Levels {
+    pub heap: Level,
+    pub mapped: Level,
+}
+
+/// One process's part in a segment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ProcessSpan {
+    pub process: ProcessId,
+    pub levels: Levels,
+    pub ends: bool,
+}
+
+/// A run of events, summarised so that a query need not read it unless an edge or a peak falls inside.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Segment {
+    /// The millisecond of the first event.
+    pub first_tick: u64,
+    /// The millisecond of the last.
+    pub last_tick: u64,
+    /// The sum over the living processes.
+    pub levels: Levels,
+    /// The processes that have events here.
+    pub processes: Vec<ProcessSpan>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct HistoryError(pub String);
+
+/// The contents of a profile's segments, by index. The ids in them are valid in that profile.
+pub trait History: Send + Sync {
+    fn events(&self, segment: usize) -> Result<Vec<Event>, HistoryError>;
+
+    /// The sums of the segment's events, if they are at hand.
+    fn totals(&self, segment: usize) -> Result<Option<Vec<Total>>, HistoryError>;
+}
+
+impl History for Vec<Vec<Event>> {
+    fn events(&self, segment: usize) -> Result<Vec<Event>, HistoryError> {
+        Ok(self[segment].clone())
+    }
+
+    fn totals(&self, _: usize) -> Result<Option<Vec<Total>>, HistoryError> {
+        Ok(None)
+    }
+}

@@ -1,0 +1,20 @@
+//! A profile as column tables joined by typed ids, and the one query over them.
+//!
+//! This crate does no I/O and knows no file format. Whoever loads a [`Profile`] fills its tables and supplies a
+//! [`History`], from which a [`Query`] fetches only the parts that it needs.
+
+mod amount;
+mod column;
+mod history;
+mod model;
+pub mod query;
+mod roles;
+mod segment;
+
+pub use amount::{Amount, Scale};
+pub use column::{Column, FrameId, Id, LibraryId, LocationId, NameId, ProcessId, SiteId, StackId, ThreadId};
+pub use history::{Age, Event, Flow, History, HistoryError, Level, Levels, ProcessSpan, Segment, Total};
+pub use model::{Ending, Frame, Library, Location, Process, Profile, Run, Site, Stack, Thread};
+pub use query::Query;
+pub use roles::is_system_path;
+pub use segment::SegmentBuilder;

@@ -1,0 +1,155 @@
+//! What each site contributes to a metric, within a selection.
+
+use std::time::Duration;
+
+use super::peak::find_peak;
+use super::{Metric, Moment, QueryError, Selection};
+use crate::{Amount, Column, Event, Flow, ProcessId, Profile, SiteId, Total};
+
+/// A place between two events.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Position {
+    pub segment: usize,
+    /// How many of the segment's events come before it.
+    pub event: usize,
+}
+
+pub(super) struct Measurement {
+    pub by_site: Column<SiteId, Amount>,
+    /// When a level was measured, unless that is each process's own end.
+    pub time: Option<Duration>,
+    /// Whether it is the difference between two moments.
+    pub is_change: bool,
+}
+
+pub(super) fn measure(profile: &Profile, metric: Metric, selection: &Selection) -> Result<Measurement, QueryError> {
+    let processes = selected_processes(profile, selection)?;
+    if selection.from.zip(selection.to).is_some_and(|(from, to)| from > to) {
+        return Err(QueryError::BackwardRange);
+    }
+    let to = selection.to.filter(|&to| to < profile.run.duration);
+    let end = Position { segment: profile.segments.len(), event: 0 };
+    let locate_or = |time: Option<Duration>, otherwise| time.map_or(Ok(otherwise), |time| locate(profile, time));
+    let range = locate_or(selection.from, Position::default())?..locate_or(to, end)?;
+
+    let mut sum = Sum { profile, metric, by_site: Column::filled(profile.sites.len(), Amount::default()) };
+    let (mut time, mut base) = (None, selection.base);
+    if metric.is_level() {
+        let position;
+        (position, time) = match selection.at {
+            Moment::End => (range.end, to),
+            Moment::Time(time) => (locate(profile, time)?, Some(time)),
+            Moment::Peak => find_peak(profile, metric, &processes, range).map(|(at, time)| (at, Some(time)))?,
+        };
+        base = base.or(selection.from.filter(|_| selection.at != Moment::Peak));
+        sum.add_level(position, time.is_some())?;
+        if let Some(base) = base {
+            sum.negate();
+            sum.add_level(locate(profile, base)?, true)?;
+            sum.negate();
+        }
+    } else {
+        sum.add(range.start.max(locate_or(base, range.start)?), range.end, |_| true)?;
+    }
+
+    let mut by_site = sum.by_site;
+    let is_selected = profile
+        .threads
+        .map(|thread| processes[thread.process] && (selection.tids.is_empty() || selection.tids.contains(&thread.tid)));
+    for (id, _) in profile.sites.iter().filter(|(_, site)| !is_selected[site.thread]) {
+        by_site[id] = Amount::default();
+    }
+    Ok(Measurement { by_site, time, is_change: metric.is_level() && base.is_some() })
+}
+
+pub(super) fn selected_processes(
+    profile: &Profile,
+    selection: &Selection,
+) -> Result<Column<ProcessId, bool>, QueryError> {
+    let check = |what: &'static str, wanted: &[u32], mut known: Vec<u32>| {
+        known.sort_unstable();
+        known.dedup();
+        match wanted.iter().find(|id| known.binary_search(id).is_err()) {
+            Some(&id) => Err(QueryError::NoSuchId { what, id, known }),
+            None => Ok(()),
+        }
+    };
+    check("pid", &selection.pids, profile.processes.values().map(|process| process.pid).collect())?;
+    check("tid", &selection.tids, profile.threads.values().map(|thread| thread.tid).collect())?;
+    Ok(profile.processes.map(|process| selection.pids.is_empty() || selection.pids.contains(&process.pid)))
+}
+
+/// The place after every event whose millisecond began before `time`.
+fn locate(profile: &Profile, time: Duration) -> Result<Position, QueryError> {
+    let tick = time.as_nanos().div_ceil(1_000_000) as u64;
+    if tick > profile.run.duration.as_millis() as u64 + 1 {
+        return Err(QueryError::PastTheEnd { time, duration: profile.run.duration });
+    }
+    let segment = profile.segments.partition_point(|segment| segment.last_tick < tick);
+    if profile.segments.get(segment).is_none_or(|segment| segment.first_tick >= tick) {
+        return Ok(Position { segment, event: 0 });
+    }
+    let events = profile.history.events(segment)?;
+    let event = events.iter().position(|event| matches!(event, Event::Tick(at) if *at >= tick));
+    Ok(Position { segment, event: event.unwrap_or(events.len()) })
+}
+
+struct Sum<'a> {
+    profile: &'a Profile,
+    metric: Metric,
+    by_site: Column<SiteId, Amount>,
+}
+
+impl Sum<'_> {
+    fn negate(&mut self) {
+        self.by_site = self.by_site.map(|&amount| -amount);
+    }
+
+    /// Adds what is held at `position`. A process that has ended holds nothing, unless its end is what is asked for.
+    fn add_level(&mut self, position: Position, only_living: bool) -> Result<(), QueryError> {
+        let profile = self.profile;
+        if !only_living {
+            return self.add(Position::default(), position, |_| true);
+        }
+        let mut has_ended = profile.processes.map(|_| false);
+        for span in profile.segments[..position.segment].iter().flat_map(|segment| &segment.processes) {
+            has_ended[span.process] |= span.ends;
+        }
+        if position.event > 0 && profile.segments[position.segment].processes.iter().any(|span| span.ends) {
+            for event in profile.history.events(position.segment)?.iter().take(position.event) {
+                if let Event::ProcessEnd(process) = *event {
+                    has_ended[process] = true;
+                }
+            }
+        }
+        self.add(Position::default(), position, |site| !has_ended[profile.process_of(site)])
+    }
+
+    fn add(&mut self, start: Position, end: Position, counts: impl Fn(SiteId) -> bool) -> Result<(), QueryError> {
+        let Self { profile, metric, by_site } = self;
+        let mut add = |Total { site, flow, amount }: Total| {
+            let is_relevant = match *metric {
+                Metric::Live => flow.is_heap(),
+                Metric::Mapped => !flow.is_heap(),
+                Metric::Allocated => flow == Flow::Allocated,
+                Metric::Temporary => flow == Flow::FreedYoung,
+            };
+            if is_relevant && counts(site) {
+                by_site[site] += if flow.adds() || !metric.is_level() { amount } else { -amount };
+            }
+        };
+        for segment in start.segment..end.segment + usize::from(end.event > 0) {
+            let first = if segment == start.segment { start.event } else { 0 };
+            let last = if segment == end.segment { end.event } else { usize::MAX };
+            let totals = if (first, last) == (0, usize::MAX) { profile.history.totals(segment)? } else { None };
+            match totals {
+                Some(totals) => totals.into_iter().for_each(&mut add),
+                None => {
+                    let events = profile.history.events(segment)?.into_iter().take(last).skip(first);
+                    events.filter_map(|event| event.total(profile.run.scale)).for_each(&mut add);
+                }
+            }
+        }
+        Ok(())
+    }
+}

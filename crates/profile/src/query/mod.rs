@@ -1,0 +1,173 @@
+//! The query: metric × selection × stack filters × grouping.
+//!
+//! It runs in stages. `measure` finds what each site contributes, `stacks` applies the filters, and `tree` names the
+//! frames. [`Table`] and [`Summary`] are two views of the result.
+
+mod measure;
+mod notes;
+mod peak;
+mod stacks;
+mod summary;
+mod table;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use std::time::Duration;
+
+pub use notes::Quality;
+use regex::Regex;
+pub use summary::{Section, SiteRow, Summary};
+pub use table::{Row, Table};
+pub use tree::{CallTree, NodeId};
+
+use crate::{Amount, HistoryError};
+
+#[derive(Clone, Debug, Default)]
+pub struct Query {
+    pub metric: Metric,
+    pub unit: Unit,
+    pub selection: Selection,
+    pub filters: Filters,
+    pub grouping: Grouping,
+    /// Stacks read from the innermost frame outwards.
+    pub invert: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Metric {
+    /// Heap blocks not yet freed.
+    #[default]
+    Live,
+    /// Heap blocks ever allocated.
+    Allocated,
+    /// Heap blocks freed within a millisecond.
+    Temporary,
+    /// Anonymous mappings that the program made itself and has not unmapped.
+    Mapped,
+}
+
+impl Metric {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Live => "live",
+            Self::Allocated => "allocated",
+            Self::Temporary => "temporary",
+            Self::Mapped => "mapped",
+        }
+    }
+
+    /// Whether it describes one moment, and not a stretch of time.
+    pub fn is_level(self) -> bool {
+        matches!(self, Self::Live | Self::Mapped)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Unit {
+    #[default]
+    Bytes,
+    Count,
+}
+
+impl Unit {
+    /// Bytes, or parts of a block.
+    fn of(self, amount: Amount) -> i64 {
+        if self == Self::Bytes { amount.bytes } else { amount.block_parts }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Bytes => "bytes",
+            Self::Count => "count",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Moment {
+    /// Each process's own end, or that of the selected time.
+    #[default]
+    End,
+    /// When the sum over the selected, living processes is greatest.
+    Peak,
+    Time(Duration),
+}
+
+/// Which events count. An empty list selects everything.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    pub at: Moment,
+    /// For a level, this bounds the search for the peak; at any other moment it gives the change since.
+    pub from: Option<Duration>,
+    pub to: Option<Duration>,
+    /// Subtracts the figures as they stood at this time.
+    pub base: Option<Duration>,
+    pub pids: Vec<u32>,
+    pub tids: Vec<u32>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Filters {
+    /// Keeps only stacks with a function that matches one of these.
+    pub focus: Vec<Regex>,
+    /// Drops stacks with a matching function.
+    pub ignore: Vec<Regex>,
+    /// Cuts a matching function and all that it calls, charging its caller.
+    pub prune: Vec<Regex>,
+    /// The same, by the library's path or file name.
+    pub prune_library: Vec<Regex>,
+    /// Takes system frames out, charging the nearest caller that is left.
+    pub hide_system: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Grouping {
+    #[default]
+    Function,
+    Line,
+    Library,
+    Stack,
+    Process,
+    Thread,
+}
+
+impl Grouping {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Function => "function",
+            Self::Line => "line",
+            Self::Library => "library",
+            Self::Stack => "stack",
+            Self::Process => "process",
+            Self::Thread => "thread",
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum QueryError {
+    #[error("the recording has no {what} {id}; it has {}", list(.known))]
+    NoSuchId { what: &'static str, id: u32, known: Vec<u32> },
+    #[error("{:.3} s is past the end of the recording, which lasts {:.3} s", .time.as_secs_f64(), .duration.as_secs_f64())]
+    PastTheEnd { time: Duration, duration: Duration },
+    #[error("the time range ends before it starts")]
+    BackwardRange,
+    #[error("the recording holds no heap: {0}")]
+    NoHeap(String),
+    #[error(transparent)]
+    History(#[from] HistoryError),
+}
+
+fn percent(part: i64, whole: i64) -> f64 {
+    if whole == 0 { 0.0 } else { 100.0 * part as f64 / whole as f64 }
+}
+
+fn list(ids: &[u32]) -> String {
+    let shown: Vec<String> = ids.iter().take(8).map(u32::to_string).collect();
+    match ids.len() - shown.len() {
+        _ if ids.is_empty() => "none".into(),
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

@@ -1,0 +1,89 @@
+//! What a reader should know before trusting the figures.
+
+use std::collections::BTreeMap;
+
+use super::stacks::{FilteredStacks, Place};
+use crate::{LibraryId, Profile};
+
+/// Fewer samples than this leave an error of more than a tenth.
+const FEW_SAMPLES: i64 = 100;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Quality {
+    /// The longest sampling period, if the figures are estimates.
+    pub sample_period: Option<u64>,
+    /// Events that were not recorded.
+    pub lost: u64,
+    /// A recording is cut short, or still being written.
+    pub is_cut_short: bool,
+    /// Reasons why the figures may be wrong or incomplete.
+    pub warnings: Vec<String>,
+    /// Reasons why they may be hard to read.
+    pub notes: Vec<String>,
+}
+
+fn add_once(list: &mut Vec<String>, text: String) {
+    if !list.contains(&text) {
+        list.push(text);
+    }
+}
+
+impl Quality {
+    pub(super) fn add_run(&mut self, profile: &Profile) {
+        let run = &profile.run;
+        self.lost = self.lost.saturating_add(run.lost);
+        if run.ending.is_none() {
+            self.is_cut_short = true;
+            let seconds = run.duration.as_secs_f64();
+            let text = format!("the recording is cut short or still being written; it is read up to {seconds:.3} s");
+            add_once(&mut self.warnings, text);
+        }
+        run.warnings.iter().for_each(|warning| add_once(&mut self.warnings, warning.clone()));
+    }
+
+    /// `samples` is how many recorded blocks `what` rests on.
+    pub(super) fn add_samples(&mut self, profile: &Profile, what: &str, samples: i64) {
+        let Some(period) = profile.run.scale.period() else { return };
+        self.sample_period = self.sample_period.max(Some(period));
+        let cure = "record with a shorter --sample period, or exactly";
+        let warning = match samples {
+            0 => format!("{what} rests on no samples, so small amounts may be missing; {cure}"),
+            1..FEW_SAMPLES => {
+                let (plural, error) = (if samples == 1 { "" } else { "s" }, 100.0 / (samples as f64).sqrt());
+                format!("{what} rests on few samples ({samples} block{plural}) and may be off by {error:.0}%; {cure}")
+            }
+            _ => return,
+        };
+        add_once(&mut self.warnings, warning);
+    }
+
+    /// Names the libraries whose nameless frames hold a noticeable share, or whose files were unusable.
+    pub(super) fn add_missing_names(&mut self, profile: &Profile, stacks: &FilteredStacks) {
+        let unnamed = |place: Place| match place {
+            Place::Location(at) if !profile.locations[at].is_named => Some(profile.locations[at].library),
+            _ => None,
+        };
+        let (mut shares, mut all) = (BTreeMap::<LibraryId, u64>::new(), 0_u64);
+        for &(_, step, amount) in &stacks.ends {
+            all = all.saturating_add(amount.bytes.unsigned_abs());
+            if let Some(library) = unnamed(stacks.steps[step].1) {
+                let share = shares.entry(library).or_default();
+                *share = share.saturating_add(amount.bytes.unsigned_abs());
+            }
+        }
+        shares.retain(|_, share| *share >= all / 100);
+        let unusable = stacks.steps.values().filter_map(|&(_, place)| unnamed(place));
+        shares.extend(unusable.filter(|&library| profile.libraries[library].problem.is_some()).map(|id| (id, 0)));
+        for &id in shares.keys() {
+            let library = &profile.libraries[id];
+            let note = match &library.problem {
+                _ if id == LibraryId::NONE => "bare addresses are in code that was generated at run time".into(),
+                Some(problem) => format!("{} is shown as offsets: {problem}", library.path),
+                None => {
+                    format!("{} lacks symbols, so some frames are offsets; install its debug symbols", library.path)
+                }
+            };
+            add_once(&mut self.notes, note);
+        }
+    }
+}

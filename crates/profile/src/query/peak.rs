@@ -1,0 +1,128 @@
+//! Finding the one instant when the selected, living processes hold the most.
+//!
+//! Each segment's summary bounds what it can reach, so only those that might beat the best so far are read.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+
+use super::measure::Position;
+use super::{Metric, QueryError};
+use crate::{Column, Event, Level, Levels, ProcessId, Profile};
+
+struct Search<'a> {
+    profile: &'a Profile,
+    is_heap: bool,
+    selected: &'a Column<ProcessId, bool>,
+    range: Range<Position>,
+}
+
+struct Candidate {
+    segment: usize,
+    /// The bytes held before the segment.
+    start: i64,
+    bound: i64,
+}
+
+/// Of equal peaks, the earliest is the greater.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Peak {
+    bytes: i64,
+    position: Reverse<Position>,
+    tick: u64,
+}
+
+pub(super) fn find_peak(
+    profile: &Profile,
+    metric: Metric,
+    selected: &Column<ProcessId, bool>,
+    range: Range<Position>,
+) -> Result<(Position, Duration), QueryError> {
+    let search = Search { profile, is_heap: metric == Metric::Live, selected, range };
+    let mut candidates = search.candidates();
+    candidates.sort_by_key(|candidate| Reverse(candidate.bound));
+    let mut best: Option<Peak> = None;
+    for candidate in candidates {
+        let at_best = (candidate.bound, Reverse(Position { segment: candidate.segment, event: 0 }));
+        if best.as_ref().is_none_or(|best| at_best > (best.bytes, best.position)) {
+            best = best.max(search.highest_in(&candidate)?);
+        }
+    }
+    Ok(match best {
+        Some(peak) => (peak.position.0, Duration::from_millis(peak.tick)),
+        None => (search.range.start, profile.run.duration),
+    })
+}
+
+impl Search<'_> {
+    fn level(&self, levels: &Levels) -> Level {
+        if self.is_heap { levels.heap } else { levels.mapped }
+    }
+
+    fn candidates(&self) -> Vec<Candidate> {
+        let mut held = 0_i64;
+        let mut candidates = Vec::new();
+        for (index, segment) in self.profile.segments.iter().enumerate().take(self.range.end.segment + 1) {
+            let (start, mut bound) = (held, held);
+            for span in segment.processes.iter().filter(|span| self.selected[span.process]) {
+                let level = self.level(&span.levels);
+                bound = bound.saturating_add(level.highest.saturating_sub(level.start));
+                held = held.saturating_add(if span.ends { 0 } else { level.end }).saturating_sub(level.start);
+            }
+            if index >= self.range.start.segment {
+                candidates.push(Candidate {
+                    segment: index,
+                    start,
+                    bound: bound.min(self.level(&segment.levels).highest),
+                });
+            }
+        }
+        candidates
+    }
+
+    fn highest_in(&self, candidate: &Candidate) -> Result<Option<Peak>, QueryError> {
+        let (profile, segment) = (self.profile, &self.profile.segments[candidate.segment]);
+        let mut by_process: FxHashMap<ProcessId, i64> =
+            segment.processes.iter().map(|span| (span.process, self.level(&span.levels).start)).collect();
+        let has_endings = segment.processes.iter().any(|span| span.ends);
+        let (mut bytes, mut tick) = (candidate.start, segment.first_tick);
+        let mut best: Option<Peak> = None;
+        let mut events = profile.history.events(candidate.segment)?.into_iter();
+        for index in 0.. {
+            let (position, event) = (Position { segment: candidate.segment, event: index }, events.next());
+            if position > self.range.end {
+                break;
+            }
+            if position >= self.range.start && best.as_ref().is_none_or(|best| bytes > best.bytes) {
+                // A range starts just before the tick that it was asked to start at.
+                let tick = match event {
+                    Some(Event::Tick(next)) if position == self.range.start && index > 0 => next,
+                    _ => tick,
+                };
+                best = Some(Peak { bytes, position: Reverse(position), tick });
+            }
+            match event {
+                None => break,
+                Some(Event::Tick(now)) => tick = now,
+                Some(Event::ProcessEnd(process)) if self.selected[process] => {
+                    bytes = bytes.wrapping_sub(by_process.remove(&process).unwrap_or(0));
+                }
+                Some(event) => {
+                    let total = event.total(profile.run.scale).filter(|total| total.flow.is_heap() == self.is_heap);
+                    let Some(total) = total else { continue };
+                    let process = profile.process_of(total.site);
+                    if self.selected[process] {
+                        bytes = bytes.wrapping_add(total.change());
+                        if has_endings {
+                            let held = by_process.entry(process).or_default();
+                            *held = held.wrapping_add(total.change());
+                        }
+                    }
+                }
+            }
+        }
+        Ok(best)
+    }
+}

@@ -1,0 +1,128 @@
+//! A query's answer as rows.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::time::Duration;
+
+use super::measure::measure;
+use super::stacks::Sieve;
+use super::tree::LabelId;
+use super::{CallTree, Grouping, Metric, NodeId, Quality, Query, QueryError, Selection, Unit};
+use crate::{Amount, Profile};
+
+pub struct Table {
+    pub query: Query,
+    pub tree: CallTree,
+    pub total: i64,
+    /// What percentages are of: the total, or for a difference the sum of all growth and shrinkage.
+    pub whole: i64,
+    pub is_difference: bool,
+    /// When a level was measured, unless at each process's own end or in several profiles.
+    pub time: Option<Duration>,
+    pub quality: Quality,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Key {
+    Label(LabelId),
+    Stack(NodeId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Row {
+    key: Key,
+    /// Of the stacks whose innermost frame this is.
+    pub own: i64,
+    /// Of the stacks that this is on.
+    pub total: i64,
+}
+
+impl Query {
+    /// Answers for the sum of `profiles`, less the sum of `bases`.
+    pub fn run(&self, profiles: &[&Profile], bases: &[&Profile]) -> Result<Table, QueryError> {
+        let (mut tree, mut quality) = (CallTree::default(), Quality::default());
+        let (mut time, mut is_difference) = (None, !bases.is_empty());
+        // Another run has other process and thread ids.
+        let base_selection = Selection { pids: Vec::new(), tids: Vec::new(), ..self.selection.clone() };
+        let parts = profiles.iter().map(|profile| (profile, &self.selection, 1));
+        for (profile, selection, sign) in parts.chain(bases.iter().map(|base| (base, &base_selection, -1))) {
+            quality.add_run(profile);
+            if profile.processes.is_empty() && profile.run.ending.is_some() {
+                return Err(QueryError::NoHeap(profile.run.warnings.join("; ")));
+            }
+            let measurement = measure(profile, self.metric, selection)?;
+            let stacks = Sieve::new(profile, &self.filters).apply(&measurement.by_site);
+            tree.add(profile, &stacks, self.grouping, self.unit, sign);
+            if self.metric != Metric::Mapped {
+                quality.add_samples(profile, "this estimate", stacks.ends.iter().map(|end| end.2.samples.abs()).sum());
+            }
+            if matches!(self.grouping, Grouping::Function | Grouping::Line | Grouping::Stack) {
+                quality.add_missing_names(profile, &stacks);
+            }
+            is_difference |= measurement.is_change;
+            time = time.or(measurement.time.filter(|_| sign > 0 && profiles.len() == 1));
+        }
+        let mut table = Table { query: self.clone(), tree, total: 0, whole: 0, is_difference, time, quality };
+        table.total = table.round(table.tree.nodes.values().fold(0, |sum, node| sum.wrapping_add(node.own)));
+        table.whole = table.total;
+        if is_difference {
+            table.whole = table.rows().iter().fold(0, |sum, row| sum.saturating_add(row.own.saturating_abs()));
+        }
+        Ok(table)
+    }
+}
+
+impl Table {
+    fn round(&self, value: i64) -> i64 {
+        if self.query.unit == Unit::Count { Amount::whole_blocks(value) } else { value }
+    }
+
+    /// Every row that is not all zero, the greatest own value first.
+    pub fn rows(&self) -> Vec<Row> {
+        if self.query.grouping == Grouping::Stack {
+            return self.stacks();
+        }
+        let sums = self.tree.by_label();
+        let mut rows: Vec<(LabelId, i64, i64)> =
+            sums.iter().map(|(label, &(own, total))| (label, self.round(own), self.round(total))).collect();
+        rows.retain(|&(_, own, total)| (own, total) != (0, 0));
+        rows.sort_by_key(|&(label, own, total)| {
+            (Reverse([own, total].map(i64::unsigned_abs)), &self.tree.labels[label])
+        });
+        rows.into_iter().map(|(label, own, total)| Row { key: Key::Label(label), own, total }).collect()
+    }
+
+    /// One row for each whole stack, with its frames named as the grouping names them.
+    pub fn stacks(&self) -> Vec<Row> {
+        let rows = self.tree.nodes.iter().map(|(id, node)| (id, self.round(node.own))).filter(|&(_, own)| own != 0);
+        let mut rows: Vec<Row> = rows.map(|(id, own)| Row { key: Key::Stack(id), own, total: own }).collect();
+        rows.sort_by_key(|row| Reverse(row.own.unsigned_abs()));
+        rows
+    }
+
+    /// A row's one name, or a stack's frames from the root, or towards it if the query inverts.
+    pub fn frames(&self, row: &Row) -> Vec<&str> {
+        match row.key {
+            Key::Label(label) => vec![&self.tree.labels[label]],
+            Key::Stack(node) => {
+                let mut names: Vec<&str> = self.tree.names_from(node).collect();
+                if !self.query.invert {
+                    names.reverse();
+                }
+                names
+            }
+        }
+    }
+
+    pub fn name(&self, row: &Row) -> Cow<'_, str> {
+        match row.key {
+            Key::Label(label) => Cow::Borrowed(&self.tree.labels[label]),
+            Key::Stack(_) => self.frames(row).join(";").into(),
+        }
+    }
+
+    /// A value as a percentage of [`Self::whole`].
+    pub fn percent(&self, value: i64) -> f64 {
+        super::percent(value, self.whole)
+    }
+}

@@ -1,0 +1,172 @@
+//! The call tree: stacks as names, so that profiles of different runs and builds can be added and subtracted.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::stacks::{FilteredStacks, Place, StepId};
+use super::{Grouping, Unit};
+use crate::column::ids;
+use crate::{Amount, Column, LocationId, ProcessId, Profile, ThreadId};
+
+ids!(NodeId, LabelId);
+
+impl NodeId {
+    pub const ROOT: Self = Self(0);
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Node {
+    pub parent: NodeId,
+    pub label: LabelId,
+    /// Bytes, or parts of a block, of the stacks that end here.
+    pub own: i64,
+}
+
+/// A prefix tree, parents first. The root has no name.
+#[derive(Clone, Debug)]
+pub struct CallTree {
+    pub(super) nodes: Column<NodeId, Node>,
+    pub(super) labels: Column<LabelId, Arc<str>>,
+    label_ids: FxHashMap<Arc<str>, LabelId>,
+    children: FxHashMap<(NodeId, LabelId), NodeId>,
+}
+
+impl Default for CallTree {
+    fn default() -> Self {
+        Self {
+            nodes: Column::filled(1, Node { parent: NodeId::ROOT, label: LabelId(0), own: 0 }),
+            labels: Column::filled(1, "".into()),
+            label_ids: FxHashMap::default(),
+            children: FxHashMap::default(),
+        }
+    }
+}
+
+impl CallTree {
+    fn label(&mut self, name: &str) -> LabelId {
+        if let Some(&label) = self.label_ids.get(name) {
+            return label;
+        }
+        let label = self.labels.push(name.into());
+        self.label_ids.insert(self.labels[label].clone(), label);
+        label
+    }
+
+    fn child(&mut self, parent: NodeId, label: LabelId) -> NodeId {
+        *self.children.entry((parent, label)).or_insert_with(|| self.nodes.push(Node { parent, label, own: 0 }))
+    }
+
+    /// The names from a node out to the root.
+    pub fn names_from(&self, node: NodeId) -> impl Iterator<Item = &str> {
+        std::iter::successors(Some(node), |&node| Some(self.nodes[node].parent))
+            .take_while(|&node| node != NodeId::ROOT)
+            .map(|node| &*self.labels[self.nodes[node].label])
+    }
+
+    /// Adds a profile's stacks, each multiplied by `sign`.
+    pub(super) fn add(
+        &mut self,
+        profile: &Profile,
+        stacks: &FilteredStacks,
+        grouping: Grouping,
+        unit: Unit,
+        sign: i64,
+    ) {
+        let add = |tree: &mut Self, node: NodeId, amount: Amount| {
+            tree.nodes[node].own = tree.nodes[node].own.wrapping_add(unit.of(amount).wrapping_mul(sign));
+        };
+        if matches!(grouping, Grouping::Process | Grouping::Thread) {
+            let of_thread = self.thread_nodes(profile, grouping);
+            stacks.ends.iter().for_each(|&(site, _, amount)| add(self, of_thread[profile.sites[site].thread], amount));
+        } else {
+            let of_step = self.step_nodes(profile, stacks, grouping);
+            stacks.ends.iter().for_each(|&(_, step, amount)| add(self, of_step[step], amount));
+        }
+    }
+
+    fn step_nodes(&mut self, profile: &Profile, stacks: &FilteredStacks, grouping: Grouping) -> Column<StepId, NodeId> {
+        let mut of_location: Column<LocationId, Option<LabelId>> = profile.locations.map(|_| None);
+        let mut of_step = stacks.steps.map(|_| NodeId::ROOT);
+        for (id, &(parent, place)) in stacks.steps.iter().skip(1) {
+            let label = match place {
+                Place::Marker(name) => self.label(name),
+                Place::Location(at) => {
+                    *of_location[at].get_or_insert_with(|| self.location_label(profile, at, grouping))
+                }
+            };
+            let parent = of_step[parent];
+            let stays_in_library = grouping == Grouping::Library && self.nodes[parent].label == label;
+            of_step[id] = if stays_in_library { parent } else { self.child(parent, label) };
+        }
+        of_step
+    }
+
+    fn location_label(&mut self, profile: &Profile, location: LocationId, grouping: Grouping) -> LabelId {
+        let location = &profile.locations[location];
+        let function = &profile.names[location.function];
+        match (grouping, location.file) {
+            (Grouping::Library, _) => self.label(profile.libraries[location.library].name()),
+            (Grouping::Line, Some(file)) => {
+                self.label(&format!("{function} {}:{}", profile.names[file], location.line))
+            }
+            _ => self.label(function),
+        }
+    }
+
+    fn thread_nodes(&mut self, profile: &Profile, grouping: Grouping) -> Column<ThreadId, NodeId> {
+        let mut repeats: FxHashMap<(u32, &str), u32> = FxHashMap::default();
+        let process_labels = profile.processes.values().map(|process| {
+            let count = repeats.entry((process.pid, process.name())).or_default();
+            *count += 1;
+            match *count {
+                1 => format!("{} ({})", process.name(), process.pid),
+                count => format!("{} ({}) #{count}", process.name(), process.pid),
+            }
+        });
+        let process_labels: Column<ProcessId, String> = process_labels.collect();
+        profile.threads.map(|thread| {
+            let name = if thread.name.is_empty() { profile.processes[thread.process].name() } else { &thread.name };
+            let label = match grouping {
+                Grouping::Process => self.label(&process_labels[thread.process]),
+                _ => self.label(&format!("{name} ({})", thread.tid)),
+            };
+            self.child(NodeId::ROOT, label)
+        })
+    }
+
+    /// Each node's own value and its descendants'.
+    pub(super) fn totals(&self) -> Column<NodeId, i64> {
+        let mut totals = self.nodes.map(|node| node.own);
+        for (id, node) in self.nodes.iter().rev().take(self.nodes.len() - 1) {
+            totals[node.parent] = totals[node.parent].wrapping_add(totals[id]);
+        }
+        totals
+    }
+
+    /// Each name's own value and its total, which counts a stack once however often the name is on it.
+    pub(super) fn by_label(&self) -> Column<LabelId, (i64, i64)> {
+        let (mut first_child, mut next_sibling) = (self.nodes.map(|_| None), self.nodes.map(|_| None));
+        for (id, node) in self.nodes.iter().skip(1) {
+            next_sibling[id] = first_child[node.parent].replace(id);
+        }
+        let totals = self.totals();
+        let (mut sums, mut times_on_path) = (self.labels.map(|_| (0_i64, 0_i64)), self.labels.map(|_| 0_u32));
+        let mut next = first_child[NodeId::ROOT];
+        let mut parent = NodeId::ROOT;
+        loop {
+            if let Some(id) = next {
+                let Node { label, own, .. } = self.nodes[id];
+                let total = if times_on_path[label] == 0 { totals[id] } else { 0 };
+                sums[label] = (sums[label].0.wrapping_add(own), sums[label].1.wrapping_add(total));
+                times_on_path[label] += 1;
+                (parent, next) = (id, first_child[id]);
+            } else if parent == NodeId::ROOT {
+                return sums;
+            } else {
+                times_on_path[self.nodes[parent].label] -= 1;
+                (parent, next) = (self.nodes[parent].parent, next_sibling[parent]);
+            }
+        }
+    }
+}

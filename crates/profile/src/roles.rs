@@ -1,0 +1,132 @@
+//! Whose code a location is: the allocator's, a runtime's, the system's or the user's.
+
+use crate::{Column, LocationId, Profile};
+
+/// From the furthest from the user to the nearest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Role {
+    /// heft and the allocator, which no report shows.
+    Allocator,
+    /// The loader, libc, and the C++ and Rust runtimes, also where they are compiled into the program.
+    Runtime,
+    /// Anything else under `/lib` or `/usr/lib`.
+    System,
+    User,
+}
+
+const ALLOCATOR_FUNCTIONS: [&str; 11] = [
+    "malloc",
+    "calloc",
+    "realloc",
+    "reallocarray",
+    "__libc_reallocarray",
+    "posix_memalign",
+    "aligned_alloc",
+    "memalign",
+    "valloc",
+    "pvalloc",
+    "mmap",
+];
+const ALLOCATOR_PREFIXES: [&str; 9] = [
+    "operator new",
+    "__rust_alloc",
+    "__rust_realloc",
+    "__rdl_",
+    "__rg_",
+    "__rustc::__rust_alloc",
+    "__rustc::__rust_realloc",
+    "__rustc::__rdl_",
+    "std::sys::alloc::",
+];
+const ALLOCATOR_LIBRARIES: [&str; 4] = ["libheft", "libjemalloc", "libtcmalloc", "libmimalloc"];
+const RUNTIME_LIBRARIES: [&str; 11] = [
+    "ld-linux",
+    "libc.so",
+    "libc-2.",
+    "libm.so",
+    "libdl.so",
+    "libpthread",
+    "libgcc_s.so",
+    "libstdc++.so",
+    "libc++",
+    "libstd-",
+    "linux-vdso",
+];
+const RUNTIME_NAMESPACES: [&str; 6] = ["std::", "__gnu_cxx::", "core::", "alloc::", "hashbrown::", "__rustc::"];
+const RUNTIME_SOURCES: [&str; 5] = ["/rustc/", "/rust/deps/", "/rustlib/src/", "/include/c++/", "/src/libstdc++-v3/"];
+
+/// Whether a library's path makes it the system's.
+pub fn is_system_path(path: &str) -> bool {
+    ["/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/"].iter().any(|directory| path.starts_with(directory))
+}
+
+fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| text.starts_with(prefix))
+}
+
+/// `operator new` and the like are the allocator's. A class's own, or a placement form, calls nothing that is hooked.
+fn is_allocator_function(name: &str) -> bool {
+    ALLOCATOR_FUNCTIONS.contains(&name)
+        || starts_with_any(name, &ALLOCATOR_PREFIXES)
+        || (name.starts_with("<std::alloc::System as ") && name.contains("GlobalAlloc"))
+}
+
+/// For code without line numbers. A trait's method counts as its type's, or its trait's if the type has no path.
+fn is_runtime_function(name: &str) -> bool {
+    let name = name.trim_start_matches(['<', '&', '[']).trim_start_matches("mut ");
+    let owner = match name.split_once(" as ") {
+        Some((own_type, of_trait)) if !own_type.contains("::") => of_trait,
+        _ => name,
+    };
+    starts_with_any(owner, &RUNTIME_NAMESPACES) || name == "_start"
+}
+
+/// Whether a function's name says that it only passes a request on, as `xmalloc` or `PyMem_RawCalloc` does.
+pub(crate) fn is_wrapper_function(name: &str) -> bool {
+    let name = name.rsplit("::").next().unwrap_or(name).to_ascii_lowercase();
+    ["malloc", "calloc", "realloc", "zalloc", "strdup"].iter().any(|verb| name.contains(verb))
+}
+
+pub(crate) fn roles(profile: &Profile) -> Column<LocationId, Role> {
+    let of_library = profile.libraries.map(|library| match library.name() {
+        name if starts_with_any(name, &ALLOCATOR_LIBRARIES) => Role::Allocator,
+        name if starts_with_any(name, &RUNTIME_LIBRARIES) => Role::Runtime,
+        _ if is_system_path(&library.path) => Role::System,
+        _ => Role::User,
+    });
+    profile.locations.map(|location| {
+        let function = &profile.names[location.function];
+        let is_runtime = || match location.file.map(|file| &profile.names[file]) {
+            Some(file) if RUNTIME_SOURCES.iter().any(|part| file.contains(part)) => true,
+            // A user may well have a namespace called `core`, but not one called `std`.
+            Some(file) => function.starts_with("std::") && !file.ends_with(".rs"),
+            None => is_runtime_function(function),
+        };
+        match of_library[location.library] {
+            _ if is_allocator_function(function) => Role::Allocator,
+            Role::System | Role::User if is_runtime() => Role::Runtime,
+            role => role,
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runtime_functions_are_known_by_name() {
+        for name in [
+            "alloc::raw_vec::RawVec<T,A>::grow_one",
+            "<alloc::string::String as core::fmt::Write>::write_str",
+            "<T as alloc::slice::hack::ConvertVec>::to_vec",
+            "<&mut W as core::fmt::Write>::write_str",
+            "std::vector<int>::push_back",
+        ] {
+            assert!(is_runtime_function(name), "{name}");
+        }
+        for name in ["main", "<app::Record as core::clone::Clone>::clone", "standard::run", "Cache<std::string>::put"] {
+            assert!(!is_runtime_function(name), "{name}");
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! The libraries of all processes, each held once, and their frames.
+
+use std::cell::{OnceCell, RefCell};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use heft_profile::{FrameId, LibraryId, is_system_path};
+use heft_trace::{Fact, SourceLine, Writer};
+use rustc_hash::FxHashMap;
+
+use super::files::Files;
+use super::namer::{Contents, Namer, Reply, Request};
+use crate::output::Output;
+
+/// Libraries that no process uses are let go once there are this many.
+const MAX_IDLE: usize = 48;
+
+/// What a process says of a library that it has loaded.
+pub struct Announcement {
+    pub start: u64,
+    pub build_id: Vec<u8>,
+    pub name: PathBuf,
+}
+
+pub struct Library {
+    path: PathBuf,
+    build_id: Vec<u8>,
+    contents: Result<Contents, &'static str>,
+    /// Given when a frame first needs it.
+    id: OnceCell<LibraryId>,
+    /// By offset.
+    frames: RefCell<FxHashMap<u64, FrameId>>,
+}
+
+pub struct Libraries {
+    /// The latest library of each name and build id.
+    known: FxHashMap<(PathBuf, Vec<u8>), Rc<Library>>,
+    /// Earlier ones, which processes may still be using.
+    superseded: Vec<Rc<Library>>,
+    namer: Namer,
+    warnings: Vec<String>,
+}
+
+impl Libraries {
+    pub fn new(debug_directories: Vec<PathBuf>) -> io::Result<Self> {
+        Ok(Self {
+            known: FxHashMap::default(),
+            superseded: Vec::new(),
+            namer: Namer::start(debug_directories)?,
+            warnings: Vec::new(),
+        })
+    }
+
+    pub fn find(&mut self, announcement: Announcement, pid: u32, files: &mut Files) -> Rc<Library> {
+        let key = (announcement.name, announcement.build_id);
+        let (name, build_id) = &key;
+        let known = self.known.get(&key);
+        // The kernel's vDSO has a name but no file, and never will have.
+        let is_settled = |known: &&Rc<Library>| {
+            known.contents.as_ref().is_ok_and(Contents::is_unchanged) || name.starts_with("linux-vdso.so.1")
+        };
+        if let Some(known) = known.filter(is_settled).filter(|_| !build_id.is_empty() || files.is_fork) {
+            return known.clone();
+        }
+
+        let (path, inode, mut candidates) = files.candidates(pid, announcement.start, name);
+        let mut problem = "its file was gone, or could not be read";
+        let found = candidates.find_map(|file| {
+            if build_id.is_empty() && Some(file.metadata().ok()?.ino()) != inode {
+                return None;
+            }
+            let contents = Contents::of(file, is_system_path(&path.to_string_lossy())).ok()?;
+            problem = "its file was replaced by another build";
+            (contents.image.build_id().unwrap_or_default() == build_id).then_some(contents)
+        });
+        if let (Some(known), Some(found)) = (known, &found)
+            && known.contents.as_ref().is_ok_and(|contents| contents.version == found.version)
+        {
+            return known.clone();
+        }
+        if let Some(contents) = &found {
+            let is_executable =
+                std::fs::read_link(format!("/proc/{pid}/exe")).is_ok_and(|executable| executable == path);
+            self.namer.ask(Request::Inspect { contents: contents.clone(), path: path.clone(), is_executable });
+        }
+        let (contents, id, frames) = (found.ok_or(problem), OnceCell::new(), RefCell::default());
+        let library = Rc::new(Library { path, build_id: build_id.clone(), contents, id, frames });
+        self.superseded.extend(self.known.insert(key, library.clone()));
+        library
+    }
+
+    /// The frame at `offset` in a library, or at an address outside them all.
+    pub fn frame(&mut self, library: Option<&Library>, offset: u64, writer: &mut Writer<Output>) -> FrameId {
+        let Some(library) = library else { return writer.add_frame(LibraryId::NONE, offset) };
+        let id = *library.id.get_or_init(|| {
+            let id = writer.add_library(library.path.to_string_lossy().into_owned(), library.build_id.clone());
+            match &library.contents {
+                Ok(contents) => {
+                    self.namer.ask(Request::Load { id, contents: contents.clone(), path: library.path.clone() })
+                }
+                Err(problem) => writer.add_fact(&Fact::LibraryProblem(id, (*problem).into())),
+            }
+            id
+        });
+        *library.frames.borrow_mut().entry(offset).or_insert_with(|| {
+            let frame = writer.add_frame(id, offset);
+            self.namer.ask(Request::Name { library: id, frame, offset });
+            frame
+        })
+    }
+
+    pub fn release_idle(&mut self) {
+        let is_idle = |library: &Rc<Library>| Rc::strong_count(library) == 1;
+        let idle = self.known.values().filter(|library| is_idle(library)).count() + self.superseded.len();
+        if idle > MAX_IDLE {
+            let known = self.known.extract_if(|_, library| is_idle(library)).map(|(_, library)| library);
+            for library in known.chain(self.superseded.extract_if(.., |library| is_idle(library))) {
+                library.id.get().into_iter().for_each(|&id| self.namer.ask(Request::Release(id)));
+            }
+        }
+    }
+
+    /// Sends the frames that need names, and writes those that have come back.
+    pub fn exchange_names(&mut self, writer: &mut Writer<Output>) {
+        self.namer.send();
+        while let Some(replies) = self.namer.receive(false) {
+            self.write(replies, writer);
+            if writer.is_full() {
+                break;
+            }
+        }
+    }
+
+    /// Writes some more names, and returns false when there are none left.
+    pub fn wait_for_names(&mut self, writer: &mut Writer<Output>) -> bool {
+        self.namer.send();
+        self.namer.receive(true).map(|replies| self.write(replies, writer)).is_some()
+    }
+
+    fn write(&mut self, replies: Vec<Reply>, writer: &mut Writer<Output>) {
+        for reply in replies {
+            match reply {
+                Reply::Named(frame, locations) => {
+                    let lines = locations.iter().map(|at| SourceLine {
+                        function: &at.function,
+                        file: at.file.as_deref(),
+                        line: at.line,
+                    });
+                    writer.name_frame(frame, &lines.collect::<Vec<_>>());
+                }
+                Reply::Problem(library, problem) => writer.add_fact(&Fact::LibraryProblem(library, problem.into())),
+                Reply::Warning(warning) if self.warnings.contains(&warning) => {}
+                Reply::Warning(warning) => {
+                    writer.add_fact(&Fact::Warning(warning.clone()));
+                    self.warnings.push(warning);
+                }
+            }
+        }
+    }
+}

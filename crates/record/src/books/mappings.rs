@@ -1,0 +1,88 @@
+//! A process's own anonymous mappings, as ranges.
+
+use std::collections::BTreeMap;
+
+use heft_profile::{Event, SiteId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Piece {
+    start: u64,
+    end: u64,
+    site: SiteId,
+}
+
+impl Piece {
+    fn mapping(self) -> Event {
+        Event::Map { site: self.site, size: self.end - self.start }
+    }
+
+    pub fn unmapping(self) -> Event {
+        Event::Unmap { site: self.site, size: self.end - self.start }
+    }
+}
+
+/// Pieces by their start. They never overlap.
+#[derive(Default)]
+pub struct Mappings(BTreeMap<u64, Piece>);
+
+impl Mappings {
+    /// Makes `address` a boundary between pieces.
+    fn split_at(&mut self, address: u64, emit: &mut impl FnMut(Event)) {
+        let Some((_, &whole)) = self.0.range(..address).next_back().filter(|(_, piece)| piece.end > address) else {
+            return;
+        };
+        emit(whole.unmapping());
+        for part in [Piece { end: address, ..whole }, Piece { start: address, ..whole }] {
+            self.0.insert(part.start, part);
+            emit(part.mapping());
+        }
+    }
+
+    /// Takes a range out of the books. The pieces still count until the caller emits their unmapping.
+    pub fn take(&mut self, start: u64, length: u64, mut emit: impl FnMut(Event)) -> Vec<Piece> {
+        let end = start.saturating_add(length);
+        if end > start {
+            self.split_at(start, &mut emit);
+            self.split_at(end, &mut emit);
+        }
+        self.0.extract_if(start..end, |_, _| true).map(|(_, piece)| piece).collect()
+    }
+
+    pub fn put_back(&mut self, pieces: impl Iterator<Item = Piece>) {
+        self.0.extend(pieces.map(|piece| (piece.start, piece)));
+    }
+
+    /// Unmaps whatever is in a range, and gives it to `site` if there is one.
+    pub fn replace(&mut self, start: u64, length: u64, site: Option<SiteId>, mut emit: impl FnMut(Event)) {
+        self.take(start, length, &mut emit).into_iter().for_each(|piece| emit(piece.unmapping()));
+        if let Some(piece) =
+            site.map(|site| Piece { start, end: start.saturating_add(length), site }).filter(|_| length > 0)
+        {
+            self.0.insert(start, piece);
+            emit(piece.mapping());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn events_add_up_to_the_owner_of_each_page(calls in prop::collection::vec((0..30_u64, 0..12_u64, prop::option::of(0..3_u32)), 0..40)) {
+            let (mut mappings, mut pages, mut held) = (Mappings::default(), [None; 42], [0; 3]);
+            for (start, length, site) in calls {
+                pages[start as usize..][..length as usize].fill(site);
+                mappings.replace(start, length, site.map(SiteId), |event| match event {
+                    Event::Map { site, size } => held[site.0 as usize] += size,
+                    Event::Unmap { site, size } => held[site.0 as usize] -= size,
+                    _ => unreachable!(),
+                });
+                prop_assert_eq!(held, [0, 1, 2].map(|site| pages.iter().filter(|&&page| page == Some(site)).count() as u64));
+            }
+        }
+    }
+}

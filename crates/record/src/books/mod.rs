@@ -1,0 +1,184 @@
+//! The recorder's books: what is live in each process, and the events that records come to.
+
+mod blocks;
+mod code;
+mod entries;
+mod files;
+mod libraries;
+mod mappings;
+mod namer;
+mod unseen;
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use heft_profile::{Age, Ending, Event, ProcessId, SiteId, StackId, ThreadId};
+use heft_trace::{Fact, Writer};
+use heft_wire::Header;
+use rustc_hash::FxHashMap;
+
+use self::blocks::{Block, Blocks};
+use self::code::{Code, StackTable};
+use self::libraries::Libraries;
+use self::mappings::Mappings;
+pub use self::unseen::Unseen;
+use crate::output::Output;
+use crate::shared::Timebase;
+
+/// What is kept for one process while it lives.
+pub struct ProcessBooks {
+    pub pid: u32,
+    key: u32,
+    /// Given at its first record.
+    id: Option<ProcessId>,
+    blocks: Blocks,
+    mappings: Mappings,
+    code: Code,
+    /// Threads by tid, and the names given to those that have not recorded yet.
+    threads: FxHashMap<u32, Result<ThreadId, String>>,
+    /// The stamps that it has spent waiting for the recorder, and the end of the last such wait.
+    waited: u64,
+    waited_until: u64,
+}
+
+impl ProcessBooks {
+    pub fn new(key: u32, pid: u32) -> Self {
+        let (blocks, mappings, code, threads) = Default::default();
+        Self { pid, key, id: None, blocks, mappings, code, threads, waited: 0, waited_until: 0 }
+    }
+}
+
+/// What is kept for the thread that is writing to a lane.
+#[derive(Default)]
+pub struct ThreadBooks {
+    /// Its process, its id and its tid, from the lane's first record.
+    identity: Option<(ProcessId, ThreadId, u32)>,
+    /// Its last stack: the root, and then each longer prefix.
+    stack: Vec<StackId>,
+    /// The site of that stack, once an event has needed it.
+    site: Option<SiteId>,
+    sites: FxHashMap<StackId, SiteId>,
+    /// The block that it is resizing, and its address. Others may reuse that address meanwhile.
+    resizing: Option<(u64, Block)>,
+    /// Likewise, the pieces that it is remapping.
+    remapping: Vec<mappings::Piece>,
+}
+
+pub struct Books {
+    pub writer: Writer<Output>,
+    pub unseen: Unseen,
+    header: &'static Header,
+    timebase: Timebase,
+    /// The first stamp of the next millisecond.
+    next_tick: u64,
+    /// The time up to which records have been entered.
+    time: Duration,
+    /// [`Age::LIMITS`] in stamps.
+    age_limits: [u64; 7],
+    stacks: StackTable,
+    libraries: Libraries,
+    /// By key, for forks to name their parents, which may have ended.
+    process_ids: FxHashMap<u32, ProcessId>,
+}
+
+impl Books {
+    pub fn new(
+        writer: Writer<Output>,
+        header: &'static Header,
+        timebase: Timebase,
+        debug_directories: Vec<PathBuf>,
+    ) -> io::Result<Self> {
+        Ok(Self {
+            writer,
+            unseen: Unseen::default(),
+            header,
+            timebase,
+            next_tick: 0,
+            time: Duration::ZERO,
+            age_limits: [0; 7],
+            stacks: StackTable::default(),
+            libraries: Libraries::new(debug_directories)?,
+            process_ids: FxHashMap::default(),
+        })
+    }
+
+    /// Reads the clock, and returns the stamp.
+    pub fn begin_round(&mut self) -> u64 {
+        let stamp = self.timebase.read();
+        self.age_limits = Age::LIMITS.map(|nanoseconds| self.timebase.stamps_in(nanoseconds));
+        stamp
+    }
+
+    /// The time at which the last round began.
+    pub fn elapsed(&self) -> Duration {
+        self.timebase.elapsed()
+    }
+
+    pub fn is_in_the_future(&self, stamp: u64) -> bool {
+        stamp > self.timebase.now() + self.timebase.stamps_in(1_000_000_000)
+    }
+
+    pub fn has_seen_a_process(&self) -> bool {
+        !self.process_ids.is_empty()
+    }
+
+    #[inline(always)]
+    pub fn advance(&mut self, stamp: u64) {
+        if stamp >= self.next_tick {
+            self.begin_tick(stamp);
+        }
+    }
+
+    #[cold]
+    fn begin_tick(&mut self, stamp: u64) {
+        self.time = self.time.max(self.timebase.time_of(stamp));
+        self.writer.advance(self.time.as_millis() as u64);
+        self.next_tick = stamp + self.timebase.stamps_in(1_000_000 - u64::from(self.time.subsec_nanos() % 1_000_000));
+    }
+
+    pub fn end_process(&mut self, process: ProcessBooks) {
+        if let Some(id) = process.id {
+            self.writer.add_event(id, Event::ProcessEnd(id));
+        }
+    }
+
+    /// Work that needs no hurry, between rounds.
+    pub fn tidy<'a>(&mut self, processes: impl Iterator<Item = &'a mut ProcessBooks>) {
+        for process in processes {
+            process.code.hold_new_files(process.pid, self.time);
+            process.blocks.shrink();
+        }
+        self.libraries.release_idle();
+    }
+
+    fn lost(&self) -> [u64; 2] {
+        [&self.header.lost_in_handlers, &self.header.lost_without_lane].map(|count| count.load(Relaxed))
+    }
+
+    /// Also keeps the naming of frames going.
+    pub fn flush_if_full(&mut self) -> io::Result<()> {
+        self.libraries.exchange_names(&mut self.writer);
+        if self.writer.is_full() { self.flush() } else { Ok(()) }
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        let [in_handlers, without_lane] = self.lost();
+        self.writer.flush(self.time, in_handlers.saturating_add(without_lane))
+    }
+
+    pub fn finish(&mut self, ending: Ending) -> io::Result<()> {
+        while self.libraries.wait_for_names(&mut self.writer) {
+            if self.writer.is_full() {
+                self.flush()?;
+            }
+        }
+        let [in_handlers, without_lane] = self.lost();
+        let is_exact = self.header.settings().sample_period == 0;
+        for warning in self.unseen.warnings(in_handlers, without_lane, is_exact && self.has_seen_a_process()) {
+            self.writer.add_fact(&Fact::Warning(warning));
+        }
+        self.writer.finish(self.elapsed(), in_handlers.saturating_add(without_lane), ending)
+    }
+}

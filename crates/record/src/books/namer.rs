@@ -1,0 +1,172 @@
+//! Naming frames on a thread of its own, so that reading debug data never holds the program up.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use heft_profile::{FrameId, LibraryId};
+use heft_symbols::{Image, Location, Symbols, own_allocator, unhooked_allocator_calls};
+use rustc_hash::FxHashMap;
+
+/// A file up to this size is copied, so that it keeps its names even if it is overwritten in place.
+const MAX_COPY: u64 = 8 << 20;
+/// Demangling recurses.
+const STACK_BYTES: usize = 32 << 20;
+
+/// A file's device, inode, size and time of change.
+type Version = [u64; 5];
+
+fn version_of(file: &File) -> io::Result<Version> {
+    file.metadata().map(|file| [file.dev(), file.ino(), file.len(), file.mtime() as u64, file.mtime_nsec() as u64])
+}
+
+/// A library's bytes.
+#[derive(Clone)]
+pub struct Contents {
+    pub image: Image,
+    pub version: Version,
+    /// The file, if the image is a view of it.
+    viewed: Option<Arc<File>>,
+}
+
+impl Contents {
+    /// Package managers replace the system's files, and never write into them.
+    pub fn of(file: File, is_systems: bool) -> io::Result<Self> {
+        let version = version_of(&file)?;
+        if is_systems || file.metadata()?.len() > MAX_COPY {
+            Ok(Self { image: Image::map(&file)?, version, viewed: Some(Arc::new(file)) })
+        } else {
+            Ok(Self { image: Image::copy(&file)?, version, viewed: None })
+        }
+    }
+
+    pub fn is_unchanged(&self) -> bool {
+        self.viewed.as_ref().is_none_or(|file| version_of(file).is_ok_and(|version| version == self.version))
+    }
+}
+
+pub enum Request {
+    /// Looks for signs of allocations that heft cannot see.
+    Inspect {
+        contents: Contents,
+        path: PathBuf,
+        is_executable: bool,
+    },
+    Load {
+        id: LibraryId,
+        contents: Contents,
+        path: PathBuf,
+    },
+    Name {
+        library: LibraryId,
+        frame: FrameId,
+        offset: u64,
+    },
+    Release(LibraryId),
+}
+
+pub enum Reply {
+    Named(FrameId, Vec<Location>),
+    Problem(LibraryId, &'static str),
+    Warning(String),
+}
+
+/// Each batch of requests gets one batch of replies.
+pub struct Namer {
+    batch: Vec<Request>,
+    unanswered: usize,
+    requests: Sender<Vec<Request>>,
+    replies: Receiver<Vec<Reply>>,
+}
+
+impl Namer {
+    pub fn start(debug_directories: Vec<PathBuf>) -> io::Result<Self> {
+        let ((requests, inbox), (outbox, replies)) = (channel::<Vec<Request>>(), channel());
+        std::thread::Builder::new().name("namer".into()).stack_size(STACK_BYTES).spawn(move || {
+            let mut worker = Worker { debug_directories, libraries: FxHashMap::default() };
+            for batch in inbox {
+                _ = outbox.send(batch.into_iter().filter_map(|request| worker.answer(request)).collect());
+            }
+            // heft is about to exit, and freeing debug data piece by piece would only delay that.
+            std::mem::forget(worker);
+        })?;
+        Ok(Self { batch: Vec::new(), unanswered: 0, requests, replies })
+    }
+
+    pub fn ask(&mut self, request: Request) {
+        self.batch.push(request);
+    }
+
+    pub fn send(&mut self) {
+        if !self.batch.is_empty() && self.requests.send(std::mem::take(&mut self.batch)).is_ok() {
+            self.unanswered += 1;
+        }
+    }
+
+    pub fn receive(&mut self, waits: bool) -> Option<Vec<Reply>> {
+        let left = self.unanswered.checked_sub(1)?;
+        let replies = if waits { self.replies.recv().ok() } else { self.replies.try_recv().ok() }?;
+        self.unanswered = left;
+        Some(replies)
+    }
+}
+
+struct Worker {
+    debug_directories: Vec<PathBuf>,
+    libraries: FxHashMap<LibraryId, (Contents, PathBuf, Option<Symbols>)>,
+}
+
+impl Worker {
+    fn answer(&mut self, request: Request) -> Option<Reply> {
+        match request {
+            Request::Inspect { contents, path, is_executable } => {
+                return contents
+                    .is_unchanged()
+                    .then(|| inspect(&contents.image, &path, is_executable))?
+                    .map(Reply::Warning);
+            }
+            Request::Load { id, contents, path } => _ = self.libraries.insert(id, (contents, path, None)),
+            Request::Release(id) => _ = self.libraries.remove(&id),
+            Request::Name { library, frame, offset } => {
+                return self.name(library, offset).map(|named| match named {
+                    Ok(locations) => Reply::Named(frame, locations),
+                    Err(problem) => {
+                        self.libraries.remove(&library);
+                        Reply::Problem(library, problem)
+                    }
+                });
+            }
+        }
+        None
+    }
+
+    fn name(&mut self, library: LibraryId, offset: u64) -> Option<Result<Vec<Location>, &'static str>> {
+        let (contents, path, symbols) = self.libraries.get_mut(&library)?;
+        if !contents.is_unchanged() {
+            return Some(Err("its file was overwritten during the run"));
+        }
+        let load = || Symbols::load(&contents.image, path, &self.debug_directories);
+        // A fault in a parser must cost one library's names, and not the recording.
+        match catch_unwind(AssertUnwindSafe(|| symbols.get_or_insert_with(load).lookup(offset))) {
+            Ok(locations) => (!locations.is_empty()).then_some(Ok(locations)),
+            Err(_) => Some(Err("its debug data could not be read")),
+        }
+    }
+}
+
+fn inspect(image: &Image, path: &Path, is_executable: bool) -> Option<String> {
+    let path = path.display();
+    if let Some(allocator) = is_executable.then(|| own_allocator(image)).flatten() {
+        return Some(format!(
+            "{path} has {allocator} linked in: blocks that it serves without calling a shared malloc were not seen \
+             (--metric mapped shows what it took with mmap)"
+        ));
+    }
+    let calls = unhooked_allocator_calls(image).join(", ");
+    (!calls.is_empty())
+        .then(|| format!("{path} calls {calls} directly: blocks allocated or freed that way were not seen"))
+}

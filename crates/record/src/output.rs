@@ -1,0 +1,72 @@
+//! The output file, which keeps its old contents until there is something to replace them with.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use crate::Error;
+
+pub struct Output {
+    file: File,
+    path: PathBuf,
+    was_created: bool,
+    is_written: bool,
+}
+
+impl Output {
+    /// Opens the file before the command starts, so that a bad path costs no run.
+    pub fn open(path: Option<&Path>, program: &Path) -> Result<Self, Error> {
+        // The default name needs the command's pid, so the recorder's stands in for it at first.
+        let path = path.map_or_else(|| default_name(program, std::process::id(), ".tmp"), Path::to_path_buf);
+        let was_created = fs::symlink_metadata(&path).is_err();
+        let opened = OpenOptions::new().write(true).create(true).truncate(false).open(&path);
+        match opened {
+            Ok(file) => Ok(Self { file, path, was_created, is_written: false }),
+            Err(cause) => Err(Error::Output { path, cause }),
+        }
+    }
+
+    pub fn take_default_name(&mut self, program: &Path, pid: u32) -> io::Result<()> {
+        // Pids repeat, in containers above all, and an earlier recording must stay.
+        let names = (1..).map(|n| default_name(program, pid, &if n == 1 { String::new() } else { format!(".{n}") }));
+        let mut free = names.filter(|name| fs::symlink_metadata(name).is_err());
+        let path = free.next().unwrap_or_default();
+        fs::rename(&self.path, &path).map(|()| self.path = path)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn is_written(&self) -> bool {
+        self.is_written
+    }
+}
+
+fn default_name(program: &Path, pid: u32, extra: &str) -> PathBuf {
+    let name = program.file_name().unwrap_or_default().to_string_lossy();
+    // A name must fit in 255 bytes, and not read as an option.
+    let name = name[..name.floor_char_boundary(200)].trim_start_matches('-');
+    format!("{name}.{pid}{extra}.heft").into()
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if !std::mem::replace(&mut self.is_written, true) && self.file.metadata()?.is_file() {
+            self.file.set_len(0)?;
+        }
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Drop for Output {
+    fn drop(&mut self) {
+        if self.was_created && !self.is_written {
+            _ = fs::remove_file(&self.path);
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! One recording, from starting the command to finishing the file.
+
+use std::hash::{BuildHasher, RandomState};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::Acquire;
+use std::time::Duration;
+
+use heft_profile::{Ending, Scale};
+use heft_trace::{Fact, Writer};
+use heft_wire::Settings;
+
+use crate::books::Books;
+use crate::error::failed_to;
+use crate::launch::{Launched, Signals, injected_library};
+use crate::output::Output;
+use crate::shared::{Merger, SharedMemory, Stop, Timebase};
+use crate::{Error, Observer, Options, Progress};
+
+/// The pause after a round with work. Records wait in the buffer meanwhile, and are read in bulk.
+const SHORTEST_PAUSE: Duration = Duration::from_micros(500);
+const LONGEST_PAUSE: Duration = Duration::from_millis(20);
+const TIDY_INTERVAL: Duration = Duration::from_millis(200);
+/// A recorder that is killed loses no more than this.
+const FLUSH_INTERVAL: Duration = Duration::from_secs(1);
+/// How long, after the command's end, to wait for a fork to show itself or for a signal to end the rest.
+const GRACE: Duration = Duration::from_secs(1);
+
+pub struct Recording {
+    command: Launched,
+    path: PathBuf,
+    recorder: Option<Recorder>,
+}
+
+struct Recorder {
+    memory: SharedMemory,
+    merger: Merger,
+    books: Books,
+    duration: Option<Duration>,
+    program: String,
+}
+
+/// When the command ended, and how many signals had asked for the end by then.
+#[derive(Clone, Copy)]
+struct Aftermath {
+    since: Duration,
+    stop_requests: usize,
+    is_announced: bool,
+}
+
+impl Recording {
+    /// Starts the command. The caller must have no other threads, and must go on to [`Self::record`].
+    pub fn start(options: Options) -> Result<Self, Error> {
+        let signals = Signals::take_over().map_err(failed_to("take signals"))?;
+        let program = Path::new(&options.command[0]);
+        let (output, library) = (Output::open(options.output.as_deref(), program)?, injected_library()?);
+        let timebase = Timebase::start();
+        let settings = Settings {
+            clock: timebase.clock,
+            sample_period: options.sample_period.unwrap_or(0),
+            sample_seed: options.sample_seed.unwrap_or_else(|| RandomState::new().hash_one(0)),
+            max_depth: options.max_depth,
+        };
+        let memory =
+            SharedMemory::create(options.buffer_bytes, settings).map_err(failed_to("make the shared buffer"))?;
+        let merger = Merger::new(memory.region).map_err(failed_to("watch processes"))?;
+        let words = options.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+        let mut books = Writer::new(output, words, Scale::from_period(settings.sample_period))
+            .and_then(|writer| Books::new(writer, memory.region.header, timebase, options.debug_directories))
+            .map_err(failed_to("start the recorder"))?;
+
+        let command = Launched::start(&options.command, &library, &memory.address, signals)?;
+        books.unseen.expect_program(command.pid(), program.into(), false, Duration::ZERO);
+        let output = books.writer.output();
+        if options.output.is_none() {
+            // The command is running by now, and a recording under the provisional name is better than none.
+            _ = output.take_default_name(program, command.pid());
+        }
+        let (path, program) = (output.path().into(), program.display().to_string());
+        Ok(Self {
+            command,
+            path,
+            recorder: Some(Recorder { memory, merger, books, duration: options.duration, program }),
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Records until everything has ended or the time is up. After an error too, the command runs on unprofiled.
+    pub fn record(&mut self, observer: &mut impl Observer) -> Result<(), Error> {
+        let Some(mut recorder) = self.recorder.take() else { return Ok(()) };
+        let output_error = |cause: io::Error| Error::Output { path: self.path.clone(), cause };
+        match recorder.run(&mut self.command, observer)? {
+            Ok(()) => {}
+            Err(Stop::Output(cause)) => return Err(output_error(cause)),
+            Err(Stop::Corrupt) => {
+                let warning = "the recording stops early, because the program overwrote heft's buffer";
+                recorder.books.writer.add_fact(&Fact::Warning(warning.into()));
+            }
+        }
+        recorder.memory.close();
+        let ending = self.command.ending().unwrap_or(Ending::Stopped);
+        // The loader exits so when it cannot find a library.
+        let is_untouched = !recorder.books.has_seen_a_process() && !recorder.books.writer.output().is_written();
+        if ending == (Ending::Exited { status: 127 }) && is_untouched {
+            return Err(Error::DidNotStart { program: recorder.program });
+        }
+        recorder.books.finish(ending).map_err(output_error)
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.command.ending().is_none()
+    }
+
+    /// Waits for the command, passing signals on to it.
+    pub fn wait(mut self) -> Result<Ending, Error> {
+        self.command.wait()
+    }
+}
+
+impl Recorder {
+    fn run(&mut self, command: &mut Launched, observer: &mut impl Observer) -> Result<Result<(), Stop>, Error> {
+        let (mut pause, mut tidied, mut flushed) = (SHORTEST_PAUSE, Duration::ZERO, Duration::ZERO);
+        let mut aftermath = None;
+        loop {
+            let doorbell = self.memory.doorbell();
+            command.attend(|| observer.suspending())?;
+            // Decided before the round, which then reads all that was published by now.
+            let is_settled = command.ending().is_some() && self.is_settled(command, &mut aftermath, observer);
+            let is_busy = match self.merger.round(&mut self.books) {
+                Ok(is_busy) => is_busy,
+                Err(stop) => return Ok(Err(stop)),
+            };
+            let now = self.books.elapsed();
+            let is_interrupted = aftermath.is_some_and(|aftermath: Aftermath| {
+                command.stop_requests() > aftermath.stop_requests
+                    || (aftermath.stop_requests > 0 && now > aftermath.since + GRACE)
+            });
+            if is_settled && !is_busy {
+                return Ok(Ok(()));
+            } else if is_interrupted || self.duration.is_some_and(|duration| now >= duration) {
+                self.books.unseen.excuse_recent(now);
+                return Ok(Ok(()));
+            }
+
+            if now >= tidied + TIDY_INTERVAL {
+                tidied = now;
+                self.tidy(observer);
+            }
+            let is_due = now >= flushed + FLUSH_INTERVAL;
+            flushed = if is_due { now } else { flushed };
+            if let Err(cause) =
+                self.books.flush_if_full().and_then(|()| if is_due { self.books.flush() } else { Ok(()) })
+            {
+                return Ok(Err(Stop::Output(cause)));
+            }
+            pause = if is_busy { SHORTEST_PAUSE } else { LONGEST_PAUSE.min(pause * 5 / 4) };
+            if !is_settled && !self.merger.has_backlog() {
+                self.memory.sleep(doorbell, self.duration.map_or(pause, |duration| pause.min(duration - now)));
+            }
+        }
+    }
+
+    /// Whether, with the command gone, nothing that it started is left or about to show itself.
+    fn is_settled(&self, command: &Launched, aftermath: &mut Option<Aftermath>, observer: &mut impl Observer) -> bool {
+        let now = self.books.elapsed();
+        let aftermath = aftermath.get_or_insert(Aftermath {
+            since: now,
+            stop_requests: command.stop_requests(),
+            is_announced: false,
+        });
+        let living = self.merger.living();
+        if living > 0 && now > aftermath.since + GRACE && !std::mem::replace(&mut aftermath.is_announced, true) {
+            observer.outlived_by(living);
+        }
+        if living > 0 && aftermath.stop_requests == 0 && aftermath.is_announced {
+            aftermath.since = now;
+        }
+        // A fork that failed leaves the count too high for good.
+        let expects_fork = self.memory.region.header.forks_pending.load(Acquire) > 0 && now < aftermath.since + GRACE;
+        living == 0 && !expects_fork && !self.books.unseen.is_expecting(now)
+    }
+
+    fn tidy(&mut self, observer: &mut impl Observer) {
+        let elapsed = self.books.elapsed();
+        self.books.tidy(self.merger.processes());
+        self.books.unseen.review(&self.memory.name, elapsed).into_iter().for_each(|pid| self.merger.end_pid(pid));
+        let writer = &self.books.writer;
+        observer.progress(Progress { elapsed, live_bytes: writer.live_bytes(), file_bytes: writer.written_bytes() });
+    }
+}

@@ -1,0 +1,72 @@
+//! Choosing the clock, and turning its stamps into time.
+
+use std::time::Duration;
+
+use heft_wire::Clock;
+use rustix::time::{ClockId, clock_gettime};
+
+/// The kernel uses the counter itself only once it has found it steady, and equal on all CPUs.
+const CLOCK_SOURCE: &str = "/sys/devices/system/clocksource/clocksource0/current_clocksource";
+/// Set to `monotonic` to stamp events with the kernel's clock anyway.
+const CLOCK_VARIABLE: &str = "HEFT_CLOCK";
+
+fn monotonic() -> u64 {
+    let time = clock_gettime(ClockId::Monotonic);
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// A stamp and the nanoseconds at one moment. The best of three tries leaves out one that was interrupted.
+fn read_both(clock: Clock) -> (u64, u64) {
+    let tries = [(); 3].map(|()| (clock.now(monotonic), monotonic(), clock.now(monotonic)));
+    let (_, nanoseconds, stamp) =
+        tries.into_iter().min_by_key(|&(before, _, after)| after.wrapping_sub(before)).unwrap_or_default();
+    (stamp, nanoseconds)
+}
+
+/// Relates stamps to `CLOCK_MONOTONIC`, afresh at each reading, so the counter's rate need not be known.
+#[derive(Clone, Copy)]
+pub struct Timebase {
+    pub clock: Clock,
+    origin_nanoseconds: u64,
+    /// The last reading.
+    stamp: u64,
+    elapsed_nanoseconds: u64,
+    stamps_per_nanosecond: f64,
+}
+
+impl Timebase {
+    pub fn start() -> Self {
+        let is_steady = std::fs::read(CLOCK_SOURCE).is_ok_and(|source| source == b"tsc\n");
+        let uses_counter = is_steady && std::env::var_os(CLOCK_VARIABLE).is_none_or(|choice| choice != "monotonic");
+        let (counter, origin) = read_both(Clock::Counter { origin: 0 });
+        let clock = if uses_counter { Clock::Counter { origin: counter } } else { Clock::Monotonic { origin } };
+        Self { clock, origin_nanoseconds: origin, stamp: 0, elapsed_nanoseconds: 0, stamps_per_nanosecond: 1.0 }
+    }
+
+    /// Reads the clock, and returns the stamp.
+    pub fn read(&mut self) -> u64 {
+        let (stamp, nanoseconds) = read_both(self.clock);
+        (self.stamp, self.elapsed_nanoseconds) = (stamp, nanoseconds - self.origin_nanoseconds);
+        self.stamps_per_nanosecond = stamp.max(1) as f64 / self.elapsed_nanoseconds.max(1) as f64;
+        stamp
+    }
+
+    pub fn now(&self) -> u64 {
+        self.clock.now(monotonic)
+    }
+
+    /// The time of the last reading.
+    pub fn elapsed(&self) -> Duration {
+        Duration::from_nanos(self.elapsed_nanoseconds)
+    }
+
+    pub fn stamps_in(&self, nanoseconds: u64) -> u64 {
+        (nanoseconds as f64 * self.stamps_per_nanosecond) as u64
+    }
+
+    /// The time of a stamp from before the last reading.
+    pub fn time_of(&self, stamp: u64) -> Duration {
+        let age = self.stamp.saturating_sub(stamp) as f64 / self.stamps_per_nanosecond;
+        Duration::from_nanos(self.elapsed_nanoseconds.saturating_sub(age as u64))
+    }
+}

@@ -1,0 +1,82 @@
+//! Reading one lane's records.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use heft_wire::record::{Kind, MAX_TEXT, text_words};
+use heft_wire::{CHUNK_WORDS, Lane, Region};
+use rustix::thread::futex;
+
+/// A program wrote something that heft's library never would.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Corrupt;
+
+pub struct LaneReader {
+    lane: &'static Lane,
+    words: &'static [AtomicU64],
+    position: usize,
+    /// The cursor, as it was when this round began.
+    end: usize,
+    /// How many more links may be followed in this round. A chain that needs more is a loop.
+    links_left: usize,
+}
+
+impl LaneReader {
+    pub(super) fn new(region: Region<'static>, lane: &'static Lane) -> Self {
+        let position = lane.first_chunk.load(Relaxed) as usize * CHUNK_WORDS;
+        Self { lane, words: region.words, position, end: position, links_left: 0 }
+    }
+
+    pub(super) fn read_cursor(&mut self) {
+        self.end = self.lane.cursor.load(Acquire) as usize;
+        self.links_left = self.words.len() / CHUNK_WORDS;
+    }
+
+    pub(super) fn chunk(&self) -> u32 {
+        (self.position / CHUNK_WORDS) as u32
+    }
+
+    /// The first word of the next record, which stays unread. Chunks that are left behind go to `spent`.
+    #[inline(always)]
+    pub(super) fn peek(&mut self, spent: &mut Vec<u32>) -> Result<Option<u64>, Corrupt> {
+        while self.position != self.end {
+            let head = self.words.get(self.position).ok_or(Corrupt)?.load(Relaxed);
+            if head as u8 != Kind::NextChunk as u8 {
+                return Ok(Some(head));
+            }
+            spent.push(self.chunk());
+            let [chunk] = self.fields()?;
+            self.position = chunk as u32 as usize * CHUNK_WORDS;
+            self.links_left = self.links_left.checked_sub(1).ok_or(Corrupt)?;
+        }
+        Ok(None)
+    }
+
+    /// The next `count` words of the current record.
+    #[inline(always)]
+    pub fn words(&mut self, count: usize) -> Result<&'static [AtomicU64], Corrupt> {
+        let words = self.words.get(self.position..self.position + count).ok_or(Corrupt)?;
+        self.position += count;
+        Ok(words)
+    }
+
+    /// Steps over a record's first word, and reads those after it.
+    #[inline(always)]
+    pub fn fields<const N: usize>(&mut self) -> Result<[u64; N], Corrupt> {
+        let words = self.words(1 + N)?;
+        Ok(std::array::from_fn(|index| words[1 + index].load(Relaxed)))
+    }
+
+    pub fn text(&mut self) -> Result<Vec<u8>, Corrupt> {
+        let length =
+            Some(self.words(1)?[0].load(Relaxed) as usize).filter(|&length| length <= MAX_TEXT).ok_or(Corrupt)?;
+        let words = self.words(text_words(length) - 1)?;
+        Ok(words.iter().flat_map(|word| word.load(Relaxed).to_le_bytes()).take(length).collect())
+    }
+
+    /// Releases the thread from its wait.
+    pub fn answer(&self) {
+        self.lane.answers.fetch_add(1, Release);
+        _ = futex::wake(&self.lane.answers, futex::Flags::empty(), 1);
+    }
+}

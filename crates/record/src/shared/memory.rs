@@ -1,0 +1,91 @@
+//! Making the region, and closing it.
+
+use std::io;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, SeqCst};
+use std::time::Duration;
+
+use heft_wire::{MIN_BYTES, Region, Settings, TOKEN_LENGTH};
+use rustix::fs::{self, FallocateFlags, MemfdFlags, Mode, SealFlags};
+use rustix::mm::{MapFlags, ProtFlags, mmap};
+use rustix::process::{Resource, getrlimit};
+use rustix::rand::{GetRandomFlags, getrandom};
+use rustix::thread::futex;
+
+use super::door::Door;
+
+pub struct SharedMemory {
+    pub region: Region<'static>,
+    /// The memfd's name, as a process's maps show it.
+    pub name: String,
+    /// The value of `HEFT_RECORDER`.
+    pub address: String,
+    file: Arc<OwnedFd>,
+    bytes: usize,
+    _door: Door,
+}
+
+fn random_hex(digits: usize) -> io::Result<String> {
+    let mut bytes = vec![0_u8; digits / 2];
+    getrandom(&mut bytes[..], GetRandomFlags::empty())?;
+    Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
+}
+
+impl SharedMemory {
+    pub fn create(bytes: usize, settings: Settings) -> io::Result<Self> {
+        // The limit on file size applies to a memfd too.
+        let bytes = bytes.min(getrlimit(Resource::Fsize).current.map_or(usize::MAX, |limit| limit as usize));
+        if bytes < MIN_BYTES {
+            return Err(io::Error::other("the limit on file size (ulimit -f) is under 64 KiB"));
+        }
+        let (name, token) = (format!("heft-{}", random_hex(16)?), random_hex(TOKEN_LENGTH)?);
+        let file = Arc::new(fs::memfd_create(&name, MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?);
+        fs::fchmod(&file, Mode::RUSR | Mode::WUSR)?;
+        fs::ftruncate(&file, bytes as u64)?;
+        // Otherwise a program could cut the memory from under the others.
+        fs::fcntl_add_seals(&file, SealFlags::SHRINK | SealFlags::GROW | SealFlags::SEAL)?;
+        // SAFETY: the mapping is new, and is never unmapped.
+        let region = unsafe {
+            let base =
+                mmap(std::ptr::null_mut(), bytes, ProtFlags::READ | ProtFlags::WRITE, MapFlags::SHARED, &file, 0)?;
+            Region::new(base.cast(), bytes).ok_or_else(|| io::Error::other("the buffer is too large"))?
+        };
+        region.header.initialise(settings);
+        let address = format!("{name},{token},/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
+        let door = Door::open(&name, token, file.clone(), &region.header.recorder)?;
+        Ok(Self { region, name, address, file, bytes, _door: door })
+    }
+
+    /// Read before a round, so that [`Self::sleep`] misses no ring during it.
+    pub fn doorbell(&self) -> u32 {
+        self.region.header.doorbell.load(Acquire)
+    }
+
+    pub fn sleep(&self, doorbell: u32, limit: Duration) {
+        _ = futex::wait(&self.region.header.doorbell, futex::Flags::empty(), doorbell, limit.try_into().ok().as_ref());
+    }
+
+    /// Tells programs to run on unprofiled.
+    pub fn close(&self) {
+        self.region.header.close();
+        feed_starved(self.region);
+    }
+}
+
+/// Wakes the threads that wait for a chunk.
+pub(super) fn feed_starved(region: Region<'_>) {
+    if region.header.starved.swap(0, SeqCst) != 0 {
+        _ = futex::wake(&region.header.starved, futex::Flags::empty(), i32::MAX as u32);
+    }
+}
+
+impl Drop for SharedMemory {
+    fn drop(&mut self) {
+        self.close();
+        // Programs that run on keep their mapping, but need not keep its pages.
+        let chunk_bytes = size_of_val(self.region.words) as u64;
+        let punch = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
+        _ = fs::fallocate(&self.file, punch, self.bytes as u64 - chunk_bytes, chunk_bytes);
+    }
+}

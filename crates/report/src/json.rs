@@ -1,0 +1,133 @@
+//! JSON, for scripts. Fields are added over time, and never removed or changed.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use heft_profile::Ending;
+use heft_profile::query::{Grouping, Quality, Row, Section, Summary, Table};
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
+
+#[derive(Serialize)]
+struct QualityFields<'a> {
+    sampled: bool,
+    lost: u64,
+    complete: bool,
+    warnings: &'a [String],
+}
+
+impl<'a> From<&'a Quality> for QualityFields<'a> {
+    fn from(quality: &'a Quality) -> Self {
+        let Quality { sample_period, lost, is_cut_short, warnings, .. } = quality;
+        Self { sampled: sample_period.is_some(), lost: *lost, complete: !is_cut_short, warnings }
+    }
+}
+
+#[derive(Serialize)]
+struct TableFields<'a> {
+    metric: &'a str,
+    unit: &'a str,
+    total: i64,
+    #[serde(flatten)]
+    quality: QualityFields<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    at_seconds: Option<f64>,
+    rows: Rows<'a>,
+}
+
+#[derive(Serialize)]
+struct RowFields<'a> {
+    name: Cow<'a, str>,
+    #[serde(rename = "self")]
+    own: i64,
+    total: i64,
+    /// Names may hold a semicolon themselves, so a stack's name cannot be split.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    frames: Option<Vec<&'a str>>,
+}
+
+/// Names each row only as it is written, since all the stacks of a large profile may not fit in memory as text.
+struct Rows<'a>(&'a Table, &'a [Row]);
+
+impl Serialize for Rows<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(table, rows) = *self;
+        serializer.collect_seq(rows.iter().map(|row| RowFields {
+            name: table.name(row),
+            own: row.own,
+            total: row.total,
+            frames: (table.query.grouping == Grouping::Stack).then(|| table.frames(row)),
+        }))
+    }
+}
+
+fn write_line(value: &impl Serialize, output: &mut impl Write) -> io::Result<()> {
+    serde_json::to_writer(&mut *output, value)?;
+    writeln!(output)
+}
+
+pub fn write_table(table: &Table, top: usize, output: &mut impl Write) -> io::Result<()> {
+    let rows = table.rows();
+    let fields = TableFields {
+        metric: table.query.metric.name(),
+        unit: table.query.unit.name(),
+        total: table.total,
+        quality: (&table.quality).into(),
+        at_seconds: table.time.map(|time| time.as_secs_f64()),
+        rows: Rows(table, &rows[..top.min(rows.len())]),
+    };
+    write_line(&fields, output)
+}
+
+#[derive(Serialize)]
+struct SummaryFields<'a> {
+    command: &'a [String],
+    seconds: f64,
+    exit_status: Option<i32>,
+    signal: Option<i32>,
+    processes: usize,
+    threads: usize,
+    #[serde(flatten)]
+    quality: QualityFields<'a>,
+    peak: Value,
+    end: Value,
+    allocated: Value,
+    temporary: Value,
+    mapped: Value,
+}
+
+pub fn write_summary(summary: &Summary, top: usize, output: &mut impl Write) -> io::Result<()> {
+    let section = |section: &Section| {
+        let sites = section.sites.iter().take(top).map(|site| {
+            let (file, line) = site.source.clone().unzip();
+            json!({
+                "name": site.function, "file": file, "line": line, "library": site.library, "via": site.wrapper,
+                "bytes": site.amount.bytes, "blocks": site.amount.blocks(),
+            })
+        });
+        json!({
+            "bytes": section.total.bytes, "blocks": section.total.blocks(),
+            "at_seconds": section.time.map(|time| time.as_secs_f64()), "sites": sites.collect::<Value>(),
+        })
+    };
+    let (exit_status, signal) = match summary.run.ending {
+        Some(Ending::Exited { status }) => (Some(status), None),
+        Some(Ending::Killed { signal }) => (None, Some(signal)),
+        _ => (None, None),
+    };
+    let fields = SummaryFields {
+        command: &summary.run.command,
+        seconds: summary.run.duration.as_secs_f64(),
+        exit_status,
+        signal,
+        processes: summary.processes,
+        threads: summary.threads,
+        quality: (&summary.quality).into(),
+        peak: section(&summary.peak),
+        end: section(&summary.end),
+        allocated: section(&summary.allocated),
+        temporary: json!({ "bytes": summary.temporary.bytes, "blocks": summary.temporary.blocks() }),
+        mapped: section(&summary.mapped),
+    };
+    write_line(&fields, output)
+}

@@ -1,0 +1,40 @@
+//! Query results as text, JSON, CSV and folded stacks. No figure is computed here.
+
+pub mod csv;
+pub mod folded;
+pub mod json;
+pub mod names;
+pub mod summary;
+pub mod text;
+pub mod units;
+
+/// How text is to be laid out.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Style {
+    /// The terminal's columns. Without one, no name is cut to fit.
+    pub width: Option<usize>,
+    pub colour: bool,
+}
+
+impl Style {
+    fn paint(self, code: &str, text: &str) -> String {
+        if self.colour { format!("\x1b[{code}m{text}\x1b[0m") } else { text.into() }
+    }
+
+    fn bold(self, text: &str) -> String {
+        self.paint("1", text)
+    }
+
+    fn faint(self, text: &str) -> String {
+        self.paint("2", text)
+    }
+
+    /// A name, for a line of which `used` columns are taken.
+    fn fit(self, name: &str, used: usize) -> String {
+        const UNBOUNDED_WIDTH: usize = 140;
+        const LEAST_ROOM: usize = 24;
+        let room = self.width.unwrap_or(UNBOUNDED_WIDTH).saturating_sub(used).max(LEAST_ROOM);
+        let name = names::shorten(&names::printable(name), room);
+        if self.width.is_some() { names::elide(&name, room) } else { name }
+    }
+}

@@ -1,0 +1,98 @@
+//! A table for the terminal.
+
+use std::io::{self, Write};
+
+use heft_profile::query::{Grouping, Metric, Moment, Table, Unit};
+
+use crate::{Style, units};
+
+/// The columns before the name.
+const FIGURES_WIDTH: usize = 49;
+
+/// What the table shows, in words.
+fn title(table: &Table) -> String {
+    let (query, selection) = (&table.query, &table.query.selection);
+    let what = match (query.metric, query.unit) {
+        (Metric::Live, Unit::Bytes) => "Live bytes",
+        (Metric::Live, Unit::Count) => "Live blocks",
+        (Metric::Allocated, Unit::Bytes) => "Bytes allocated",
+        (Metric::Allocated, Unit::Count) => "Blocks allocated",
+        (Metric::Temporary, Unit::Bytes) => "Temporary bytes",
+        (Metric::Temporary, Unit::Count) => "Temporary blocks",
+        (Metric::Mapped, Unit::Bytes) => "Mapped bytes",
+        (Metric::Mapped, Unit::Count) => "Mapped ranges",
+    };
+    let phrase =
+        |word: &str, time: Option<_>| time.map(|time| format!(" {word} {}", units::time(time))).unwrap_or_default();
+    let when = match (selection.at, table.time) {
+        _ if !query.metric.is_level() => {
+            phrase("from", selection.from.max(selection.base)) + &phrase("to", selection.to)
+        }
+        (Moment::Peak, Some(time)) => format!(" at the peak ({})", units::time(time)),
+        (Moment::Peak, None) => " at each peak".into(),
+        (Moment::Time(time), _) | (Moment::End, Some(time)) => phrase("at", Some(time)),
+        (Moment::End, None) => " at the end".into(),
+    };
+    let since = selection.base.or(selection.from.filter(|_| selection.at != Moment::Peak));
+    let change = match since.filter(|_| query.metric.is_level()) {
+        _ if !table.is_difference => String::new(),
+        Some(time) => format!(", less those at {}", units::time(time)),
+        None => ", less the base".into(),
+    };
+    format!("{what}{when}{change}")
+}
+
+pub fn write(table: &Table, top: usize, style: Style, output: &mut impl Write) -> io::Result<()> {
+    let figure = |value: i64| {
+        let sign = if table.is_difference && value > 0 { "+" } else { "" };
+        format!("{sign}{}", units::value(value, table.query.unit))
+    };
+    let sampling = table
+        .quality
+        .sample_period
+        .map(|period| format!(" (estimated: sampled every {})", units::bytes(period as i64)));
+    writeln!(
+        output,
+        "{}{}",
+        style.bold(&format!("{}: {}", title(table), figure(table.total))),
+        sampling.unwrap_or_default()
+    )?;
+    let rows = table.rows();
+    if rows.is_empty() {
+        return Ok(());
+    }
+    let heading = format!(
+        "{:>11} {:>7} {:>7} {:>11} {:>7}  {}",
+        "self",
+        "self%",
+        "sum%",
+        "total",
+        "total%",
+        table.query.grouping.name()
+    );
+    writeln!(output, "\n{}", style.faint(&heading))?;
+    let mut running = 0_i64;
+    for row in rows.iter().take(top) {
+        running = running.saturating_add(row.own);
+        let [own, sum, total] = [row.own, running, row.total].map(|value| table.percent(value));
+        write!(output, "{:>11} {own:>6.1}% {sum:>6.1}% {:>11} {total:>6.1}%", figure(row.own), figure(row.total))?;
+        for (index, (name, repeats)) in runs(&table.frames(row)).enumerate() {
+            let indent = if index == 0 { 2 } else { FIGURES_WIDTH + 2 };
+            let repeats = if repeats > 1 { format!(" × {repeats}") } else { String::new() };
+            writeln!(output, "{:indent$}{}{repeats}", "", style.fit(name, FIGURES_WIDTH + 2 + repeats.len()))?;
+        }
+        if table.query.grouping == Grouping::Stack {
+            writeln!(output)?;
+        }
+    }
+    if let Some(more @ 1..) = rows.len().checked_sub(top) {
+        let more = units::counted(more as i64, "more row", "more rows");
+        writeln!(output, "{}", style.faint(&format!("{:>11} {more}; --top 0 shows all", "…")))?;
+    }
+    Ok(())
+}
+
+/// Each frame, and how often recursion repeats it.
+fn runs<'a>(frames: &[&'a str]) -> impl Iterator<Item = (&'a str, usize)> {
+    frames.chunk_by(|a, b| a == b).map(|run| (run[0], run.len()))
+}

@@ -1,0 +1,62 @@
+//! Names as a programmer would write them.
+
+use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
+
+/// Deep enough for heavy templates, and shallow enough for a thread's stack.
+const RECURSION_LIMIT: u32 = 256;
+
+/// A function's qualified name, without parameters, hash, or the suffix of a compiler's clone (`.cold`, `.isra.0`).
+pub fn demangle(symbol: &str) -> String {
+    let name = without_clone_suffix(symbol);
+    let is_rust = name.starts_with("_R") || has_rust_hash(name);
+    if let (true, Ok(rust)) = (is_rust, rustc_demangle::try_demangle(name)) {
+        return format!("{rust:#}");
+    }
+    let cpp = || {
+        let parsed = Symbol::new_with_options(name, &ParseOptions::default().recursion_limit(RECURSION_LIMIT)).ok()?;
+        let options = DemangleOptions::new().no_params().no_return_type().recursion_limit(RECURSION_LIMIT);
+        parsed.demangle_with_options(&options).ok()
+    };
+    name.starts_with("_Z").then(cpp).flatten().map_or_else(|| name.into(), |name| name.replace("[abi:cxx11]", ""))
+}
+
+/// Whether a name ends as Rust's older scheme, which otherwise reads as C++, ends it: `17h`, sixteen digits and `E`.
+fn has_rust_hash(name: &str) -> bool {
+    name.len()
+        .checked_sub(20)
+        .and_then(|start| name.get(start..))
+        .is_some_and(|end| end.starts_with("17h") && end.ends_with('E'))
+}
+
+fn without_clone_suffix(symbol: &str) -> &str {
+    const SUFFIXES: [&str; 8] = ["cold", "isra", "part", "constprop", "lto_priv", "llvm", "localalias", "__uniq"];
+    let mut dots = symbol.match_indices('.').map(|(at, _)| at).filter(|&at| at > 0 && !symbol[..at].ends_with('.'));
+    let starts_suffix = |&at: &usize| symbol[at + 1..].split('.').next().is_some_and(|word| SUFFIXES.contains(&word));
+    &symbol[..dots.find(starts_suffix).unwrap_or(symbol.len())]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::demangle;
+
+    #[test]
+    fn names_read_as_they_were_written() {
+        for (symbol, name) in [
+            ("main", "main"),
+            ("f", "f"),
+            ("parse.constprop.0.isra.0", "parse"),
+            ("runtime.mallocgc", "runtime.mallocgc"),
+            ("_Z5test2v", "test2"),
+            ("_ZL4loadi.cold", "load"),
+            ("_Znwm", "operator new"),
+            ("_ZN8Sessions4openB5cxx11Ei", "Sessions::open"),
+            ("_ZNSt6vectorIiSaIiEE9push_backERKi", "std::vector<int, std::allocator<int> >::push_back"),
+            ("_ZN7regress12parse_record17h0123456789abcdefE.llvm.42", "regress::parse_record"),
+            ("_ZN32_$LT$a..cold..B$u20$as$u20$C$GT$1f17h0123456789abcdefE", "<a::cold::B as C>::f"),
+            ("_RNvCs1234_7mycrate3foo", "mycrate::foo"),
+            ("_Zbroken", "_Zbroken"),
+        ] {
+            assert_eq!(demangle(symbol), name);
+        }
+    }
+}

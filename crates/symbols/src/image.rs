@@ -1,0 +1,106 @@
+//! The bytes of an ELF file.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::{Deref, Range};
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+use std::sync::Arc;
+
+use object::read::elf::ElfFile64;
+use object::{CompressionFormat, NativeEndian, Object, ObjectSection};
+
+/// No section may claim to expand by more than this.
+const MAX_EXPANSION: u64 = 1100;
+
+pub(crate) type Elf<'a> = ElfFile64<'a, NativeEndian>;
+
+/// A file, or a part of one, that is cheap to clone.
+#[derive(Clone)]
+pub struct Image {
+    whole: Arc<dyn Deref<Target = [u8]> + Send + Sync>,
+    /// A part of `whole`. It is kept as a pointer because debug data is read through it byte by byte.
+    part: *const [u8],
+}
+
+// SAFETY: the pointer is to bytes that `whole` owns and never changes or moves.
+unsafe impl Send for Image {}
+// SAFETY: as above.
+unsafe impl Sync for Image {}
+// SAFETY: as above, and clones share `whole`.
+unsafe impl stable_deref_trait::StableDeref for Image {}
+// SAFETY: as above.
+unsafe impl stable_deref_trait::CloneStableDeref for Image {}
+
+impl Deref for Image {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        // SAFETY: `whole` keeps the bytes alive.
+        unsafe { &*self.part }
+    }
+}
+
+impl std::fmt::Debug for Image {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Image of {} bytes", self.len())
+    }
+}
+
+impl From<Vec<u8>> for Image {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self::owning(Arc::new(bytes))
+    }
+}
+
+impl Image {
+    fn owning(whole: Arc<dyn Deref<Target = [u8]> + Send + Sync>) -> Self {
+        Self { part: &raw const **whole, whole }
+    }
+
+    /// A copy, which stays right even if the file is then overwritten in place.
+    pub fn copy(file: &File) -> io::Result<Self> {
+        let mut bytes = vec![0; file.metadata()?.len() as usize];
+        file.read_exact_at(&mut bytes, 0).map(|()| bytes.into())
+    }
+
+    /// A view, which costs only the pages that are read. The file must not be cut while it is in use.
+    pub fn map(file: &File) -> io::Result<Self> {
+        // SAFETY: the bytes are parsed as untrusted input, and callers check that the file has not changed.
+        Ok(Self::owning(Arc::new(unsafe { memmap2::Mmap::map(file) }?)))
+    }
+
+    /// Maps the regular file at `path`.
+    pub fn open(path: &Path) -> Option<Self> {
+        Self::map(&path.is_file().then(|| File::open(path).ok())??).ok()
+    }
+
+    pub(crate) fn elf(&self) -> Option<Elf<'_>> {
+        Elf::parse(&**self).ok()
+    }
+
+    pub fn build_id(&self) -> Option<&[u8]> {
+        self.elf()?.build_id().ok()?
+    }
+
+    pub(crate) fn slice(&self, range: Range<u64>) -> Option<Self> {
+        Some(Self { part: self.get(range.start as usize..range.end as usize)?, whole: self.whole.clone() })
+    }
+
+    /// A section's contents, decompressed.
+    pub(crate) fn section(&self, name: &str) -> Option<Self> {
+        let place = self.elf()?.section_by_name(name)?.compressed_file_range().ok()?;
+        let stored = self.slice(place.offset..place.offset.checked_add(place.compressed_size)?)?;
+        let size = place.uncompressed_size.min(place.compressed_size.saturating_mul(MAX_EXPANSION));
+        match place.format {
+            CompressionFormat::None => Some(stored),
+            CompressionFormat::Zlib => {
+                let mut bytes = Vec::with_capacity(size as usize);
+                flate2::bufread::ZlibDecoder::new(&*stored).take(size).read_to_end(&mut bytes).ok()?;
+                Some(bytes.into())
+            }
+            CompressionFormat::Zstandard => Some(zstd::bulk::decompress(&stored, size as usize).ok()?.into()),
+            _ => None,
+        }
+    }
+}

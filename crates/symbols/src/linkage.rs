@@ -1,0 +1,103 @@
+//! What a program's file says of how it is loaded and how it allocates.
+
+use memchr::memmem;
+use object::elf::{DT_NEEDED, PT_INTERP};
+use object::read::elf::{Dyn, ProgramHeader};
+use object::{Architecture, NativeEndian, Object, ObjectSection, ObjectSymbol};
+
+use crate::Image;
+use crate::image::Elf;
+
+/// How the kernel and the loader start a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Loading {
+    /// By glibc's loader, with these libraries.
+    Glibc {
+        needed: Vec<String>,
+    },
+    /// By this other loader.
+    OtherLoader(String),
+    Static,
+    OtherMachine,
+    /// By this interpreter.
+    Script(String),
+    Unknown,
+}
+
+impl Loading {
+    pub fn of(image: &Image) -> Self {
+        if let Some(line) = image.strip_prefix(b"#!") {
+            let interpreter = line.trim_ascii_start().split(u8::is_ascii_whitespace).next().unwrap_or_default();
+            return Self::Script(String::from_utf8_lossy(interpreter).into_owned());
+        }
+        let own = if cfg!(target_arch = "aarch64") { Architecture::Aarch64 } else { Architecture::X86_64 };
+        let elf = match image.elf() {
+            Some(elf) if elf.architecture() == own => elf,
+            Some(_) => return Self::OtherMachine,
+            None if image.starts_with(b"\x7fELF\x01") => return Self::OtherMachine,
+            None => return Self::Unknown,
+        };
+        let segment = elf.elf_program_headers().iter().find(|segment| segment.p_type(NativeEndian) == PT_INTERP);
+        match segment.and_then(|segment| segment.interpreter(NativeEndian, elf.data()).ok()?) {
+            Some(loader) if memmem::find(loader, b"ld-musl").is_some() => {
+                Self::OtherLoader(String::from_utf8_lossy(loader).into_owned())
+            }
+            Some(_) => Self::Glibc { needed: needed_libraries(&elf).unwrap_or_default() },
+            // The loader can itself be run as a program.
+            None if elf.dynamic_symbols().any(|symbol| symbol.name() == Ok("_rtld_global")) => {
+                Self::Glibc { needed: Vec::new() }
+            }
+            None => Self::Static,
+        }
+    }
+}
+
+fn needed_libraries(elf: &Elf<'_>) -> Option<Vec<String>> {
+    let (entries, strings) = elf.elf_section_table().dynamic(NativeEndian, elf.data()).ok()??;
+    let strings = elf.elf_section_table().strings(NativeEndian, elf.data(), strings).ok()?;
+    let needed = entries.iter().filter(|entry| entry.tag32(NativeEndian) == Some(DT_NEEDED));
+    let names = needed.filter_map(|entry| entry.string(NativeEndian, strings).ok());
+    Some(names.map(|name| String::from_utf8_lossy(name).into_owned()).collect())
+}
+
+/// The allocator that is linked into an executable, and so takes requests that never reach a shared `malloc`.
+pub fn own_allocator(executable: &Image) -> Option<&'static str> {
+    /// Text that each keeps for its messages, even when stripped.
+    const MESSAGES: [(&[u8], &str); 3] =
+        [(b"<jemalloc>: Error", "jemalloc"), (b"mimalloc: error", "mimalloc"), (b"tcmalloc: large alloc", "tcmalloc")];
+    let elf = executable.elf()?;
+    if elf.section_by_name(".go.buildinfo").is_some() {
+        return Some("the Go runtime's allocator");
+    }
+    let text = elf.section_by_name(".rodata").and_then(|section| section.data().ok()).unwrap_or_default();
+    let by_message = MESSAGES.iter().find(|(message, _)| memmem::find(text, message).is_some()).map(|(_, name)| *name);
+    let defined = elf.dynamic_symbols().chain(elf.symbols()).filter(ObjectSymbol::is_definition);
+    by_message.or_else(|| {
+        defined.filter_map(|symbol| symbol.name_bytes().ok()).find_map(|name| match name {
+            b"_rjem_malloc" | b"je_malloc" => Some("jemalloc"),
+            b"mi_malloc" => Some("mimalloc"),
+            b"tc_malloc" => Some("tcmalloc"),
+            b"malloc" => Some("a malloc of its own"),
+            _ => None,
+        })
+    })
+}
+
+/// The functions outside the standard that a file must call in an allocator's library, and that heft does not see.
+pub fn unhooked_allocator_calls(image: &Image) -> Vec<&'static str> {
+    const UNHOOKED: [&str; 10] = [
+        "mallocx",
+        "rallocx",
+        "dallocx",
+        "sdallocx",
+        "mi_malloc",
+        "mi_zalloc",
+        "mi_malloc_aligned",
+        "mi_free",
+        "tc_malloc",
+        "tc_free",
+    ];
+    let Some(elf) = image.elf() else { return Vec::new() };
+    let imports = elf.dynamic_symbols().filter(|symbol| symbol.is_undefined() && !symbol.is_weak());
+    imports.filter_map(|symbol| UNHOOKED.into_iter().find(|&name| symbol.name_bytes() == Ok(name.as_bytes()))).collect()
+}

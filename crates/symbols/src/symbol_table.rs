@@ -1,0 +1,79 @@
+//! Functions by address, from ELF symbol tables.
+
+use std::ffi::CStr;
+
+use object::elf::{SHN_UNDEF, STB_GLOBAL, STB_WEAK, STT_FUNC, STT_GNU_IFUNC};
+use object::read::elf::{SectionHeader, Sym};
+use object::{NativeEndian, SectionIndex};
+
+use crate::Image;
+
+struct Symbol {
+    start: u64,
+    size: u32,
+    /// An index in `SymbolTable::strings`, and an offset there.
+    name: (u8, u32),
+    is_exported: bool,
+}
+
+#[derive(Default)]
+pub struct SymbolTable {
+    /// Sorted by start.
+    symbols: Vec<Symbol>,
+    strings: Vec<Image>,
+}
+
+impl SymbolTable {
+    pub fn new<'a>(images: impl IntoIterator<Item = Option<&'a Image>>) -> Self {
+        let mut table = Self::default();
+        images.into_iter().flatten().for_each(|image| _ = table.add(image));
+        table.symbols.sort_unstable_by_key(|symbol| symbol.start);
+        table
+    }
+
+    fn add(&mut self, image: &Image) -> Option<()> {
+        let elf = image.elf()?;
+        for table in [elf.elf_symbol_table(), elf.elf_dynamic_symbol_table()] {
+            let section = Some(table.string_section()).filter(|&index| index != SectionIndex(0));
+            let place = section.and_then(|index| elf.elf_section_table().section(index).ok()?.file_range(NativeEndian));
+            let Some(strings) = place.and_then(|(start, size)| image.slice(start..start.checked_add(size)?)) else {
+                continue;
+            };
+            let functions = table.iter().filter(|symbol| {
+                matches!(symbol.st_type(), STT_FUNC | STT_GNU_IFUNC) && symbol.st_shndx(NativeEndian) != SHN_UNDEF
+            });
+            let symbols = functions.map(|symbol| Symbol {
+                start: symbol.st_value(NativeEndian),
+                size: symbol.st_size(NativeEndian).try_into().unwrap_or(0),
+                name: (self.strings.len() as u8, symbol.st_name(NativeEndian)),
+                is_exported: matches!(symbol.st_bind(), STB_GLOBAL | STB_WEAK),
+            });
+            self.symbols.extend(symbols.filter(|symbol| symbol.size > 0));
+            self.strings.push(strings);
+        }
+        Some(())
+    }
+
+    /// Without the version that a static table may append.
+    fn name(&self, symbol: &Symbol) -> Option<&[u8]> {
+        let rest = self.strings[symbol.name.0 as usize].get(symbol.name.1 as usize..)?;
+        CStr::from_bytes_until_nul(rest)
+            .ok()?
+            .to_bytes()
+            .split(|&byte| byte == b'@')
+            .next()
+            .filter(|name| !name.is_empty())
+    }
+
+    /// Of several names for one function, this picks the one that a programmer would have called.
+    pub fn name_at(&self, address: u64) -> Option<&[u8]> {
+        let before = &self.symbols[..self.symbols.partition_point(|symbol| symbol.start <= address)];
+        let start = before.last()?.start;
+        let aliases = before.iter().rev().take_while(|symbol| symbol.start == start);
+        let names = aliases.filter(|symbol| address - start < symbol.size.into()).filter_map(|symbol| {
+            let name = self.name(symbol)?;
+            Some((!symbol.is_exported, name.iter().take_while(|&&byte| byte == b'_').count(), name.len(), name))
+        });
+        names.min().map(|(.., name)| name)
+    }
+}

@@ -1,0 +1,165 @@
+//! The container: a file header, then compressed and checksummed chunks.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::unix::fs::FileExt;
+
+use crate::{Error, VERSION};
+
+/// The high bit and the line endings show a file that was copied as text.
+const MAGIC: [u8; 8] = *b"\x89HEFT\r\n\x1a";
+pub const FILE_HEADER: u64 = 12;
+const CHUNK_HEADER: usize = 20;
+/// No chunk is larger, compressed or not.
+const MAX_CHUNK: usize = 64 << 20;
+
+pub type Kind = [u8; 4];
+
+pub const FACTS: Kind = *b"FACT";
+pub const FRAMES: Kind = *b"FRAM";
+pub const STACKS: Kind = *b"STAK";
+pub const SITES: Kind = *b"SITE";
+pub const NAMES: Kind = *b"NAME";
+pub const LINES: Kind = *b"LINE";
+pub const EVENTS: Kind = *b"HEAP";
+pub const TOTALS: Kind = *b"SUMS";
+pub const SEGMENT: Kind = *b"SEGM";
+
+pub struct ChunkWriter<W> {
+    output: W,
+    compressor: zstd::bulk::Compressor<'static>,
+    /// What has not been handed to `output` yet.
+    pending: Vec<u8>,
+    written: u64,
+}
+
+impl<W: Write> ChunkWriter<W> {
+    pub fn new(output: W) -> io::Result<Self> {
+        let pending = [&MAGIC[..], &VERSION.to_le_bytes()].concat();
+        Ok(Self { output, compressor: zstd::bulk::Compressor::new(1)?, pending, written: 0 })
+    }
+
+    /// Makes a chunk of `content`, unless that is empty, and empties it.
+    pub fn add(&mut self, kind: Kind, content: &mut Vec<u8>) -> io::Result<()> {
+        if content.len() > MAX_CHUNK {
+            return Err(io::Error::other("a chunk is too large"));
+        }
+        if !content.is_empty() {
+            let stored = self.compressor.compress(content)?;
+            let fields = [stored.len() as u32, content.len() as u32, crc32fast::hash(&stored)].map(u32::to_le_bytes);
+            let header = [&kind, fields.as_flattened()].concat();
+            self.pending.extend([&header[..], &crc32fast::hash(&header).to_le_bytes(), &stored].concat());
+            content.clear();
+        }
+        Ok(())
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.output.write_all(&self.pending)?;
+        self.written += self.pending.len() as u64;
+        self.pending.clear();
+        self.output.flush()
+    }
+
+    pub fn written(&self) -> u64 {
+        self.written
+    }
+
+    pub fn output(&mut self) -> &mut W {
+        &mut self.output
+    }
+}
+
+/// A file is read in place and never mapped, since it may be cut while it is open.
+pub enum Source {
+    File(File),
+    Memory(Vec<u8>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Chunk {
+    pub kind: Kind,
+    pub offset: u64,
+    stored_length: usize,
+    length: usize,
+    checksum: u32,
+}
+
+impl Chunk {
+    pub fn end(&self) -> u64 {
+        self.offset + (CHUNK_HEADER + self.stored_length) as u64
+    }
+
+    pub fn damaged(&self, cause: &'static str) -> Error {
+        Error::Damaged { offset: self.offset, cause }
+    }
+}
+
+impl Source {
+    pub fn length(&self) -> io::Result<u64> {
+        match self {
+            Self::File(file) => Ok(file.metadata()?.len()),
+            Self::Memory(bytes) => Ok(bytes.len() as u64),
+        }
+    }
+
+    fn read(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
+        match self {
+            Self::File(file) => {
+                let mut bytes = vec![0; length];
+                file.read_exact_at(&mut bytes, offset).map(|()| bytes)
+            }
+            Self::Memory(bytes) => Ok(bytes[offset as usize..][..length].to_vec()),
+        }
+    }
+
+    pub fn check_header(&self, file_length: u64) -> Result<(), Error> {
+        let header = self.read(0, file_length.min(FILE_HEADER) as usize)?;
+        let (magic, version) = header.split_at(header.len().min(MAGIC.len()));
+        match version.try_into().map(u32::from_le_bytes) {
+            _ if header.is_empty() => Err(Error::Empty),
+            _ if !MAGIC.starts_with(magic) && magic.windows(5).any(|part| part == b"HEFT\n" || part == b"HEFT\r") => {
+                Err(Error::CopiedAsText)
+            }
+            _ if !MAGIC.starts_with(magic) => Err(Error::NotARecording),
+            Err(_) => Err(Error::CutAtStart(file_length)),
+            Ok(version) if version > VERSION => Err(Error::NewerVersion(version)),
+            Ok(0) => Err(Error::NotARecording),
+            Ok(_) => Ok(()),
+        }
+    }
+
+    /// The chunk at `offset`, or `None` if the file ends before it does.
+    pub fn chunk_at(&self, offset: u64, file_length: u64) -> Result<Option<Chunk>, Error> {
+        if offset + CHUNK_HEADER as u64 > file_length {
+            return Ok(None);
+        }
+        let header = self.read(offset, CHUNK_HEADER)?;
+        let fields = header.as_chunks::<4>().0;
+        let [stored_length, length, checksum, own_checksum] = [1, 2, 3, 4].map(|at| u32::from_le_bytes(fields[at]));
+        let chunk =
+            Chunk { kind: fields[0], offset, stored_length: stored_length as usize, length: length as usize, checksum };
+        if own_checksum != crc32fast::hash(&header[..CHUNK_HEADER - 4]) {
+            return Err(chunk.damaged("a chunk's header fails its checksum"));
+        }
+        if chunk.length.max(chunk.stored_length) > MAX_CHUNK {
+            return Err(chunk.damaged("a chunk is larger than 64 MiB"));
+        }
+        Ok(Some(chunk).filter(|chunk| chunk.end() <= file_length))
+    }
+
+    /// A chunk's bytes as they are stored, checked.
+    pub fn stored(&self, chunk: &Chunk) -> Result<Vec<u8>, Error> {
+        let stored = self.read(chunk.offset + CHUNK_HEADER as u64, chunk.stored_length)?;
+        if crc32fast::hash(&stored) == chunk.checksum {
+            Ok(stored)
+        } else {
+            Err(chunk.damaged("a chunk fails its checksum"))
+        }
+    }
+
+    pub fn content(&self, chunk: &Chunk) -> Result<Vec<u8>, Error> {
+        zstd::bulk::decompress(&self.stored(chunk)?, chunk.length)
+            .map_err(|_| chunk.damaged("a chunk does not decompress"))
+    }
+}

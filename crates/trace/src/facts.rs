@@ -1,0 +1,132 @@
+//! `FACT` chunks: everything that is too rare to need a table of its own.
+
+use std::time::Duration;
+
+use heft_profile::{Ending, Library, LibraryId, Process, ProcessId, Profile, Scale, Thread, ThreadId};
+
+use crate::bytes::{Input, Malformed, Put};
+
+/// Libraries, processes and threads are numbered in the order of their facts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fact {
+    /// The first fact of a recording.
+    Start {
+        command: Vec<String>,
+        since_epoch: Duration,
+        scale: Scale,
+    },
+    Library {
+        path: String,
+        build_id: Vec<u8>,
+    },
+    LibraryProblem(LibraryId, String),
+    Process {
+        pid: u32,
+        started: Duration,
+    },
+    /// The process runs a new program.
+    Command(ProcessId, Vec<String>),
+    Fork {
+        child: ProcessId,
+        parent: ProcessId,
+    },
+    Thread {
+        process: ProcessId,
+        tid: u32,
+    },
+    ThreadName(ThreadId, String),
+    Warning(String),
+    /// Everything up to this time is in the chunks so far.
+    Progress {
+        time: Duration,
+        lost: u64,
+    },
+    /// The last fact of a whole recording.
+    End(Ending),
+}
+
+impl Fact {
+    pub(crate) fn encode(&self, output: &mut Vec<u8>) {
+        let nanoseconds = |time: &Duration| time.as_nanos() as u64;
+        let one = std::slice::from_ref;
+        let mut body = Vec::new();
+        let (tag, numbers, texts): (u64, &[u64], &[String]) = match self {
+            Self::Start { command, since_epoch, scale } => {
+                (1, &[nanoseconds(since_epoch), scale.period().unwrap_or(0)], command)
+            }
+            Self::Library { path, build_id } => {
+                body.bytes(build_id);
+                (2, &[], one(path))
+            }
+            Self::LibraryProblem(library, problem) => (3, &[library.0.into()], one(problem)),
+            Self::Process { pid, started } => (4, &[(*pid).into(), nanoseconds(started)], &[]),
+            Self::Command(process, command) => (5, &[process.0.into()], command),
+            Self::Fork { child, parent } => (6, &[child.0.into(), parent.0.into()], &[]),
+            Self::Thread { process, tid } => (7, &[process.0.into(), (*tid).into()], &[]),
+            Self::ThreadName(thread, name) => (8, &[thread.0.into()], one(name)),
+            Self::Warning(text) => (9, &[], one(text)),
+            Self::Progress { time, lost } => (10, &[nanoseconds(time), *lost], &[]),
+            Self::End(Ending::Stopped) => (11, &[0, 0], &[]),
+            Self::End(Ending::Exited { status }) => (11, &[1, *status as u64], &[]),
+            Self::End(Ending::Killed { signal }) => (11, &[2, *signal as u64], &[]),
+        };
+        numbers.iter().for_each(|&number| body.number(number));
+        body.texts(texts);
+        output.number(tag);
+        output.bytes(&body);
+    }
+}
+
+/// Facts of unknown kinds, and fields after the known ones, are skipped.
+pub fn decode(mut input: Input<'_>, profile: &mut Profile) -> Result<(), Malformed> {
+    while !input.is_empty() {
+        apply(input.number()?, Input(input.bytes()?), profile)?;
+    }
+    Ok(())
+}
+
+fn apply(tag: u64, mut body: Input<'_>, profile: &mut Profile) -> Result<(), Malformed> {
+    let Profile { run, libraries, processes, threads, .. } = profile;
+    let text = |body: &mut Input<'_>| body.texts().map(|texts| texts.concat());
+    match tag {
+        1 => {
+            run.started = Duration::from_nanos(body.number()?);
+            run.scale = Scale::from_period(body.number()?);
+            run.command = body.texts()?;
+        }
+        2 => _ = libraries.push(Library { build_id: body.bytes()?.to_vec(), path: text(&mut body)?, problem: None }),
+        3 => {
+            let library: LibraryId = body.id(libraries.len())?;
+            libraries[library].problem = Some(text(&mut body)?);
+        }
+        4 => {
+            let (pid, started) = (body.small()?, Duration::from_nanos(body.number()?));
+            processes.push(Process { pid, started, ..Process::default() });
+        }
+        5 => {
+            let process: ProcessId = body.id(processes.len())?;
+            processes[process].command = body.texts()?;
+        }
+        6 => {
+            let (child, parent): (ProcessId, ProcessId) = (body.id(processes.len())?, body.id(processes.len())?);
+            processes[child].parent = Some(parent);
+            processes[child].command = processes[parent].command.clone();
+        }
+        7 => _ = threads.push(Thread { process: body.id(processes.len())?, tid: body.small()?, name: String::new() }),
+        8 => {
+            let thread: ThreadId = body.id(threads.len())?;
+            threads[thread].name = text(&mut body)?;
+        }
+        9 => run.warnings.push(text(&mut body)?),
+        10 => (run.duration, run.lost) = (Duration::from_nanos(body.number()?), body.number()?),
+        11 => {
+            run.ending = Some(match (body.number()?, body.number()? as i32) {
+                (1, status) => Ending::Exited { status },
+                (2, signal) => Ending::Killed { signal },
+                _ => Ending::Stopped,
+            });
+        }
+        _ => {}
+    }
+    Ok(())
+}

@@ -1,0 +1,131 @@
+//! Reading a recording into a profile. Events stay in the file until a query asks for them.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::time::Duration;
+
+use heft_profile::{Event, History, HistoryError, Profile, Scale, Total};
+
+use crate::bytes::{Input, Malformed};
+use crate::chunk::{self, Chunk, FILE_HEADER, Source};
+use crate::{Error, events, facts, segments, tables};
+
+/// Opens a recording, up to its last whole chunk. Every checksum is verified.
+pub fn open(path: &Path) -> Result<Profile, Error> {
+    let mut file = File::open(path)?;
+    if file.metadata()?.is_file() {
+        return load(Source::File(file));
+    }
+    // A pipe is read whole, but not before it has shown itself to be a recording.
+    let mut bytes = Vec::new();
+    (&mut file).take(FILE_HEADER).read_to_end(&mut bytes)?;
+    Source::Memory(bytes.clone()).check_header(bytes.len() as u64)?;
+    file.read_to_end(&mut bytes)?;
+    read(bytes)
+}
+
+/// As [`open`], from memory.
+pub fn read(bytes: Vec<u8>) -> Result<Profile, Error> {
+    load(Source::Memory(bytes))
+}
+
+struct StoredSegment {
+    first_tick: u64,
+    events: Chunk,
+    totals: Option<Chunk>,
+}
+
+#[derive(Default)]
+struct Loader {
+    profile: Profile,
+    segments: Vec<StoredSegment>,
+    /// The chunks that the next `SEGM` chunk makes a segment of.
+    events: Option<Chunk>,
+    totals: Option<Chunk>,
+}
+
+fn load(source: Source) -> Result<Profile, Error> {
+    let length = source.length()?;
+    source.check_header(length)?;
+    let (mut loader, mut offset) = (Loader::default(), FILE_HEADER);
+    while let Some(chunk) = source.chunk_at(offset, length)? {
+        loader.add(&source, chunk)?;
+        offset = chunk.end();
+    }
+    if offset == FILE_HEADER {
+        return Err(Error::CutAtStart(length));
+    }
+    let Loader { mut profile, segments, .. } = loader;
+    let last_tick = profile.segments.last().map_or(0, |segment| segment.last_tick);
+    profile.run.duration = profile.run.duration.max(Duration::from_millis(last_tick));
+    profile.label_unnamed_frames();
+    let (scale, sites, processes) = (profile.run.scale, profile.sites.len(), profile.processes.len());
+    profile.history = Box::new(StoredHistory { source, segments, scale, sites, processes });
+    Ok(profile)
+}
+
+fn decode<T>(source: &Source, chunk: &Chunk, how: impl FnOnce(Input<'_>) -> Result<T, Malformed>) -> Result<T, Error> {
+    how(Input(&source.content(chunk)?)).map_err(|cause| chunk.damaged(cause))
+}
+
+impl Loader {
+    fn add(&mut self, source: &Source, chunk: Chunk) -> Result<(), Error> {
+        let profile = &mut self.profile;
+        if let Some(decode_row) = tables::row_decoder(chunk.kind) {
+            return decode(source, &chunk, |mut input| {
+                while !input.is_empty() {
+                    decode_row(&mut input, profile)?;
+                }
+                Ok(())
+            });
+        }
+        match chunk.kind {
+            chunk::FACTS => decode(source, &chunk, |input| facts::decode(input, profile))?,
+            chunk::SEGMENT => {
+                let segment = decode(source, &chunk, |input| segments::decode_segment(input, profile.processes.len()))?;
+                let events = self.events.take().ok_or(chunk.damaged("a segment has no events"))?;
+                self.segments.push(StoredSegment {
+                    first_tick: segment.first_tick,
+                    events,
+                    totals: self.totals.take(),
+                });
+                profile.segments.push(segment);
+            }
+            kind => {
+                source.stored(&chunk)?;
+                match kind {
+                    chunk::EVENTS => self.events = Some(chunk),
+                    chunk::TOTALS => self.totals = Some(chunk),
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+struct StoredHistory {
+    source: Source,
+    segments: Vec<StoredSegment>,
+    scale: Scale,
+    sites: usize,
+    processes: usize,
+}
+
+fn history_error(error: Error) -> HistoryError {
+    HistoryError(format!("cannot read the recording's events: {error}"))
+}
+
+impl History for StoredHistory {
+    fn events(&self, segment: usize) -> Result<Vec<Event>, HistoryError> {
+        let StoredSegment { first_tick, ref events, .. } = self.segments[segment];
+        decode(&self.source, events, |input| events::decode(input, first_tick, self.sites, self.processes))
+            .map_err(history_error)
+    }
+
+    fn totals(&self, segment: usize) -> Result<Option<Vec<Total>>, HistoryError> {
+        let read = |chunk| decode(&self.source, chunk, |input| segments::decode_totals(input, self.scale, self.sites));
+        self.segments[segment].totals.as_ref().map(read).transpose().map_err(history_error)
+    }
+}

@@ -1,0 +1,156 @@
+//! Writing a recording, so that every prefix of it opens.
+
+use std::io::{self, Write};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use heft_profile::{
+    Ending, Event, FrameId, LibraryId, ProcessId, Scale, SegmentBuilder, Site, SiteId, Stack, StackId, ThreadId,
+};
+
+use crate::chunk::{self, ChunkWriter};
+use crate::tables::{SourceLine, Tables};
+use crate::{Fact, events, segments};
+
+/// A query reads up to this many bytes of events at each edge of its range.
+const SEGMENT_BYTES: usize = 1 << 20;
+/// Totals are written only where they are this many times fewer than the events.
+const TOTALS_WORTH: usize = 8;
+
+/// Rows and events gather in memory until [`Writer::flush`].
+pub struct Writer<W> {
+    chunks: ChunkWriter<W>,
+    scale: Scale,
+    facts: Vec<u8>,
+    tables: Tables,
+    events: Vec<u8>,
+    event_count: usize,
+    segment: SegmentBuilder,
+    tick: u64,
+    library_count: u32,
+    process_count: u32,
+    thread_count: u32,
+}
+
+impl<W: Write> Writer<W> {
+    pub fn new(output: W, command: Vec<String>, scale: Scale) -> io::Result<Self> {
+        let (mut chunks, mut facts) = (ChunkWriter::new(output)?, Vec::new());
+        let since_epoch = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+        Fact::Start { command, since_epoch, scale }.encode(&mut facts);
+        chunks.add(chunk::FACTS, &mut facts)?;
+        Ok(Self {
+            chunks,
+            scale,
+            facts,
+            tables: Tables::default(),
+            events: Vec::new(),
+            event_count: 0,
+            segment: SegmentBuilder::new(scale),
+            tick: 0,
+            library_count: 0,
+            process_count: 0,
+            thread_count: 0,
+        })
+    }
+
+    /// For facts that define nothing; the methods below number those that do.
+    pub fn add_fact(&mut self, fact: &Fact) {
+        fact.encode(&mut self.facts);
+    }
+
+    pub fn add_library(&mut self, path: String, build_id: Vec<u8>) -> LibraryId {
+        self.add_fact(&Fact::Library { path, build_id });
+        self.library_count += 1;
+        LibraryId(self.library_count)
+    }
+
+    pub fn add_process(&mut self, pid: u32, started: Duration) -> ProcessId {
+        self.add_fact(&Fact::Process { pid, started });
+        self.process_count += 1;
+        ProcessId(self.process_count - 1)
+    }
+
+    pub fn add_thread(&mut self, process: ProcessId, tid: u32) -> ThreadId {
+        self.add_fact(&Fact::Thread { process, tid });
+        self.thread_count += 1;
+        ThreadId(self.thread_count - 1)
+    }
+
+    pub fn add_frame(&mut self, library: LibraryId, offset: u64) -> FrameId {
+        self.tables.add_frame(library, offset)
+    }
+
+    /// Gives a frame its function, then those inlined into it.
+    pub fn name_frame(&mut self, frame: FrameId, lines: &[SourceLine<'_>]) {
+        self.tables.name_frame(frame, lines);
+    }
+
+    #[inline]
+    pub fn add_stack(&mut self, stack: Stack) -> StackId {
+        self.tables.add_stack(stack)
+    }
+
+    #[inline]
+    pub fn add_site(&mut self, site: Site) -> SiteId {
+        self.tables.add_site(site)
+    }
+
+    /// Adds an event of `process`. Time moves by [`Self::advance`].
+    #[inline(always)]
+    pub fn add_event(&mut self, process: ProcessId, event: Event) {
+        events::encode(event, self.tick, &mut self.events);
+        self.event_count += 1;
+        self.segment.push(process, event);
+    }
+
+    /// The events that follow fall in this millisecond. Time never moves back.
+    pub fn advance(&mut self, tick: u64) {
+        if tick > self.tick {
+            self.add_event(ProcessId::default(), Event::Tick(tick));
+            self.tick = tick;
+        }
+    }
+
+    /// Whether it is time to [`Self::flush`], however recent the last time.
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.events.len() >= SEGMENT_BYTES || self.facts.len() + self.tables.pending_bytes() >= 4 * SEGMENT_BYTES
+    }
+
+    /// Writes everything out, as the recording up to `time`.
+    pub fn flush(&mut self, time: Duration, lost: u64) -> io::Result<()> {
+        self.chunks.add(chunk::FACTS, &mut self.facts)?;
+        for (kind, rows) in self.tables.pending() {
+            self.chunks.add(kind, rows)?;
+        }
+        if !self.events.is_empty() {
+            self.chunks.add(chunk::EVENTS, &mut self.events)?;
+            if self.segment.site_count() * TOTALS_WORTH <= std::mem::take(&mut self.event_count) {
+                self.chunks.add(chunk::TOTALS, &mut segments::encode_totals(&self.segment.totals(), self.scale))?;
+            }
+            self.chunks.add(chunk::SEGMENT, &mut segments::encode_segment(&self.segment.finish()))?;
+        }
+        self.add_fact(&Fact::Progress { time, lost });
+        self.chunks.add(chunk::FACTS, &mut self.facts)?;
+        self.chunks.flush()
+    }
+
+    /// Writes everything out, and marks the recording as whole.
+    pub fn finish(&mut self, time: Duration, lost: u64, ending: Ending) -> io::Result<()> {
+        self.flush(time, lost)?;
+        self.add_fact(&Fact::End(ending));
+        self.chunks.add(chunk::FACTS, &mut self.facts)?;
+        self.chunks.flush()
+    }
+
+    pub fn live_bytes(&self) -> i64 {
+        self.segment.live_bytes()
+    }
+
+    pub fn written_bytes(&self) -> u64 {
+        self.chunks.written()
+    }
+
+    pub fn output(&mut self) -> &mut W {
+        self.chunks.output()
+    }
+}
