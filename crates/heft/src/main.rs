@@ -1,5 +1,6 @@
 //! The command line.
 
+mod huge_pages;
 mod record;
 mod report;
 mod status_line;
@@ -8,6 +9,9 @@ mod terminal;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+
+#[global_allocator]
+static ALLOCATOR: huge_pages::HugePages = huge_pages::HugePages;
 
 /// A usage or input error.
 const BAD_INPUT: u8 = 2;

@@ -1,6 +1,6 @@
 //! What the hooks report, and which of it is sent.
 
-use heft_wire::record::Kind;
+use heft_wire::record::{Kind, NewBlock};
 
 use crate::arch::CallSite;
 use crate::recorder::{Context, Dropped, session, with_context};
@@ -72,8 +72,8 @@ pub fn allocated(thread: &Thread, kind: Kind, block: usize, size: usize, site: &
     thread.last_block.set(block);
     send(thread, |context| {
         if watch(block) {
-            context.send_stack(site);
-            context.writer.write(kind, [block as u64, size as u64]);
+            let stack = context.choose_stack(site);
+            context.writer.write(kind, [block as u64, NewBlock { size: size as u64, stack }.pack()]);
         }
     });
 }

@@ -58,9 +58,22 @@ impl LiveStack {
             self.own_span += PROBE_STEP;
         }
     }
+}
+
+impl StackMemory for LiveStack {
+    #[inline(always)]
+    fn knows(&self, address: u64) -> bool {
+        address.wrapping_sub(self.own_start) < self.own_span
+    }
+
+    #[inline(always)]
+    unsafe fn read_known(&self, address: u64) -> u64 {
+        // SAFETY: the whole word lies in the proved part of this thread's stack.
+        unsafe { (address as *const u64).read_unaligned() }
+    }
 
     #[cold]
-    fn read_elsewhere(&mut self, address: u64) -> Option<u64> {
+    fn read_unknown(&mut self, address: u64) -> Option<u64> {
         if !address.is_multiple_of(8) || address < PROBE_STEP {
             return None;
         }
@@ -73,20 +86,6 @@ impl LiveStack {
         }
         // SAFETY: the word is aligned, and its page has been shown to be readable.
         Some(unsafe { (address as *const u64).read_volatile() })
-    }
-}
-
-impl StackMemory for LiveStack {
-    #[inline(always)]
-    fn read_known(&self, address: u64) -> Option<u64> {
-        // SAFETY: the whole word lies in the proved part of this thread's stack.
-        (address.wrapping_sub(self.own_start) < self.own_span)
-            .then(|| unsafe { (address as *const u64).read_unaligned() })
-    }
-
-    #[inline(always)]
-    fn read(&mut self, address: u64) -> Option<u64> {
-        self.read_known(address).or_else(|| self.read_elsewhere(address))
     }
 }
 
@@ -103,7 +102,7 @@ mod tests {
         let [other, guard, own] = [0, 1, 2].map(|index| (base + index * page) as u64 + 64);
         let mut stack = LiveStack::new(base + 3 * page);
         stack.begin(other);
-        assert_eq!([other, guard, own].map(|address| stack.read_known(address)), [None, None, Some(0)]);
+        assert_eq!([other, guard, own].map(|address| stack.knows(address)), [false, false, true]);
         assert_eq!([other, guard, own, 0].map(|address| stack.read(address)), [Some(0), None, Some(0), None]);
     }
 }

@@ -4,18 +4,21 @@
 //! reads stack memory only through [`StackMemory`].
 //!
 //! [`Tables`] turns a library's `.eh_frame` into a one-word [`Rule`] for an address, [`RuleCache`] remembers rules,
-//! and [`Walker`] applies them, reusing what still stands of the thread's last stack.
+//! and [`Walker`] applies them, reusing what still stands of the thread's last stack. [`RecentStacks`] spares the
+//! walk for a stack that comes again.
 #![cfg_attr(not(test), no_std)]
 
 mod cache;
 pub mod cfi;
+mod recent;
 mod walker;
 #[cfg(target_arch = "x86_64")]
 mod x86_64;
 
 pub use cache::RuleCache;
 pub use cfi::{Section, Tables};
-pub use walker::{Frame, NeedsRoom, Walk, Walker};
+pub use recent::RecentStacks;
+pub use walker::{Frame, NeedsRoom, Walked, Walker};
 #[cfg(target_arch = "x86_64")]
 pub use x86_64::Rule;
 
@@ -30,12 +33,22 @@ pub struct Registers {
 
 /// The memory of a thread's stack, live or copied.
 pub trait StackMemory {
-    /// The word at `address`, if that is known to be readable without asking anyone.
-    fn read_known(&self, address: u64) -> Option<u64>;
+    /// Whether the word at `address` is readable, and will stay so.
+    fn knows(&self, address: u64) -> bool;
 
-    /// The word at `address`, if it can be shown to be readable.
+    /// # Safety
+    /// [`Self::knows`] must have been true of `address`.
+    unsafe fn read_known(&self, address: u64) -> u64;
+
+    /// The word at an address that is not known, if it can be shown to be readable for now.
+    fn read_unknown(&mut self, _address: u64) -> Option<u64> {
+        None
+    }
+
+    #[inline(always)]
     fn read(&mut self, address: u64) -> Option<u64> {
-        self.read_known(address)
+        // SAFETY: the address is known.
+        if self.knows(address) { Some(unsafe { self.read_known(address) }) } else { self.read_unknown(address) }
     }
 }
 
@@ -57,6 +70,7 @@ enum Step {
 }
 
 /// A caller's registers, and where they were read.
+#[derive(Clone, Copy)]
 struct Caller {
     registers: Registers,
     /// 0 if the step read more than these two slots, so that it cannot be checked by them.

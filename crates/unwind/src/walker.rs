@@ -4,31 +4,52 @@
 //! frame of the last stack, it only checks that the slots which led from there to the root hold what they held. Those
 //! loads are independent, and the result is exactly that of a full walk.
 
-use crate::{Code, Registers, Rule, StackMemory, Step};
+use crate::{Caller, Code, Registers, Rule, StackMemory, Step};
+
+/// A word of the stack, and what it held.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Slot {
+    pub address: u64,
+    pub value: u64,
+}
 
 /// A frame of a walked stack.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Frame {
-    pub return_address: u64,
+    /// Where the callee keeps the return address.
+    returns: Slot,
+    /// Where the callee keeps the frame pointer. If it does not, or that does not matter, a copy of `returns`.
+    saved_fp: Slot,
     sp: u64,
-    fp: u64,
-    /// Where the callee keeps `return_address`, or 0 if that alone does not prove this frame.
-    return_slot: u64,
-    /// Where the callee keeps `fp`, or 0 if it does not or it does not matter.
-    fp_slot: u64,
-    /// Whether the rest of the walk depends on `fp`. In most frames it is just another variable.
-    needs_fp: bool,
+    /// The frame pointer, if the rest of the walk depends on it, or else 0. In most frames it is just another variable.
+    needed_fp: u64,
 }
 
 /// A stack, as a change to the last one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Walk {
-    /// The frames at the root that stay.
+#[derive(Clone, Copy, Debug)]
+pub struct Walked<'a> {
+    /// The root first.
+    pub frames: &'a [Frame],
+    /// How many frames at the root are those of the last stack.
     pub kept: usize,
-    /// The stack is `frames[..depth]`, root first.
-    pub depth: usize,
     /// The root is not the thread's first frame.
     pub truncated: bool,
+    can_be_checked: bool,
+}
+
+impl Walked<'_> {
+    /// All that the walk depended on besides its first return address and stack pointer: the frame pointer, or 0, and
+    /// slots, the innermost first. `None` unless those are all known to the stack's memory.
+    #[inline(always)]
+    pub(crate) fn proof(&self) -> Option<(u64, impl Iterator<Item = Slot>)> {
+        let (innermost, callers) = self.frames.split_last().filter(|_| self.can_be_checked)?;
+        let slots = callers.iter().rev().flat_map(|frame| {
+            [frame.returns, frame.saved_fp]
+                .into_iter()
+                .take(1 + usize::from(frame.saved_fp.address != frame.returns.address))
+        });
+        Some((innermost.needed_fp, slots))
+    }
 }
 
 /// The frames do not fit. Twice the greatest depth always does.
@@ -49,53 +70,61 @@ impl Walker {
         self.reusable = 0;
     }
 
-    /// Walks from `start` into `frames`, which must still hold this walker's last stack.
+    /// Walks from `start` into `frames`.
+    ///
+    /// # Safety
+    /// Unless the walker is new or has been made to forget, `frames` and `stack` must be those of its last walk.
     #[inline(always)]
-    pub fn walk(
+    pub unsafe fn walk<'a>(
         &mut self,
-        frames: &mut [Frame],
+        frames: &'a mut [Frame],
         start: Registers,
         max_depth: usize,
         code: &mut impl Code,
         stack: &mut impl StackMemory,
-    ) -> Result<Walk, NeedsRoom> {
+    ) -> Result<Walked<'a>, NeedsRoom> {
         let Some((last, spare)) = frames.split_at_mut_checked(self.reusable) else { return Err(NeedsRoom) };
         // New frames fill the spare room from its end, so that they too lie root first.
         let mut room = spare.iter_mut().rev();
-        let mut candidates = last.len();
-        let (mut registers, mut return_slot, mut fp_slot) = (start, 0, 0);
-        let (mut added, mut cut_by_depth) = (0, false);
+        let mut candidates = last;
+        let mut next = Caller { registers: start, return_slot: 0, fp_slot: 0 };
+        let mut added = 0;
+        let mut is_reusable = true;
         let kept = loop {
-            while last[..candidates].last().is_some_and(|frame| frame.sp < registers.sp) {
-                candidates -= 1;
+            let Caller { registers: Registers { return_address, sp, fp }, return_slot, fp_slot } = next;
+            let returns = Slot { address: return_slot, value: return_address };
+            let saved_fp = Slot { address: fp_slot, value: fp };
+            while candidates.last().is_some_and(|frame| frame.sp < sp) {
+                candidates.split_off_last_mut();
             }
-            if let [callers @ .., frame] = &mut last[..candidates]
-                && (frame.sp, frame.return_address) == (registers.sp, registers.return_address)
-                && (!frame.needs_fp || frame.fp == registers.fp)
-                && candidates + added <= max_depth
+            if let [callers @ .., frame] = candidates
+                && (frame.sp, frame.returns.value) == (sp, return_address)
+                && (frame.needed_fp == 0 || frame.needed_fp == fp)
+                && callers.len() + added < max_depth
             {
-                match callers.iter().rposition(|caller| !caller.stands(stack)) {
-                    Some(changed) => candidates = changed + 1,
+                // SAFETY: `splice` counts a frame as reusable only if the slots of all its callers are known.
+                match callers.iter().rposition(|caller| unsafe { caller.has_changed(stack) }) {
+                    Some(changed) => candidates = &mut candidates[..=changed],
                     None => {
-                        (frame.return_slot, frame.fp_slot) = (return_slot, fp_slot);
-                        break candidates;
+                        (frame.returns, frame.saved_fp) = (returns, saved_fp);
+                        break candidates.len();
                     }
                 }
             }
             if added == max_depth {
-                (self.truncated, cut_by_depth) = (true, true);
+                (self.truncated, is_reusable) = (true, false);
                 break 0;
             }
-            let Registers { return_address, sp, fp } = registers;
             let rule = code.rule(return_address);
-            *room.next().ok_or(NeedsRoom)? =
-                Frame { return_address, sp, fp, return_slot, fp_slot, needs_fp: rule.reads_fp() };
+            // No real frame pointer is odd, so one that is needed but 0 matches nothing.
+            let needed_fp = if rule.reads_fp() { fp.max(1) } else { 0 };
+            *room.next().ok_or(NeedsRoom)? = Frame { returns, saved_fp, sp, needed_fp };
             added += 1;
-            match rule.step(registers, stack) {
+            match rule.step(next.registers, stack) {
                 Step::Caller(caller)
                     if rule != Rule::NO_TABLE || code.is_plausible(caller.registers.return_address) =>
                 {
-                    (registers, return_slot, fp_slot) = (caller.registers, caller.return_slot, caller.fp_slot);
+                    next = caller;
                 }
                 end => {
                     self.truncated = !matches!(end, Step::Outermost);
@@ -103,39 +132,60 @@ impl Walker {
                 }
             }
         };
-        splice(frames, kept, added);
-        self.reusable = if cut_by_depth { 0 } else { kept + added };
-        Ok(Walk { kept, depth: kept + added, truncated: self.truncated })
+        let reusable = splice(frames, kept, added, stack);
+        self.reusable = if is_reusable { reusable } else { 0 };
+        let frames = &frames[..kept + added];
+        Ok(Walked { frames, kept, truncated: self.truncated, can_be_checked: self.reusable == frames.len() })
     }
 }
 
 impl Frame {
-    /// Whether the callee would lead here again.
     #[inline(always)]
-    fn stands(&self, stack: &impl StackMemory) -> bool {
-        stack.read_known(self.return_slot) == Some(self.return_address)
-            && (self.fp_slot == 0 || stack.read_known(self.fp_slot) == Some(self.fp))
+    pub fn return_address(&self) -> u64 {
+        self.returns.value
+    }
+
+    /// Whether the callee would no longer lead here.
+    ///
+    /// # Safety
+    /// `stack` must know both slots.
+    #[inline(always)]
+    unsafe fn has_changed(&self, stack: &impl StackMemory) -> bool {
+        // SAFETY: the caller vouches for the slots.
+        let difference = |slot: Slot| unsafe { stack.read_known(slot.address) } ^ slot.value;
+        difference(self.returns) | difference(self.saved_fp) != 0
+    }
+
+    /// Drops the check of a frame pointer that does not matter. Returns whether the callee's matters instead.
+    #[inline(always)]
+    fn settle(&mut self) -> bool {
+        let (is_needed, is_saved) = (self.needed_fp != 0, self.saved_fp.address != 0);
+        self.saved_fp = if is_needed & is_saved { self.saved_fp } else { self.returns };
+        is_needed & !is_saved
+    }
+
+    #[inline(always)]
+    fn can_be_checked(&self, stack: &impl StackMemory) -> bool {
+        stack.knows(self.returns.address) & stack.knows(self.saved_fp.address)
     }
 }
 
-/// Moves the `added` frames at the end of the buffer behind the `kept` ones, working out whose `fp` matters.
+/// Moves the `added` frames at the end of the buffer behind the `kept` ones, working out whose frame pointer matters.
+/// Returns how many frames can be checked, and so reused, by the next walk.
 #[inline(always)]
-fn splice(frames: &mut [Frame], kept: usize, added: usize) {
-    let settle = |frame: &mut Frame| {
-        let callee_must_keep_fp = frame.needs_fp && frame.fp_slot == 0;
-        if !frame.needs_fp {
-            frame.fp_slot = 0;
-        }
-        callee_must_keep_fp
-    };
-    let mut passes_fp_on = frames[..kept].last_mut().is_some_and(settle);
-    let first_added = frames.len() - added;
+fn splice(frames: &mut [Frame], kept: usize, added: usize, stack: &impl StackMemory) -> usize {
+    let (mut passes_fp_on, mut is_checkable) =
+        frames[..kept].last_mut().map_or((false, true), |frame| (frame.settle(), frame.can_be_checked(stack)));
+    let (first_added, mut reusable) = (frames.len() - added, kept);
     for index in 0..added {
         let mut frame = frames[first_added + index];
-        frame.needs_fp |= passes_fp_on;
-        passes_fp_on = settle(&mut frame);
+        frame.needed_fp = if passes_fp_on { frame.saved_fp.value.max(1) } else { frame.needed_fp };
+        passes_fp_on = frame.settle();
+        reusable += usize::from(is_checkable);
+        is_checkable &= frame.can_be_checked(stack);
         frames[kept + index] = frame;
     }
+    reusable
 }
 
 #[cfg(test)]
@@ -143,6 +193,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::RecentStacks;
 
     const TOP: u64 = 0x1_0000;
     const ROOT: u64 = 1;
@@ -169,8 +220,13 @@ mod tests {
     struct Memory(Vec<u64>);
 
     impl StackMemory for Memory {
-        fn read_known(&self, address: u64) -> Option<u64> {
-            self.0.get(address as usize / 8).copied().filter(|_| address != 0)
+        fn knows(&self, address: u64) -> bool {
+            (8..TOP).contains(&address)
+        }
+
+        unsafe fn read_known(&self, address: u64) -> u64 {
+            assert!(self.knows(address));
+            self.0[address as usize / 8]
         }
     }
 
@@ -193,26 +249,53 @@ mod tests {
 
     proptest! {
         #[test]
-        fn a_reusing_walk_finds_exactly_the_calls_made(
-            changes in prop::collection::vec((0..12_usize, prop::collection::vec((3..9_u64, 0..3_u64), 0..4)), 1..60),
+        fn reused_and_recognised_stacks_are_exactly_the_calls_made(
+            changes in prop::collection::vec((0..12_usize, prop::collection::vec((3..9_u64, 0..3_u64), 0..4)), 1..300),
             max_depth in 0..16_usize,
         ) {
             let mut memory = Memory(vec![0; TOP as usize / 8]);
             let (mut walker, mut frames) = (Walker::default(), vec![Frame::default(); 2 * max_depth]);
             let (mut calls, mut received) = (Vec::new(), Vec::new());
+            // SAFETY: zeroes are valid.
+            let mut recent: Box<RecentStacks> = unsafe { Box::new_zeroed().assume_init() };
+            let mut remembered = std::collections::HashMap::new();
             for (at, replacement) in changes {
                 let at = at.min(calls.len());
                 calls.splice(at..(at + 2).min(calls.len()), replacement);
                 let start = memory.call(&calls);
-                let walk = walker.walk(&mut frames, start, max_depth, &mut Functions, &mut memory).unwrap();
-                received.truncate(walk.kept);
-                received.extend(frames[walk.kept..walk.depth].iter().map(|frame| frame.return_address));
-
                 let all: Vec<u64> = [ROOT].into_iter().chain(calls.iter().map(|call| call.0)).collect();
-                prop_assert_eq!(&received, &all[all.len().saturating_sub(max_depth)..]);
-                prop_assert_eq!(walk.truncated, all.len() > max_depth);
+                let expected = (all[all.len().saturating_sub(max_depth)..].to_vec(), all.len() > max_depth);
+                // SAFETY: the memory is always the same.
+                if let Some(number) = unsafe { recent.find(start, &memory) } {
+                    prop_assert_eq!(&remembered[&number], &expected);
+                    continue;
+                }
+                // SAFETY: and so are the frames.
+                let walk = unsafe { walker.walk(&mut frames, start, max_depth, &mut Functions, &mut memory) }.unwrap();
+                received.truncate(walk.kept);
+                received.extend(walk.frames[walk.kept..].iter().map(Frame::return_address));
+                prop_assert_eq!(&(received.clone(), walk.truncated), &expected);
+                remembered.extend(recent.remember(start, &walk).map(|number| (number, expected)));
             }
         }
+    }
+
+    #[test]
+    fn a_stack_is_recognised_once_it_has_come_twice() {
+        let mut memory = Memory(vec![0; TOP as usize / 8]);
+        let (mut walker, mut frames) = (Walker::default(), [Frame::default(); 16]);
+        // SAFETY: zeroes are valid.
+        let mut recent: Box<RecentStacks> = unsafe { Box::new_zeroed().assume_init() };
+        // SAFETY: the frames and the memory are always the same.
+        let is_recognised = [3, 3, 3, 6, 3, 6].map(|caller| unsafe {
+            let start = memory.call(&[(5, 1), (caller, 0), (4, 0)]);
+            let found = recent.find(start, &memory);
+            if found.is_none() {
+                recent.remember(start, &walker.walk(&mut frames, start, 8, &mut Functions, &mut memory).unwrap());
+            }
+            found.is_some()
+        });
+        assert_eq!(is_recognised, [false, false, true, false, true, true]);
     }
 
     #[test]
@@ -221,7 +304,8 @@ mod tests {
         let (mut walker, mut frames) = (Walker::default(), [Frame::default(); 16]);
         let mut walk = |calls: &[(u64, u64)]| {
             let start = memory.call(calls);
-            walker.walk(&mut frames, start, 8, &mut Functions, &mut memory).unwrap().kept
+            // SAFETY: the frames and the memory are always the same.
+            unsafe { walker.walk(&mut frames, start, 8, &mut Functions, &mut memory) }.unwrap().kept
         };
         assert_eq!(walk(&[(5, 0), (4, 1), (3, 0)]), 0);
         assert_eq!(walk(&[(5, 0), (4, 2), (3, 0)]), 4, "a variable in rbp is no change");

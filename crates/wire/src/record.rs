@@ -34,13 +34,13 @@ kinds! {
     /// `StackChange, addresses...`: the stack of the events that follow, as a change to the lane's last, root first.
     /// It needs no stamp, because its libraries were announced before the thread started or before an answer.
     Stack = 2,
-    /// `address, size`. Published before the block is returned.
+    /// `address, NewBlock`. Published before the block is returned.
     Allocate = 3,
     /// `address`. Published before the block is released.
     Free = 4,
     /// `address`. Published before `realloc`, which may release the block; one of the next two follows.
     ResizeBegin = 5,
-    /// `address, size`: the old block is gone. The address is 0 if no recorded block replaces it.
+    /// `address, NewBlock`: the old block is gone. The address is 0 if no recorded block replaces it.
     ResizeEnd = 6,
     /// The old block stands.
     ResizeFailed = 7,
@@ -116,5 +116,45 @@ impl StackChange {
     #[inline(always)]
     pub const fn unpack(word: u64) -> Self {
         Self { kept: word as u32, added: (word >> 32) as u16, truncated: word >> 48 != 0 }
+    }
+}
+
+/// Which stack a block was allocated on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StackChoice {
+    /// That of the lane's last [`Kind::Stack`] record.
+    Last,
+    /// The same, which the thread will call by this number from now on.
+    Remembered(u8),
+    Recalled(u8),
+}
+
+/// The last word of a record that brings a block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NewBlock {
+    /// Less than 2⁴⁸, as addresses are.
+    pub size: u64,
+    pub stack: StackChoice,
+}
+
+impl NewBlock {
+    #[inline(always)]
+    pub const fn pack(self) -> u64 {
+        self.size << 16
+            | match self.stack {
+                StackChoice::Last => 0,
+                StackChoice::Remembered(number) => 0x100 | number as u64,
+                StackChoice::Recalled(number) => 0x200 | number as u64,
+            }
+    }
+
+    #[inline(always)]
+    pub const fn unpack(word: u64) -> Self {
+        let stack = match word & 0x300 {
+            0 => StackChoice::Last,
+            0x100 => StackChoice::Remembered(word as u8),
+            _ => StackChoice::Recalled(word as u8),
+        };
+        Self { size: word >> 16, stack }
     }
 }

@@ -25,6 +25,7 @@ pub struct LinkMap {
 struct Rendezvous {
     version: c_int,
     first: *const LinkMap,
+    breakpoint: u64,
 }
 
 /// glibc's `struct dl_find_object`.
@@ -150,6 +151,11 @@ impl Object {
         let (range, _) = self.segment_at(address).filter(|(_, segment)| segment.p_flags & libc::PF_R != 0)?;
         // SAFETY: the loader mapped the whole segment.
         Some(Section { address, bytes: unsafe { slice::from_raw_parts(address as _, (range.end - address) as usize) } })
+    }
+
+    pub fn is_loader(&self) -> bool {
+        // SAFETY: the loader sets this, to a function of its own, before any other code runs.
+        self.code().contains(unsafe { &_r_debug.breakpoint })
     }
 
     /// From the first to the last byte of code.

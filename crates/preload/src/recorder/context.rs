@@ -7,8 +7,8 @@ use core::ptr::NonNull;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
 
-use heft_unwind::{Frame, NeedsRoom, Walker};
-use heft_wire::record::Kind;
+use heft_unwind::{Frame, NeedsRoom, RecentStacks, Walker};
+use heft_wire::record::{Kind, StackChoice};
 
 use super::libraries::LiveCode;
 use super::session;
@@ -23,6 +23,8 @@ const MAX_THREADS: usize = 1 << 16;
 const CONTEXT_BYTES: usize = 16 << 10;
 /// How many other threads a new one checks for having ended, before it makes a context of its own.
 const PROBES: usize = 4;
+/// Only a busy thread is worth the memory for its recent stacks.
+const WALKS_BEFORE_REMEMBERING: u64 = 1024;
 /// Thread ids fit in this many bits.
 const TID_BITS: u32 = 22;
 
@@ -34,6 +36,8 @@ pub struct Context {
     /// The depth of the stack that the recorder has for this lane.
     sent_depth: usize,
     frames: &'static mut [Frame],
+    walks: u64,
+    recent: Option<&'static mut RecentStacks>,
     scratch: &'static mut [usize],
 }
 
@@ -46,27 +50,60 @@ impl Context {
         unsafe {
             let frames = core::slice::from_raw_parts_mut(context.add(1).cast().as_ptr(), frame_count);
             let (stack, walker, process_key) = (LiveStack::default(), Walker::default(), session().process.key());
-            context.write(Self { writer, process_key, stack, walker, sent_depth: 0, frames, scratch: &mut [] });
+            context.write(Self {
+                writer,
+                process_key,
+                stack,
+                walker,
+                sent_depth: 0,
+                frames,
+                walks: 0,
+                recent: None,
+                scratch: &mut [],
+            });
         }
         Some(context)
     }
 
-    /// Makes the stack at `site` that of the events that follow.
+    /// Makes the stack at `site` known to the recorder, for a block that follows.
     #[inline(always)]
+    pub fn choose_stack(&mut self, site: &CallSite) -> StackChoice {
+        // SAFETY: they are forgotten whenever the stack is replaced.
+        let found = self.recent.as_mut().and_then(|recent| unsafe { recent.find(site.registers(), &self.stack) });
+        found.map_or_else(|| self.walk(site, true), StackChoice::Recalled)
+    }
+
+    /// Makes the stack at `site` the lane's last.
     pub fn send_stack(&mut self, site: &CallSite) {
+        self.walk(site, false);
+    }
+
+    #[inline(never)]
+    fn walk(&mut self, site: &CallSite, may_remember: bool) -> StackChoice {
         let registers = site.registers();
         self.stack.begin(registers.sp);
+        self.walks += 1;
+        if self.walks == WALKS_BEFORE_REMEMBERING {
+            // SAFETY: zeroes are valid, and the mapping is never unmapped.
+            self.recent = sys::map_private(size_of::<RecentStacks>()).map(|memory| unsafe { memory.cast().as_mut() });
+        }
         let mut max_depth = session().settings.max_depth as usize;
-        let walk = loop {
+        loop {
             let code = &mut LiveCode { process: session().process, writer: &mut self.writer };
-            match self.walker.walk(self.frames, registers, max_depth, code, &mut self.stack) {
-                Ok(walk) => break walk,
+            // SAFETY: the walker is made to forget whenever the frames or the stack are replaced.
+            match unsafe { self.walker.walk(self.frames, registers, max_depth, code, &mut self.stack) } {
+                Ok(walk) => {
+                    let depth = walk.frames.len();
+                    if walk.kept != depth || depth != self.sent_depth || depth == 0 {
+                        self.writer.write_stack(&walk);
+                        self.sent_depth = depth;
+                    }
+                    let recent = self.recent.as_mut().filter(|_| may_remember);
+                    let number = recent.and_then(|recent| recent.remember(registers, &walk));
+                    return number.map_or(StackChoice::Last, StackChoice::Remembered);
+                }
                 Err(NeedsRoom) => max_depth = self.make_room(max_depth),
             }
-        };
-        if walk.kept != walk.depth || walk.depth != self.sent_depth || walk.depth == 0 {
-            self.writer.write_stack(walk, self.frames);
-            self.sent_depth = walk.depth;
         }
     }
 
@@ -98,16 +135,15 @@ impl Context {
 pub(super) fn refresh(thread: &Thread) -> Option<NonNull<Context>> {
     let process = session().process;
     let parent = process.identify();
-    let epoch = process.epoch();
     // SAFETY: contexts are never unmapped, and this one is this thread's, or its copy in a forked child.
     let own = thread.context.get().filter(|context| unsafe { context.as_ref() }.process_key == process.key());
     let context = own.or_else(|| acquire(parent.is_some()));
     thread.context.set(context);
-    thread.epoch.set(epoch);
     if let Some(mut context) = context {
         // SAFETY: the context is this thread's alone.
         let context = unsafe { context.as_mut() };
         context.walker.forget();
+        context.recent.iter_mut().for_each(|recent| recent.forget());
         if let Some(parent) = parent {
             process.announce(parent, context);
         }
@@ -115,6 +151,8 @@ pub(super) fn refresh(thread: &Thread) -> Option<NonNull<Context>> {
     if parent.is_some() {
         process.begin_epoch();
     }
+    // Never 0, which is what a forked child will find.
+    thread.epoch.set(process.epoch());
     context
 }
 

@@ -105,6 +105,8 @@ impl LiveCode<'_> {
             self.process.libraries.add(&object);
         }
         let rule = object.unwind_tables().map_or(Rule::NO_TABLE, |tables| Rule::find(&tables, return_address));
+        // The loader's entry point, which runs the libraries' constructors, may have no table.
+        let rule = if rule == Rule::NO_TABLE && object.is_loader() { Rule::OUTERMOST } else { rule };
         self.process.rules.insert(return_address, rule);
         rule
     }

@@ -4,6 +4,7 @@ mod context;
 mod libraries;
 mod process;
 mod session;
+mod sole_writer;
 mod writer;
 
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};

@@ -11,6 +11,7 @@ use heft_wire::record::{Kind, MAX_TEXT};
 use super::context::{Context, Contexts};
 use super::libraries::Libraries;
 use super::session;
+use super::sole_writer::SoleWriter;
 use crate::sampled_blocks::SampledBlocks;
 use crate::{loader, next, sys};
 
@@ -24,6 +25,7 @@ pub struct Process {
     /// The pid in the recorder's namespace.
     pid: AtomicU32,
     own_pid: AtomicU32,
+    pub(super) sole_writer: SoleWriter,
     pub sampled_blocks: SampledBlocks,
     pub(super) libraries: Libraries,
     pub(super) contexts: Contexts,

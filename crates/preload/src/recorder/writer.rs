@@ -3,12 +3,15 @@
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
-use heft_unwind::{Frame, Walk};
+use heft_unwind::Walked;
 use heft_wire::record::{Kind, LINK_WORDS, MAX_FRAMES, MAX_TEXT, StackChange, head, text_words};
 use heft_wire::{CHUNK_WORDS, Lane, LaneState};
 
 use super::session;
 use crate::{startup, sys};
+
+/// A claim to be the sole writer costs every other busy thread a cache miss.
+const CHUNKS_BETWEEN_CLAIMS: u32 = 32;
 
 /// Once the recorder has gone, writing does nothing.
 pub struct Writer {
@@ -18,13 +21,14 @@ pub struct Writer {
     /// Where `room` starts among the region's words.
     cursor: u32,
     questions: u32,
+    chunks_filled: u32,
 }
 
 impl Writer {
     pub(super) fn open() -> Option<Self> {
         let lane = session().region.claim_lane()?;
         let chunk = session().region.take_chunk().or_else(wait_for_chunk)?;
-        let mut writer = Self { lane, room: &[], cursor: 0, questions: 0 };
+        let mut writer = Self { lane, room: &[], cursor: 0, questions: 0, chunks_filled: 0 };
         writer.enter(chunk);
         lane.process.store(session().process.key(), Relaxed);
         lane.pid.store(session().process.pid(), Relaxed);
@@ -39,6 +43,17 @@ impl Writer {
         let start = chunk as usize * CHUNK_WORDS;
         self.room = session().region.words.get(start..start + CHUNK_WORDS).unwrap_or_default();
         self.cursor = start as u32;
+    }
+
+    /// Names this writer among those of its process. Never 0.
+    #[inline(always)]
+    fn identity(&self) -> usize {
+        core::ptr::from_ref(self.lane).addr()
+    }
+
+    #[inline(always)]
+    fn stamp(&self) -> u64 {
+        session().process.sole_writer.stamp(self.identity(), session().settings.clock)
     }
 
     /// Room for one record, which counts once it is published.
@@ -75,6 +90,10 @@ impl Writer {
         link.store(head(Kind::NextChunk, 0), Relaxed);
         target.store(chunk.into(), Relaxed);
         self.enter(chunk);
+        if self.chunks_filled.is_multiple_of(CHUNKS_BETWEEN_CLAIMS) {
+            session().process.sole_writer.claim(self.identity(), session().settings.clock);
+        }
+        self.chunks_filled = self.chunks_filled.wrapping_add(1);
         if let Some(start) = waiting_since {
             self.write(Kind::Waited, [start]);
         }
@@ -83,7 +102,7 @@ impl Writer {
     #[inline(always)]
     pub fn write<const N: usize>(&mut self, kind: Kind, fields: [u64; N]) {
         if let Some([first, rest @ ..]) = self.reserve(1 + N) {
-            first.store(head(kind, session().now()), Relaxed);
+            first.store(head(kind, self.stamp()), Relaxed);
             rest.iter().zip(fields).for_each(|(word, field)| word.store(field, Relaxed));
             self.publish();
         }
@@ -94,9 +113,10 @@ impl Writer {
         let texts = texts.iter().map(|text| &text[..text.len().min(MAX_TEXT)]);
         let length = 1 + fields.len() + texts.clone().map(|text| text_words(text.len())).sum::<usize>();
         let Some(record) = self.reserve(length) else { return };
+        let stamp = self.stamp();
         let mut words = record.iter();
         let mut push = |value: u64| words.next().map(|word| word.store(value, Relaxed));
-        push(head(kind, session().now()));
+        push(head(kind, stamp));
         for &field in fields {
             push(field);
         }
@@ -111,19 +131,19 @@ impl Writer {
 
     /// Published with the event that follows it.
     #[inline(always)]
-    pub(super) fn write_stack(&mut self, walk: Walk, frames: &[Frame]) {
+    pub(super) fn write_stack(&mut self, walk: &Walked<'_>) {
         let mut kept = walk.kept;
         loop {
-            let added = &frames[kept..walk.depth.min(kept + MAX_FRAMES)];
+            let added = &walk.frames[kept..walk.frames.len().min(kept + MAX_FRAMES)];
             let Some([first, change, rest @ ..]) = self.reserve(2 + added.len()) else { return };
             first.store(head(Kind::Stack, 0), Relaxed);
             change.store(
                 StackChange { kept: kept as u32, added: added.len() as u16, truncated: walk.truncated }.pack(),
                 Relaxed,
             );
-            rest.iter().zip(added).for_each(|(word, frame)| word.store(frame.return_address, Relaxed));
+            rest.iter().zip(added).for_each(|(word, frame)| word.store(frame.return_address(), Relaxed));
             kept += added.len();
-            if kept == walk.depth {
+            if kept == walk.frames.len() {
                 return;
             }
         }

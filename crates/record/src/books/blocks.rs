@@ -1,15 +1,14 @@
 //! A process's live heap blocks, by address.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
-
 use heft_profile::SiteId;
+
+use crate::shared::prefetch;
 
 /// Ages are kept in units of this many stamps, which lets 48 bits last for weeks.
 const TIME_SHIFT: u32 = 4;
 
 /// Sixteen bytes, since there may be hundreds of millions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Block {
     pub site: SiteId,
     size_low: u32,
@@ -36,48 +35,120 @@ impl Block {
     }
 }
 
-/// Keeps the blocks of one page near each other in the table, so that the recorder shares the program's locality.
-#[derive(Default)]
-struct AddressHasher(u64);
+/// An empty slot has the address 0.
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    address: u64,
+    block: Block,
+}
 
-impl Hasher for AddressHasher {
-    fn write(&mut self, _: &[u8]) {
-        unreachable!("addresses are hashed whole")
-    }
+/// Open addressing with linear probing. Unlike a general map it leaves no tombstones, which a program that replaces its
+/// blocks all day would fill it with, and a slot can be fetched ahead of its use.
+pub struct Blocks {
+    /// Always has an empty one.
+    slots: Vec<Slot>,
+    length: usize,
+    /// The length at which it grows.
+    limit: usize,
+}
 
-    #[inline(always)]
-    fn write_u64(&mut self, address: u64) {
-        const SCATTER: u64 = 0x9e37_79b9_7f4a_7c15;
-        // The table takes its slot from the low bits, and the tag that tells neighbours apart from the top seven.
-        let slot = ((address >> 11).wrapping_mul(SCATTER) >> 28) + (address >> 4 & 0x7f);
-        self.0 = address.wrapping_mul(SCATTER) & 0x7f << 57 | slot;
-    }
-
-    #[inline(always)]
-    fn finish(&self) -> u64 {
-        self.0
+impl Default for Blocks {
+    fn default() -> Self {
+        Self::with_room_for(0)
     }
 }
 
-#[derive(Default)]
-pub struct Blocks(HashMap<u64, Block, BuildHasherDefault<AddressHasher>>);
-
 impl Blocks {
+    /// A small table is kept sparse, so that the first probe nearly always decides. A large one is kept dense.
+    fn with_room_for(length: usize) -> Self {
+        let (slots, limit) = match length.max(32) {
+            length @ ..0x4000 => (length * 8, length * 2),
+            length @ ..0x8_0000 => (length * 4, length * 2),
+            length => (length * 7 / 4, length * 7 / 5),
+        };
+        Self { slots: vec![Slot::default(); slots], length: 0, limit }
+    }
+
+    #[inline(always)]
+    fn home(&self, address: u64) -> usize {
+        // Blocks lie at regular strides, which one multiplication can leave in clumps.
+        let mixed = address.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mixed = (mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
+        ((u128::from(mixed) * self.slots.len() as u128) >> 64) as usize
+    }
+
+    #[inline(always)]
+    fn after(&self, index: usize) -> usize {
+        if index + 1 == self.slots.len() { 0 } else { index + 1 }
+    }
+
+    /// The slot that holds `address`, or the empty one where it belongs.
+    #[inline(always)]
+    fn find(&self, address: u64) -> usize {
+        let mut index = self.home(address);
+        while self.slots[index].address != address && self.slots[index].address != 0 {
+            index = self.after(index);
+        }
+        index
+    }
+
+    /// Whether the table has outgrown the CPU's first cache.
+    #[inline(always)]
+    pub fn is_large(&self) -> bool {
+        self.slots.len() > 0x800
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, address: u64) {
+        let slot = self.slots.as_ptr().wrapping_add(self.home(address));
+        prefetch(slot);
+        prefetch(slot.wrapping_add(2));
+    }
+
     /// Returns the block that was at this address, whose release was then not seen.
     #[inline(always)]
     pub fn insert(&mut self, address: u64, block: Block) -> Option<Block> {
-        self.0.insert(address, block)
+        if self.length >= self.limit {
+            self.rebuild();
+        }
+        let index = self.find(address);
+        let old = std::mem::replace(&mut self.slots[index], Slot { address, block });
+        self.length += usize::from(old.address == 0);
+        (old.address != 0).then_some(old.block)
     }
 
     #[inline(always)]
     pub fn remove(&mut self, address: u64) -> Option<Block> {
-        self.0.remove(&address)
+        let mut hole = self.find(address);
+        let removed = Some(self.slots[hole]).filter(|slot| slot.address != 0)?;
+        // Later slots of the run move back, unless that would put them before their home.
+        let mut index = self.after(hole);
+        while self.slots[index].address != 0 {
+            if index.wrapping_sub(self.home(self.slots[index].address)) >= index.wrapping_sub(hole) {
+                self.slots[hole] = self.slots[index];
+                hole = index;
+            }
+            index = self.after(index);
+        }
+        self.slots[hole].address = 0;
+        self.length -= 1;
+        Some(removed.block)
+    }
+
+    #[cold]
+    fn rebuild(&mut self) {
+        let old = std::mem::replace(self, Self::with_room_for(self.length));
+        for slot in old.slots.into_iter().filter(|slot| slot.address != 0) {
+            let index = self.find(slot.address);
+            self.slots[index] = slot;
+            self.length += 1;
+        }
     }
 
     /// Gives memory back after a peak has passed.
     pub fn shrink(&mut self) {
-        if self.0.capacity() > (1 << 20).max(8 * self.0.len()) {
-            self.0.shrink_to(2 * self.0.len());
+        if self.slots.len() > (1 << 21).max(16 * self.length) {
+            self.rebuild();
         }
     }
 }
@@ -85,6 +156,23 @@ impl Blocks {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_table_behaves_as_a_map() {
+        let (mut blocks, mut model) = (Blocks::default(), std::collections::HashMap::new());
+        let mut random = 1_u64;
+        for step in 0..3_000_000 {
+            random = random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            let (address, block) = (16 + (random >> 20) % (16 + step / 2) * 16, Block::new(step, SiteId(0), 0));
+            match random >> 62 {
+                0 => assert_eq!(blocks.remove(address), model.remove(&address)),
+                _ => assert_eq!(blocks.insert(address, block), model.insert(address, block)),
+            }
+        }
+        assert!(
+            model.len() > 0x8_0000 && model.into_iter().all(|(address, block)| blocks.remove(address) == Some(block))
+        );
+    }
 
     #[test]
     fn a_block_keeps_a_huge_size_and_its_age() {

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use heft_profile::{Age, Event, ProcessId, Site, SiteId, StackId};
 use heft_trace::Fact;
-use heft_wire::record::{Kind, StackChange, stamp_of};
+use heft_wire::record::{Kind, NewBlock, StackChange, StackChoice, stamp_of};
 
 use super::blocks::Block;
 use super::libraries::Announcement;
@@ -37,8 +37,8 @@ impl Books {
         let now = stamp_of(head).wrapping_sub(process.waited);
         match (Kind::of(head).ok_or(Corrupt)?, thread.identity) {
             (Kind::Allocate, Some((id, ..))) => {
-                let [address, size] = reader.fields()?;
-                self.allocate(id, process, thread, address, size, now);
+                let [address, new] = reader.fields()?;
+                self.allocate(id, process, thread, address, NewBlock::unpack(new), now)?;
             }
             (Kind::Free, Some((id, ..))) => {
                 let [address] = reader.fields()?;
@@ -72,10 +72,10 @@ impl Books {
                 thread.resizing = process.blocks.remove(address).map(|block| (address, block));
             }
             Kind::ResizeEnd => {
-                let [address, size] = reader.fields()?;
+                let [address, new] = reader.fields()?;
                 thread.resizing.take().into_iter().for_each(|(_, block)| self.free(id, block, now));
                 if address != 0 {
-                    self.allocate(id, process, thread, address, size, now);
+                    self.allocate(id, process, thread, address, NewBlock::unpack(new), now)?;
                 }
             }
             Kind::ResizeFailed => {
@@ -153,16 +153,28 @@ impl Books {
         process: &mut ProcessBooks,
         thread: &mut ThreadBooks,
         address: u64,
-        size: u64,
+        new: NewBlock,
         now: u64,
-    ) {
-        let block = Block::new(size, self.site(thread), now);
+    ) -> Result<(), Corrupt> {
+        let site = match new.stack {
+            StackChoice::Recalled(number) => {
+                thread.remembered.get(usize::from(number)).copied().flatten().ok_or(Corrupt)?
+            }
+            StackChoice::Last => self.site(thread),
+            StackChoice::Remembered(number) => {
+                thread.remembered.resize(thread.remembered.len().max(usize::from(number) + 1), None);
+                let site = self.site(thread);
+                *thread.remembered[usize::from(number)].insert(site)
+            }
+        };
+        let block = Block::new(new.size, site, now);
         if let Some(stale) = process.blocks.insert(address, block) {
             self.unseen.frees += 1;
             self.free(id, stale, now);
         }
         self.unseen.has_allocations = true;
-        self.writer.add_event(id, Event::Allocate { site: block.site, size: block.size() });
+        self.writer.add_event(id, Event::Allocate { site, size: new.size });
+        Ok(())
     }
 
     #[inline(always)]

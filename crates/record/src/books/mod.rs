@@ -33,7 +33,7 @@ pub struct ProcessBooks {
     key: u32,
     /// Given at its first record.
     id: Option<ProcessId>,
-    blocks: Blocks,
+    pub blocks: Blocks,
     mappings: Mappings,
     code: Code,
     /// Threads by tid, and the names given to those that have not recorded yet.
@@ -60,6 +60,8 @@ pub struct ThreadBooks {
     /// The site of that stack, once an event has needed it.
     site: Option<SiteId>,
     sites: FxHashMap<StackId, SiteId>,
+    /// The sites of the stacks that it calls by number.
+    remembered: Vec<Option<SiteId>>,
     /// The block that it is resizing, and its address. Others may reuse that address meanwhile.
     resizing: Option<(u64, Block)>,
     /// Likewise, the pieces that it is remapping.

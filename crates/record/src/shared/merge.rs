@@ -152,6 +152,9 @@ impl Merger {
             if stamp_of(head) > limit {
                 return Ok(Some(stamp_of(head)));
             }
+            if process.books.blocks.is_large() {
+                lane.reader.scout(|address| process.books.blocks.prefetch(address));
+            }
             books.enter(head, &mut lane.reader, &mut process.books, &mut lane.thread)?;
             if self.spent.len() >= RETURN_BATCH {
                 return_spent(self.region, &mut self.spent);

@@ -1,5 +1,6 @@
 //! How to get from a frame to its caller, in 32 bits.
 
+use core::hint::select_unpredictable;
 use core::num::NonZeroU32;
 
 use crate::cfi::{Cfa, Lookup, Row, Saved, Tables};
@@ -133,7 +134,9 @@ fn leave(frame: Registers, cfa: u64, fp_slot: u64, stack: &mut impl StackMemory)
     }
     let return_slot = cfa - 8;
     let return_address = stack.read(return_slot)?;
-    let fp = if fp_slot == 0 { frame.fp } else { stack.read(fp_slot)? };
+    // A second read of the same slot is cheaper than a branch that cannot be predicted.
+    let saved = stack.read(select_unpredictable(fp_slot == 0, return_slot, fp_slot))?;
+    let fp = select_unpredictable(fp_slot == 0, frame.fp, saved);
     Some(Caller { registers: Registers { return_address, sp: cfa, fp }, return_slot, fp_slot })
 }
 

@@ -1,0 +1,38 @@
+//! Cheaper stamps for a thread that has its process to itself.
+//!
+//! A lane keeps its own order, so an exact stamp is needed only for a block that passes between threads. In most
+//! programs one thread does nearly all the allocating, and while it is alone it can do without the fence.
+
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use heft_wire::Clock;
+
+use crate::sys::monotonic_nanoseconds;
+
+const NOBODY: usize = 0;
+
+/// The writer beside which no other has stamped since its claim. Valid as all zeroes.
+#[repr(C, align(64))]
+pub struct SoleWriter(AtomicUsize);
+
+impl SoleWriter {
+    /// Any other writer ends a claim before its event can have an effect, and the claimant then sees that it has.
+    #[inline(always)]
+    pub fn stamp(&self, writer: usize, clock: Clock) -> u64 {
+        if self.0.load(Relaxed) == writer {
+            return clock.roughly_now(monotonic_nanoseconds);
+        }
+        let stamp = clock.now(monotonic_nanoseconds);
+        if self.0.load(Relaxed) != NOBODY {
+            self.0.store(NOBODY, Relaxed);
+        }
+        stamp
+    }
+
+    pub fn claim(&self, writer: usize, clock: Clock) {
+        if self.0.compare_exchange(NOBODY, writer, Relaxed, Relaxed).is_ok() {
+            // The fence keeps later stamps from running ahead of the claim, and so of all stamps that missed it.
+            clock.now(monotonic_nanoseconds);
+        }
+    }
+}
