@@ -8,6 +8,9 @@ const ABSENT: u32 = u32::MAX;
 pub struct SegmentBuilder {
     scale: Scale,
     segment: Segment,
+    /// The process of the latest events, and what they come to. It joins `segment` when another process has one.
+    run: Option<ProcessId>,
+    run_levels: Levels,
     sums: Vec<(SiteId, [Amount; Flow::ALL.len()])>,
     /// By site: its place in `sums`.
     site_places: Vec<u32>,
@@ -32,6 +35,14 @@ impl Levels {
         Self { heap: Level::at(heap), mapped: Level::at(mapped) }
     }
 
+    /// Appends levels that count from zero.
+    fn follow_with(&mut self, run: Self) {
+        for (level, run) in [(&mut self.heap, run.heap), (&mut self.mapped, run.mapped)] {
+            level.change(run.highest);
+            level.change(run.end.wrapping_sub(run.highest));
+        }
+    }
+
     fn ends(&self) -> [i64; 2] {
         [self.heap.end, self.mapped.end]
     }
@@ -44,24 +55,35 @@ impl Levels {
 
 impl SegmentBuilder {
     pub fn new(scale: Scale) -> Self {
-        Self { scale, segment: Segment::default(), sums: Vec::new(), site_places: Vec::new(), processes: Vec::new() }
+        Self {
+            scale,
+            segment: Segment::default(),
+            run: None,
+            run_levels: Levels::default(),
+            sums: Vec::new(),
+            site_places: Vec::new(),
+            processes: Vec::new(),
+        }
     }
 
     /// The heap bytes of the living processes.
     pub fn live_bytes(&self) -> i64 {
-        self.segment.levels.heap.end
+        self.segment.levels.heap.end.wrapping_add(self.run_levels.heap.end)
     }
 
     /// Adds an event of `process`, which a tick ignores.
     #[inline(always)]
     pub fn push(&mut self, process: ProcessId, event: Event) {
         if let Some(total) = event.total(self.scale) {
-            self.segment.levels.of(total.flow).change(total.change());
-            self.span(process).levels.of(total.flow).change(total.change());
+            if self.run != Some(process) {
+                self.begin_run(Some(process));
+            }
+            self.run_levels.of(total.flow).change(total.change());
             self.sums_of(total.site)[total.flow as usize] += total.amount;
         } else if let Event::Tick(tick) = event {
             self.segment.last_tick = tick;
         } else {
+            self.begin_run(None);
             let span = self.span(process);
             span.ends = true;
             let [heap, mapped] = span.levels.ends();
@@ -70,7 +92,14 @@ impl SegmentBuilder {
         }
     }
 
-    #[inline(always)]
+    fn begin_run(&mut self, process: Option<ProcessId>) {
+        let run = std::mem::take(&mut self.run_levels);
+        if let Some(last) = std::mem::replace(&mut self.run, process) {
+            self.segment.levels.follow_with(run);
+            self.span(last).levels.follow_with(run);
+        }
+    }
+
     fn span(&mut self, process: ProcessId) -> &mut ProcessSpan {
         let place = match self.processes.get(process.index()) {
             Some(&(place, _)) if place != ABSENT => place,
@@ -122,6 +151,7 @@ impl SegmentBuilder {
 
     /// Ends the segment and starts the next.
     pub fn finish(&mut self) -> Segment {
+        self.begin_run(None);
         for (site, _) in self.sums.drain(..) {
             self.site_places[site.index()] = ABSENT;
         }

@@ -17,7 +17,12 @@ pub fn demangle(symbol: &str) -> String {
         let options = DemangleOptions::new().no_params().no_return_type().recursion_limit(RECURSION_LIMIT);
         parsed.demangle_with_options(&options).ok()
     };
-    name.starts_with("_Z").then(cpp).flatten().map_or_else(|| name.into(), |name| name.replace("[abi:cxx11]", ""))
+    name.starts_with("_Z").then(cpp).flatten().map_or_else(|| name.into(), |name| tidy(&name))
+}
+
+/// Drops the ABI tag, and the comma that an empty parameter pack leaves.
+fn tidy(name: &str) -> String {
+    name.replace("[abi:cxx11]", "").replace(", >", ">")
 }
 
 /// Whether a name ends as Rust's older scheme, which otherwise reads as C++, ends it: `17h`, sixteen digits and `E`.

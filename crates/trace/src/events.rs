@@ -24,10 +24,25 @@ pub fn encode(event: Event, tick: u64, output: &mut Vec<u8>) {
         Event::Tick(now) => (TICK, now - tick, None),
         Event::ProcessEnd(process) => (PROCESS_END, process.0.into(), None),
     };
-    output.number(subject << CODE_BITS | code);
-    if let Some(size) = size {
-        output.number(size);
+    let head = subject << CODE_BITS | code;
+    match size {
+        Some(size) if (head | size) >> 28 == 0 => {
+            let ((head, head_length), (size, size_length)) = (short_number(head), short_number(size));
+            let length = output.len() + (head_length + size_length) as usize;
+            output.extend_from_slice(&(head | size << (8 * head_length)).to_le_bytes());
+            output.truncate(length);
+        }
+        _ => [head].into_iter().chain(size).for_each(|number| output.number(number)),
     }
+}
+
+/// The LEB128 bytes of a number below 2²⁸, and their count. Sizes vary too much for a branch on each byte.
+#[inline(always)]
+fn short_number(value: u64) -> (u64, u32) {
+    let halves = value + (value & !0x3fff) * 3;
+    let bytes = halves + (halves & 0x3f80_3f80);
+    let last = (bytes | 1).ilog2() / 8;
+    (bytes | 0x80_8080 >> (24 - 8 * last), last + 1)
 }
 
 /// `sites` and `processes` are the lengths of those tables.
@@ -52,4 +67,18 @@ pub fn decode(mut input: Input<'_>, mut tick: u64, sites: usize, processes: usiz
         });
     }
     Ok(events)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_short_path_writes_plain_leb128() {
+        for value in (0..28).flat_map(|bit| [(1 << bit) - 1, 1 << bit, (2 << bit) - 1, (0x0aa5_5a5a >> bit)]) {
+            let (mut plain, (bytes, length)) = (Vec::new(), short_number(value));
+            plain.number(value);
+            assert_eq!(bytes.to_le_bytes()[..length as usize], plain, "{value:#x}");
+        }
+    }
 }

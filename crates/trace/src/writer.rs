@@ -14,7 +14,7 @@ use crate::{Fact, events, segments};
 /// A query reads up to this many bytes of events at each edge of its range.
 const SEGMENT_BYTES: usize = 1 << 20;
 /// Totals are written only where they are this many times fewer than the events.
-const TOTALS_WORTH: usize = 8;
+const TOTALS_WORTH: usize = 4;
 
 /// Rows and events gather in memory until [`Writer::flush`].
 pub struct Writer<W> {

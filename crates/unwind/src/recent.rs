@@ -7,8 +7,16 @@ use crate::{Registers, StackMemory, Walked};
 
 const SET_BITS: u32 = 6;
 /// Deeper stacks are left to the walker.
-const MAX_CHECKS: usize = 60;
-const OFFSET_BITS: u32 = 16;
+const MAX_GROUPS: usize = 12;
+const GROUP: usize = 4;
+
+/// Slots are checked several at a time, without a branch for each.
+#[repr(C)]
+struct Group {
+    /// In words from the stack pointer.
+    offsets: [u16; GROUP],
+    values: [u64; GROUP],
+}
 
 #[repr(C, align(64))]
 struct Entry {
@@ -16,9 +24,31 @@ struct Entry {
     sp: u64,
     needed_fp: u64,
     generation: u32,
-    count: u32,
-    /// What a slot held, above its distance from `sp` in words. The innermost is first.
-    checks: [u64; MAX_CHECKS],
+    group_count: u32,
+    /// The innermost first.
+    groups: [Group; MAX_GROUPS],
+}
+
+impl Entry {
+    /// # Safety
+    /// `stack` must know this entry's slots, if it is of this generation.
+    #[inline(always)]
+    unsafe fn matches(&self, start: Registers, generation: u32, stack: &impl StackMemory) -> bool {
+        if (self.return_address, self.sp, self.generation) != (start.return_address, start.sp, generation)
+            || (self.needed_fp != 0 && self.needed_fp != start.fp)
+        {
+            return false;
+        }
+        for group in &self.groups[..MAX_GROUPS.min(self.group_count as usize)] {
+            // SAFETY: the caller vouches for the slots.
+            let word =
+                |index: usize| unsafe { stack.read_known(start.sp.wrapping_add(u64::from(group.offsets[index]) * 8)) };
+            if (0..GROUP).fold(0, |difference, index| difference | word(index) ^ group.values[index]) != 0 {
+                return false;
+            }
+        }
+        true
+    }
 }
 
 /// Valid as all zeroes.
@@ -54,16 +84,10 @@ impl RecentStacks {
     #[inline(always)]
     pub unsafe fn find(&mut self, start: Registers, stack: &impl StackMemory) -> Option<u8> {
         let set = (hash(start) >> (32 - SET_BITS)) as usize;
-        let way = self.sets[set].iter().position(|entry| {
-            let has_changed = |check: &u64| {
-                // SAFETY: only walks whose slots are all known are remembered.
-                let word = unsafe { stack.read_known(start.sp.wrapping_add(u64::from(*check as u16) * 8)) };
-                word != check >> OFFSET_BITS
-            };
-            (entry.return_address, entry.sp, entry.generation) == (start.return_address, start.sp, self.generation)
-                && (entry.needed_fp == 0 || entry.needed_fp == start.fp)
-                && !entry.checks.iter().take(entry.count as usize).any(has_changed)
-        })?;
+        // SAFETY: only walks whose slots are all known are remembered.
+        let matches = |way: usize| unsafe { self.sets[set][way].matches(start, self.generation, stack) };
+        let likelier = usize::from(self.last_used[set] & 1);
+        let way = if matches(likelier) { likelier } else { matches(likelier ^ 1).then_some(likelier ^ 1)? };
         self.last_used[set] = way as u8;
         Some((2 * set + way) as u8)
     }
@@ -74,7 +98,7 @@ impl RecentStacks {
         let set = (hash(start) >> (32 - SET_BITS)) as usize;
         // Most stacks never come again, so one is kept only when its innermost frame has come twice.
         if core::mem::replace(&mut self.last_offered[set], hash(start)) != hash(start)
-            || walked.frames.len() > MAX_CHECKS
+            || walked.frames.len() > MAX_GROUPS * GROUP
         {
             return None;
         }
@@ -82,15 +106,19 @@ impl RecentStacks {
         let way = usize::from(self.last_used[set] == 0);
         let entry = &mut self.sets[set][way];
         // No stack pointer is 0, so the entry matches nothing until it is whole.
-        (entry.sp, entry.count) = (0, 0);
+        entry.sp = 0;
+        let mut count = 0;
         for slot in slots {
-            let offset = slot.address.wrapping_sub(start.sp);
-            if offset & !(u64::from(u16::MAX) * 8) != 0 || slot.value >> (64 - OFFSET_BITS) != 0 {
-                return None;
+            let distance = Some(slot.address.wrapping_sub(start.sp)).filter(|distance| distance.is_multiple_of(8))?;
+            let (offset, group) = (u16::try_from(distance / 8).ok()?, entry.groups.get_mut(count / GROUP)?);
+            if count.is_multiple_of(GROUP) {
+                // A group that stays short checks its first slot several times.
+                *group = Group { offsets: [offset; GROUP], values: [slot.value; GROUP] };
             }
-            *entry.checks.get_mut(entry.count as usize)? = slot.value << OFFSET_BITS | offset >> 3;
-            entry.count += 1;
+            (group.offsets[count % GROUP], group.values[count % GROUP]) = (offset, slot.value);
+            count += 1;
         }
+        entry.group_count = count.div_ceil(GROUP) as u32;
         (entry.return_address, entry.sp, entry.needed_fp) = (start.return_address, start.sp, needed_fp);
         (entry.generation, self.last_used[set]) = (self.generation, way as u8);
         Some((2 * set + way) as u8)

@@ -103,7 +103,7 @@ impl Walker {
                 && callers.len() + added < max_depth
             {
                 // SAFETY: `splice` counts a frame as reusable only if the slots of all its callers are known.
-                match callers.iter().rposition(|caller| unsafe { caller.has_changed(stack) }) {
+                match unsafe { innermost_change(callers, stack) } {
                     Some(changed) => candidates = &mut candidates[..=changed],
                     None => {
                         (frame.returns, frame.saved_fp) = (returns, saved_fp);
@@ -168,6 +168,20 @@ impl Frame {
     fn can_be_checked(&self, stack: &impl StackMemory) -> bool {
         stack.knows(self.returns.address) & stack.knows(self.saved_fp.address)
     }
+}
+
+/// # Safety
+/// `stack` must know the slots of all the frames.
+#[inline(always)]
+unsafe fn innermost_change(mut frames: &[Frame], stack: &impl StackMemory) -> Option<usize> {
+    while let [callers @ .., frame] = frames {
+        // SAFETY: the caller vouches for the slots.
+        if unsafe { frame.has_changed(stack) } {
+            return Some(callers.len());
+        }
+        frames = callers;
+    }
+    None
 }
 
 /// Moves the `added` frames at the end of the buffer behind the `kept` ones, working out whose frame pointer matters.

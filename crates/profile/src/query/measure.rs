@@ -139,6 +139,9 @@ impl Sum<'_> {
             }
         };
         for segment in start.segment..end.segment + usize::from(end.event > 0) {
+            if *metric == Metric::Mapped && profile.segments[segment].levels.mapped.highest == 0 {
+                continue;
+            }
             let first = if segment == start.segment { start.event } else { 0 };
             let last = if segment == end.segment { end.event } else { usize::MAX };
             let totals = if (first, last) == (0, usize::MAX) { profile.history.totals(segment)? } else { None };

@@ -5,7 +5,7 @@ use regex::Regex;
 use super::Filters;
 use crate::column::ids;
 use crate::roles::{Role, roles};
-use crate::{Amount, Column, LocationId, Profile, SiteId, StackId};
+use crate::{Amount, Column, Id, LocationId, Profile, SiteId, StackId};
 
 ids!(StepId);
 
@@ -78,8 +78,10 @@ impl<'a> Sieve<'a> {
         let profile = self.profile;
         let sites = || by_site.iter().filter(|(_, amount)| **amount != Amount::default());
         let mut is_needed = profile.stacks.map(|_| false);
+        let mut last_needed = StackId::TRUNCATED;
         for (site, _) in sites() {
             let mut stack = profile.sites[site].stack;
+            last_needed = last_needed.max(stack);
             while !std::mem::replace(&mut is_needed[stack], true) {
                 stack = profile.stacks[stack].caller;
             }
@@ -87,9 +89,9 @@ impl<'a> Sieve<'a> {
 
         let mut steps: Column<StepId, _> = Column::filled(1, (StepId::ROOT, Place::Marker("")));
         let root = Path { step: StepId::ROOT, is_focused: !self.needs_focus, is_ignored: false, is_pruned: false };
-        let mut paths = profile.stacks.map(|_| root);
+        let mut paths: Column<StackId, _> = Column::filled(last_needed.index() + 1, root);
         paths[StackId::TRUNCATED].step = steps.push((StepId::ROOT, TRUNCATED));
-        for (id, stack) in profile.stacks.iter().skip(2).filter(|&(id, _)| is_needed[id]) {
+        for (id, stack) in profile.stacks.iter().take(paths.len()).skip(2).filter(|&(id, _)| is_needed[id]) {
             let mut path = paths[stack.caller];
             for location in profile.frames[stack.frame].locations.clone().map(LocationId) {
                 let verdict = self.verdicts[location];

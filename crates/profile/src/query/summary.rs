@@ -67,34 +67,51 @@ impl Summary {
     pub fn new(profile: &Profile, selection: &Selection, filters: &Filters) -> Result<Self, QueryError> {
         let sieve = Sieve::new(profile, filters);
         let ranks = ranks(&sieve);
-        let mut quality = Quality::default();
-        quality.add_run(profile);
-        let mut section = |metric: Metric, at: Moment| -> Result<Section, QueryError> {
+        let measure = |metric: Metric, at: Moment| {
             let from = selection.from.filter(|_| !metric.is_level() || at == Moment::Peak);
-            let measurement = measure(profile, metric, &Selection { at, from, ..selection.clone() })?;
+            measure(profile, metric, &Selection { at, from, ..selection.clone() })
+        };
+        let section = |metric: Metric, at: Moment| -> Result<(Section, FilteredStacks), QueryError> {
+            let measurement = measure(metric, at)?;
             let stacks = sieve.apply(&measurement.by_site);
             let mut sites = charge(profile, &ranks, &stacks);
-            let weight = |row: &SiteRow| if metric.is_level() { row.amount.bytes } else { row.amount.block_parts };
-            sites.sort_by(|a, b| {
-                (Reverse(weight(a)), &a.function, &a.source).cmp(&(Reverse(weight(b)), &b.function, &b.source))
-            });
-            let total: Amount = stacks.ends.iter().map(|end| end.2).sum();
-            if (metric, at) == (Metric::Live, Moment::Peak) {
-                quality.add_samples(profile, "the peak", total.samples);
-                quality.add_missing_names(profile, &stacks);
-            }
-            Ok(Section { total, time: measurement.time, sites })
+            let unit = if metric.is_level() { Unit::Bytes } else { Unit::Count };
+            sites.sort_by_cached_key(|row| (Reverse(unit.of(row.amount)), row.function.clone(), row.source.clone()));
+            let total = stacks.ends.iter().map(|end| end.2).sum();
+            Ok((Section { total, time: measurement.time, sites }, stacks))
         };
+        let temporary = || -> Result<Amount, QueryError> {
+            Ok(match filters.focus.is_empty() && filters.ignore.is_empty() {
+                true => measure(Metric::Temporary, Moment::End)?.by_site.values().copied().sum(),
+                false => section(Metric::Temporary, Moment::End)?.0.total,
+            })
+        };
+        // `heft record` ends with a summary, so its two halves run side by side.
+        let (allocated, (peak, end, mapped, temporary)) = std::thread::scope(|scope| {
+            let allocated = scope.spawn(|| section(Metric::Allocated, Moment::End));
+            let others = (
+                section(Metric::Live, Moment::Peak),
+                section(Metric::Live, Moment::End),
+                section(Metric::Mapped, Moment::Peak),
+                temporary(),
+            );
+            (allocated.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), others)
+        });
+        let (peak, stacks_at_peak) = peak?;
+        let mut quality = Quality::default();
+        quality.add_run(profile);
+        quality.add_samples(profile, "the peak", peak.total.samples);
+        quality.add_missing_names(profile, &stacks_at_peak);
         let selected = selected_processes(profile, selection)?;
         Ok(Self {
             run: profile.run.clone(),
             processes: selected.values().filter(|&&is_selected| is_selected).count(),
             threads: profile.threads.values().filter(|thread| selected[thread.process]).count(),
-            peak: section(Metric::Live, Moment::Peak)?,
-            end: section(Metric::Live, Moment::End)?,
-            allocated: section(Metric::Allocated, Moment::End)?,
-            temporary: section(Metric::Temporary, Moment::End)?.total,
-            mapped: section(Metric::Mapped, Moment::Peak)?,
+            peak,
+            end: end?.0,
+            allocated: allocated?.0,
+            temporary: temporary?,
+            mapped: mapped?.0,
             quality,
         })
     }

@@ -71,9 +71,9 @@ impl Blocks {
 
     #[inline(always)]
     fn home(&self, address: u64) -> usize {
-        // Blocks lie at regular strides, which one multiplication can leave in clumps.
-        let mixed = address.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let mixed = (mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
+        // Blocks lie at regular strides, which the low half of the product alone can leave in clumps.
+        let product = u128::from(address) * 0x9e37_79b9_7f4a_7c15;
+        let mixed = product as u64 ^ ((product >> 64) as u64).rotate_right(20);
         ((u128::from(mixed) * self.slots.len() as u128) >> 64) as usize
     }
 

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 
-use heft_profile::{Age, Event, ProcessId, Site, SiteId, StackId};
+use heft_profile::{Event, ProcessId, Site, SiteId, StackId};
 use heft_trace::Fact;
 use heft_wire::record::{Kind, NewBlock, StackChange, StackChoice, stamp_of};
 
@@ -179,8 +179,7 @@ impl Books {
 
     #[inline(always)]
     fn free(&mut self, id: ProcessId, block: Block, now: u64) {
-        let age = block.age(now);
-        let age = Age(self.age_limits.iter().map(|&limit| u8::from(age >= limit)).sum());
+        let age = self.ages.of(block.age(now));
         self.writer.add_event(id, Event::Free { site: block.site, size: block.size(), age });
     }
 

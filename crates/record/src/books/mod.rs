@@ -1,5 +1,6 @@
 //! The recorder's books: what is live in each process, and the events that records come to.
 
+mod ages;
 mod blocks;
 mod code;
 mod entries;
@@ -14,11 +15,12 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use heft_profile::{Age, Ending, Event, ProcessId, SiteId, StackId, ThreadId};
+use heft_profile::{Ending, Event, ProcessId, SiteId, StackId, ThreadId};
 use heft_trace::{Fact, Writer};
 use heft_wire::Header;
 use rustc_hash::FxHashMap;
 
+use self::ages::AgeClasses;
 use self::blocks::{Block, Blocks};
 use self::code::{Code, StackTable};
 use self::libraries::Libraries;
@@ -77,8 +79,7 @@ pub struct Books {
     next_tick: u64,
     /// The time up to which records have been entered.
     time: Duration,
-    /// [`Age::LIMITS`] in stamps.
-    age_limits: [u64; 7],
+    ages: AgeClasses,
     stacks: StackTable,
     libraries: Libraries,
     /// By key, for forks to name their parents, which may have ended.
@@ -99,7 +100,7 @@ impl Books {
             timebase,
             next_tick: 0,
             time: Duration::ZERO,
-            age_limits: [0; 7],
+            ages: AgeClasses::new(|nanoseconds| nanoseconds),
             stacks: StackTable::default(),
             libraries: Libraries::new(debug_directories)?,
             process_ids: FxHashMap::default(),
@@ -109,7 +110,7 @@ impl Books {
     /// Reads the clock, and returns the stamp.
     pub fn begin_round(&mut self) -> u64 {
         let stamp = self.timebase.read();
-        self.age_limits = Age::LIMITS.map(|nanoseconds| self.timebase.stamps_in(nanoseconds));
+        self.ages = AgeClasses::new(|nanoseconds| self.timebase.stamps_in(nanoseconds));
         stamp
     }
 
