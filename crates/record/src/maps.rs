@@ -1,8 +1,8 @@
 //! `/proc/PID/maps`.
 
-use std::ffi::OsStr;
+use std::ffi::OsString;
 use std::ops::Range;
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
 /// A mapping of a file.
@@ -33,9 +33,20 @@ fn parse(line: &[u8]) -> Option<Mapping> {
         range: u64::from_str_radix(start, 16).ok()?..u64::from_str_radix(end, 16).ok()?,
         is_code: rights.contains('x'),
         inode: inode.parse().ok()?,
-        path: OsStr::from_bytes(former_path.unwrap_or(path)).into(),
+        path: OsString::from_vec(unescape(former_path.unwrap_or(path))).into(),
         is_deleted: former_path.is_some(),
     })
+}
+
+/// The kernel escapes only a newline.
+fn unescape(mut path: &[u8]) -> Vec<u8> {
+    let mut plain = Vec::new();
+    while let [first, rest @ ..] = path {
+        let byte;
+        (byte, path) = path.strip_prefix(br"\012").map_or((*first, rest), |rest| (b'\n', rest));
+        plain.push(byte);
+    }
+    plain
 }
 
 #[cfg(test)]

@@ -43,9 +43,10 @@ impl Unseen {
         if !(may_have_started && self.started.contains_key(&pid)) {
             // Relative to a directory that may be gone by the end.
             let is_in_cwd = program.is_relative() && program.components().count() > 1;
-            let directory = is_in_cwd.then(|| std::fs::read_link(format!("/proc/{pid}/cwd")).ok()).flatten();
-            let program =
-                directory.map_or_else(|| program.clone(), |directory| directory.join(&program).components().collect());
+            let cwd = || {
+                std::fs::read_link(format!("/proc/{pid}/cwd")).or_else(|_| std::env::current_dir()).unwrap_or_default()
+            };
+            let program = if is_in_cwd { cwd().join(program).components().collect() } else { program };
             self.expected.insert(pid, Expected { program, since: now, is_gone: false });
         }
     }

@@ -1,0 +1,36 @@
+//! What `libheft.so` needs and offers.
+
+use object::{Object, ObjectSymbol};
+
+use crate::support::Folder;
+
+#[test]
+fn it_exports_the_hooks_and_nothing_else() {
+    let library = object::File::parse(heft_preload::SHARED_OBJECT).unwrap();
+    let exports =
+        library.dynamic_symbols().filter(|symbol| !symbol.is_undefined()).map(|symbol| symbol.name().unwrap());
+    let (cpp, mut c): (Vec<_>, Vec<_>) =
+        exports.partition(|name| ["_Znw", "_Zna", "_Zdl", "_Zda"].iter().any(|form| name.starts_with(form)));
+    c.sort_unstable();
+    assert_eq!(cpp.len(), 20);
+    assert_eq!(
+        c.join(" "),
+        "_exit aligned_alloc calloc dlclose dlopen execl execle execlp execv execve execveat execvp execvpe fexecve free \
+         free_aligned_sized free_sized malloc memalign mmap mmap64 mremap munmap posix_memalign posix_spawn posix_spawnp \
+         prctl pthread_setname_np pvalloc realloc reallocarray strdup strndup valloc"
+    );
+}
+
+#[test]
+fn it_needs_only_libc_and_does_nothing_without_a_recorder() {
+    let folder = Folder::with("awkward/entry_points.c");
+    std::fs::write(folder.path("libheft.so"), heft_preload::SHARED_OBJECT).unwrap();
+    let needed = folder.run("readelf -d libheft.so | grep NEEDED").succeeds().stdout;
+    assert!(needed.lines().all(|line| line.contains("[libc.so.6]") || line.contains("[ld-linux")), "{needed}");
+    for variable in
+        ["", "HEFT_RECORDER=nonsense", &format!("HEFT_RECORDER=heft-gone,{},/proc/self/fd/1", "0".repeat(32))]
+    {
+        let finished = folder.run(&format!("{variable} LD_PRELOAD=./libheft.so ./entry_points")).succeeds();
+        assert_eq!((&*finished.stdout, &*finished.stderr), ("entry_points ok\n", ""));
+    }
+}

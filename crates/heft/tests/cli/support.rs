@@ -1,0 +1,217 @@
+//! Building programs, running heft on them, and reading its answers.
+
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdout, Command, Output, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+pub const HEFT: &str = env!("CARGO_BIN_EXE_heft");
+pub const PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/programs");
+pub const WORKLOADS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../workloads");
+
+/// Says that a test is skipped, which in CI is a failure.
+pub fn skip(reason: &str) {
+    assert!(std::env::var_os("CI").is_none(), "cannot skip in CI: {reason}");
+    // Written directly, because the harness hides what passing tests print.
+    writeln!(std::io::stderr(), "SKIPPED in {}: {reason}", std::thread::current().name().unwrap_or("a test")).unwrap();
+}
+
+/// Whether each of these programs, or libraries for the linker, is installed. If not, the test is skipped.
+pub fn has(needs: &str) -> bool {
+    needs.split_whitespace().all(|need| {
+        let check = format!("command -v {need} || test -e \"$(gcc -print-file-name={need})\"");
+        let is_installed = Command::new("sh").args(["-c", &check]).output().unwrap().status.success();
+        if !is_installed {
+            skip(&format!("{need} is not installed"));
+        }
+        is_installed
+    })
+}
+
+pub fn is_root() -> bool {
+    let is_root = rustix::process::geteuid().is_root();
+    if !is_root {
+        skip("it needs root");
+    }
+    is_root
+}
+
+/// Polls until something holds. The limit only turns a hang into a failure.
+pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < Duration::from_secs(120), "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+pub struct Finished {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Finished {
+    fn from(output: Output) -> Self {
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Self { status: output.status.code().unwrap_or(-1), stdout, stderr }
+    }
+}
+
+impl Finished {
+    #[track_caller]
+    pub fn succeeds(self) -> Self {
+        assert_eq!(self.status, 0, "{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(self.stderr.contains(text), "no {text:?} in:\n{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn fails(self, status: i32, cause: &str) {
+        assert_eq!(self.status, status, "{}", self.stderr);
+        self.says(cause);
+    }
+}
+
+/// A table, as JSON.
+pub struct Table(pub Value);
+
+impl Table {
+    fn figure(&self, name: &str, column: &str) -> i64 {
+        self.rows().find(|row| row["name"] == name).map_or(0, |row| row[column].as_i64().unwrap())
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = &Value> {
+        self.0["rows"].as_array().unwrap().iter()
+    }
+
+    pub fn own(&self, name: &str) -> i64 {
+        self.figure(name, "self")
+    }
+
+    pub fn total(&self, name: &str) -> i64 {
+        self.figure(name, "total")
+    }
+
+    pub fn sum(&self) -> i64 {
+        self.0["total"].as_i64().unwrap()
+    }
+
+    pub fn names(&self) -> Vec<&str> {
+        self.rows().map(|row| row["name"].as_str().unwrap()).collect()
+    }
+}
+
+/// A temporary directory in which shell commands find `heft`, `$PROGRAMS` and `$WORKLOADS`.
+pub struct Folder(tempfile::TempDir);
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    /// A folder in which one of the programs has been built, under its own name.
+    pub fn with(source: &str) -> Self {
+        let (folder, (name, language)) = (Self::new(), source.rsplit_once('.').unwrap());
+        let (compiler, name) = (if language == "c" { "gcc -O2" } else { "g++ -O0" }, name.rsplit('/').next().unwrap());
+        folder.run(&format!("{compiler} -g -w -pthread -o {name} \"$PROGRAMS/{source}\"")).succeeds();
+        folder
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn shell(&self, script: &str) -> Command {
+        let path = format!("{}:{}", Path::new(HEFT).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let mut shell = Command::new("sh");
+        shell.args(["-c", script]).current_dir(&self.0).stdin(Stdio::null());
+        shell.envs([("PATH", &*path), ("PROGRAMS", PROGRAMS), ("WORKLOADS", WORKLOADS)]);
+        shell
+    }
+
+    pub fn run(&self, script: &str) -> Finished {
+        self.shell(script).output().unwrap().into()
+    }
+
+    /// Records into `run.heft`.
+    #[track_caller]
+    pub fn record(&self, arguments: &str) -> Finished {
+        self.run(&format!("heft record -o run.heft {arguments}")).succeeds()
+    }
+
+    #[track_caller]
+    pub fn report(&self, options: &str) -> Finished {
+        self.run(&format!("heft report run.heft {options}")).succeeds()
+    }
+
+    #[track_caller]
+    pub fn table(&self, options: &str) -> Table {
+        Table(serde_json::from_str(&self.report(&format!("--format json {options}")).stdout).unwrap())
+    }
+
+    #[track_caller]
+    pub fn summary(&self) -> Value {
+        self.table("").0
+    }
+
+    /// Starts a command in a process group of its own.
+    pub fn start(&self, script: &str) -> Running {
+        let mut shell = self.shell(&format!("exec {script}"));
+        let mut child =
+            shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).process_group(0).spawn().unwrap();
+        Running { stdout: BufReader::new(child.stdout.take().unwrap()), child }
+    }
+}
+
+/// Ends its process group when dropped, so that a failed test leaves nothing behind.
+pub struct Running {
+    pub child: Child,
+    stdout: BufReader<ChildStdout>,
+}
+
+/// A negative pid is a group.
+pub fn send(pid: i32, signal: i32) {
+    // SAFETY: tests signal only processes that they started.
+    unsafe { libc::kill(pid, signal) };
+}
+
+impl Running {
+    pub fn pid(&self) -> i32 {
+        self.child.id() as i32
+    }
+
+    pub fn line(&mut self) -> String {
+        let mut line = String::new();
+        self.stdout.read_line(&mut line).unwrap();
+        line.trim_end().into()
+    }
+
+    /// Writes the last of its stdin.
+    pub fn feed(&mut self, text: &str) {
+        self.child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+    }
+
+    /// Unlike `Child::wait`, this leaves stdin open.
+    pub fn status(&mut self) -> Option<i32> {
+        wait_until("it exits", || self.child.try_wait().unwrap().is_some());
+        self.child.try_wait().unwrap()?.code()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if self.child.try_wait().unwrap().is_none() {
+            send(-self.pid(), libc::SIGKILL);
+            self.child.wait().unwrap();
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Running and timing commands in a scratch directory.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+
+/// In KiB. heaptrack can otherwise take all the memory there is.
+const MEMORY_LIMIT: u64 = 8 << 20;
+
+pub fn workspace() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+/// A directory with a copy of the workloads, in which `heft` is this checkout's release build.
+pub struct Scratch {
+    directory: TempDir,
+    search_path: String,
+}
+
+impl Scratch {
+    pub fn new() -> Result<Self> {
+        let mut cargo = Command::new(env!("CARGO"));
+        ensure!(
+            cargo.args(["build", "--release", "-p", "heft"]).current_dir(workspace()).status()?.success(),
+            "the build failed"
+        );
+        let target = env::var_os("CARGO_TARGET_DIR").map_or_else(|| workspace().join("target"), PathBuf::from);
+        let search_path = format!("{}:{}", target.join("release").canonicalize()?.display(), env::var("PATH")?);
+        let scratch = Self { directory: tempfile::tempdir()?, search_path };
+        for workload in fs::read_dir(workspace().join("workloads"))? {
+            let workload = workload?;
+            fs::copy(workload.path(), scratch.directory.path().join(workload.file_name()))?;
+        }
+        Ok(scratch)
+    }
+
+    /// Returns what the script wrote, to either stream.
+    pub fn run(&self, script: &str) -> Result<String> {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &format!("exec 2>&1; ulimit -v {MEMORY_LIMIT}; {script}")]).stdin(Stdio::null());
+        let output =
+            shell.current_dir(&self.directory).env("PATH", &self.search_path).output().context("cannot run sh")?;
+        let text = String::from_utf8_lossy(&output.stdout).into_owned();
+        ensure!(output.status.success(), "`{script}` failed ({}):\n{text}", output.status);
+        Ok(text)
+    }
+
+    /// In seconds, by the wall clock.
+    pub fn time(&self, script: &str) -> Result<f64> {
+        let start = Instant::now();
+        self.run(script).map(|_| start.elapsed().as_secs_f64())
+    }
+
+    pub fn size_of(&self, name: &str) -> Result<u64> {
+        Ok(self.run(&format!("cat {name} | wc -c"))?.trim().parse()?)
+    }
+}
+
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    (values[values.len() / 2] + values[(values.len() - 1) / 2]) / 2.0
+}
