@@ -59,8 +59,3 @@ impl Scratch {
         Ok(self.run(&format!("cat {name} | wc -c"))?.trim().parse()?)
     }
 }
-
-pub fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    (values[values.len() / 2] + values[(values.len() - 1) / 2]) / 2.0
-}

@@ -13,8 +13,8 @@ use crate::shell::Scratch;
 pub struct Arguments {
     /// What to measure [default: everything]
     parts: Vec<Part>,
-    /// How often to run each command. The median counts
-    #[arg(long, default_value_t = 7, value_parser = value_parser!(u32).range(1..))]
+    /// How often to run each command. The mean counts
+    #[arg(long, default_value_t = 10, value_parser = value_parser!(u32).range(1..))]
     rounds: u32,
     /// Leave out gperftools, which takes minutes
     #[arg(long)]

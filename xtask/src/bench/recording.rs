@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Arguments;
-use crate::shell::{Scratch, median};
+use crate::shell::Scratch;
 
 /// The most of heaptrack's added time that exact recording may add.
 const TARGET: f64 = 0.25;
@@ -46,14 +46,14 @@ pub fn measure(scratch: &Scratch, arguments: &Arguments) -> Result<Vec<String>> 
     println!("|{}", " --- |".repeat(9));
     let mut misses = Vec::new();
     for workload in WORKLOADS.iter().filter(|workload| workload.name.contains(&arguments.only)) {
-        // Tools take turns, so that a slow minute falls on all of them.
-        let mut times = TOOLS.map(|_| Vec::new());
+        // Tools take turns, so that a slow minute falls on all of them. A shared machine flips between a fast and a slow
+        // state, which makes a median flip too, so the mean is used.
+        let mut times = TOOLS.map(|_| 0.0);
         for _ in 0..arguments.rounds {
-            for (tool, times) in TOOLS.iter().zip(&mut times) {
-                times.push(scratch.time(&workload.under(tool))?);
+            for (tool, mean) in TOOLS.iter().zip(&mut times) {
+                *mean += scratch.time(&workload.under(tool))? / f64::from(arguments.rounds);
             }
         }
-        let times = times.map(median);
         let (alone, [_, exact, heaptrack, sampled, jemalloc]) = (times[0], times.map(|time| time / times[0]));
         let gperftools = match arguments.quick {
             true => "not run".into(),

@@ -147,7 +147,10 @@ fn charge(profile: &Profile, ranks: &Column<LocationId, (u8, bool)>, stacks: &Fi
         choices[id] = if rank >= outer.rank {
             Choice { rank, place, wrapper: None }
         } else {
-            let is_called_directly = is_wrapper && stacks.steps[parent].1 == outer.place;
+            // An offset says little, so the named function that it called is worth showing too.
+            let is_offset = matches!(outer.place, Place::Location(at) if !profile.locations[at].is_named);
+            let is_telling = is_wrapper || (is_offset && profile.locations[location].is_named);
+            let is_called_directly = is_telling && stacks.steps[parent].1 == outer.place;
             Choice { wrapper: outer.wrapper.or(is_called_directly.then_some(location)), ..outer }
         };
     }
