@@ -13,27 +13,56 @@ const PROCESS_END: u64 = 4;
 const FREE: u64 = 8;
 const CODE_BITS: u32 = 4;
 
-/// `tick` is that of the event before.
-#[inline(always)]
-pub fn encode(event: Event, tick: u64, output: &mut Vec<u8>) {
-    let (code, subject, size) = match event {
-        Event::Allocate { site, size } => (ALLOCATE, site.0.into(), Some(size)),
-        Event::Free { site, size, age } => (FREE + u64::from(age.0), site.0.into(), Some(size)),
-        Event::Map { site, size } => (MAP, site.0.into(), Some(size)),
-        Event::Unmap { site, size } => (UNMAP, site.0.into(), Some(size)),
-        Event::Tick(now) => (TICK, now - tick, None),
-        Event::ProcessEnd(process) => (PROCESS_END, process.0.into(), None),
-    };
-    let head = subject << CODE_BITS | code;
-    match size {
-        Some(size) if (head | size) >> 28 == 0 => {
-            let ((head, head_length), (size, size_length)) = (short_number(head), short_number(size));
-            let length = output.len() + (head_length + size_length) as usize;
-            output.extend_from_slice(&(head | size << (8 * head_length)).to_le_bytes());
-            output.truncate(length);
+/// Sites repeat where sizes may not, and frees repeat the sizes of earlier allocations. Apart, each compresses better.
+#[derive(Default)]
+pub struct Columns {
+    heads: Vec<u8>,
+    /// The sizes that are added, and those that are released.
+    sizes: [Vec<u8>; 2],
+}
+
+impl Columns {
+    /// `tick` is that of the event before.
+    #[inline(always)]
+    pub fn push(&mut self, event: Event, tick: u64) {
+        let (code, subject, size) = match event {
+            Event::Allocate { site, size } => (ALLOCATE, site.0.into(), Some((0, size))),
+            Event::Free { site, size, age } => (FREE + u64::from(age.0), site.0.into(), Some((1, size))),
+            Event::Map { site, size } => (MAP, site.0.into(), Some((0, size))),
+            Event::Unmap { site, size } => (UNMAP, site.0.into(), Some((1, size))),
+            Event::Tick(now) => (TICK, now - tick, None),
+            Event::ProcessEnd(process) => (PROCESS_END, process.0.into(), None),
+        };
+        put(&mut self.heads, subject << CODE_BITS | code);
+        if let Some((column, size)) = size {
+            put(&mut self.sizes[column], size);
         }
-        _ => [head].into_iter().chain(size).for_each(|number| output.number(number)),
     }
+
+    pub fn byte_count(&self) -> usize {
+        self.heads.len() + self.sizes[0].len() + self.sizes[1].len()
+    }
+
+    /// A chunk's content, which leaves the columns empty.
+    pub fn take(&mut self) -> Vec<u8> {
+        let mut content = Vec::with_capacity(self.byte_count() + 16);
+        for column in [&mut self.heads].into_iter().chain(&mut self.sizes) {
+            content.bytes(column);
+            column.clear();
+        }
+        content
+    }
+}
+
+#[inline(always)]
+fn put(output: &mut Vec<u8>, value: u64) {
+    if value >> 28 != 0 {
+        return output.number(value);
+    }
+    let (bytes, length) = short_number(value);
+    let length = output.len() + length as usize;
+    output.extend_from_slice(&(bytes as u32).to_le_bytes());
+    output.truncate(length);
 }
 
 /// The LEB128 bytes of a number below 2²⁸, and their count. Sizes vary too much for a branch on each byte.
@@ -47,17 +76,20 @@ fn short_number(value: u64) -> (u64, u32) {
 
 /// `sites` and `processes` are the lengths of those tables.
 pub fn decode(mut input: Input<'_>, mut tick: u64, sites: usize, processes: usize) -> Result<Vec<Event>, Malformed> {
-    let mut events = Vec::with_capacity(input.0.len() / 3);
-    while !input.is_empty() {
-        let head = input.number()?;
+    let [mut heads, mut added, mut released] = [input.bytes()?, input.bytes()?, input.bytes()?].map(Input);
+    let mut events = Vec::with_capacity(heads.0.len() / 2);
+    while !heads.is_empty() {
+        let head = heads.number()?;
         let subject = head >> CODE_BITS;
         events.push(match head % (1 << CODE_BITS) {
-            ALLOCATE => Event::Allocate { site: checked_id(subject, sites)?, size: input.number()? },
-            code @ FREE.. => {
-                Event::Free { site: checked_id(subject, sites)?, size: input.number()?, age: Age((code - FREE) as u8) }
-            }
-            MAP => Event::Map { site: checked_id(subject, sites)?, size: input.number()? },
-            UNMAP => Event::Unmap { site: checked_id(subject, sites)?, size: input.number()? },
+            ALLOCATE => Event::Allocate { site: checked_id(subject, sites)?, size: added.number()? },
+            code @ FREE.. => Event::Free {
+                site: checked_id(subject, sites)?,
+                size: released.number()?,
+                age: Age((code - FREE) as u8),
+            },
+            MAP => Event::Map { site: checked_id(subject, sites)?, size: added.number()? },
+            UNMAP => Event::Unmap { site: checked_id(subject, sites)?, size: released.number()? },
             TICK => {
                 tick = tick.saturating_add(subject);
                 Event::Tick(tick)

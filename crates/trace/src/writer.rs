@@ -22,7 +22,7 @@ pub struct Writer<W> {
     scale: Scale,
     facts: Vec<u8>,
     tables: Tables,
-    events: Vec<u8>,
+    events: events::Columns,
     event_count: usize,
     segment: SegmentBuilder,
     tick: u64,
@@ -42,7 +42,7 @@ impl<W: Write> Writer<W> {
             scale,
             facts,
             tables: Tables::default(),
-            events: Vec::new(),
+            events: events::Columns::default(),
             event_count: 0,
             segment: SegmentBuilder::new(scale),
             tick: 0,
@@ -97,7 +97,7 @@ impl<W: Write> Writer<W> {
     /// Adds an event of `process`. Time moves by [`Self::advance`].
     #[inline(always)]
     pub fn add_event(&mut self, process: ProcessId, event: Event) {
-        events::encode(event, self.tick, &mut self.events);
+        self.events.push(event, self.tick);
         self.event_count += 1;
         self.segment.push(process, event);
     }
@@ -113,7 +113,7 @@ impl<W: Write> Writer<W> {
     /// Whether it is time to [`Self::flush`], however recent the last time.
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.events.len() >= SEGMENT_BYTES || self.facts.len() + self.tables.pending_bytes() >= 4 * SEGMENT_BYTES
+        self.events.byte_count() >= SEGMENT_BYTES || self.facts.len() + self.tables.pending_bytes() >= 4 * SEGMENT_BYTES
     }
 
     /// Writes everything out, as the recording up to `time`.
@@ -122,8 +122,8 @@ impl<W: Write> Writer<W> {
         for (kind, rows) in self.tables.pending() {
             self.chunks.add(kind, rows)?;
         }
-        if !self.events.is_empty() {
-            self.chunks.add(chunk::EVENTS, &mut self.events)?;
+        if self.event_count > 0 {
+            self.chunks.add(chunk::EVENTS, &mut self.events.take())?;
             if self.segment.site_count() * TOTALS_WORTH <= std::mem::take(&mut self.event_count) {
                 self.chunks.add(chunk::TOTALS, &mut segments::encode_totals(&self.segment.totals(), self.scale))?;
             }

@@ -16,9 +16,6 @@ pub struct Arguments {
     /// How often to run each command. The mean counts
     #[arg(long, default_value_t = 10, value_parser = value_parser!(u32).range(1..))]
     rounds: u32,
-    /// Leave out gperftools, which takes minutes
-    #[arg(long)]
-    quick: bool,
     /// Only the workloads whose names contain this
     #[arg(long, default_value = "")]
     only: String,

@@ -30,7 +30,6 @@ const TOOLS: [&str; 5] = [
     "heft record --only heap --sample -o sampled.heft --",
     "LD_PRELOAD=libjemalloc.so.2 MALLOC_CONF=prof:true,prof_final:true",
 ];
-const GPERFTOOLS: &str = "LD_PRELOAD=libtcmalloc.so.4 HEAPPROFILE=gperftools";
 
 impl Workload {
     pub fn under(&self, tool: &str) -> String {
@@ -41,9 +40,9 @@ impl Workload {
 /// Prints a table, and returns the targets that were missed.
 pub fn measure(scratch: &Scratch, arguments: &Arguments) -> Result<Vec<String>> {
     println!(
-        "| Workload | Alone | heft | heaptrack | Share of heaptrack's added time | File size to heaptrack's | heft, sampled | jemalloc, sampled | gperftools |"
+        "| Workload | Alone | heft | heaptrack | Share of heaptrack's added time | File size to heaptrack's | heft, sampled | jemalloc, sampled |"
     );
-    println!("|{}", " --- |".repeat(9));
+    println!("|{}", " --- |".repeat(8));
     let mut misses = Vec::new();
     for workload in WORKLOADS.iter().filter(|workload| workload.name.contains(&arguments.only)) {
         // Tools take turns, so that a slow minute falls on all of them. A shared machine flips between a fast and a slow
@@ -55,14 +54,10 @@ pub fn measure(scratch: &Scratch, arguments: &Arguments) -> Result<Vec<String>> 
             }
         }
         let (alone, [_, exact, heaptrack, sampled, jemalloc]) = (times[0], times.map(|time| time / times[0]));
-        let gperftools = match arguments.quick {
-            true => "not run".into(),
-            false => format!("{:.0}×", scratch.time(&workload.under(GPERFTOOLS))? / alone),
-        };
         let share = (exact - 1.0) / (heaptrack - 1.0);
         let size = scratch.size_of("exact.heft")? as f64 / scratch.size_of("peer.*")? as f64;
         println!(
-            "| {} | {alone:.2} s | {exact:.2}× | {heaptrack:.1}× | {share:.2} | {size:.2} | {sampled:.2}× | {jemalloc:.2}× | {gperftools} |",
+            "| {} | {alone:.2} s | {exact:.2}× | {heaptrack:.1}× | {share:.2} | {size:.2} | {sampled:.2}× | {jemalloc:.2}× |",
             workload.name
         );
         if share > TARGET {
