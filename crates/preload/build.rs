@@ -1,10 +1,10 @@
-//! Builds this same package a second time, as `libheft.so`, so that the first build can carry it as bytes.
+//! Builds this same package twice more, as the two kinds of `libheft.so`, so that the first build can carry them as bytes.
 
 use std::env;
 use std::path::PathBuf;
 use std::process::Command;
 
-/// Set for the inner build, where it switches the exported symbols on.
+/// Set for an inner build, to `injected` or `standalone`. It switches the exported symbols on.
 const MARKER: &str = "HEFT_BUILD_SHARED_OBJECT";
 
 /// The library is optimised whatever the outer profile: it runs on the program's stack, however small.
@@ -19,17 +19,19 @@ const PROFILE: [&str; 7] = [
 ];
 
 fn main() {
-    println!("cargo::rustc-check-cfg=cfg(shared_object)");
+    println!("cargo::rustc-check-cfg=cfg(shared_object, injected, standalone)");
     println!("cargo::rerun-if-env-changed={MARKER}");
     println!("cargo::rerun-if-changed=src");
-    if env::var_os(MARKER).is_some() {
-        println!("cargo::rustc-cfg=shared_object");
+    if let Ok(kind) = env::var(MARKER) {
+        println!("cargo::rustc-cfg=shared_object\ncargo::rustc-cfg={kind}");
     } else {
-        build_shared_object();
+        // Under the same name, the injected library would stand in for the one that a program is linked to.
+        build_shared_object("injected", "libheft-record.so");
+        build_shared_object("standalone", "libheft.so");
     }
 }
 
-fn build_shared_object() {
+fn build_shared_object(kind: &str, soname: &str) {
     let variable = |name: &str| env::var(name).unwrap_or_else(|_| panic!("cargo sets {name}"));
     let (target, directory) = (variable("TARGET"), PathBuf::from(variable("OUT_DIR")).join("inner"));
     let mut cargo = Command::new(variable("CARGO"));
@@ -37,15 +39,21 @@ fn build_shared_object() {
     for setting in PROFILE {
         cargo.arg(format!("--config=profile.release.{setting}"));
     }
-    cargo.args(["--", "-Cforce-unwind-tables=yes", "-Clink-arg=-Wl,-z,defs,-z,now,-z,nodelete,-soname,libheft.so"]);
-    cargo.env(MARKER, "1").env("CARGO_TARGET_DIR", &directory).env("CARGO_BUILD_BUILD_DIR", &directory);
+    cargo.args([
+        "--",
+        "-Cforce-unwind-tables=yes",
+        &format!("-Clink-arg=-Wl,-z,defs,-z,now,-z,nodelete,-soname,{soname}"),
+    ]);
+    cargo.env(MARKER, kind).env("CARGO_TARGET_DIR", &directory).env("CARGO_BUILD_BUILD_DIR", &directory);
     // Lints and instrumentation belong to the outer build.
     cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env("CARGO_ENCODED_RUSTFLAGS", "");
     let output = cargo.output().expect("cargo runs");
     assert!(output.status.success(), "building libheft.so failed:\n{}", String::from_utf8_lossy(&output.stderr));
 
     let built = directory.join(target).join("release/libheft_preload");
-    println!("cargo::rustc-env=HEFT_SHARED_OBJECT={}.so", built.display());
+    let kept = directory.join(kind).with_extension("so");
+    std::fs::copy(built.with_extension("so"), &kept).expect("cargo built the library");
+    println!("cargo::rustc-env=HEFT_{}_LIBRARY={}", kind.to_uppercase(), kept.display());
     // Cargo's list of the sources that went in, those of sibling crates too.
     let sources = std::fs::read_to_string(built.with_extension("d")).expect("cargo lists the sources");
     for source in sources.replace("\\ ", "\0").split_whitespace().filter(|word| word.ends_with(".rs")) {

@@ -1,105 +1,83 @@
-//! The exact set of sampled blocks, behind the watch filter.
+//! Blocks by address.
 
-use core::ptr::NonNull;
-
-use crate::lock::Lock;
+use crate::buffer::Buffer;
 use crate::sampler::scramble;
-use crate::{sys, watch_filter};
 
-const SHARDS: usize = 16;
-const FIRST_CAPACITY: usize = 512;
+const FIRST_CAPACITY: usize = 256;
 
-/// All zeroes is an empty set.
-pub struct SampledBlocks([Lock<Shard>; SHARDS]);
-
-impl SampledBlocks {
-    fn shard(&self, block: usize) -> &Lock<Shard> {
-        &self.0[(scramble(block as u64) >> 32) as usize % SHARDS]
-    }
-
-    /// Returns false if there was no memory for it.
-    pub fn insert(&self, block: usize) -> bool {
-        self.shard(block).with(|shard| shard.insert(block)).is_some()
-    }
-
-    pub fn remove(&self, block: usize) -> bool {
-        watch_filter::may_hold(block) && self.shard(block).with(|shard| shard.remove(block)).is_some()
-    }
-}
-
-/// Open addressing with linear probing, at most half full. 0 is an empty slot.
-struct Shard {
-    memory: Option<NonNull<usize>>,
-    capacity: usize,
+/// Open addressing with linear probing, at most half full. Valid as all zeroes, which `V` must be too.
+pub struct BlockTable<V> {
+    /// An empty slot has the address 0.
+    slots: Buffer<(usize, V)>,
     length: usize,
 }
 
-// SAFETY: the shard owns its memory.
-unsafe impl Send for Shard {}
+/// There was no memory for a larger table.
+pub struct Full;
 
-fn home(slots: &[usize], block: usize) -> usize {
-    scramble(block as u64) as usize & (slots.len() - 1)
+/// Which of several tables holds a block. Threads mostly have their own stretches of heap, and so their own tables.
+#[inline(always)]
+pub fn shard_of(block: usize, shards: usize) -> usize {
+    (scramble(block as u64 >> 16) >> 32) as usize % shards
 }
 
-/// The slot that holds `block`, or the empty one where it belongs.
-fn find(slots: &[usize], block: usize) -> usize {
-    let mut index = home(slots, block);
-    while slots[index] != block && slots[index] != 0 {
-        index = (index + 1) & (slots.len() - 1);
-    }
-    index
-}
-
-impl Shard {
-    fn slots(&mut self) -> Option<&mut [usize]> {
-        // SAFETY: the memory was mapped for this many slots.
-        self.memory.map(|memory| unsafe { core::slice::from_raw_parts_mut(memory.as_ptr(), self.capacity) })
+impl<V: Copy> BlockTable<V> {
+    pub const fn new() -> Self {
+        Self { slots: Buffer::new(), length: 0 }
     }
 
-    fn insert(&mut self, block: usize) -> Option<()> {
-        if self.length * 2 >= self.capacity {
-            self.grow()?;
-        }
-        let slots = self.slots()?;
-        if core::mem::replace(&mut slots[find(slots, block)], block) == 0 {
-            self.length += 1;
-            watch_filter::add(block);
-        }
-        Some(())
+    fn home(&self, block: usize) -> usize {
+        scramble(block as u64) as usize & (self.slots.len() - 1)
     }
 
-    fn grow(&mut self) -> Option<()> {
-        let capacity = (self.capacity * 2).max(FIRST_CAPACITY);
-        let memory = Some(sys::map_private(capacity * size_of::<usize>())?.cast());
-        let mut old = core::mem::replace(self, Self { memory, capacity, length: self.length });
-        let slots = self.slots()?;
-        for &block in old.slots().unwrap_or_default().iter().filter(|&&block| block != 0) {
-            slots[find(slots, block)] = block;
+    /// The slot that holds `block`, or the empty one where it belongs.
+    fn find(&self, block: usize) -> usize {
+        let mut index = self.home(block);
+        while self.slots[index].0 != block && self.slots[index].0 != 0 {
+            index = (index + 1) & (self.slots.len() - 1);
         }
-        if let Some(memory) = old.memory {
-            // SAFETY: every block has moved out of it.
-            unsafe { sys::unmap(memory.cast(), old.capacity * size_of::<usize>()) };
-        }
-        Some(())
+        index
     }
 
-    fn remove(&mut self, block: usize) -> Option<()> {
-        let slots = self.slots()?;
-        let mask = slots.len() - 1;
-        let mut hole = Some(find(slots, block)).filter(|&index| slots[index] != 0)?;
+    pub fn iter(&self) -> impl Iterator<Item = (usize, V)> {
+        self.slots.iter().copied().filter(|slot| slot.0 != 0)
+    }
+
+    pub fn get(&self, block: usize) -> Option<V> {
+        (self.length > 0).then(|| self.slots[self.find(block)]).filter(|slot| slot.0 != 0).map(|slot| slot.1)
+    }
+
+    /// Returns what was there before.
+    pub fn insert(&mut self, block: usize, value: V) -> Result<Option<V>, Full> {
+        if self.length * 2 >= self.slots.len() {
+            // SAFETY: zeroes are a valid `V`.
+            let slots = unsafe { Buffer::zeroed((self.slots.len() * 2).max(FIRST_CAPACITY)) }.ok_or(Full)?;
+            for slot in core::mem::replace(self, Self { slots, length: self.length }).iter() {
+                let index = self.find(slot.0);
+                self.slots[index] = slot;
+            }
+        }
+        let index = self.find(block);
+        let (old_block, old_value) = core::mem::replace(&mut self.slots[index], (block, value));
+        self.length += usize::from(old_block == 0);
+        Ok((old_block != 0).then_some(old_value))
+    }
+
+    pub fn remove(&mut self, block: usize) -> Option<V> {
+        let mut hole = (self.length > 0).then(|| self.find(block)).filter(|&index| self.slots[index].0 != 0)?;
+        let (value, mask) = (self.slots[hole].1, self.slots.len() - 1);
         // Later blocks of the run move back, unless that would put them before their home.
         let mut index = (hole + 1) & mask;
-        while slots[index] != 0 {
-            if index.wrapping_sub(home(slots, slots[index])) & mask >= index.wrapping_sub(hole) & mask {
-                slots[hole] = slots[index];
+        while self.slots[index].0 != 0 {
+            if index.wrapping_sub(self.home(self.slots[index].0)) & mask >= index.wrapping_sub(hole) & mask {
+                self.slots[hole] = self.slots[index];
                 hole = index;
             }
             index = (index + 1) & mask;
         }
-        slots[hole] = 0;
+        self.slots[hole].0 = 0;
         self.length -= 1;
-        watch_filter::remove(block);
-        Some(())
+        Some(value)
     }
 }
 
@@ -108,20 +86,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn behaves_as_a_set_through_growth_and_removal() {
-        // SAFETY: zeroes are an empty set.
-        let blocks: SampledBlocks = unsafe { core::mem::zeroed() };
-        let mut model = std::collections::HashSet::new();
+    fn behaves_as_a_map_through_growth_and_removal() {
+        let (mut table, mut model) = (BlockTable::new(), std::collections::HashMap::new());
         for step in 0..400_000 {
             let block = (scramble(step) % 30_000 + 1) as usize * 16;
             if step % 3 == 0 {
-                assert_eq!(blocks.remove(block), model.remove(&block));
+                assert_eq!(table.remove(block), model.remove(&block));
             } else {
-                assert!(blocks.insert(block));
-                model.insert(block);
+                assert_eq!(table.insert(block, step).ok(), Some(model.insert(block, step)));
             }
         }
-        assert!(model.iter().all(|&block| blocks.remove(block)));
-        assert!(!model.iter().any(|&block| watch_filter::may_hold(block)));
+        assert_eq!(table.iter().collect::<std::collections::HashMap<_, _>>(), model);
     }
 }

@@ -1,25 +1,18 @@
-//! What the hooks report, and which of it is sent.
+//! What the hooks report. It goes to the recorder, or in the stand-alone build into dumps.
 
-use heft_wire::record::{Kind, NewBlock};
+use heft_wire::record::Kind;
 
 use crate::arch::CallSite;
-use crate::recorder::{Context, Dropped, session, with_context};
-use crate::sampler::scramble;
 use crate::startup::{self, Mode};
 use crate::thread::Thread;
-use crate::watch_filter;
+use crate::unwinding::Unloading;
+use crate::{IS_STANDALONE, dumps, recorder, watch_filter};
 
-/// Sends an event that the figures depend on, or counts it as lost.
-#[inline(always)]
-pub fn send(thread: &Thread, write: impl FnOnce(&mut Context)) {
-    with_context(thread, write).unwrap_or_else(Dropped::count);
-}
-
-/// Sends something that is good to know, if heft is recording and it can.
-pub fn mention(write: impl FnOnce(&mut Context)) {
-    if startup::is_recording() {
-        _ = with_context(Thread::current(), write);
-    }
+/// A block that is being resized.
+#[derive(Clone, Copy)]
+pub enum Resizing {
+    Sent,
+    Taken(dumps::Block),
 }
 
 /// Whether a block that is about to be allocated is to be recorded.
@@ -27,7 +20,8 @@ pub fn mention(write: impl FnOnce(&mut Context)) {
 pub fn wants_block(thread: &Thread, size: usize) -> bool {
     match startup::mode() {
         Mode::Exact => true,
-        Mode::Sampled => thread.sampler.takes(size, session().settings.sample_period, thread_seed),
+        Mode::Sampled if IS_STANDALONE => thread.sampler.takes(size, dumps::sample_period(), dumps::thread_seed),
+        Mode::Sampled => thread.sampler.takes(size, recorder::session().settings.sample_period, recorder::thread_seed),
         Mode::Off => {
             thread.sampler.skip_all();
             false
@@ -36,86 +30,80 @@ pub fn wants_block(thread: &Thread, size: usize) -> bool {
     }
 }
 
-/// Differs between threads and processes, and repeats between runs with one seed.
-#[cold]
-fn thread_seed() -> u64 {
-    use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
-    static THREADS: AtomicU32 = AtomicU32::new(0);
-    let identity = u64::from(session().process.key()) << 32 | u64::from(THREADS.fetch_add(1, Relaxed));
-    scramble(session().settings.sample_seed).wrapping_add(identity)
-}
-
-#[inline(always)]
-fn is_sampling() -> bool {
-    session().settings.sample_period != 0
-}
-
-/// Notes a block as one whose release is to be sent.
-#[inline(always)]
-fn watch(block: usize) -> bool {
-    let is_watched = !is_sampling() || session().process.sampled_blocks.insert(block);
-    if !is_watched {
-        Dropped::NoLane.count();
-    }
-    is_watched
-}
-
-/// Ends the watch on a block, and says whether there was one.
-#[inline(always)]
-fn unwatch(block: usize) -> bool {
-    !is_sampling() || session().process.sampled_blocks.remove(block)
-}
-
 /// A block that [`wants_block`] chose is about to be returned to the program.
-#[inline(never)]
-pub fn allocated(thread: &Thread, kind: Kind, block: usize, size: usize, site: &CallSite) {
+#[inline(always)]
+pub fn allocated(thread: &Thread, block: usize, size: usize, site: &CallSite) {
     thread.last_block.set(block);
-    send(thread, |context| {
-        if watch(block) {
-            let stack = context.choose_stack(site);
-            context.writer.write(kind, [block as u64, NewBlock { size: size as u64, stack }.pack()]);
-        }
-    });
+    if IS_STANDALONE {
+        dumps::allocated(thread, block, size, site)
+    } else {
+        recorder::allocated(thread, Kind::Allocate, block, size, site)
+    }
 }
 
 /// A block is about to be released.
 #[inline(always)]
 pub fn freeing(thread: &Thread, block: usize) {
-    if startup::is_recording() && block != 0 {
-        send(thread, |context| {
-            if watch_filter::may_hold(block) {
-                session().process.forget_library_named_by(block, &mut context.writer);
-            }
-            if unwatch(block) {
-                context.writer.write(Kind::Free, [block as u64]);
-            }
-        });
+    let is_recording = startup::is_recording();
+    if block != 0 && watch_filter::may_hold(block) {
+        unloading(Unloading::Freeing(block));
+    }
+    if block != 0 && is_recording {
+        if IS_STANDALONE { dumps::freeing(thread, block) } else { recorder::freeing(thread, block) }
     }
 }
 
-/// A block is about to be resized. Returns whether that was sent, and so must be followed by how it ended.
+#[cold]
+pub fn unloading(how: Unloading) {
+    if IS_STANDALONE { dumps::unloading(how) } else { recorder::unloading(how) }
+}
+
+/// A block is about to be resized. If it is one that was recorded, [`resized`] or [`resize_failed`] must follow.
 #[inline(always)]
-pub fn resizing(thread: &Thread, block: usize) -> bool {
-    let mut is_sent = false;
-    if startup::is_recording() && block != 0 && (!is_sampling() || watch_filter::may_hold(block)) {
-        send(thread, |context| {
-            is_sent = unwatch(block);
-            if is_sent {
-                context.writer.write(Kind::ResizeBegin, [block as u64]);
-            }
-        });
+pub fn resizing(thread: &Thread, block: usize) -> Option<Resizing> {
+    let may_be_recorded = match startup::mode() {
+        Mode::Exact => block != 0,
+        Mode::Sampled => block != 0 && watch_filter::may_hold(block),
+        Mode::Off | Mode::Starting => false,
+    };
+    match may_be_recorded {
+        true if IS_STANDALONE => dumps::take(thread, block).map(Resizing::Taken),
+        true => recorder::resizing(thread, block).then_some(Resizing::Sent),
+        false => None,
     }
-    is_sent
 }
 
-/// The block that was being resized has gone, and none that is recorded takes its place.
-pub fn resized_away(thread: &Thread) {
-    send(thread, |context| context.writer.write(Kind::ResizeEnd, [0, 0]));
+/// The old block has gone. `new` is the address and size of one to record in its place.
+#[inline(always)]
+pub fn resized(thread: &Thread, old: Resizing, new: Option<(usize, usize)>, site: &CallSite) {
+    match (old, new) {
+        (Resizing::Sent, Some((block, size))) => recorder::allocated(thread, Kind::ResizeEnd, block, size, site),
+        (Resizing::Sent, None) => recorder::resized_away(thread),
+        (Resizing::Taken(old), _) => {
+            dumps::retire(thread, old);
+            new.into_iter().for_each(|(block, size)| dumps::allocated(thread, block, size, site));
+        }
+    }
 }
 
-pub fn resize_failed(thread: &Thread, block: usize) {
-    send(thread, |context| {
-        watch(block);
-        context.writer.write(Kind::ResizeFailed, []);
-    });
+#[inline(always)]
+pub fn resize_failed(thread: &Thread, old: Resizing, block: usize) {
+    match old {
+        Resizing::Sent => recorder::resize_failed(thread, block),
+        Resizing::Taken(old) => dumps::put_back(thread, block, old),
+    }
+}
+
+/// A change to the program's own mappings. Each range is a start and a length, in whole pages.
+#[derive(Clone, Copy)]
+pub enum Mapping {
+    Map([u64; 2]),
+    Unmap([u64; 2]),
+    RemapBegin([u64; 2]),
+    RemapEnd { old: [u64; 2], new: [u64; 2], old_stays: bool },
+    RemapFailed,
+}
+
+pub fn mapping(change: Mapping, site: &CallSite) {
+    if IS_STANDALONE { dumps::mapping(change, site) } else { recorder::mapping(change, site) }
 }

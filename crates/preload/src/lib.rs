@@ -1,13 +1,19 @@
 //! `libheft.so`: the part of heft that runs inside the profiled program.
 //!
-//! It forwards every call to the next library in line, and tells the recorder what happened. It links no `std`, starts
-//! no thread, keeps no descriptor, handles no signal, never calls `malloc` for itself and leaves `errno` alone.
+//! It forwards every call to the next library in line. It links no `std`, starts no thread, keeps no descriptor,
+//! handles no signal unasked, never calls `malloc` for itself and leaves `errno` alone.
 //!
-//! Other crates use only [`SHARED_OBJECT`]. The rest is compiled in the ordinary build so that it is linted and tested.
+//! There are two builds. The injected one exports only hooks, and tells the recorder what happened. The stand-alone one
+//! writes dumps itself, and adds the interfaces of gperftools and jemalloc.
+//!
+//! Other crates use only their bytes. The rest is compiled in the ordinary build so that it is linted and tested.
 #![cfg_attr(not(test), no_std)]
 
 #[macro_use]
 mod arch;
+mod block_table;
+mod buffer;
+mod dumps;
 mod events;
 #[doc(hidden)]
 pub mod hooks;
@@ -17,14 +23,22 @@ mod next;
 mod recorder;
 #[cfg(shared_object)]
 mod runtime;
-mod sampled_blocks;
 mod sampler;
-mod stack;
 mod startup;
 mod sys;
 mod thread;
+mod unwinding;
 mod watch_filter;
 
-/// The bytes of `libheft.so`.
+const IS_STANDALONE: bool = cfg!(standalone);
+
+/// The library that `heft record` loads into a program.
 #[cfg(not(shared_object))]
-pub static SHARED_OBJECT: &[u8] = include_bytes!(env!("HEFT_SHARED_OBJECT"));
+pub static INJECTED_LIBRARY: &[u8] = include_bytes!(env!("HEFT_INJECTED_LIBRARY"));
+
+/// The library that programs link to or preload themselves.
+#[cfg(not(shared_object))]
+pub static STANDALONE_LIBRARY: &[u8] = include_bytes!(env!("HEFT_STANDALONE_LIBRARY"));
+
+/// `heft.h`.
+pub static HEADER: &str = include_str!("../include/heft.h");

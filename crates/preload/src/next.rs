@@ -16,13 +16,22 @@ pub struct Next<F>(Slot, PhantomData<F>);
 pub struct Slot {
     pub name: &'static CStr,
     address: AtomicUsize,
+    size: AtomicUsize,
     /// The library that defines it is an allocator, which need not pass through `malloc` to serve it.
     is_allocators_own: AtomicBool,
 }
 
 impl<F: Copy> Next<F> {
     pub const fn new(name: &'static CStr) -> Self {
-        Self(Slot { name, address: AtomicUsize::new(0), is_allocators_own: AtomicBool::new(false) }, PhantomData)
+        Self(
+            Slot {
+                name,
+                address: AtomicUsize::new(0),
+                size: AtomicUsize::new(0),
+                is_allocators_own: AtomicBool::new(false),
+            },
+            PhantomData,
+        )
     }
 
     pub const fn slot(&self) -> &Slot {
@@ -69,6 +78,8 @@ static FIRST_OBJECTS: AtomicUsize = AtomicUsize::new(0);
 /// The start and end of the code of each allocator other than glibc's.
 static ALLOCATORS: [[AtomicU64; 2]; 4] = [const { [const { AtomicU64::new(0) }; 2] }; 4];
 
+static OWN_CODE: [AtomicU64; 2] = [const { AtomicU64::new(0) }; 2];
+
 unsafe extern "C" {
     static _DYNAMIC: [u64; 2];
 }
@@ -97,6 +108,23 @@ pub fn definition(name: &CStr) -> Option<Symbol> {
     from_heft_on().skip(1).find_map(|map| map.symbol(name))
 }
 
+/// The definitions in every other object, before this library or after it.
+pub fn definitions_elsewhere(name: &CStr) -> impl Iterator<Item = Symbol> {
+    first_objects().filter(|map| !map.has_dynamic_section(&raw const _DYNAMIC)).filter_map(move |map| map.symbol(name))
+}
+
+pub fn is_defined_elsewhere(name: &CStr) -> bool {
+    definitions_elsewhere(name).next().is_some()
+}
+
+/// Whether a return address is in some `operator new`, or in the hook that called it.
+pub fn is_operator_new(address: u64) -> bool {
+    let is_in = |[start, end]: &[AtomicU64; 2]| (start.load(Relaxed)..end.load(Relaxed)).contains(&address);
+    let is_in_form =
+        |form: &&Slot| (address as usize - 1).wrapping_sub(form.address.load(Relaxed)) < form.size.load(Relaxed);
+    is_in(&OWN_CODE) || ALLOCATORS.iter().any(is_in) || hooks::cpp::NEW_SLOTS.iter().any(is_in_form)
+}
+
 pub fn is_glibc(map: &'static LinkMap) -> bool {
     map.symbol(c"gnu_get_libc_version").is_some()
 }
@@ -122,11 +150,14 @@ pub fn resolve() {
     for slot in hooks::slots().chain([FIND_OBJECT.slot()]) {
         if let Some(symbol) = definition(slot.name) {
             slot.is_allocators_own.store(is_allocator(symbol.owner), Relaxed);
+            slot.size.store(symbol.size(), Relaxed);
             slot.address.store(symbol.address(), Relaxed);
         }
     }
     let allocators = from_heft_on().skip(1).filter(|map| is_allocator(map)).filter_map(LinkMap::object);
-    for ([start, end], allocator) in ALLOCATORS.iter().zip(allocators) {
+    for ([start, end], allocator) in
+        [&OWN_CODE].into_iter().zip(heft().and_then(LinkMap::object)).chain(ALLOCATORS.iter().zip(allocators))
+    {
         start.store(allocator.code().start, Relaxed);
         end.store(allocator.code().end, Relaxed);
     }
@@ -138,7 +169,10 @@ pub fn resolve() {
 /// A C program has no `operator new`. C++ libraries that it loads later must each bind to their own, as they would
 /// without heft; those call `malloc`, and are seen there.
 pub fn hide_unneeded_hooks() {
-    let unneeded = hooks::slots().filter(|slot| slot.address.load(Relaxed) == 0);
+    // Linking to heft lets a program use them with no other library.
+    let is_linked = |slot: &Slot| crate::IS_STANDALONE && first_objects().any(|map| map.imports(slot.name));
+    let optional = hooks::cpp::NEW_SLOTS.iter().chain(hooks::cpp::DELETE_SLOTS);
+    let unneeded = optional.filter(|slot| slot.address.load(Relaxed) == 0 && !is_linked(slot));
     for symbol in unneeded.filter_map(|slot| heft()?.symbol(slot.name)) {
         symbol.hide();
     }

@@ -1,6 +1,6 @@
 //! What a `no_std` shared object must supply itself.
 
-use crate::{hooks, startup};
+use crate::startup;
 
 #[link(name = "c")]
 unsafe extern "C" {}
@@ -11,7 +11,7 @@ static ON_LOAD: extern "C" fn() = startup::on_load;
 
 #[used]
 #[unsafe(link_section = ".fini_array")]
-static ON_UNLOAD: extern "C" fn() = hooks::lifecycle::on_exit;
+static ON_UNLOAD: extern "C" fn() = startup::on_unload;
 
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo<'_>) -> ! {

@@ -6,12 +6,16 @@
 use core::cell::Cell;
 use core::f64::consts::LN_2;
 
+#[derive(Default)]
 #[repr(C)]
 pub struct Sampler {
     /// The bytes left until the next sample. It stays 0 while every block is recorded.
     countdown: Cell<u64>,
     /// The generator's state, or 0 before the first draw.
     random: Cell<u64>,
+    /// What the countdown started at, and the bytes that the one before it took up.
+    drawn: Cell<u64>,
+    last_gap: Cell<u64>,
 }
 
 impl Sampler {
@@ -37,9 +41,15 @@ impl Sampler {
         }
         let takes = !self.skips(size);
         if takes {
+            self.last_gap.set(self.drawn.get().saturating_sub(self.countdown.get()).saturating_add(size as u64));
             self.draw(period);
         }
         takes
+    }
+
+    /// The bytes allocated since the sample before the latest, up to and with the latest.
+    pub fn bytes_in_last_gap(&self) -> u64 {
+        self.last_gap.get()
     }
 
     pub fn skip_all(&self) {
@@ -56,6 +66,7 @@ impl Sampler {
         self.random.set(self.random.get().wrapping_add(0x9e37_79b9_7f4a_7c15));
         let uniform = ((scramble(self.random.get()) >> 11) + 1) as f64 / (1_u64 << 53) as f64;
         self.countdown.set(((-ln(uniform) * period as f64) as u64).saturating_add(1));
+        self.drawn.set(self.countdown.get());
     }
 }
 
@@ -64,6 +75,17 @@ pub fn scramble(value: u64) -> u64 {
     let value = (value ^ value >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let value = (value ^ value >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
     value ^ value >> 31
+}
+
+/// `1 − exp(−periods)`, for a size in periods, without libm.
+pub fn chance_of_sample(periods: f64) -> f64 {
+    if periods > 40.0 {
+        return 1.0;
+    }
+    // A short series serves for a small part of the size, and each doubling takes a chance c to c (2 − c).
+    let part = periods / 256.0;
+    let chance = (1..12).rev().fold(0.0, |rest, term| part / f64::from(term) * (1.0 - rest));
+    (0..8).fold(chance, |chance, _| chance * (2.0 - chance))
 }
 
 /// The natural logarithm of a positive, normal number, without libm.
@@ -88,8 +110,15 @@ mod tests {
     }
 
     #[test]
+    fn the_chance_is_accurate() {
+        for periods in [1e-12, 1e-3, 0.7, 5.0, 39.0, 1e9] {
+            assert!((chance_of_sample(periods) / -(-periods).exp_m1() - 1.0).abs() < 1e-12, "{periods}");
+        }
+    }
+
+    #[test]
     fn a_threads_first_block_has_the_same_chance_as_any() {
-        let is_taken = |&seed: &u64| Sampler { countdown: 0.into(), random: 0.into() }.takes(100, 1000, || seed);
+        let is_taken = |&seed: &u64| Sampler::default().takes(100, 1000, || seed);
         let share = (0..200_000).filter(is_taken).count() as f64 / 200_000.0;
         assert!((share - (1.0 - (-0.1_f64).exp())).abs() < 0.003, "{share}");
     }

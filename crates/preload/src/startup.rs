@@ -3,7 +3,7 @@
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicU8};
 
-use crate::{hooks, next, recorder};
+use crate::{IS_STANDALONE, dumps, hooks, next, recorder};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
@@ -18,12 +18,12 @@ pub enum Mode {
 const UNSTARTED: u8 = 0;
 
 static MODE: AtomicU8 = AtomicU8::new(UNSTARTED);
-/// Whether `free` must take its slow path even for a block that is not watched.
-static SEES_EVERY_FREE: AtomicBool = AtomicBool::new(true);
+/// Whether every call must take its slow path, whatever the thread's countdown and the watch filter say.
+static SEES_EVERY_CALL: AtomicBool = AtomicBool::new(true);
 
 #[inline(always)]
-pub fn sees_every_free() -> bool {
-    SEES_EVERY_FREE.load(Relaxed)
+pub fn sees_every_call() -> bool {
+    SEES_EVERY_CALL.load(Relaxed)
 }
 
 /// Starts heft if need be. Afterwards the next functions are known.
@@ -49,6 +49,11 @@ fn start() -> Mode {
         return Mode::Starting;
     }
     next::hide_unneeded_hooks();
+    if IS_STANDALONE {
+        let mode = dumps::start();
+        set(mode);
+        return mode;
+    }
     let mode = match recorder::connect() {
         Some(session) if session.settings.sample_period == 0 => Mode::Exact,
         Some(_) => Mode::Sampled,
@@ -61,8 +66,8 @@ fn start() -> Mode {
     mode
 }
 
-fn set(mode: Mode) {
-    SEES_EVERY_FREE.store(mode == Mode::Exact, Release);
+pub fn set(mode: Mode) {
+    SEES_EVERY_CALL.store(mode == Mode::Exact, Release);
     MODE.store(mode as u8, Release);
 }
 
@@ -75,7 +80,15 @@ pub fn stop() {
 #[cfg_attr(not(shared_object), expect(dead_code))]
 pub extern "C" fn on_load() {
     // Not part of `start`, which may run inside a `malloc` that holds the lock on the fork handlers.
-    if is_recording() {
+    if recorder::is_connected() {
         hooks::lifecycle::watch_forks();
+    } else if IS_STANDALONE {
+        dumps::on_load();
     }
+}
+
+/// The library's destructor.
+#[cfg_attr(not(shared_object), expect(dead_code))]
+pub extern "C" fn on_unload() {
+    if IS_STANDALONE { dumps::on_exit() } else { hooks::lifecycle::on_exit() }
 }

@@ -6,6 +6,8 @@ use core::sync::atomic::AtomicU32;
 
 use crate::arch::syscall;
 
+const HERE: usize = libc::AT_FDCWD as usize;
+
 pub fn page_size() -> usize {
     // SAFETY: the kernel always supplies this entry, so errno is left alone.
     unsafe { libc::getauxval(libc::AT_PAGESZ) as usize }
@@ -107,16 +109,51 @@ pub unsafe fn protect_page(address: usize, protection: i32) -> bool {
 
 pub fn can_read_file(path: &CStr) -> bool {
     // SAFETY: the path ends in a zero.
-    unsafe { syscall(libc::SYS_faccessat, [libc::AT_FDCWD as usize, path.as_ptr() as usize, libc::R_OK as usize]) == 0 }
+    unsafe { syscall(libc::SYS_faccessat, [HERE, path.as_ptr() as usize, libc::R_OK as usize]) == 0 }
 }
 
 pub fn read_link<'a>(path: &CStr, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
-    let arguments = [libc::AT_FDCWD as usize, path.as_ptr() as usize, buffer.as_mut_ptr() as usize, buffer.len()];
+    let arguments = [HERE, path.as_ptr() as usize, buffer.as_mut_ptr() as usize, buffer.len()];
     // SAFETY: the path ends in a zero, and the length is the buffer's.
     buffer.get(..usize::try_from(unsafe { syscall(libc::SYS_readlinkat, arguments) }).ok()?)
 }
 
-#[cfg(shared_object)]
+/// Of the path itself, not of what it links to.
+pub fn link_status(path: &CStr) -> Option<libc::stat> {
+    // SAFETY: zeroes are valid, the path ends in a zero, and libc's structure is the kernel's.
+    unsafe {
+        let mut status: libc::stat = core::mem::zeroed();
+        let arguments =
+            [HERE, path.as_ptr() as usize, from_mut(&mut status) as usize, libc::AT_SYMLINK_NOFOLLOW as usize];
+        (syscall(libc::SYS_newfstatat, arguments) == 0).then_some(status)
+    }
+}
+
+pub fn rename(from: &CStr, to: &CStr) -> bool {
+    // SAFETY: the paths end in zeroes.
+    unsafe { syscall(libc::SYS_renameat, [HERE, from.as_ptr() as usize, HERE, to.as_ptr() as usize]) == 0 }
+}
+
+pub fn unlink(path: &CStr) {
+    // SAFETY: the path ends in a zero.
+    unsafe { syscall(libc::SYS_unlinkat, [HERE, path.as_ptr() as usize, 0]) };
+}
+
+pub fn file_size_limit() -> u64 {
+    let mut limits = [u64::MAX; 2];
+    // SAFETY: the kernel writes two words.
+    unsafe { syscall(libc::SYS_prlimit64, [0, libc::RLIMIT_FSIZE as usize, 0, limits.as_mut_ptr() as usize]) };
+    limits[0]
+}
+
+/// Ends in a zero.
+pub fn thread_name() -> [u8; 16] {
+    let mut name = [0; 16];
+    // SAFETY: the kernel writes sixteen bytes.
+    unsafe { syscall(libc::SYS_prctl, [libc::PR_GET_NAME as usize, name.as_mut_ptr() as usize]) };
+    name
+}
+
 pub fn write_to_stderr(text: &[u8]) {
     // SAFETY: the length is the slice's.
     unsafe { syscall(libc::SYS_write, [2, text.as_ptr() as usize, text.len()]) };
@@ -132,7 +169,7 @@ fn retrying(mut call: impl FnMut() -> isize) -> isize {
     }
 }
 
-/// A descriptor that lives only while heft connects.
+/// A descriptor that lives only while heft connects, or writes a dump.
 pub struct Descriptor(usize);
 
 impl Descriptor {
@@ -140,10 +177,51 @@ impl Descriptor {
         usize::try_from(result).ok().map(Self)
     }
 
-    pub fn open(path: &CStr) -> Option<Self> {
-        let flags = (libc::O_RDWR | libc::O_CLOEXEC) as usize;
+    pub fn open(path: &CStr, flags: i32) -> Option<Self> {
+        let arguments = [HERE, path.as_ptr() as usize, (flags | libc::O_CLOEXEC) as usize, 0o644];
         // SAFETY: the path ends in a zero.
-        Self::new(unsafe { syscall(libc::SYS_openat, [libc::AT_FDCWD as usize, path.as_ptr() as usize, flags]) })
+        Self::new(retrying(|| unsafe { syscall(libc::SYS_openat, arguments) }))
+    }
+
+    /// Returns 0 at the end, and after an error.
+    pub fn read(&self, buffer: &mut [u8]) -> usize {
+        // SAFETY: the length is the buffer's.
+        retrying(|| unsafe { syscall(libc::SYS_read, [self.0, buffer.as_mut_ptr() as usize, buffer.len()]) }).max(0)
+            as usize
+    }
+
+    /// If not all can be written, the file is emptied.
+    pub fn write_all_or_nothing(&self, mut bytes: &[u8]) -> bool {
+        // SAFETY: the length is the slice's.
+        let write = |bytes: &[u8]| unsafe { syscall(libc::SYS_write, [self.0, bytes.as_ptr() as usize, bytes.len()]) };
+        while !bytes.is_empty() {
+            let written @ 1.. = retrying(|| write(bytes)) else {
+                // SAFETY: no pointers.
+                unsafe { syscall(libc::SYS_ftruncate, [self.0, 0]) };
+                return false;
+            };
+            bytes = &bytes[written as usize..];
+        }
+        true
+    }
+
+    /// For a directory.
+    pub fn for_each_name(&self, mut visit: impl FnMut(&[u8])) {
+        let mut buffer = [0_u8; 1024];
+        // SAFETY: the length is the buffer's.
+        while let length @ 1.. =
+            unsafe { syscall(libc::SYS_getdents64, [self.0, buffer.as_mut_ptr() as usize, buffer.len()]) }
+        {
+            let mut entries = &buffer[..length as usize];
+            // An entry has its length at byte 16, and its name from byte 19.
+            while let Some((entry, rest)) = entries
+                .get(16..18)
+                .and_then(|size| entries.split_at_checked(u16::from_ne_bytes([size[0], size[1]]).into()))
+            {
+                visit(CStr::from_bytes_until_nul(&entry[19..]).unwrap_or_default().to_bytes());
+                entries = rest;
+            }
+        }
     }
 
     /// Connects to the abstract socket `name`.

@@ -1,6 +1,7 @@
 //! The few words that heft keeps in each thread's own storage.
 
 use core::cell::Cell;
+use core::num::NonZeroU8;
 use core::ptr::NonNull;
 
 use crate::arch::{self, CallSite};
@@ -25,6 +26,12 @@ pub struct Thread {
     pub epoch: Cell<u32>,
     /// Set while heft's own state is in use.
     pub is_recording: Cell<bool>,
+    /// For dumps: it holds every lock for a fork.
+    pub is_forking: Cell<bool>,
+    /// For dumps: one more than `thread.prof.active`, once that has a value.
+    pub is_sampling: Cell<Option<NonZeroU8>>,
+    /// For dumps: one more than its number, once it has one.
+    pub serial: Cell<u32>,
 }
 
 impl Thread {

@@ -6,7 +6,7 @@ use crate::support::Folder;
 
 #[test]
 fn it_exports_the_hooks_and_nothing_else() {
-    let library = object::File::parse(heft_preload::SHARED_OBJECT).unwrap();
+    let library = object::File::parse(heft_preload::INJECTED_LIBRARY).unwrap();
     let exports =
         library.dynamic_symbols().filter(|symbol| !symbol.is_undefined()).map(|symbol| symbol.name().unwrap());
     let (cpp, mut c): (Vec<_>, Vec<_>) =
@@ -24,7 +24,7 @@ fn it_exports_the_hooks_and_nothing_else() {
 #[test]
 fn it_needs_only_libc_and_does_nothing_without_a_recorder() {
     let folder = Folder::with("awkward/entry_points.c");
-    std::fs::write(folder.path("libheft.so"), heft_preload::SHARED_OBJECT).unwrap();
+    std::fs::write(folder.path("libheft.so"), heft_preload::INJECTED_LIBRARY).unwrap();
     let needed = folder.run("readelf -d libheft.so | grep NEEDED").succeeds().stdout;
     assert!(needed.lines().all(|line| line.contains("[libc.so.6]") || line.contains("[ld-linux")), "{needed}");
     for variable in

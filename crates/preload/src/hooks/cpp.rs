@@ -7,11 +7,11 @@
 
 use core::ptr::null_mut;
 
-use super::malloc::{self, Block, allocate_unless_seen, needs_to_see_free};
+use super::malloc::{Block, allocate_unless_seen, needs_to_see_free};
 use crate::arch::CallSite;
 use crate::next::{Next, Slot};
 use crate::thread::Thread;
-use crate::{events, startup};
+use crate::{events, startup, sys};
 
 type New = unsafe extern "C" fn(usize, usize, usize) -> Block;
 type Delete = unsafe extern "C" fn(Block, usize, usize);
@@ -116,13 +116,19 @@ unsafe extern "C" fn new_at(
                 Thread::current().unrounded_size.set(0);
                 block
             }
-            // Only a weak reference can have bound to a hook that was then withdrawn.
-            None if is_aligned => {
-                let mut block = null_mut();
-                libc::posix_memalign(&mut block, second.max(size_of::<Block>()), size);
+            // A weak reference, or a program that the linker found to need nothing else of the C++ runtime.
+            None => {
+                let mut block = if is_aligned { null_mut() } else { libc::malloc(size) };
+                if is_aligned {
+                    libc::posix_memalign(&mut block, second.max(size_of::<Block>()), size);
+                }
+                // With no runtime there is no handler either, and `bad_alloc` would have ended the program.
+                if block.is_null() && !form.slot().name.to_bytes().ends_with(b"nothrow_t") {
+                    sys::write_to_stderr(b"operator new: out of memory\n");
+                    libc::abort();
+                }
                 block
             }
-            None => malloc::malloc(size.max(1)),
         }
     }
 }
@@ -134,5 +140,5 @@ unsafe extern "C" fn delete_slowly(block: Block, second: usize, third: usize, fo
         events::freeing(Thread::current(), block as usize);
     }
     // SAFETY: the program's own call, or the nearest thing to it.
-    unsafe { form.find().map_or_else(|| malloc::free(block), |next| next(block, second, third)) }
+    unsafe { form.find().map_or_else(|| libc::free(block), |next| next(block, second, third)) }
 }

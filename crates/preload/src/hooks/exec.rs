@@ -10,9 +10,9 @@ use heft_wire::record::Kind;
 
 use crate::loader::Strings;
 use crate::next::{Next, next_functions};
-use crate::recorder::{session, with_context};
+use crate::recorder::{self, mention, session, with_context};
+use crate::sys;
 use crate::thread::Thread;
-use crate::{events, startup, sys};
 
 type Text = *const c_char;
 type List = *const Text;
@@ -38,7 +38,7 @@ unsafe extern "C" {
 ///
 /// Where the library is out of reach, as in a chroot, it is taken out instead, or the loader would complain.
 unsafe fn following(environment: List) -> List {
-    if !startup::is_recording() {
+    if !recorder::is_connected() {
         return environment;
     }
     // SAFETY: the program vouches for the environment.
@@ -78,7 +78,7 @@ unsafe fn following(environment: List) -> List {
 
 /// Tells the recorder that `pid` runs the program at `path`. A pid of 0 is this process.
 unsafe fn announce(pid: u32, path: Text) {
-    events::mention(|context| {
+    mention(|context| {
         if !path.is_null() && (pid == 0 || session().process.shares_pids_with_recorder()) {
             // SAFETY: the program vouches for the path.
             let path = unsafe { CStr::from_ptr(path) };
@@ -90,20 +90,20 @@ unsafe fn announce(pid: u32, path: Text) {
 /// Makes a call that returns only if it fails.
 unsafe fn exec(path: Text, environment: List, call: impl FnOnce(List) -> c_int) -> c_int {
     let mut pid = 0;
-    events::mention(|_| pid = Some(sys::pid()).filter(|&pid| pid != session().process.own_pid()).unwrap_or(0));
+    mention(|_| pid = Some(sys::pid()).filter(|&pid| pid != session().process.own_pid()).unwrap_or(0));
     // SAFETY: the program vouches for both.
     let result = unsafe {
         announce(pid, path);
         call(following(environment))
     };
-    events::mention(|context| context.writer.write(Kind::ExecFailed, [pid.into()]));
+    mention(|context| context.writer.write(Kind::ExecFailed, [pid.into()]));
     result
 }
 
 /// Exports hooks whose bodies are the program's own calls, made once heft has started.
 macro_rules! export {
     ($(fn $name:ident($($argument:ident: $type:ty),*) $body:block)*) => {$(
-        #[cfg_attr(shared_object, unsafe(no_mangle))]
+        #[cfg_attr(injected, unsafe(no_mangle))]
         pub unsafe extern "C" fn $name($($argument: $type),*) -> c_int {
             // SAFETY: the program vouches for the arguments.
             unsafe { $body }
@@ -155,7 +155,7 @@ unsafe fn spawn(result: Pid, path: Text, environment: List, call: impl FnOnce(Pi
 macro_rules! export_variadic {
     ($($name:ident => $target:ident;)*) => {$(
         #[unsafe(naked)]
-        #[cfg_attr(shared_object, unsafe(no_mangle))]
+        #[cfg_attr(injected, unsafe(no_mangle))]
         pub unsafe extern "C" fn $name() {
             call_with_list!($target)
         }

@@ -7,7 +7,8 @@ use heft_wire::record::Kind;
 
 use super::{malloc, mmap};
 use crate::next::{self, next_functions};
-use crate::recorder::session;
+use crate::recorder::mention;
+use crate::unwinding::Unloading;
 use crate::{events, startup};
 
 type Open = unsafe extern "C" fn(*const c_char, c_int) -> *mut c_void;
@@ -28,7 +29,7 @@ unsafe extern "C" fn before_dlopen(path: *const c_char, flags: c_int) -> Open {
     if startup::is_recording() && !path.is_null() && flags & libc::RTLD_NOLOAD == 0 {
         // SAFETY: the program vouches for the path.
         let path = unsafe { CStr::from_ptr(path) }.to_bytes();
-        events::mention(|context| {
+        mention(|context| {
             context.writer.write_with_text(Kind::LibraryOpening, &[], &[path]);
             // Programs often unpack a library, load it and delete it at once.
             if path.contains(&b'/') && !path.starts_with(b"/usr/") && !path.starts_with(b"/lib") {
@@ -36,7 +37,7 @@ unsafe extern "C" fn before_dlopen(path: *const c_char, flags: c_int) -> Open {
             }
         });
         if flags & libc::RTLD_DEEPBIND != 0 && !redirect_glibc() {
-            events::mention(|context| context.writer.write(Kind::DeepBindUnseen, []));
+            mention(|context| context.writer.write(Kind::DeepBindUnseen, []));
         }
     }
     // SAFETY: heft has started, and a program that calls `dlopen` has it.
@@ -66,7 +67,7 @@ pub unsafe extern "C" fn dlclose(handle: *mut c_void) -> c_int {
     // SAFETY: the program's own call, made once heft has started.
     let result = unsafe { DLCLOSE.get()(handle) };
     if next::program_has_own_free() {
-        events::mention(|context| session().process.forget_closed_libraries(&mut context.writer));
+        events::unloading(Unloading::Closed);
     }
     result
 }

@@ -6,9 +6,9 @@ use core::sync::atomic::Ordering::{Relaxed, Release};
 use heft_wire::record::Kind;
 
 use crate::next::next_functions;
-use crate::recorder::{self, session};
+use crate::recorder::{self, mention, session};
 use crate::thread::Thread;
-use crate::{events, startup, sys};
+use crate::{startup, sys};
 
 /// The kernel keeps this much of a thread's name.
 const MAX_NAME: usize = 15;
@@ -22,12 +22,12 @@ next_functions! {
 /// Lets the recorder wait for a child whose parent exits before it has run.
 pub(crate) fn watch_forks() {
     extern "C" fn before() {
-        if startup::is_recording() {
+        if recorder::is_connected() {
             session().region.header.forks_pending.fetch_add(1, Release);
         }
     }
     extern "C" fn in_child() {
-        if startup::is_recording() {
+        if recorder::is_connected() {
             Thread::current().sampler.reset();
             recorder::announce_process();
             _ = session().region.header.forks_pending.fetch_update(Release, Relaxed, |count| count.checked_sub(1));
@@ -38,8 +38,8 @@ pub(crate) fn watch_forks() {
 }
 
 /// Also the library's destructor. Recording goes on after it.
-pub(crate) extern "C" fn on_exit() {
-    events::mention(|context| {
+pub(crate) fn on_exit() {
+    mention(|context| {
         // A `vfork` child's exit is not its parent's.
         if sys::pid() == session().process.own_pid() {
             context.writer.write(Kind::Exiting, []);
@@ -48,14 +48,14 @@ pub(crate) extern "C" fn on_exit() {
     });
 }
 
-#[cfg_attr(shared_object, unsafe(no_mangle))]
+#[cfg_attr(injected, unsafe(no_mangle))]
 pub unsafe extern "C" fn _exit(status: c_int) -> ! {
     on_exit();
     // SAFETY: the program's own call, made once heft has started.
     unsafe { EXIT.get()(status) }
 }
 
-#[cfg_attr(shared_object, unsafe(no_mangle))]
+#[cfg_attr(injected, unsafe(no_mangle))]
 pub unsafe extern "C" fn pthread_setname_np(thread: libc::pthread_t, name: *const c_char) -> c_int {
     startup::mode();
     // SAFETY: the program's own call. Its success vouches for the thread and the name.
@@ -68,7 +68,7 @@ pub unsafe extern "C" fn pthread_setname_np(thread: libc::pthread_t, name: *cons
     }
 }
 
-#[cfg_attr(shared_object, unsafe(no_mangle))]
+#[cfg_attr(injected, unsafe(no_mangle))]
 pub unsafe extern "C" fn prctl(
     option: c_int,
     first: c_ulong,
@@ -89,5 +89,5 @@ pub unsafe extern "C" fn prctl(
 }
 
 fn send_name(tid: u32, name: &[u8]) {
-    events::mention(|context| context.writer.write_with_text(Kind::ThreadName, &[tid.into()], &[name]));
+    mention(|context| context.writer.write_with_text(Kind::ThreadName, &[tid.into()], &[name]));
 }

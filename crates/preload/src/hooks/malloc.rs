@@ -3,12 +3,10 @@
 use core::ffi::{CStr, c_char, c_int, c_void};
 use core::ptr::null_mut;
 
-use heft_wire::record::Kind;
-
 use crate::arch::CallSite;
 use crate::next::{Next, next_functions};
 use crate::thread::Thread;
-use crate::{events, startup, watch_filter};
+use crate::{IS_STANDALONE, events, startup, watch_filter};
 
 pub(crate) type Block = *mut c_void;
 
@@ -42,8 +40,10 @@ export_with_site! {
 
 #[cfg_attr(shared_object, unsafe(no_mangle))]
 pub unsafe extern "C" fn malloc(size: usize) -> Block {
+    // Only the stand-alone library can begin to record every block while threads have countdowns running.
+    let skips = !(IS_STANDALONE && startup::sees_every_call()) && Thread::current().sampler.skips(size);
     // SAFETY: a thread's countdown is set only after start-up.
-    unsafe { if Thread::current().sampler.skips(size) { MALLOC.get()(size) } else { malloc_slowly(size) } }
+    unsafe { if skips { MALLOC.get()(size) } else { malloc_slowly(size) } }
 }
 
 #[unsafe(naked)]
@@ -59,7 +59,7 @@ pub unsafe extern "C" fn free(block: Block) {
 
 #[inline(always)]
 pub(crate) fn needs_to_see_free(block: Block) -> bool {
-    startup::sees_every_free() || watch_filter::may_hold(block as usize)
+    startup::sees_every_call() || watch_filter::may_hold(block as usize)
 }
 
 #[inline(never)]
@@ -79,7 +79,7 @@ fn allocate(size: usize, site: &CallSite, call: impl FnOnce() -> Block) -> Block
     }
     let block = thread.enter_allocator(site, call);
     if is_wanted && !block.is_null() {
-        events::allocated(thread, Kind::Allocate, block as usize, size, site);
+        events::allocated(thread, block as usize, size, site);
     }
     block
 }
@@ -175,7 +175,7 @@ pub(crate) fn allocate_unless_seen(
     if !is_seen && !block.is_null() && !thread.is_inside_allocator(site) {
         let size = size_of(block);
         if events::wants_block(thread, size) {
-            events::allocated(thread, Kind::Allocate, block as usize, size, site);
+            events::allocated(thread, block as usize, size, site);
         }
     }
     block
@@ -203,18 +203,15 @@ unsafe extern "C" fn reallocarray_at(old: Block, count: usize, size: usize, site
 #[inline(always)]
 fn resize(old: Block, size: usize, site: &CallSite, call: impl FnOnce() -> Block) -> Block {
     let thread = Thread::current();
-    if thread.is_inside_allocator(site) || !events::resizing(thread, old as usize) {
-        return allocate(size, site, call);
-    }
+    let resizing = if thread.is_inside_allocator(site) { None } else { events::resizing(thread, old as usize) };
+    let Some(resizing) = resizing else { return allocate(size, site, call) };
     let is_wanted = events::wants_block(thread, size);
     let new = thread.enter_allocator(site, call);
     // Asked for no bytes, an allocator may free the block and return null.
     if new.is_null() && size != 0 {
-        events::resize_failed(thread, old as usize);
-    } else if is_wanted && !new.is_null() {
-        events::allocated(thread, Kind::ResizeEnd, new as usize, size, site);
+        events::resize_failed(thread, resizing, old as usize);
     } else {
-        events::resized_away(thread);
+        events::resized(thread, resizing, (is_wanted && !new.is_null()).then_some((new as usize, size)), site);
     }
     new
 }

@@ -2,19 +2,20 @@
 
 use core::ffi::{c_int, c_void};
 
-use heft_wire::record::Kind;
 use libc::{MAP_FAILED, off_t};
 
 use crate::arch::CallSite;
+use crate::events::{self, Mapping};
 use crate::next::{self, next_functions};
 use crate::thread::Thread;
-use crate::{events, startup, sys};
+use crate::{IS_STANDALONE, dumps, startup, sys};
 
 type Address = *mut c_void;
 
 next_functions! {
     MMAP = c"mmap": unsafe extern "C" fn(Address, usize, c_int, c_int, c_int, off_t) -> Address;
     MREMAP = c"mremap": unsafe extern "C" fn(Address, usize, usize, c_int, ...) -> Address;
+    SBRK = c"sbrk": unsafe extern "C" fn(isize) -> Address;
     MUNMAP = c"munmap": unsafe extern "C" fn(Address, usize) -> c_int;
 }
 
@@ -39,15 +40,11 @@ fn pages(start: Address, length: usize) -> Option<[u64; 2]> {
     (is_in_user_space && (start as usize).is_multiple_of(sys::page_size())).then_some([start as u64, length as u64])
 }
 
-fn send(kind: Kind, range: [u64; 2]) {
-    events::send(Thread::current(), |context| context.writer.write(kind, range));
-}
-
-fn send_with_stack(kind: Kind, range: [u64; 2], site: &CallSite) {
-    events::send(Thread::current(), |context| {
-        context.send_stack(site);
-        context.writer.write(kind, range);
-    });
+/// For `HEAP_PROFILE_MMAP_LOG`.
+fn log(call: core::fmt::Arguments<'_>) {
+    if IS_STANDALONE {
+        dumps::gperftools::log_mapping(call);
+    }
 }
 
 unsafe extern "C" fn mmap_at(
@@ -64,11 +61,14 @@ unsafe extern "C" fn mmap_at(
     let start = unsafe { MMAP.get()(hint, length, protection, flags, descriptor, offset) };
     if let Some(range) = pages(start, length).filter(|_| is_recorded && start != MAP_FAILED) {
         if flags & libc::MAP_ANONYMOUS != 0 {
-            send_with_stack(Kind::Map, range, site);
+            events::mapping(Mapping::Map(range), site);
         } else if flags & libc::MAP_FIXED != 0 {
-            send(Kind::Unmap, range);
+            events::mapping(Mapping::Unmap(range), site);
         }
     }
+    log(format_args!(
+        "mmap(start={hint:p}, len={length}, prot={protection:#x}, flags={flags:#x}, fd={descriptor}, offset={offset:#x}) = {start:p}"
+    ));
     start
 }
 
@@ -76,8 +76,9 @@ unsafe extern "C" fn munmap_at(start: Address, length: usize, site: &CallSite) -
     if is_recorded(site)
         && let Some(range) = pages(start, length)
     {
-        send(Kind::Unmap, range);
+        events::mapping(Mapping::Unmap(range), site);
     }
+    log(format_args!("munmap(start={start:p}, len={length})"));
     // SAFETY: the program's own call, made once heft has started.
     unsafe { MUNMAP.get()(start, length) }
 }
@@ -92,18 +93,39 @@ unsafe extern "C" fn mremap_at(
 ) -> Address {
     let old_range = if is_recorded(site) { pages(old, old_length) } else { None };
     if let Some(range) = old_range {
-        send(Kind::RemapBegin, range);
+        events::mapping(Mapping::RemapBegin(range), site);
     }
     // SAFETY: the program's own call, made once heft has started.
     let new = unsafe { MREMAP.get()(old, old_length, length, flags, target) };
-    if old_range.is_some() {
-        events::send(Thread::current(), |context| match pages(new, length) {
-            Some([start, length]) => {
-                context.send_stack(site);
-                context.writer.write(Kind::RemapEnd, [start, length, u64::from(flags & libc::MREMAP_DONTUNMAP != 0)]);
-            }
-            None => context.writer.write(Kind::RemapFailed, []),
+    if let Some(old) = old_range {
+        let moved = pages(new, length).map(|new| Mapping::RemapEnd {
+            old,
+            new,
+            old_stays: flags & libc::MREMAP_DONTUNMAP != 0,
         });
+        events::mapping(moved.unwrap_or(Mapping::RemapFailed), site);
     }
+    log(format_args!("mremap(old_addr={old:p}, old_size={old_length}, new_size={length}, flags={flags:#x}) = {new:p}"));
     new
+}
+
+/// Only dumps count it, as gperftools does.
+#[unsafe(naked)]
+#[cfg_attr(standalone, unsafe(no_mangle))]
+pub unsafe extern "C" fn sbrk() {
+    call_with_site!(sbrk_at, 1)
+}
+
+unsafe extern "C" fn sbrk_at(change: isize, site: &CallSite) -> Address {
+    let is_recorded = is_recorded(site);
+    // SAFETY: the program's own call, made once heft has started.
+    let old_end = unsafe { SBRK.get()(change) };
+    if change != 0 && old_end != MAP_FAILED {
+        let range = [(old_end as u64).wrapping_add_signed(change.min(0) as i64), change.unsigned_abs() as u64];
+        if is_recorded {
+            events::mapping(if change > 0 { Mapping::Map(range) } else { Mapping::Unmap(range) }, site);
+        }
+        log(format_args!("sbrk(inc={change}) = {old_end:p}"));
+    }
+    old_end
 }

@@ -2,16 +2,21 @@
 
 pub mod cpp;
 pub mod exec;
+pub mod heap_profiler;
 pub mod libraries;
 pub mod lifecycle;
+pub mod mallctl;
 pub mod malloc;
 pub mod mmap;
 
 use crate::next::Slot;
 
 pub(crate) fn slots() -> impl Iterator<Item = &'static Slot> {
-    [malloc::SLOTS, cpp::NEW_SLOTS, cpp::DELETE_SLOTS, mmap::SLOTS, exec::SLOTS, libraries::SLOTS, lifecycle::SLOTS]
+    let own =
+        if crate::IS_STANDALONE { [heap_profiler::SLOTS, mallctl::SLOTS] } else { [exec::SLOTS, lifecycle::SLOTS] };
+    [malloc::SLOTS, cpp::NEW_SLOTS, cpp::DELETE_SLOTS, mmap::SLOTS, libraries::SLOTS]
         .into_iter()
+        .chain(own)
         .flatten()
         .copied()
 }

@@ -33,6 +33,23 @@ impl LinkMap {
         Some(if address < self.bias { address + self.bias } else { address } as *const T)
     }
 
+    /// Whether this object refers to `name` and leaves it to another to define.
+    pub fn imports(&'static self, name: &CStr) -> bool {
+        let Some((symbols, strings)) = self.table::<Elf64_Sym>(DT_SYMTAB).zip(self.table::<c_char>(DT_STRTAB)) else {
+            return false;
+        };
+        // SAFETY: the counts and indices come from the object's own hash tables. GNU's leaves most imports out, first.
+        unsafe {
+            let is_match = |index: usize| {
+                let symbol = &*symbols.add(index);
+                symbol.st_shndx == 0 && libc::strcmp(strings.add(symbol.st_name as usize), name.as_ptr()) == 0
+            };
+            let gnu = self.table::<u32>(DT_GNU_HASH);
+            let count = gnu.or(self.table(DT_HASH)).map_or(0, |table| *table.add(1) as usize);
+            (1..count).any(is_match) || gnu.is_some_and(|table| search_gnu_table(table, name, is_match).is_some())
+        }
+    }
+
     /// This object's own definition of `name`, in its default version.
     pub fn symbol(&'static self, name: &CStr) -> Option<Symbol> {
         let (symbols, strings) = (self.table::<Elf64_Sym>(DT_SYMTAB)?, self.table::<c_char>(DT_STRTAB)?);
@@ -92,6 +109,11 @@ impl Symbol {
                 _ => address,
             }
         }
+    }
+
+    pub fn size(self) -> usize {
+        // SAFETY: the entry is in a loaded table.
+        unsafe { (*self.entry).st_size as usize }
     }
 
     /// Makes the loader pass this definition over from now on, as it does any whose value is zero.

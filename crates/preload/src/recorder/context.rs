@@ -7,37 +7,31 @@ use core::ptr::NonNull;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
 
-use heft_unwind::{Frame, NeedsRoom, RecentStacks, Walker};
+use heft_unwind::{Frame, Walked};
 use heft_wire::record::{Kind, StackChoice};
 
-use super::libraries::LiveCode;
 use super::session;
 use super::writer::Writer;
 use crate::arch::{self, CallSite};
-use crate::stack::LiveStack;
+use crate::loader::Object;
+use crate::sys;
 use crate::thread::Thread;
-use crate::{loader, sys};
+use crate::unwinding::Unwinder;
 
 const MAX_THREADS: usize = 1 << 16;
 /// A context and its first frames share a mapping of this size.
 const CONTEXT_BYTES: usize = 16 << 10;
 /// How many other threads a new one checks for having ended, before it makes a context of its own.
 const PROBES: usize = 4;
-/// Only a busy thread is worth the memory for its recent stacks.
-const WALKS_BEFORE_REMEMBERING: u64 = 1024;
 /// Thread ids fit in this many bits.
 const TID_BITS: u32 = 22;
 
 pub struct Context {
     pub writer: Writer,
     process_key: u32,
-    stack: LiveStack,
-    walker: Walker,
+    unwinder: Unwinder,
     /// The depth of the stack that the recorder has for this lane.
     sent_depth: usize,
-    frames: &'static mut [Frame],
-    walks: u64,
-    recent: Option<&'static mut RecentStacks>,
     scratch: &'static mut [usize],
 }
 
@@ -49,18 +43,8 @@ impl Context {
         // SAFETY: the frames follow the context in a mapping that is never unmapped, and zeroes are valid frames.
         unsafe {
             let frames = core::slice::from_raw_parts_mut(context.add(1).cast().as_ptr(), frame_count);
-            let (stack, walker, process_key) = (LiveStack::default(), Walker::default(), session().process.key());
-            context.write(Self {
-                writer,
-                process_key,
-                stack,
-                walker,
-                sent_depth: 0,
-                frames,
-                walks: 0,
-                recent: None,
-                scratch: &mut [],
-            });
+            let (unwinder, process_key) = (Unwinder::new(frames), session().process.key());
+            context.write(Self { writer, process_key, unwinder, sent_depth: 0, scratch: &mut [] });
         }
         Some(context)
     }
@@ -68,9 +52,7 @@ impl Context {
     /// Makes the stack at `site` known to the recorder, for a block that follows.
     #[inline(always)]
     pub fn choose_stack(&mut self, site: &CallSite) -> StackChoice {
-        // SAFETY: they are forgotten whenever the stack is replaced.
-        let found = self.recent.as_mut().and_then(|recent| unsafe { recent.find(site.registers(), &self.stack) });
-        found.map_or_else(|| self.walk(site, true), StackChoice::Recalled)
+        self.unwinder.recall(site).map_or_else(|| self.walk(site, true), StackChoice::Recalled)
     }
 
     /// Makes the stack at `site` the lane's last.
@@ -80,42 +62,20 @@ impl Context {
 
     #[inline(never)]
     fn walk(&mut self, site: &CallSite, may_remember: bool) -> StackChoice {
-        let registers = site.registers();
-        self.stack.begin(registers.sp);
-        self.walks += 1;
-        if self.walks == WALKS_BEFORE_REMEMBERING {
-            // SAFETY: zeroes are valid, and the mapping is never unmapped.
-            self.recent = sys::map_private(size_of::<RecentStacks>()).map(|memory| unsafe { memory.cast().as_mut() });
-        }
-        let mut max_depth = session().settings.max_depth as usize;
-        loop {
-            let code = &mut LiveCode { process: session().process, writer: &mut self.writer };
-            // SAFETY: the walker is made to forget whenever the frames or the stack are replaced.
-            match unsafe { self.walker.walk(self.frames, registers, max_depth, code, &mut self.stack) } {
-                Ok(walk) => {
-                    let depth = walk.frames.len();
-                    if walk.kept != depth || depth != self.sent_depth || depth == 0 {
-                        self.writer.write_stack(&walk);
-                        self.sent_depth = depth;
-                    }
-                    let recent = self.recent.as_mut().filter(|_| may_remember);
-                    let number = recent.and_then(|recent| recent.remember(registers, &walk));
-                    return number.map_or(StackChoice::Last, StackChoice::Remembered);
-                }
-                Err(NeedsRoom) => max_depth = self.make_room(max_depth),
+        let announce = |writer: &mut Writer, object: &Object| {
+            writer.describe(object);
+            writer.wait_for_recorder();
+        };
+        let finish = |writer: &mut Writer, walk: &Walked<'_>, number: Option<u8>| {
+            let depth = walk.frames.len();
+            if walk.kept != depth || depth != self.sent_depth || depth == 0 {
+                writer.write_stack(walk);
+                self.sent_depth = depth;
             }
-        }
-    }
-
-    /// Returns the depth to try next, which is lower if there is no more memory.
-    #[cold]
-    fn make_room(&mut self, max_depth: usize) -> usize {
-        self.walker.forget();
-        let count = self.frames.len() * 8;
-        let Some(memory) = sys::map_private(count * size_of::<Frame>()) else { return self.frames.len() };
-        // SAFETY: zeroes are valid frames, and the mapping is never unmapped. Nor are the smaller ones before it.
-        self.frames = unsafe { core::slice::from_raw_parts_mut(memory.cast().as_ptr(), count) };
-        max_depth
+            number.map_or(StackChoice::Last, StackChoice::Remembered)
+        };
+        let request = (site, session().settings.max_depth as usize, may_remember);
+        self.unwinder.walk(request, &session().process.code, &mut self.writer, announce, finish)
     }
 
     /// Memory that lasts until this thread asks again. A `vfork` child that mapped its own would leak it in the parent.
@@ -142,17 +102,16 @@ pub(super) fn refresh(thread: &Thread) -> Option<NonNull<Context>> {
     if let Some(mut context) = context {
         // SAFETY: the context is this thread's alone.
         let context = unsafe { context.as_mut() };
-        context.walker.forget();
-        context.recent.iter_mut().for_each(|recent| recent.forget());
+        context.unwinder.forget();
         if let Some(parent) = parent {
             process.announce(parent, context);
         }
     }
     if parent.is_some() {
-        process.begin_epoch();
+        process.code.begin_epoch();
     }
     // Never 0, which is what a forked child will find.
-    thread.epoch.set(process.epoch());
+    thread.epoch.set(process.code.epoch());
     context
 }
 
@@ -164,7 +123,7 @@ fn acquire(is_first_thread: bool) -> Option<NonNull<Context>> {
     let mut context = process.contexts.acquire((control_block as u64 >> 6) << TID_BITS | u64::from(tid))?;
     // SAFETY: the context has just become this thread's.
     let own = unsafe { context.as_mut() };
-    own.stack = LiveStack::new(if loader::is_main_thread() { loader::main_stack_top() } else { control_block });
+    own.unwinder.adopt();
     own.writer.write(Kind::ThreadStart, [tid.into()]);
     Some(context)
 }

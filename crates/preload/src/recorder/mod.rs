@@ -1,7 +1,7 @@
 //! This side of the connection to the recorder.
 
 mod context;
-mod libraries;
+mod events;
 mod process;
 mod session;
 mod sole_writer;
@@ -11,6 +11,7 @@ use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::compiler_fence;
 
 pub use context::Context;
+pub use events::*;
 pub use session::{connect, session};
 
 use crate::thread::Thread;
@@ -30,7 +31,7 @@ pub fn with_context<R>(thread: &Thread, send: impl FnOnce(&mut Context) -> R) ->
     }
     compiler_fence(SeqCst);
     let context = match thread.context.get() {
-        Some(context) if thread.epoch.get() == session().process.epoch() => Some(context),
+        Some(context) if thread.epoch.get() == session().process.code.epoch() => Some(context),
         _ => context::refresh(thread),
     };
     // SAFETY: the context is this thread's, and the flag keeps its signal handlers out.

@@ -2,38 +2,35 @@
 //!
 //! So a child starts afresh, with no lock held and no lane of its parent's, even if its fork ran no handlers.
 
-use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 use core::sync::atomic::{AtomicBool, AtomicU32};
 
-use heft_unwind::RuleCache;
 use heft_wire::record::{Kind, MAX_TEXT};
 
 use super::context::{Context, Contexts};
-use super::libraries::Libraries;
 use super::session;
 use super::sole_writer::SoleWriter;
-use crate::sampled_blocks::SampledBlocks;
+use crate::block_table::BlockTable;
+use crate::lock::Lock;
+use crate::unwinding::CodeMap;
 use crate::{loader, next, sys};
 
 /// Valid as all zeroes.
 #[repr(C)]
 pub struct Process {
-    /// Changes when threads must refresh their contexts: at a fork, and when a library is unloaded.
-    epoch: AtomicU32,
     /// The recorder's key for this process, or 0 until a thread begins to announce it.
     key: AtomicU32,
     /// The pid in the recorder's namespace.
     pid: AtomicU32,
     own_pid: AtomicU32,
     pub(super) sole_writer: SoleWriter,
-    pub sampled_blocks: SampledBlocks,
-    pub(super) libraries: Libraries,
+    pub(super) sampled_blocks: [Lock<BlockTable<()>>; 16],
+    /// Its epoch is 0 until the process has been announced.
+    pub(super) code: CodeMap,
     pub(super) contexts: Contexts,
-    pub(super) rules: RuleCache,
 }
 
 // These survive a fork.
-static LAST_EPOCH: AtomicU32 = AtomicU32::new(0);
 static LAST_KEY: AtomicU32 = AtomicU32::new(0);
 static IS_IN_OTHER_NAMESPACE: AtomicBool = AtomicBool::new(false);
 
@@ -46,15 +43,6 @@ impl Process {
             sys::advise(memory, size_of::<Self>(), libc::MADV_NOHUGEPAGE);
             sys::advise(memory, size_of::<Self>(), libc::MADV_WIPEONFORK).then(|| memory.cast().as_ref())
         }
-    }
-
-    #[inline(always)]
-    pub(super) fn epoch(&self) -> u32 {
-        self.epoch.load(Acquire)
-    }
-
-    pub(super) fn begin_epoch(&self) {
-        self.epoch.store(LAST_EPOCH.fetch_add(1, Relaxed) + 1, Release);
     }
 
     pub fn key(&self) -> u32 {
@@ -76,14 +64,14 @@ impl Process {
     }
 
     /// Returns the parent's key, or 0 after an exec, to the one thread that must then call [`Self::announce`] and
-    /// [`Self::begin_epoch`]. Other threads wait for that, and get `None`.
+    /// begin an epoch. Other threads wait for that, and get `None`.
     pub(super) fn identify(&self) -> Option<u32> {
-        if self.epoch() != 0 {
+        if self.code.epoch() != 0 {
             return None;
         }
         let key = session().region.header.last_process.fetch_add(1, Relaxed) + 1;
         if self.key.compare_exchange(0, key, AcqRel, Relaxed).is_err() {
-            while self.epoch() == 0 {
+            while self.code.epoch() == 0 {
                 sys::yield_now();
             }
             return None;
@@ -106,8 +94,8 @@ impl Process {
         let arguments = if parent == 0 { argument_bytes() } else { &[] };
         context.writer.write_with_text(Kind::ProcessStart, &[parent.into()], &[arguments]);
         for object in next::first_objects().filter_map(|map| map.object()) {
-            super::libraries::describe(&object, &mut context.writer);
-            self.libraries.add(&object);
+            context.writer.describe(&object);
+            self.code.add(&object);
         }
         // A forked child runs the same files as its parent, which the recorder already holds.
         if parent == 0 {

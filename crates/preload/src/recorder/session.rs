@@ -82,7 +82,7 @@ fn reach_by_path(name: &[u8], path: &CStr) -> Option<(u32, Descriptor)> {
     sys::read_link(path, &mut link)?.strip_prefix(b"/memfd:")?.strip_prefix(name)?;
     // This `/proc` shows the recorder under its own pid, so it numbers processes as the recorder does.
     let pid = core::str::from_utf8(sys::read_link(c"/proc/self", &mut link)?).ok()?.parse().ok()?;
-    Some((pid, Descriptor::open(path)?))
+    Some((pid, Descriptor::open(path, libc::O_RDWR)?))
 }
 
 impl Session {

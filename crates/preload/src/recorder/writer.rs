@@ -8,8 +8,10 @@ use heft_wire::record::{Kind, LINK_WORDS, MAX_FRAMES, MAX_TEXT, StackChange, hea
 use heft_wire::{CHUNK_WORDS, Lane, LaneState};
 
 use super::session;
+use crate::loader::Object;
 use crate::{startup, sys};
 
+const MAX_BUILD_ID: usize = 64;
 /// A claim to be the sole writer costs every other busy thread a cache miss.
 const CHUNKS_BETWEEN_CLAIMS: u32 = 32;
 
@@ -127,6 +129,12 @@ impl Writer {
             }
         }
         self.publish();
+    }
+
+    pub(super) fn describe(&mut self, object: &Object) {
+        let (code, build_id) = (object.code(), object.build_id().filter(|id| id.len() <= MAX_BUILD_ID));
+        let texts = [build_id.unwrap_or_default(), object.path().to_bytes()];
+        self.write_with_text(Kind::LibraryLoaded, &[code.start, code.end, object.bias], &texts);
     }
 
     /// Published with the event that follows it.

@@ -1,125 +1,128 @@
-//! The libraries that the recorder has been told of, and the unwind rules for their code.
+//! The libraries that have been met on a stack, and the unwind rules for their code.
 
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicU64, AtomicUsize};
+use core::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
-use heft_unwind::{Code, Rule};
-use heft_wire::record::Kind;
+use heft_unwind::{Code, Rule, RuleCache};
 
-use super::process::Process;
-use super::writer::Writer;
 use crate::loader::Object;
 use crate::{sys, watch_filter};
 
-/// Libraries beyond this many are announced each time they are met.
+/// Libraries beyond this many count as new each time they are met.
 const MAX_LIBRARIES: usize = 8192;
-const MAX_BUILD_ID: usize = 64;
 const FREE: usize = 0;
 const CHANGING: usize = 1;
 
+/// Outlives a map that a fork wipes, so that the child's epochs differ from its parent's.
+static LAST_EPOCH: AtomicU32 = AtomicU32::new(0);
+
 /// Valid as all zeroes. It has no lock, because a collector may stop a thread anywhere and then call `mmap`.
 #[repr(C)]
-pub(super) struct Libraries {
+pub struct CodeMap {
+    /// Changes when threads must forget their stacks, as when a library is unloaded.
+    epoch: AtomicU32,
     used: AtomicUsize,
-    entries: [Entry; MAX_LIBRARIES],
+    libraries: [Library; MAX_LIBRARIES],
+    rules: RuleCache,
 }
 
-struct Entry {
+struct Library {
     /// [`Object::name`], which identifies the library while it is loaded.
     name: AtomicUsize,
     start: AtomicU64,
     end: AtomicU64,
 }
 
-impl Libraries {
-    fn entries(&self) -> &[Entry] {
-        &self.entries[..self.used.load(Acquire).min(MAX_LIBRARIES)]
+/// How heft learns that a library has gone.
+#[derive(Clone, Copy)]
+pub enum Unloading {
+    /// The loader frees a library's name after unmapping it, and before anything else can be loaded in its place.
+    Freeing(usize),
+    /// `dlclose` has returned, in a program whose `free` is not heft's.
+    Closed,
+}
+
+impl CodeMap {
+    #[inline(always)]
+    pub fn epoch(&self) -> u32 {
+        self.epoch.load(Acquire)
     }
 
-    fn holds(&self, object: &Object) -> bool {
-        self.entries().iter().any(|entry| entry.name.load(Acquire) == object.name as usize)
+    pub fn begin_epoch(&self) {
+        self.epoch.store(LAST_EPOCH.fetch_add(1, Relaxed) + 1, Release);
+    }
+
+    fn libraries(&self) -> &[Library] {
+        &self.libraries[..self.used.load(Acquire).min(MAX_LIBRARIES)]
     }
 
     pub fn add(&self, object: &Object) {
-        let claim = |entry: &Entry| entry.name.compare_exchange(FREE, CHANGING, Acquire, Relaxed).is_ok();
-        let Some(index) = self.entries.iter().position(claim) else { return };
-        let entry = &self.entries[index];
-        entry.start.store(object.code().start, Relaxed);
-        entry.end.store(object.code().end, Relaxed);
+        let claim = |library: &Library| library.name.compare_exchange(FREE, CHANGING, Acquire, Relaxed).is_ok();
+        let Some(index) = self.libraries.iter().position(claim) else { return };
+        let library = &self.libraries[index];
+        library.start.store(object.code().start, Relaxed);
+        library.end.store(object.code().end, Relaxed);
         watch_filter::add(object.name as usize);
-        entry.name.store(object.name as usize, Release);
+        library.name.store(object.name as usize, Release);
         self.used.fetch_max(index + 1, Release);
     }
-}
 
-pub(super) fn describe(object: &Object, writer: &mut Writer) {
-    let (code, build_id) = (object.code(), object.build_id().filter(|id| id.len() <= MAX_BUILD_ID));
-    let texts = [build_id.unwrap_or_default(), object.path().to_bytes()];
-    writer.write_with_text(Kind::LibraryLoaded, &[code.start, code.end, object.bias], &texts);
-}
-
-impl Process {
-    /// The loader frees a library's name after unmapping it, and before anything else can be loaded in its place.
-    pub fn forget_library_named_by(&self, freed_block: usize, writer: &mut Writer) {
-        self.forget_libraries(writer, |name, _| name == freed_block);
-    }
-
-    /// For programs whose `free` is not heft's.
-    pub fn forget_closed_libraries(&self, writer: &mut Writer) {
-        self.forget_libraries(writer, |name, start| Object::name_at(start) != Some(name));
-    }
-
-    fn forget_libraries(&self, writer: &mut Writer, is_gone: impl Fn(usize, u64) -> bool) {
-        for entry in self.libraries.entries() {
-            let name = entry.name.load(Acquire);
-            let code = entry.start.load(Relaxed)..entry.end.load(Relaxed);
+    /// Shows `report` the start of each library that has gone.
+    #[inline(never)]
+    pub fn forget_unloaded(&self, unloading: Unloading, mut report: impl FnMut(u64)) {
+        for library in self.libraries() {
+            let name = library.name.load(Acquire);
+            let code = library.start.load(Relaxed)..library.end.load(Relaxed);
+            let is_gone = || match unloading {
+                Unloading::Freeing(block) => name == block,
+                Unloading::Closed => Object::name_at(code.start) != Some(name),
+            };
             if name > CHANGING
                 && !code.is_empty()
-                && is_gone(name, code.start)
-                && entry.name.compare_exchange(name, CHANGING, AcqRel, Relaxed).is_ok()
+                && is_gone()
+                && library.name.compare_exchange(name, CHANGING, AcqRel, Relaxed).is_ok()
             {
-                writer.write(Kind::LibraryUnloaded, [code.start]);
+                report(code.start);
                 self.rules.forget(code);
                 self.begin_epoch();
                 watch_filter::remove(name);
-                entry.name.store(FREE, Release);
+                library.name.store(FREE, Release);
             }
         }
     }
 }
 
-/// The running process's code. Meeting a library for the first time announces it.
-pub(super) struct LiveCode<'a> {
-    pub process: &'a Process,
-    pub writer: &'a mut Writer,
+/// The running process's code. A library that is met for the first time is shown to `announce`.
+pub(super) struct LiveCode<'a, F> {
+    pub map: &'a CodeMap,
+    pub announce: F,
 }
 
-impl LiveCode<'_> {
+impl<F: FnMut(&Object)> LiveCode<'_, F> {
     #[cold]
     fn find_rule(&mut self, return_address: u64) -> Rule {
         // Generated code is not cached: a library may be loaded there later.
         let Some(object) = Object::containing(return_address.wrapping_sub(1)) else { return Rule::NO_TABLE };
-        if !self.process.libraries.holds(&object) {
-            describe(&object, self.writer);
-            self.writer.wait_for_recorder();
-            self.process.libraries.add(&object);
+        if !self.map.libraries().iter().any(|library| library.name.load(Acquire) == object.name as usize) {
+            (self.announce)(&object);
+            self.map.add(&object);
         }
         let rule = object.unwind_tables().map_or(Rule::NO_TABLE, |tables| Rule::find(&tables, return_address));
         // The loader's entry point, which runs the libraries' constructors, may have no table.
         let rule = if rule == Rule::NO_TABLE && object.is_loader() { Rule::OUTERMOST } else { rule };
-        self.process.rules.insert(return_address, rule);
+        self.map.rules.insert(return_address, rule);
         rule
     }
 }
 
-impl Code for LiveCode<'_> {
+impl<F: FnMut(&Object)> Code for LiveCode<'_, F> {
     #[inline(always)]
     fn rule(&mut self, return_address: u64) -> Rule {
-        self.process.rules.get(return_address).unwrap_or_else(|| self.find_rule(return_address))
+        self.map.rules.get(return_address).unwrap_or_else(|| self.find_rule(return_address))
     }
 
     fn is_plausible(&mut self, return_address: u64) -> bool {
-        self.process.rules.get(return_address).is_some()
+        self.map.rules.get(return_address).is_some()
             || match Object::containing(return_address) {
                 Some(object) => object.code().contains(&return_address),
                 None => return_address >= 4096 && sys::is_readable(return_address - 8),

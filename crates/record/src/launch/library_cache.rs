@@ -19,7 +19,7 @@ use crate::Error;
 pub fn injected_library() -> Result<PathBuf, Error> {
     let mut failures = String::new();
     for directory in directories() {
-        match install(&directory, heft_preload::SHARED_OBJECT) {
+        match install(&directory, heft_preload::INJECTED_LIBRARY) {
             Ok(path) => return Ok(path),
             Err(cause) => _ = write!(failures, "\n  {}: {cause}", directory.display()),
         }

@@ -1,0 +1,387 @@
+//! Dumps as gperftools writes them: every block, and its triggers, file names and log lines.
+
+use core::cmp::Reverse;
+use core::ffi::c_int;
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+use core::sync::atomic::{AtomicBool, AtomicU64};
+
+use super::files::{self, Text, formatted, say, text_of};
+use super::stacks::{self, Pair, Stack};
+use super::{books, guarded, jemalloc, mappings, variable, walkers};
+use crate::arch::CallSite;
+use crate::buffer::Buffer;
+use crate::lock::Lock;
+use crate::startup::{self, Mode};
+use crate::thread::Thread;
+use crate::{next, sys};
+
+/// Tells programs that this one starts that the plain prefix is taken. gperftools sets the top bit of the prefix's first
+/// byte instead, which makes programs that check their environment for UTF-8 fail.
+const TAKEN: &core::ffi::CStr = c"HEFT_HEAPPROFILE_TAKEN";
+const HEAP_OWNER: u32 = 0;
+
+pub static FILES: Lock<Files> = Lock::new(Files {
+    prefix: Text::new(),
+    pid: 0,
+    numbered_for: 0,
+    last_number: 0,
+    keeps_old: false,
+    intervals: [0; 4],
+});
+static IS_RUNNING: AtomicBool = AtomicBool::new(false);
+static STANDS_ASIDE: AtomicBool = AtomicBool::new(false);
+static IS_SIGNALLED: AtomicBool = AtomicBool::new(false);
+static IS_QUIET: AtomicBool = AtomicBool::new(false);
+static RECORDS_HEAP: AtomicBool = AtomicBool::new(true);
+static RECORDS_MAPPINGS: AtomicBool = AtomicBool::new(false);
+static LOGS_MAPPINGS: AtomicBool = AtomicBool::new(false);
+/// A dump is due when the bytes allocated, the bytes freed, the bytes in use or the nanoseconds reach these.
+static DUE_AT: [AtomicU64; 4] = [const { AtomicU64::new(u64::MAX) }; 4];
+
+pub struct Files {
+    prefix: Text,
+    /// The process that the prefix was chosen for.
+    pid: u32,
+    /// The forked child whose files `last_number` counts, if any.
+    numbered_for: u32,
+    last_number: u32,
+    /// Numbers are passed over if they are taken, as by this pid's last program.
+    keeps_old: bool,
+    /// In the order of [`DUE_AT`]. 0 is off.
+    intervals: [u64; 4],
+}
+
+pub fn is_running() -> bool {
+    IS_RUNNING.load(Relaxed)
+}
+
+/// Whether a real tcmalloc is writing the dumps.
+pub fn stands_aside() -> bool {
+    STANDS_ASIDE.load(Relaxed)
+}
+
+pub fn records_mappings() -> bool {
+    RECORDS_MAPPINGS.load(Relaxed) && is_running()
+}
+
+/// For `HEAP_PROFILE_MMAP_LOG`.
+pub fn log_mapping(call: core::fmt::Arguments<'_>) {
+    if LOGS_MAPPINGS.load(Relaxed) && is_running() {
+        say(&[&formatted(call)]);
+    }
+}
+
+fn log(parts: &[&[u8]]) {
+    if !IS_QUIET.load(Relaxed) {
+        say(parts);
+    }
+}
+
+/// As `strtoll` reads it: whatever follows the digits is ignored, though not silently.
+fn number(name: &str, default: i64) -> i64 {
+    let Some(text) = variable(name).map(<[u8]>::trim_ascii) else { return default };
+    let length = text
+        .iter()
+        .enumerate()
+        .take_while(|&(at, byte)| byte.is_ascii_digit() || (at == 0 && b"+-".contains(byte)))
+        .count();
+    let value = core::str::from_utf8(&text[..length]).ok().and_then(|digits| digits.parse().ok()).unwrap_or(0);
+    if length < text.len() {
+        say(&[
+            b"heft: ",
+            name.as_bytes(),
+            b"=",
+            text,
+            &formatted(format_args!(" is read as {value}; it takes a plain number")),
+        ]);
+    }
+    value
+}
+
+fn switch(name: &str, default: bool) -> bool {
+    variable(name).map_or(default, |text| text.first().is_none_or(|first| b"tTyY1".contains(first)))
+}
+
+/// `None` if `HEAPPROFILE` is not set.
+pub(super) fn start_from_environment() -> Option<Mode> {
+    let given = variable("HEAPPROFILE").filter(|prefix| !prefix.is_empty())?;
+    if next::is_defined_elsewhere(c"HeapProfilerStart") {
+        STANDS_ASIDE.store(true, Relaxed);
+        say(&[b"heft: tcmalloc is acting on HEAPPROFILE itself, so heft stands aside"]);
+        return Some(Mode::Off);
+    }
+    let mut prefix = text_of(&[given]);
+    let is_marked = given[0] >= 0x80 && core::str::from_utf8(given).is_err();
+    let is_child = is_marked || TAKEN.to_str().ok().and_then(variable) == Some(given);
+    if is_child {
+        prefix.iter_mut().take(is_marked.into()).for_each(|first| *first &= 0x7f);
+        write!(prefix, "_{}", sys::pid());
+    } else if switch("HEAP_PROFILE_CLEANUP", true) {
+        files::remove_series(&prefix);
+    }
+    listen_for_signal();
+    begin(&prefix, is_child);
+    Some(Mode::Exact)
+}
+
+/// The environment cannot be changed until libc has started.
+pub(super) fn on_load() {
+    if let Some(prefix) = variable("HEAPPROFILE").filter(|_| is_running()) {
+        // SAFETY: the prefix lies in an environment entry, so a zero follows it. No other thread is running yet.
+        guarded(Thread::current(), || unsafe { libc::setenv(TAKEN.as_ptr(), prefix.as_ptr().cast(), 1) });
+    }
+}
+
+fn listen_for_signal() {
+    extern "C" fn on_signal(_: c_int) {
+        IS_SIGNALLED.store(true, SeqCst);
+        attend_to_signal(Thread::current());
+    }
+    let Some(text) = variable("HEAPPROFILESIGNAL") else { return };
+    let signal = c_int::try_from(number("HEAPPROFILESIGNAL", 0)).unwrap_or(0);
+    // SAFETY: zeroes are a valid action, and the handler makes only system calls. errno's address is always valid.
+    let is_installed = unsafe {
+        let (mut action, mut old): (libc::sigaction, libc::sigaction) = core::mem::zeroed();
+        (action.sa_sigaction, action.sa_flags) = (on_signal as *const () as usize, libc::SA_RESTART);
+        let errno = *libc::__errno_location();
+        let is_free = libc::sigaction(signal, core::ptr::null(), &mut old) == 0 && old.sa_sigaction <= libc::SIG_IGN;
+        let is_installed = is_free && libc::sigaction(signal, &action, &mut old) == 0;
+        *libc::__errno_location() = errno;
+        is_installed
+    };
+    match is_installed {
+        true => log(&[&formatted(format_args!("Using signal {signal} as heap profiling switch"))]),
+        false => say(&[b"heft: HEAPPROFILESIGNAL=", text, b" is not a signal that can be used, and is ignored"]),
+    }
+}
+
+/// A signal that interrupts heft is left for that thread to deal with when it has finished.
+#[inline(always)]
+pub(super) fn attend_to_signal(thread: &Thread) {
+    #[cold]
+    fn attend(thread: &Thread) {
+        if !thread.is_recording.get() && IS_SIGNALLED.swap(false, SeqCst) {
+            dump(b"signal");
+        }
+    }
+    if IS_SIGNALLED.load(Relaxed) {
+        attend(thread);
+    }
+}
+
+/// `HeapProfilerStart`.
+pub fn start(prefix: &[u8]) {
+    if jemalloc::is_profiling() {
+        return say(&[b"heft: MALLOC_CONF has turned profiling on, so HeapProfilerStart is ignored"]);
+    }
+    if guarded(Thread::current(), || begin(prefix, false)) == Some(true) {
+        startup::set(Mode::Exact);
+    }
+}
+
+fn begin(prefix: &[u8], keeps_old: bool) -> bool {
+    FILES.with(|files| {
+        if is_running() {
+            return false;
+        }
+        let intervals = [
+            ("HEAP_PROFILE_ALLOCATION_INTERVAL", 1 << 30, 1),
+            ("HEAP_PROFILE_DEALLOCATION_INTERVAL", 0, 1),
+            ("HEAP_PROFILE_INUSE_INTERVAL", 100 << 20, 1),
+            ("HEAP_PROFILE_TIME_INTERVAL", 0, 1_000_000_000),
+        ];
+        let intervals =
+            intervals.map(|(name, default, unit)| (number(name, default).max(0) as u64).saturating_mul(unit));
+        // A forked child that starts afresh is still given the prefix that its parent uses.
+        let pid = if files.pid != 0 && *files.prefix == *prefix { files.pid } else { sys::pid() };
+        *files = Files { prefix: text_of(&[prefix]), pid, keeps_old, intervals, ..*files };
+        let only_mappings = switch("HEAP_PROFILE_ONLY_MMAP", false);
+        RECORDS_HEAP.store(!only_mappings, Relaxed);
+        RECORDS_MAPPINGS.store(only_mappings || switch("HEAP_PROFILE_MMAP", false), Relaxed);
+        LOGS_MAPPINGS.store(switch("HEAP_PROFILE_MMAP_LOG", false), Relaxed);
+        IS_QUIET.store(number("PERFTOOLS_VERBOSE", 0) < 0, Relaxed);
+        clear();
+        DUE_AT[2].store(0, Relaxed);
+        files.rearm(0, 0);
+        log(&[b"Starting tracking the heap"]);
+        IS_RUNNING.store(true, Relaxed);
+        true
+    })
+}
+
+fn clear() {
+    mappings::RANGES.with(|ranges| *ranges = Buffer::new());
+    books::clear(false, || ());
+}
+
+/// `HeapProfilerStop`, which writes no dump.
+pub fn stop() {
+    guarded(Thread::current(), || {
+        FILES.with(|_| {
+            if IS_RUNNING.swap(false, Relaxed) {
+                startup::set(Mode::Off);
+                clear();
+            }
+        });
+    });
+}
+
+/// `HeapProfilerDump`.
+pub fn dump(reason: &[u8]) {
+    guarded(Thread::current(), || FILES.with(|files| files.dump(reason)));
+}
+
+/// `GetHeapProfile`: a block from `malloc`, which is not recorded.
+pub fn profile_text() -> *mut u8 {
+    let copy = || {
+        let text = if is_running() { profile() } else { Text::new() };
+        // SAFETY: the block has room for the text, and a zero after it.
+        unsafe {
+            let block = libc::calloc(text.len() + 1, 1).cast::<u8>();
+            if !block.is_null() {
+                block.copy_from_nonoverlapping(text.as_ptr(), text.len());
+            }
+            block
+        }
+    };
+    guarded(Thread::current(), copy).unwrap_or(core::ptr::null_mut())
+}
+
+pub(super) fn on_exit() {
+    let (allocated, freed) = books::totals();
+    let (amount, unit) = match allocated - freed {
+        bytes @ ..0x400 => (bytes, "bytes"),
+        bytes @ ..0x10_0000 => (bytes >> 10, "kB"),
+        bytes => (bytes >> 20, "MB"),
+    };
+    if is_running() {
+        FILES.with(|files| files.dump(&formatted(format_args!("Exiting, {amount} {unit} in use"))));
+    }
+}
+
+#[inline(always)]
+pub(super) fn allocated(thread: &Thread, address: usize, size: usize, site: &CallSite) {
+    if RECORDS_HEAP.load(Relaxed)
+        && let Some(tally) = walkers::stack_at(thread, site).and_then(|stack| stack.lasting_tally(HEAP_OWNER))
+    {
+        books::add(address, size, tally);
+        dump_if_due();
+    }
+}
+
+/// The first trigger that has been reached.
+#[inline(always)]
+fn due(allocated: u64, freed: u64) -> Option<usize> {
+    let now = if DUE_AT[3].load(Relaxed) == u64::MAX { 0 } else { sys::monotonic_nanoseconds() };
+    [allocated, freed, allocated - freed, now]
+        .iter()
+        .zip(&DUE_AT)
+        .position(|(&value, due_at)| value >= due_at.load(Relaxed))
+}
+
+#[inline(always)]
+pub(super) fn dump_if_due() {
+    #[cold]
+    fn dump_for_trigger(files: &mut Files) {
+        let (allocated, freed) = books::totals();
+        let [allocated_mb, freed_mb, used_mb] = [allocated, freed, allocated - freed].map(|bytes| bytes >> 20);
+        let reason = match due(allocated, freed) {
+            Some(0) => {
+                formatted(format_args!("{allocated_mb} MB allocated cumulatively, {used_mb} MB currently in use"))
+            }
+            Some(1) => formatted(format_args!("{freed_mb} MB freed cumulatively, {used_mb} MB currently in use")),
+            Some(2) => formatted(format_args!("{used_mb} MB currently in use")),
+            Some(_) => {
+                let last = DUE_AT[3].load(Relaxed) - files.intervals[3];
+                formatted(format_args!(
+                    "{} sec since the last dump",
+                    (sys::monotonic_nanoseconds() - last) / 1_000_000_000
+                ))
+            }
+            // Another thread has seen to it.
+            None => return,
+        };
+        files.dump(&reason);
+        files.rearm(allocated, freed);
+    }
+    let (allocated, freed) = books::totals();
+    if due(allocated, freed).is_some() {
+        FILES.with(dump_for_trigger);
+    }
+}
+
+impl Files {
+    fn rearm(&self, allocated: u64, freed: u64) {
+        let bases = [allocated, freed, allocated - freed + 1, sys::monotonic_nanoseconds()];
+        for (index, (base, interval)) in bases.into_iter().zip(self.intervals).enumerate() {
+            let due_at = if interval == 0 { u64::MAX } else { base.saturating_add(interval) };
+            // The mark for the bytes in use only ever rises.
+            DUE_AT[index].store(if index == 2 { due_at.max(DUE_AT[2].load(Relaxed)) } else { due_at }, Relaxed);
+        }
+    }
+
+    fn dump(&mut self, reason: &[u8]) {
+        if !is_running() {
+            return;
+        }
+        let pid = sys::pid();
+        let is_fork = pid != self.pid;
+        if is_fork && core::mem::replace(&mut self.numbered_for, pid) != pid {
+            self.last_number = 0;
+        }
+        let path = loop {
+            self.last_number += 1;
+            let mut path = text_of(&[&self.prefix]);
+            if is_fork {
+                write!(path, "_{pid}");
+            }
+            write!(path, ".{:04}.heap", self.last_number);
+            if !self.keeps_old || !files::exists(&path) {
+                break path;
+            }
+        };
+        log(&[b"Dumping heap profile to ", &path, b" (", reason, b")"]);
+        if !files::save(&path, &profile()) {
+            say(&[b"Failed dumping heap profile to ", &path]);
+        }
+    }
+}
+
+fn write_pairs(text: &mut Text, [[live, live_bytes], [all, all_bytes]]: [Pair; 2]) {
+    write!(text, "{live:6}: {live_bytes:8} [{all:6}: {all_bytes:8}] @");
+}
+
+fn profile() -> Text {
+    let (mut records, mut sum): (Buffer<(bool, [Pair; 2], &Stack)>, [Pair; 2]) = (Buffer::new(), [[0; 2]; 2]);
+    for stack in stacks::all() {
+        for (tally, pairs) in stack.tallies().map(|tally| (tally, tally.read())).filter(|(_, pairs)| pairs[1][0] > 0) {
+            let is_heap = tally.owner.load(Relaxed) == HEAP_OWNER;
+            records.push((is_heap, pairs, stack));
+            sum.as_flattened_mut()
+                .iter_mut()
+                .zip(pairs.as_flattened())
+                .for_each(|(sum, part)| *sum += part * u64::from(is_heap));
+        }
+    }
+    records.sort_unstable_by_key(|&(is_heap, pairs, stack)| (is_heap, Reverse(pairs[0][1]), stack.addresses));
+
+    let mut text = text_of(&[b"heap profile: "]);
+    write_pairs(&mut text, sum);
+    text.extend(b" heapprofile\n");
+    for &(_, pairs, stack) in records.iter() {
+        write_pairs(&mut text, pairs);
+        stack.addresses.iter().for_each(|address| write!(text, " 0x{address:08x}"));
+        text.push(b'\n');
+    }
+    text.extend(b"\nMAPPED_LIBRARIES:\n");
+    for line in files::maps().split(|&byte| byte == b'\n').filter(|line| !line.is_empty()) {
+        let mut fields = line.splitn(6, |&byte| byte == b' ');
+        let [range, rights, offset, _device, inode, path] = [(); 6].map(|()| fields.next().unwrap_or_default());
+        let padding = &b"            "[inode.len().min(11)..];
+        [range, b" ", rights, b" ", offset, b" 00:00 ", inode, padding, path.trim_ascii_start(), b"\n"]
+            .iter()
+            .for_each(|part| text.extend(part));
+    }
+    text.depends_on(&records);
+    text
+}

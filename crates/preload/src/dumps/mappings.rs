@@ -1,0 +1,63 @@
+//! The program's own mappings, for `HEAP_PROFILE_MMAP`.
+
+use super::stacks::Tally;
+use super::walkers;
+use crate::arch::CallSite;
+use crate::buffer::Buffer;
+use crate::events::Mapping;
+use crate::lock::Lock;
+use crate::thread::Thread;
+
+/// The owner of the tallies that count mappings.
+pub const OWNER: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+pub struct Range {
+    start: u64,
+    end: u64,
+    tally: &'static Tally,
+}
+
+/// Sorted, and never overlapping.
+pub static RANGES: Lock<Buffer<Range>> = Lock::new(Buffer::new());
+
+pub fn change(change: Mapping, site: &CallSite) {
+    RANGES.with(|ranges| {
+        let (new, is_counted) = match change {
+            Mapping::Map(new) => (new, true),
+            Mapping::Unmap(old) => (old, false),
+            Mapping::RemapEnd { old, new, old_stays } => (new, old_stays || unmap(ranges, old)),
+            Mapping::RemapBegin(_) | Mapping::RemapFailed => return,
+        };
+        unmap(ranges, new);
+        let tally = is_counted.then(|| walkers::stack_at(Thread::current(), site)?.lasting_tally(OWNER)).flatten();
+        if let (Some(tally), [start, length]) = (tally, new) {
+            tally.count_allocated([1, length]);
+            ranges.insert(
+                ranges.partition_point(|range| range.start < start),
+                Range { start, end: start + length, tally },
+            );
+        }
+    });
+}
+
+/// Returns whether anything was there. The count follows the number of pieces.
+fn unmap(ranges: &mut Buffer<Range>, [start, length]: [u64; 2]) -> bool {
+    let (end, mut was_mapped) = (start + length, false);
+    let mut index = ranges.partition_point(|range| range.end <= start);
+    while let Some(&range) = ranges.get(index).filter(|range| range.start < end && length > 0) {
+        ranges.remove(index);
+        let rest = [Range { end: start, ..range }, Range { start: end, ..range }]
+            .into_iter()
+            .filter(|part| part.start < part.end);
+        let pieces = rest.clone().count() as u64;
+        for part in rest {
+            ranges.insert(index, part);
+            index += 1;
+        }
+        range.tally.count_allocated([pieces.saturating_sub(1), 0]);
+        range.tally.count_freed([u64::from(pieces == 0), range.end.min(end) - range.start.max(start)]);
+        was_mapped = true;
+    }
+    was_mapped
+}

@@ -1,0 +1,93 @@
+//! Finding the stack of a call. Threads borrow unwinders from a fixed pool, so their number costs no memory.
+
+use core::sync::atomic::Ordering::Acquire;
+use core::sync::atomic::{AtomicPtr, Ordering::AcqRel};
+
+use heft_unwind::{RecentStacks, Walked};
+
+use super::stacks::{self, Stack};
+use super::thread_number;
+use crate::arch::CallSite;
+use crate::lock::{Holdable, Lock};
+use crate::thread::Thread;
+use crate::unwinding::{CodeMap, Unloading, Unwinder};
+use crate::{next, sys};
+
+const WALKERS: usize = 64;
+/// jemalloc's limit. gperftools' is 32, which often stops short of `main`.
+const MAX_DEPTH: usize = 128;
+
+static POOL: [Lock<Option<Walker>>; WALKERS] = [const { Lock::new(None) }; WALKERS];
+static CODE: AtomicPtr<CodeMap> = AtomicPtr::new(core::ptr::null_mut());
+
+struct Walker {
+    unwinder: Unwinder,
+    /// The thread and the epoch of the code that it was last used for.
+    last_use: Option<(u32, u32)>,
+    /// By the unwinder's numbers.
+    remembered: &'static mut [Option<&'static Stack>; RecentStacks::CAPACITY],
+}
+
+pub fn locks() -> impl Iterator<Item = &'static dyn Holdable> {
+    POOL.iter().map(|walker| walker as &dyn Holdable)
+}
+
+fn code() -> Option<&'static CodeMap> {
+    if CODE.load(Acquire).is_null() {
+        _ = CODE.compare_exchange(
+            core::ptr::null_mut(),
+            sys::map_private(size_of::<CodeMap>())?.cast().as_ptr(),
+            AcqRel,
+            Acquire,
+        );
+    }
+    // SAFETY: zeroes are valid, and the mapping is never unmapped.
+    unsafe { CODE.load(Acquire).as_ref() }
+}
+
+pub fn unloading(how: Unloading) {
+    // SAFETY: as in `code`.
+    if let Some(code) = unsafe { CODE.load(Acquire).as_ref() } {
+        code.forget_unloaded(how, |_| ());
+    }
+}
+
+/// `None` if there is no memory for it.
+#[inline(always)]
+pub fn stack_at(thread: &Thread, site: &CallSite) -> Option<&'static Stack> {
+    let (code, number) = (code()?, thread_number(thread));
+    let walk = |walker: &mut Option<Walker>| {
+        if walker.is_none() {
+            // SAFETY: zeroes are an array of `None`, and the mapping is never unmapped.
+            let remembered = unsafe { sys::map_private(size_of::<usize>() * RecentStacks::CAPACITY)?.cast().as_mut() };
+            *walker = Some(Walker { unwinder: Unwinder::new(&mut []), last_use: None, remembered });
+        }
+        walker.as_mut()?.stack_at(site, code, number)
+    };
+    let own = number as usize % WALKERS;
+    POOL[own..]
+        .iter()
+        .chain(&POOL[..own])
+        .find_map(|walker| walker.try_with(walk))
+        .unwrap_or_else(|| POOL[own].with(walk))
+}
+
+impl Walker {
+    fn stack_at(&mut self, site: &CallSite, code: &CodeMap, thread: u32) -> Option<&'static Stack> {
+        let this_use = Some((thread, code.epoch()));
+        if core::mem::replace(&mut self.last_use, this_use) != this_use {
+            self.unwinder.adopt();
+        }
+        if let Some(number) = self.unwinder.recall(site) {
+            return self.remembered[usize::from(number)];
+        }
+        let finish = |remembered: &mut &mut [_; RecentStacks::CAPACITY], walk: &Walked<'_>, number: Option<u8>| {
+            let own =
+                walk.frames.iter().rev().take_while(|frame| next::is_operator_new(frame.return_address())).count();
+            let stack = stacks::intern(&walk.frames[..walk.frames.len() - own]);
+            number.into_iter().for_each(|number| remembered[usize::from(number)] = stack);
+            stack
+        };
+        self.unwinder.walk((site, MAX_DEPTH, true), code, &mut self.remembered, |_, _| (), finish)
+    }
+}

@@ -1,0 +1,8 @@
+//! Walking the stack of the running thread.
+
+mod code_map;
+mod stack;
+mod unwinder;
+
+pub use code_map::{CodeMap, Unloading};
+pub use unwinder::Unwinder;

@@ -1,0 +1,89 @@
+//! One thread's memory of its stacks.
+
+use heft_unwind::{Frame, NeedsRoom, RecentStacks, Walked, Walker};
+
+use super::code_map::{CodeMap, LiveCode};
+use super::stack::LiveStack;
+use crate::arch::{self, CallSite};
+use crate::loader::{self, Object};
+use crate::sys;
+
+/// Only a busy thread is worth the memory for its recent stacks.
+const WALKS_BEFORE_REMEMBERING: u64 = 1024;
+
+pub struct Unwinder {
+    stack: LiveStack,
+    walker: Walker,
+    frames: &'static mut [Frame],
+    walks: u64,
+    recent: Option<&'static mut RecentStacks>,
+}
+
+impl Unwinder {
+    /// `frames` is room to start with.
+    pub fn new(frames: &'static mut [Frame]) -> Self {
+        Self { stack: LiveStack::default(), walker: Walker::default(), frames, walks: 0, recent: None }
+    }
+
+    /// Makes this the running thread's unwinder.
+    pub fn adopt(&mut self) {
+        self.forget();
+        self.stack =
+            LiveStack::new(if loader::is_main_thread() { loader::main_stack_top() } else { arch::thread_pointer() });
+    }
+
+    pub fn forget(&mut self) {
+        self.walker.forget();
+        self.recent.iter_mut().for_each(|recent| recent.forget());
+    }
+
+    /// The number that an earlier walk gave the stack at `site`.
+    #[inline(always)]
+    pub fn recall(&mut self, site: &CallSite) -> Option<u8> {
+        // SAFETY: they are forgotten whenever the stack is replaced.
+        unsafe { self.recent.as_mut()?.find(site.registers(), &self.stack) }
+    }
+
+    /// Walks from `site`, and shows `finish` the stack, with the number that it may be recalled by if `may_remember`.
+    ///
+    /// Both `announce`, which is shown each library that is new to `code`, and `finish` are lent `state`.
+    #[inline(always)]
+    pub fn walk<S, R>(
+        &mut self,
+        (site, mut max_depth, may_remember): (&CallSite, usize, bool),
+        code: &CodeMap,
+        state: &mut S,
+        announce: impl Fn(&mut S, &Object),
+        finish: impl FnOnce(&mut S, &Walked<'_>, Option<u8>) -> R,
+    ) -> R {
+        let registers = site.registers();
+        self.stack.begin(registers.sp);
+        self.walks += 1;
+        if self.walks == WALKS_BEFORE_REMEMBERING {
+            // SAFETY: zeroes are valid, and the mapping is never unmapped.
+            self.recent = sys::map_private(size_of::<RecentStacks>()).map(|memory| unsafe { memory.cast().as_mut() });
+        }
+        loop {
+            let code = &mut LiveCode { map: code, announce: |object: &Object| announce(state, object) };
+            // SAFETY: the walker is made to forget whenever the frames or the stack are replaced.
+            match unsafe { self.walker.walk(self.frames, registers, max_depth, code, &mut self.stack) } {
+                Ok(walk) => {
+                    let recent = self.recent.as_mut().filter(|_| may_remember);
+                    return finish(state, &walk, recent.and_then(|recent| recent.remember(registers, &walk)));
+                }
+                Err(NeedsRoom) => max_depth = self.make_room(max_depth),
+            }
+        }
+    }
+
+    /// Returns the depth to try next, which is lower if there is no more memory.
+    #[cold]
+    fn make_room(&mut self, max_depth: usize) -> usize {
+        self.walker.forget();
+        let count = (self.frames.len() * 8).max(256);
+        let Some(memory) = sys::map_private(count * size_of::<Frame>()) else { return self.frames.len() };
+        // SAFETY: zeroes are valid frames, and the mapping is never unmapped. Nor are the smaller ones before it.
+        self.frames = unsafe { core::slice::from_raw_parts_mut(memory.cast().as_ptr(), count) };
+        max_depth
+    }
+}
