@@ -1,14 +1,18 @@
 //! The command line.
 
 mod huge_pages;
+mod library;
 mod record;
 mod report;
 mod status_line;
 mod terminal;
 
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use heft_classic::Tool;
 
 #[global_allocator]
 static ALLOCATOR: huge_pages::HugePages = huge_pages::HugePages;
@@ -28,10 +32,26 @@ struct Arguments {
 enum Command {
     Record(record::Arguments),
     Report(Box<report::Arguments>),
+    /// Read heap dumps with jeprof's command line
+    Jeprof,
+    /// Read heap dumps with the command line of gperftools' pprof
+    Pprof,
+    Lib(library::Arguments),
 }
 
 fn main() -> ExitCode {
+    // The classic tools have their own rules for flags, and may be reached through links of their names.
+    let words: Vec<OsString> = std::env::args_os().collect();
+    for (index, word) in words.iter().enumerate().take(2) {
+        let name = if index == 0 { Path::new(word).file_name().unwrap_or_default() } else { word };
+        if let Some(tool) = name.to_str().and_then(Tool::named) {
+            return heft_classic::run(tool, words[index + 1..].to_vec()).into();
+        }
+    }
     let result = match Arguments::parse().command {
+        Command::Jeprof => return heft_classic::run(Tool::Jeprof, Vec::new()).into(),
+        Command::Pprof => return heft_classic::run(Tool::Pprof, Vec::new()).into(),
+        Command::Lib(arguments) => library::run(arguments),
         Command::Record(arguments) => return record::run(arguments).into(),
         Command::Report(arguments) => report::run(*arguments),
     };

@@ -122,7 +122,9 @@ fn summarise(path: &Path, is_quiet: bool) -> anyhow::Result<()> {
     if !path.is_file() {
         return Ok(());
     }
-    let profile = report::open(path)?;
+    let heft_import::Input::Recording(profile) = heft_import::open(path)? else {
+        anyhow::bail!("the file was replaced")
+    };
     if is_quiet {
         profile
             .run

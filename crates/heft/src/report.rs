@@ -1,17 +1,19 @@
 //! `heft report`.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
+use heft_import::Lookup;
 use heft_profile::query::{Filters, Grouping, Metric, Moment, Selection, Summary, Unit};
 use heft_profile::{Profile, Query};
-use heft_report::{Style, csv, folded, json, summary, text, units};
+use heft_report::drawing::Drawing;
+use heft_report::{Style, callgrind, csv, folded, graphviz, json, summary, text, units};
 use regex::Regex;
 
 use crate::terminal;
@@ -19,6 +21,7 @@ use crate::terminal;
 pub const SUMMARY_ROWS: usize = 5;
 const TABLE_ROWS: usize = 20;
 const STACK_ROWS: usize = 5;
+const GRAPH_NODES: usize = 40;
 
 const METRICS: [Metric; 4] = [Metric::Live, Metric::Allocated, Metric::Temporary, Metric::Mapped];
 const GROUPINGS: [Grouping; 6] =
@@ -37,7 +40,7 @@ TIME counts from the start of the recording: 200ms, 1.5s, 10m.";
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// Recordings. A table adds several up
+    /// Recordings, or dumps of jemalloc or gperftools. A numbered series of dumps is one timeline; others add up
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Blocks not yet freed; all blocks; blocks freed within 1 ms; the program's own anonymous mappings
@@ -88,7 +91,17 @@ pub struct Arguments {
     #[arg(long, help_heading = "Stacks")]
     invert: bool,
 
-    /// Show this many rows, or all for 0 [default: 20 in text, otherwise all]
+    /// The program that a dump was made from, if it has moved
+    #[arg(long, value_name = "PATH", help_heading = "Names for dumps")]
+    binary: Option<PathBuf>,
+    /// Look for a dump's libraries under here first
+    #[arg(long, value_name = "DIR", help_heading = "Names for dumps")]
+    sysroot: Vec<PathBuf>,
+    /// Also look here for separate debug files
+    #[arg(long, value_name = "DIR", help_heading = "Names for dumps")]
+    debug_dir: Vec<PathBuf>,
+
+    /// Show this many rows, or all for 0 [default: 20 in text, 40 in a graph, otherwise all]
     #[arg(long, value_name = "N", help_heading = "Output")]
     top: Option<usize>,
     #[arg(long, default_value = "text", help_heading = "Output")]
@@ -104,6 +117,11 @@ enum Format {
     Json,
     Csv,
     Folded,
+    Callgrind,
+    Dot,
+    Svg,
+    Pdf,
+    Png,
 }
 
 fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
@@ -122,15 +140,11 @@ fn parse_moment(text: &str) -> Result<Moment, &'static str> {
     }
 }
 
-pub fn open(path: &Path) -> Result<Profile> {
-    heft_trace::open(path).with_context(|| format!("cannot read {}", path.display()))
-}
-
 impl Arguments {
     /// Anything that only a table can show asks for one.
     fn wants_table(&self) -> bool {
         let has_table_option = self.metric.is_some() || self.by.is_some() || self.at.is_some() || self.base.is_some();
-        has_table_option || self.blocks || self.invert || matches!(self.format, Format::Csv | Format::Folded)
+        has_table_option || self.blocks || self.invert || !matches!(self.format, Format::Text | Format::Json)
     }
 
     /// `--base` is a time unless a file has that name.
@@ -166,9 +180,21 @@ impl Arguments {
                 prune_library: self.prune_library.clone(),
                 hide_system,
             },
-            grouping: self.by.unwrap_or_default(),
+            grouping: if self.format == Format::Callgrind { Grouping::Line } else { self.by.unwrap_or_default() },
             invert,
         })
+    }
+
+    fn open(&self, paths: &[PathBuf]) -> Result<Vec<Profile>> {
+        if let Some(binary) = &self.binary {
+            File::open(binary).with_context(|| format!("cannot read {}", binary.display()))?;
+        }
+        let lookup = Lookup {
+            program: self.binary.clone(),
+            prefixes: self.sysroot.clone(),
+            debug_directories: self.debug_dir.clone(),
+        };
+        Ok(heft_import::open_profiles(paths, &lookup)?)
     }
 
     fn top(&self, default: usize) -> usize {
@@ -200,7 +226,7 @@ impl Arguments {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     let query = arguments.query()?;
-    let profiles = arguments.files.iter().map(|path| open(path)).collect::<Result<Vec<_>>>()?;
+    let profiles = arguments.open(&arguments.files)?;
     if arguments.wants_table() {
         write_table(&arguments, &query, &profiles)
     } else {
@@ -209,16 +235,31 @@ pub fn run(arguments: Arguments) -> Result<()> {
 }
 
 fn write_table(arguments: &Arguments, query: &Query, profiles: &[Profile]) -> Result<()> {
-    let base = arguments.base.as_deref().filter(|_| query.selection.base.is_none()).map(open).transpose()?;
-    let table = query.run(&profiles.iter().collect::<Vec<_>>(), base.as_ref().as_slice())?;
+    let bases = arguments.open(if query.selection.base.is_none() { arguments.base.as_slice() } else { &[] })?;
+    let table = query.run(&profiles.iter().collect::<Vec<_>>(), &bases.iter().collect::<Vec<_>>())?;
+    let drawing = || Drawing::of_table(&table, arguments.top(GRAPH_NODES));
+    let picture = match arguments.format {
+        Format::Dot => graphviz::source(&drawing()).into(),
+        Format::Pdf | Format::Png if arguments.output.is_none() && io::stdout().is_terminal() => {
+            bail!("a picture is not for the terminal; add -o FILE");
+        }
+        Format::Svg => graphviz::render(&graphviz::source(&drawing()), "svg", drawing)?,
+        Format::Pdf => graphviz::render(&graphviz::source(&drawing()), "pdf", drawing)?,
+        Format::Png => graphviz::render(&graphviz::source(&drawing()), "png", drawing)?,
+        _ => Vec::new(),
+    };
     let text_rows = if query.grouping == Grouping::Stack { STACK_ROWS } else { TABLE_ROWS };
     arguments.write(|output, style| match arguments.format {
         Format::Text => text::write(&table, arguments.top(text_rows), style, output),
         Format::Json => json::write_table(&table, arguments.top(0), output),
         Format::Csv => csv::write(&table, arguments.top(0), output),
         Format::Folded => folded::write(&table, arguments.top(0), output),
+        Format::Callgrind => callgrind::write(&table, output),
+        Format::Dot | Format::Svg | Format::Pdf | Format::Png => output.write_all(&picture),
     })?;
-    if let (Some(period), Format::Csv | Format::Folded) = (table.quality.sample_period, arguments.format) {
+    if let (Some(period), Format::Csv | Format::Folded | Format::Callgrind) =
+        (table.quality.sample_period, arguments.format)
+    {
         terminal::say(&format!("note: these are estimates, sampled every {}", units::bytes(period as i64)));
     }
     if query.invert && query.grouping != Grouping::Stack && arguments.format != Format::Folded {

@@ -45,7 +45,7 @@ pub fn allocated(thread: &Thread, block: usize, size: usize, site: &CallSite) {
 #[inline(always)]
 pub fn freeing(thread: &Thread, block: usize) {
     let is_recording = startup::is_recording();
-    if block != 0 && watch_filter::may_hold(block) {
+    if watch_filter::may_be_library_name(block) {
         unloading(Unloading::Freeing(block));
     }
     if block != 0 && is_recording {

@@ -209,9 +209,10 @@ impl Descriptor {
     pub fn for_each_name(&self, mut visit: impl FnMut(&[u8])) {
         let mut buffer = [0_u8; 1024];
         // SAFETY: the length is the buffer's.
-        while let length @ 1.. =
-            unsafe { syscall(libc::SYS_getdents64, [self.0, buffer.as_mut_ptr() as usize, buffer.len()]) }
-        {
+        let list = |buffer: &mut [u8]| unsafe {
+            syscall(libc::SYS_getdents64, [self.0, buffer.as_mut_ptr() as usize, buffer.len()])
+        };
+        while let length @ 1.. = list(&mut buffer) {
             let mut entries = &buffer[..length as usize];
             // An entry has its length at byte 16, and its name from byte 19.
             while let Some((entry, rest)) = entries

@@ -1,10 +1,30 @@
 //! A counting filter over the blocks whose release heft must hear of. `free` passes the rest on after one load.
 
-use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use core::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 
 const BITS: u32 = 17;
 
 static COUNTS: [AtomicU8; 1 << BITS] = [const { AtomicU8::new(0) }; 1 << BITS];
+
+/// A coarser filter over libraries' names alone. Exact recording asks it at every `free`, and it stays in the cache.
+static NAMES: [AtomicU64; 8] = [const { AtomicU64::new(0) }; 8];
+
+#[inline(always)]
+fn name_bit(block: usize) -> (&'static AtomicU64, u64) {
+    (&NAMES[block >> 10 & 7], 1 << (block >> 4 & 63))
+}
+
+#[inline(always)]
+pub fn may_be_library_name(block: usize) -> bool {
+    let (word, bit) = name_bit(block);
+    word.load(Relaxed) & bit != 0 && may_hold(block)
+}
+
+pub fn add_library_name(block: usize) {
+    let (word, bit) = name_bit(block);
+    word.fetch_or(bit, Relaxed);
+    add(block);
+}
 
 #[inline(always)]
 fn count(block: usize) -> &'static AtomicU8 {

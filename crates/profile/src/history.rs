@@ -130,10 +130,21 @@ pub struct Segment {
     pub first_tick: u64,
     /// The millisecond of the last.
     pub last_tick: u64,
+    /// It has totals and no events, and takes effect at the end of its one millisecond.
+    pub is_snapshot: bool,
     /// The sum over the living processes.
     pub levels: Levels,
     /// The processes that have events here.
     pub processes: Vec<ProcessSpan>,
+}
+
+impl Segment {
+    /// A step in one process's heap, from `start` bytes to `end`, that is complete at this millisecond.
+    pub fn snapshot(time: u64, process: ProcessId, start: i64, end: i64) -> Self {
+        let (tick, levels) = (time - 1, Levels { heap: Level { start, highest: end, end }, ..Levels::default() });
+        let processes = vec![ProcessSpan { process, levels, ends: false }];
+        Self { first_tick: tick, last_tick: tick, is_snapshot: true, levels, processes }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]

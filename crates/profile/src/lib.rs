@@ -16,5 +16,5 @@ pub use column::{Column, FrameId, Id, LibraryId, LocationId, NameId, ProcessId, 
 pub use history::{Age, Event, Flow, History, HistoryError, Level, Levels, ProcessSpan, Segment, Total};
 pub use model::{Ending, Frame, Library, Location, Process, Profile, Run, Site, Stack, Thread};
 pub use query::Query;
-pub use roles::is_system_path;
+pub use roles::{is_allocator_entry, is_allocator_library, is_system_path};
 pub use segment::SegmentBuilder;

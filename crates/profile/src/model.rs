@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use crate::query::Metric;
 use crate::{
     Column, FrameId, History, LibraryId, LocationId, NameId, ProcessId, Scale, Segment, SiteId, StackId, ThreadId,
 };
@@ -56,6 +57,10 @@ pub struct Run {
     pub lost: u64,
     /// What the figures lack, and why.
     pub warnings: Vec<String>,
+    /// What it was read from, if not a recording.
+    pub origin: Option<String>,
+    /// The metrics that it does not hold, and why.
+    pub lacks: Vec<(Metric, &'static str)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -27,7 +27,7 @@ const ALLOCATOR_FUNCTIONS: [&str; 11] = [
     "pvalloc",
     "mmap",
 ];
-const ALLOCATOR_PREFIXES: [&str; 9] = [
+const ALLOCATOR_PREFIXES: [&str; 10] = [
     "operator new",
     "__rust_alloc",
     "__rust_realloc",
@@ -37,6 +37,7 @@ const ALLOCATOR_PREFIXES: [&str; 9] = [
     "__rustc::__rust_realloc",
     "__rustc::__rdl_",
     "std::sys::alloc::",
+    "tcmalloc::",
 ];
 const ALLOCATOR_LIBRARIES: [&str; 4] = ["libheft", "libjemalloc", "libtcmalloc", "libmimalloc"];
 const RUNTIME_LIBRARIES: [&str; 11] = [
@@ -58,6 +59,20 @@ const RUNTIME_SOURCES: [&str; 5] = ["/rustc/", "/rust/deps/", "/rustlib/src/", "
 /// Whether a library's path makes it the system's.
 pub fn is_system_path(path: &str) -> bool {
     ["/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/"].iter().any(|directory| path.starts_with(directory))
+}
+
+/// By its file name.
+pub fn is_allocator_library(name: &str) -> bool {
+    starts_with_any(name, &ALLOCATOR_LIBRARIES)
+}
+
+/// Whether a function is where a program enters an allocator that is linked into it, under any usual prefix.
+pub fn is_allocator_entry(function: &str) -> bool {
+    let name = ["_rjem_je_", "_rjem_", "je_", "tc_"]
+        .iter()
+        .find_map(|prefix| function.strip_prefix(prefix))
+        .unwrap_or(function);
+    (ALLOCATOR_FUNCTIONS.contains(&name) && name != "mmap") || ["mallocx", "rallocx", "malloc_default"].contains(&name)
 }
 
 fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
@@ -89,7 +104,7 @@ pub(crate) fn is_wrapper_function(name: &str) -> bool {
 
 pub(crate) fn roles(profile: &Profile) -> Column<LocationId, Role> {
     let of_library = profile.libraries.map(|library| match library.name() {
-        name if starts_with_any(name, &ALLOCATOR_LIBRARIES) => Role::Allocator,
+        name if is_allocator_library(name) => Role::Allocator,
         name if starts_with_any(name, &RUNTIME_LIBRARIES) => Role::Runtime,
         _ if is_system_path(&library.path) => Role::System,
         _ => Role::User,

@@ -161,7 +161,7 @@ impl SegmentBuilder {
         let (tick, levels) = (self.segment.last_tick, Levels::at(self.segment.levels.ends()));
         std::mem::replace(
             &mut self.segment,
-            Segment { first_tick: tick, last_tick: tick, levels, processes: Vec::new() },
+            Segment { first_tick: tick, last_tick: tick, levels, ..Segment::default() },
         )
     }
 }

@@ -16,7 +16,7 @@ use std::time::Duration;
 
 pub use error::Error;
 pub use heft_wire::{MAX_BYTES as MAX_BUFFER, MIN_BYTES as MIN_BUFFER};
-pub use launch::injected_library;
+pub use launch::cached_library;
 pub use recording::Recording;
 
 #[derive(Clone, Debug)]

@@ -12,7 +12,7 @@ use heft_wire::Settings;
 
 use crate::books::Books;
 use crate::error::failed_to;
-use crate::launch::{Launched, Signals, injected_library};
+use crate::launch::{Launched, Signals, cached_library};
 use crate::output::Output;
 use crate::shared::{Merger, SharedMemory, Stop, Timebase};
 use crate::{Error, Observer, Options, Progress};
@@ -53,7 +53,8 @@ impl Recording {
     pub fn start(options: Options) -> Result<Self, Error> {
         let signals = Signals::take_over().map_err(failed_to("take signals"))?;
         let program = Path::new(&options.command[0]);
-        let (output, library) = (Output::open(options.output.as_deref(), program)?, injected_library()?);
+        let (output, library) =
+            (Output::open(options.output.as_deref(), program)?, cached_library(heft_preload::INJECTED_LIBRARY)?);
         let timebase = Timebase::start();
         let settings = Settings {
             clock: timebase.clock,

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 use heft_profile::Ending;
-use heft_profile::query::{Grouping, Quality, Row, Section, Summary, Table};
+use heft_profile::query::{Grouping, Metric, Quality, Row, Section, Summary, Table};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
@@ -115,6 +115,9 @@ pub fn write_summary(summary: &Summary, top: usize, output: &mut impl Write) -> 
         Some(Ending::Killed { signal }) => (None, Some(signal)),
         _ => (None, None),
     };
+    let if_held = |metric: Metric, value: Value| {
+        if summary.run.lacks.iter().any(|lack| lack.0 == metric) { Value::Null } else { value }
+    };
     let fields = SummaryFields {
         command: &summary.run.command,
         seconds: summary.run.duration.as_secs_f64(),
@@ -125,9 +128,12 @@ pub fn write_summary(summary: &Summary, top: usize, output: &mut impl Write) -> 
         quality: (&summary.quality).into(),
         peak: section(&summary.peak),
         end: section(&summary.end),
-        allocated: section(&summary.allocated),
-        temporary: json!({ "bytes": summary.temporary.bytes, "blocks": summary.temporary.blocks() }),
-        mapped: section(&summary.mapped),
+        allocated: if_held(Metric::Allocated, section(&summary.allocated)),
+        temporary: if_held(
+            Metric::Temporary,
+            json!({ "bytes": summary.temporary.bytes, "blocks": summary.temporary.blocks() }),
+        ),
+        mapped: if_held(Metric::Mapped, section(&summary.mapped)),
     };
     write_line(&fields, output)
 }

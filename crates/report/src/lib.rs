@@ -1,10 +1,14 @@
-//! Query results as text, JSON, CSV and folded stacks. No figure is computed here.
+//! Query results as text, JSON, CSV, folded stacks and call graphs. No figure is computed here.
 
+pub mod callgrind;
 pub mod csv;
+pub mod drawing;
 pub mod folded;
+pub mod graphviz;
 pub mod json;
 pub mod names;
 pub mod summary;
+mod svg;
 pub mod text;
 pub mod units;
 

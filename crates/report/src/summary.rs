@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use heft_profile::query::{Section, SiteRow, Summary, Unit};
+use heft_profile::query::{Metric, Section, SiteRow, Summary, Unit};
 use heft_profile::{Amount, Ending};
 
 use crate::{Style, names, units};
@@ -36,29 +36,41 @@ pub fn write(summary: &Summary, top: usize, style: Style, output: &mut impl Writ
     let run = &summary.run;
     let command = run.command.iter().map(|word| names::shell_word(word)).collect::<Vec<_>>().join(" ");
     writeln!(output, "{}", style.bold(&names::elide(&command, style.width.unwrap_or(200))))?;
-    write!(output, "{} after {}", outcome(run.ending), units::time(run.duration))?;
-    if summary.processes == 0 {
-        return writeln!(output, ". No heap was recorded.");
-    }
+    let outcome = format!("{} after {}", outcome(run.ending), units::time(run.duration));
     let processes = units::counted(summary.processes as i64, "process", "processes");
-    writeln!(output, "; {processes}, {}", units::counted(summary.threads as i64, "thread", "threads"))?;
+    match &run.origin {
+        Some(origin) => writeln!(output, "{}", names::printable(origin))?,
+        None if summary.processes == 0 => return writeln!(output, "{outcome}. No heap was recorded."),
+        None => {
+            writeln!(output, "{outcome}; {processes}, {}", units::counted(summary.threads as i64, "thread", "threads"))?
+        }
+    }
     if let Some(period) = run.scale.period() {
         writeln!(output, "Heap figures are estimates: sampled every {}", units::bytes(period as i64))?;
     }
 
     let at = |section: &Section| section.time.map(|time| format!(", at {}", units::time(time))).unwrap_or_default();
     let Summary { peak, end, allocated, mapped, .. } = summary;
+    let has = |metric: Metric| !run.lacks.iter().any(|lack| lack.0 == metric);
     let mut sections = vec![
         ("Peak heap", held(peak.total) + &at(peak), peak, Unit::Bytes, top),
         ("Live at the end", held(end.total) + &at(end), end, Unit::Bytes, top),
-        (
+    ];
+    // The highest of some dumps may well be the last, or the only one.
+    if run.origin.is_some() && peak.total == end.total {
+        sections.remove(0);
+    }
+    if has(Metric::Allocated) {
+        let temporary =
+            has(Metric::Temporary).then(|| format!(", {:.0}% of them temporary", summary.temporary_percent()));
+        sections.push((
             "Allocated",
-            format!("{}, {:.0}% of them temporary", held(allocated.total), summary.temporary_percent()),
+            held(allocated.total) + &temporary.unwrap_or_default(),
             allocated,
             Unit::Count,
             top,
-        ),
-    ];
+        ));
+    }
     if mapped.total.bytes != 0 {
         sections.push((
             "Peak mapped",

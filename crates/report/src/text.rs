@@ -42,21 +42,22 @@ fn title(table: &Table) -> String {
     format!("{what}{when}{change}")
 }
 
-pub fn write(table: &Table, top: usize, style: Style, output: &mut impl Write) -> io::Result<()> {
-    let figure = |value: i64| {
-        let sign = if table.is_difference && value > 0 { "+" } else { "" };
-        format!("{sign}{}", units::value(value, table.query.unit))
-    };
+fn signed(table: &Table, value: i64) -> String {
+    format!("{}{}", if table.is_difference && value > 0 { "+" } else { "" }, units::value(value, table.query.unit))
+}
+
+/// What the table shows, and its total.
+pub(crate) fn headline(table: &Table) -> String {
     let sampling = table
         .quality
         .sample_period
         .map(|period| format!(" (estimated: sampled every {})", units::bytes(period as i64)));
-    writeln!(
-        output,
-        "{}{}",
-        style.bold(&format!("{}: {}", title(table), figure(table.total))),
-        sampling.unwrap_or_default()
-    )?;
+    format!("{}: {}{}", title(table), signed(table, table.total), sampling.unwrap_or_default())
+}
+
+pub fn write(table: &Table, top: usize, style: Style, output: &mut impl Write) -> io::Result<()> {
+    let figure = |value: i64| signed(table, value);
+    writeln!(output, "{}", style.bold(&headline(table)))?;
     let rows = table.rows();
     if rows.is_empty() {
         return Ok(());

@@ -8,16 +8,25 @@ const RECURSION_LIMIT: u32 = 256;
 /// A function's qualified name, without parameters, hash, or the suffix of a compiler's clone (`.cold`, `.isra.0`).
 pub fn demangle(symbol: &str) -> String {
     let name = without_clone_suffix(symbol);
+    let cpp = || demangle_cpp(name, DemangleOptions::new().no_params().no_return_type());
+    demangle_rust(name).or_else(|| cpp().map(|name| tidy(&name))).unwrap_or_else(|| name.into())
+}
+
+/// As binutils writes it, with parameters, return type and clone suffix.
+pub fn demangle_in_full(symbol: &str) -> String {
+    let cpp = || demangle_cpp(symbol, DemangleOptions::new()).map(|name| name.replace(", >", ">"));
+    demangle_rust(without_clone_suffix(symbol)).or_else(cpp).unwrap_or_else(|| symbol.into())
+}
+
+fn demangle_rust(name: &str) -> Option<String> {
     let is_rust = name.starts_with("_R") || has_rust_hash(name);
-    if let (true, Ok(rust)) = (is_rust, rustc_demangle::try_demangle(name)) {
-        return format!("{rust:#}");
-    }
-    let cpp = || {
-        let parsed = Symbol::new_with_options(name, &ParseOptions::default().recursion_limit(RECURSION_LIMIT)).ok()?;
-        let options = DemangleOptions::new().no_params().no_return_type().recursion_limit(RECURSION_LIMIT);
-        parsed.demangle_with_options(&options).ok()
-    };
-    name.starts_with("_Z").then(cpp).flatten().map_or_else(|| name.into(), |name| tidy(&name))
+    is_rust.then(|| rustc_demangle::try_demangle(name).ok())?.map(|rust| format!("{rust:#}"))
+}
+
+fn demangle_cpp(name: &str, options: DemangleOptions) -> Option<String> {
+    let limits = ParseOptions::default().recursion_limit(RECURSION_LIMIT);
+    let parsed = name.starts_with("_Z").then(|| Symbol::new_with_options(name, &limits).ok())??;
+    parsed.demangle_with_options(&options.hide_expression_literal_types().recursion_limit(RECURSION_LIMIT)).ok()
 }
 
 /// Drops the ABI tag, and the comma that an empty parameter pack leaves.

@@ -7,10 +7,12 @@ mod image;
 mod linkage;
 mod symbol_table;
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use demangle::demangle;
+pub use demangle::{demangle, demangle_in_full};
+pub use dwarf::Scope;
 pub use image::Image;
 pub use linkage::{Loading, own_allocator, unhooked_allocator_calls};
 use rustc_hash::FxHashMap;
@@ -27,11 +29,45 @@ pub struct Location {
     pub line: u32,
 }
 
+/// What is at an address, with names still mangled.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Code {
+    pub symbol: Option<Symbol>,
+    /// From the debug data: the function, then those inlined there.
+    pub scopes: Vec<Scope>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Symbol {
+    pub name: String,
+    pub range: Range<u64>,
+}
+
+/// Demangles each name once.
+#[derive(Default)]
+pub struct Names(FxHashMap<String, Arc<str>>);
+
+impl Names {
+    /// The function, then those inlined into it. Empty if nothing names the code.
+    pub fn locations(&mut self, Code { symbol, mut scopes }: Code) -> Vec<Location> {
+        // The symbol has the public name, and the namespace that debug data omits for a local function.
+        if let Some(symbol) = symbol {
+            scopes.resize_with(scopes.len().max(1), Scope::default);
+            scopes[0].name = Some(symbol.name);
+        }
+        let located = scopes.into_iter().filter_map(|scope| {
+            let file = scope.tidy_file();
+            let function = self.0.entry(scope.name?).or_insert_with_key(|name| demangle(name).into()).clone();
+            Some(Location { function, file, line: scope.line })
+        });
+        located.collect()
+    }
+}
+
 /// Everything that is known of one library's code.
 pub struct Symbols {
     table: SymbolTable,
     dwarf: Option<Dwarf>,
-    demangled: FxHashMap<Box<[u8]>, Arc<str>>,
 }
 
 impl Symbols {
@@ -44,24 +80,20 @@ impl Symbols {
         let embedded = if separate.is_some() { None } else { debug_file::embedded_symbols(image) };
         let table = SymbolTable::new([Some(image), separate.as_ref().map(|(image, _)| image), embedded.as_ref()]);
         let shared = debug_file::Search { path: debug_path, ..search }.shared_file(debug_image);
-        Self { table, dwarf: Dwarf::load(debug_image, shared.as_ref()), demangled: FxHashMap::default() }
+        Self { table, dwarf: Dwarf::load(debug_image, shared.as_ref()) }
     }
 
-    /// The function at `address`, as the file numbers it, then those inlined there. Empty if nothing covers it.
-    pub fn lookup(&mut self, address: u64) -> Vec<Location> {
-        let mut scopes = self.dwarf.as_ref().map(|dwarf| dwarf.scopes(address)).unwrap_or_default();
-        // The symbol has the public name, and the namespace that debug data omits for a local function.
-        if let Some(symbol) = self.table.name_at(address) {
-            if scopes.is_empty() {
-                scopes.push(dwarf::Scope::default());
-            }
-            scopes[0].name = Some(symbol.to_vec());
-        }
-        let mut readable = |name: Vec<u8>| {
-            let entry = self.demangled.entry(name.into());
-            entry.or_insert_with_key(|name| demangle(&String::from_utf8_lossy(name)).into()).clone()
-        };
-        let named = scopes.into_iter().filter_map(|scope| Some((scope.name?, scope.file, scope.line)));
-        named.map(|(name, file, line)| Location { function: readable(name), file, line }).collect()
+    /// `address` is as the file numbers it.
+    pub fn describe(&self, address: u64) -> Code {
+        let scopes = self.dwarf.as_ref().map(|dwarf| dwarf.scopes(address)).unwrap_or_default();
+        Code { symbol: self.table.symbol_at(address), scopes }
+    }
+
+    /// The lines of `file`, as binutils names it, that a function's code belongs to. Inlined code belongs to its call.
+    pub fn own_lines(&self, function: Range<u64>, file: &str) -> Vec<u32> {
+        let Some(dwarf) = &self.dwarf else { return Vec::new() };
+        let scopes =
+            dwarf.line_starts(function).into_iter().filter_map(|address| dwarf.scopes(address).into_iter().next());
+        scopes.filter(|scope| scope.file_as_binutils().as_deref() == Some(file)).map(|scope| scope.line).collect()
     }
 }

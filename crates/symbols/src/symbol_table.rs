@@ -66,14 +66,24 @@ impl SymbolTable {
     }
 
     /// Of several names for one function, this picks the one that a programmer would have called.
-    pub fn name_at(&self, address: u64) -> Option<&[u8]> {
+    pub fn symbol_at(&self, address: u64) -> Option<crate::Symbol> {
         let before = &self.symbols[..self.symbols.partition_point(|symbol| symbol.start <= address)];
         let start = before.last()?.start;
         let aliases = before.iter().rev().take_while(|symbol| symbol.start == start);
         let names = aliases.filter(|symbol| address - start < symbol.size.into()).filter_map(|symbol| {
             let name = self.name(symbol)?;
-            Some((!symbol.is_exported, name.iter().take_while(|&&byte| byte == b'_').count(), name.len(), name))
+            Some((
+                !symbol.is_exported,
+                name.iter().take_while(|&&byte| byte == b'_').count(),
+                name.len(),
+                name,
+                symbol.size,
+            ))
         });
-        names.min().map(|(.., name)| name)
+        let (.., name, size) = names.min()?;
+        Some(crate::Symbol {
+            name: String::from_utf8_lossy(name).into_owned(),
+            range: start..start.saturating_add(size.into()),
+        })
     }
 }

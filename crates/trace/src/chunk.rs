@@ -25,6 +25,13 @@ pub const EVENTS: Kind = *b"HEAP";
 pub const TOTALS: Kind = *b"SUMS";
 pub const SEGMENT: Kind = *b"SEGM";
 
+/// Whether a file that starts so is a recording, whole or not.
+pub fn looks_like_recording(start: &[u8]) -> bool {
+    let start = &start[..start.len().min(MAGIC.len())];
+    (MAGIC.starts_with(start) && !start.is_empty())
+        || start.windows(5).any(|part| part == b"HEFT\n" || part == b"HEFT\r")
+}
+
 pub struct ChunkWriter<W> {
     output: W,
     compressor: zstd::bulk::Compressor<'static>,
@@ -118,9 +125,7 @@ impl Source {
         let (magic, version) = header.split_at(header.len().min(MAGIC.len()));
         match version.try_into().map(u32::from_le_bytes) {
             _ if header.is_empty() => Err(Error::Empty),
-            _ if !MAGIC.starts_with(magic) && magic.windows(5).any(|part| part == b"HEFT\n" || part == b"HEFT\r") => {
-                Err(Error::CopiedAsText)
-            }
+            _ if !MAGIC.starts_with(magic) && looks_like_recording(magic) => Err(Error::CopiedAsText),
             _ if !MAGIC.starts_with(magic) => Err(Error::NotARecording),
             Err(_) => Err(Error::CutAtStart(file_length)),
             Ok(version) if version > VERSION => Err(Error::NewerVersion(version)),

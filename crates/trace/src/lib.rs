@@ -11,6 +11,7 @@ mod segments;
 mod tables;
 mod writer;
 
+pub use chunk::looks_like_recording;
 pub use facts::Fact;
 pub use reader::{open, read};
 pub use tables::SourceLine;

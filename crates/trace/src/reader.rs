@@ -1,7 +1,6 @@
 //! Reading a recording into a profile. Events stay in the file until a query asks for them.
 
 use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
@@ -11,18 +10,9 @@ use crate::bytes::{Input, Malformed};
 use crate::chunk::{self, Chunk, FILE_HEADER, Source};
 use crate::{Error, events, facts, segments, tables};
 
-/// Opens a recording, up to its last whole chunk. Every checksum is verified.
+/// Opens a recording in a regular file, up to its last whole chunk. Every checksum is verified.
 pub fn open(path: &Path) -> Result<Profile, Error> {
-    let mut file = File::open(path)?;
-    if file.metadata()?.is_file() {
-        return load(Source::File(file));
-    }
-    // A pipe is read whole, but not before it has shown itself to be a recording.
-    let mut bytes = Vec::new();
-    (&mut file).take(FILE_HEADER).read_to_end(&mut bytes)?;
-    Source::Memory(bytes.clone()).check_header(bytes.len() as u64)?;
-    file.read_to_end(&mut bytes)?;
-    read(bytes)
+    load(Source::File(File::open(path)?))
 }
 
 /// As [`open`], from memory.

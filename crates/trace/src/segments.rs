@@ -34,7 +34,13 @@ pub fn decode_segment(mut input: Input<'_>, processes: usize) -> Result<Segment,
     let spans = (0..input.number()?).map(|_| {
         Ok(ProcessSpan { process: input.id(processes)?, levels: levels(&mut input)?, ends: input.number()? != 0 })
     });
-    Ok(Segment { first_tick, last_tick, levels: overall, processes: spans.collect::<Result<_, Malformed>>()? })
+    Ok(Segment {
+        first_tick,
+        last_tick,
+        is_snapshot: false,
+        levels: overall,
+        processes: spans.collect::<Result<_, Malformed>>()?,
+    })
 }
 
 /// `totals` are in the order of their sites.

@@ -1,5 +1,6 @@
 //! heft beside its peers, in one run. The output is the Markdown of `docs/performance.md`.
 
+mod dumps;
 mod memory;
 mod recording;
 
@@ -25,17 +26,23 @@ pub struct Arguments {
 enum Part {
     Recording,
     Memory,
+    ExactDumps,
+    Sampling,
+    ReadingDumps,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let scratch = Scratch::new()?;
-    scratch.run("cc -O2 -g -o churn churn.c -pthread")?;
+    scratch.run("cc -O2 -g -o churn churn.c -pthread && cp \"$(heft lib)\" .")?;
     let mut misses = Vec::new();
     for part in
         Part::value_variants().iter().filter(|part| arguments.parts.is_empty() || arguments.parts.contains(part))
     {
         misses.extend(match part {
             Part::Recording => recording::measure(&scratch, arguments)?,
+            Part::ExactDumps => dumps::measure_exact(&scratch, arguments)?,
+            Part::Sampling => dumps::measure_sampling(&scratch)?,
+            Part::ReadingDumps => dumps::measure_reading(&scratch, arguments)?,
             Part::Memory => memory::measure(&scratch)?,
         });
         println!();

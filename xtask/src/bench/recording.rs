@@ -45,14 +45,7 @@ pub fn measure(scratch: &Scratch, arguments: &Arguments) -> Result<Vec<String>> 
     println!("|{}", " --- |".repeat(8));
     let mut misses = Vec::new();
     for workload in WORKLOADS.iter().filter(|workload| workload.name.contains(&arguments.only)) {
-        // Tools take turns, so that a slow minute falls on all of them. A shared machine flips between a fast and a slow
-        // state, which makes a median flip too, so the mean is used.
-        let mut times = TOOLS.map(|_| 0.0);
-        for _ in 0..arguments.rounds {
-            for (tool, mean) in TOOLS.iter().zip(&mut times) {
-                *mean += scratch.time(&workload.under(tool))? / f64::from(arguments.rounds);
-            }
-        }
+        let times = scratch.mean_times(TOOLS.map(|tool| workload.under(tool)), arguments.rounds)?;
         let (alone, [_, exact, heaptrack, sampled, jemalloc]) = (times[0], times.map(|time| time / times[0]));
         let share = (exact - 1.0) / (heaptrack - 1.0);
         let size = scratch.size_of("exact.heft")? as f64 / scratch.size_of("peer.*")? as f64;

@@ -72,7 +72,7 @@ fn a_file_that_is_not_a_whole_recording_names_its_fault() {
     let changed = |at: usize| [&whole[..at], &[whole[at] ^ 0x40], &whole[at + 1..]].concat();
     for (bytes, cause) in [
         (Vec::new(), "is empty"),
-        (b"heap profile: 1: 2".to_vec(), "not a heft recording"),
+        (b"hello".to_vec(), "not a heft recording"),
         (whole[..15].to_vec(), "cut short"),
         (changed(8), "format version 65"),
         (changed(whole.len() / 2), "checksum"),

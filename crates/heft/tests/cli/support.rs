@@ -16,7 +16,7 @@ pub const WORKLOADS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../workload
 pub fn skip(reason: &str) {
     assert!(std::env::var_os("CI").is_none(), "cannot skip in CI: {reason}");
     // Written directly, because the harness hides what passing tests print.
-    writeln!(std::io::stderr(), "SKIPPED in {}: {reason}", std::thread::current().name().unwrap_or("a test")).unwrap();
+    _ = writeln!(std::io::stderr(), "SKIPPED in {}: {reason}", std::thread::current().name().unwrap_or("a test"));
 }
 
 /// Whether each of these programs, or libraries for the linker, is installed. If not, the test is skipped.

@@ -39,6 +39,12 @@ pub fn thread_pointer() -> usize {
     pointer
 }
 
+#[inline(always)]
+pub fn prefetch_for_writing<T>(address: *const T) {
+    // SAFETY: a prefetch never faults, and a CPU without this one ignores it.
+    unsafe { asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags)) };
+}
+
 /// A system call that sets no `errno` and is no cancellation point. Errors come back negated.
 ///
 /// # Safety

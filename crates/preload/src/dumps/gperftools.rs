@@ -352,7 +352,7 @@ fn write_pairs(text: &mut Text, [[live, live_bytes], [all, all_bytes]]: [Pair; 2
 }
 
 fn profile() -> Text {
-    let (mut records, mut sum): (Buffer<(bool, [Pair; 2], &Stack)>, [Pair; 2]) = (Buffer::new(), [[0; 2]; 2]);
+    let (mut records, mut sum) = (Buffer::<(bool, [Pair; 2], &Stack)>::new(), [[0; 2]; 2]);
     for stack in stacks::all() {
         for (tally, pairs) in stack.tallies().map(|tally| (tally, tally.read())).filter(|(_, pairs)| pairs[1][0] > 0) {
             let is_heap = tally.owner.load(Relaxed) == HEAP_OWNER;

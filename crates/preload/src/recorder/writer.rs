@@ -9,7 +9,7 @@ use heft_wire::{CHUNK_WORDS, Lane, LaneState};
 
 use super::session;
 use crate::loader::Object;
-use crate::{startup, sys};
+use crate::{arch, startup, sys};
 
 const MAX_BUILD_ID: usize = 64;
 /// A claim to be the sole writer costs every other busy thread a cache miss.
@@ -64,6 +64,8 @@ impl Writer {
         if self.room.len() < words + LINK_WORDS {
             self.change_chunk();
         }
+        // The chunk was last in the recorder's cache.
+        arch::prefetch_for_writing(self.room.as_ptr().wrapping_add(32));
         let record;
         (record, self.room) = self.room.split_at_checked(words)?;
         self.cursor += words as u32;

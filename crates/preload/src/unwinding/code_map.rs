@@ -62,7 +62,7 @@ impl CodeMap {
         let library = &self.libraries[index];
         library.start.store(object.code().start, Relaxed);
         library.end.store(object.code().end, Relaxed);
-        watch_filter::add(object.name as usize);
+        watch_filter::add_library_name(object.name as usize);
         library.name.store(object.name as usize, Release);
         self.used.fetch_max(index + 1, Release);
     }

@@ -3,6 +3,7 @@
 //! It runs in stages. `measure` finds what each site contributes, `stacks` applies the filters, and `tree` names the
 //! frames. [`Table`] and [`Summary`] are two views of the result.
 
+mod graph;
 mod measure;
 mod notes;
 mod peak;
@@ -15,11 +16,12 @@ mod tree;
 
 use std::time::Duration;
 
+pub use graph::{Edge, Graph, GraphLimits, GraphNode};
 pub use notes::Quality;
 use regex::Regex;
 pub use summary::{Section, SiteRow, Summary};
 pub use table::{Row, Table};
-pub use tree::{CallTree, NodeId};
+pub use tree::{CallTree, Cost, LabelId, NameSums, NodeId, Source};
 
 use crate::{Amount, HistoryError};
 
@@ -153,6 +155,8 @@ pub enum QueryError {
     PastTheEnd { time: Duration, duration: Duration },
     #[error("the time range ends before it starts")]
     BackwardRange,
+    #[error("the profile has no `{}`: {reason}", .metric.name())]
+    Lacks { metric: Metric, reason: &'static str },
     #[error("the recording holds no heap: {0}")]
     NoHeap(String),
     #[error(transparent)]

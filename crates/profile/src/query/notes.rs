@@ -38,6 +38,9 @@ impl Quality {
             let text = format!("the recording is cut short or still being written; it is read up to {seconds:.3} s");
             add_once(&mut self.warnings, text);
         }
+        if profile.segments.len() > 1 {
+            run.origin.iter().for_each(|origin| add_once(&mut self.notes, origin.clone()));
+        }
         run.warnings.iter().for_each(|warning| add_once(&mut self.warnings, warning.clone()));
     }
 
@@ -45,7 +48,7 @@ impl Quality {
     pub(super) fn add_samples(&mut self, profile: &Profile, what: &str, samples: i64) {
         let Some(period) = profile.run.scale.period() else { return };
         self.sample_period = self.sample_period.max(Some(period));
-        let cure = "record with a shorter --sample period, or exactly";
+        let cure = "sample more often, or record exactly";
         let warning = match samples {
             0 => format!("{what} rests on no samples, so small amounts may be missing; {cure}"),
             1..FEW_SAMPLES => {

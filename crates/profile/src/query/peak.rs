@@ -84,6 +84,11 @@ impl Search<'_> {
 
     fn highest_in(&self, candidate: &Candidate) -> Result<Option<Peak>, QueryError> {
         let (profile, segment) = (self.profile, &self.profile.segments[candidate.segment]);
+        if segment.is_snapshot {
+            let position = Position { segment: candidate.segment + 1, event: 0 };
+            let peak = Peak { bytes: candidate.bound, position: Reverse(position), tick: segment.last_tick + 1 };
+            return Ok(Some(peak).filter(|_| position <= self.range.end));
+        }
         let mut by_process: FxHashMap<ProcessId, i64> =
             segment.processes.iter().map(|span| (span.process, self.level(&span.levels).start)).collect();
         let has_endings = segment.processes.iter().any(|span| span.ends);

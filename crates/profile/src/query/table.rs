@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use super::measure::measure;
 use super::stacks::Sieve;
-use super::tree::LabelId;
-use super::{CallTree, Grouping, Metric, NodeId, Quality, Query, QueryError, Selection, Unit};
-use crate::{Amount, Profile};
+use super::{
+    CallTree, Cost, Graph, GraphLimits, Grouping, LabelId, Metric, NodeId, Quality, Query, QueryError, Selection, Unit,
+};
+use crate::{Amount, Column, Profile, SiteId};
 
 pub struct Table {
     pub query: Query,
@@ -38,6 +39,22 @@ pub struct Row {
 }
 
 impl Query {
+    fn check(&self, profile: &Profile) -> Result<(), QueryError> {
+        if profile.processes.is_empty() && profile.run.ending.is_some() {
+            return Err(QueryError::NoHeap(profile.run.warnings.join("; ")));
+        }
+        let lack = profile.run.lacks.iter().find(|(metric, _)| *metric == self.metric);
+        lack.map_or(Ok(()), |&(metric, reason)| Err(QueryError::Lacks { metric, reason }))
+    }
+
+    /// The first stage alone, for callers with stack filters and names of their own.
+    pub fn by_site(&self, profile: &Profile) -> Result<(Column<SiteId, Amount>, Quality), QueryError> {
+        self.check(profile)?;
+        let mut quality = Quality::default();
+        quality.add_run(profile);
+        Ok((measure(profile, self.metric, &self.selection)?.by_site, quality))
+    }
+
     /// Answers for the sum of `profiles`, less the sum of `bases`.
     pub fn run(&self, profiles: &[&Profile], bases: &[&Profile]) -> Result<Table, QueryError> {
         let (mut tree, mut quality) = (CallTree::default(), Quality::default());
@@ -47,9 +64,7 @@ impl Query {
         let parts = profiles.iter().map(|profile| (profile, &self.selection, 1));
         for (profile, selection, sign) in parts.chain(bases.iter().map(|base| (base, &base_selection, -1))) {
             quality.add_run(profile);
-            if profile.processes.is_empty() && profile.run.ending.is_some() {
-                return Err(QueryError::NoHeap(profile.run.warnings.join("; ")));
-            }
+            self.check(profile)?;
             let measurement = measure(profile, self.metric, selection)?;
             let stacks = Sieve::new(profile, &self.filters).apply(&measurement.by_site);
             tree.add(profile, &stacks, self.grouping, self.unit, sign);
@@ -119,6 +134,22 @@ impl Table {
             Key::Label(label) => Cow::Borrowed(&self.tree.labels[label]),
             Key::Stack(_) => self.frames(row).join(";").into(),
         }
+    }
+
+    /// The call graph of at most `top` names.
+    pub fn graph(&self, top: usize) -> Graph {
+        let whole =
+            self.whole.saturating_abs().saturating_mul(if self.query.unit == Unit::Count { Amount::BLOCK } else { 1 });
+        let limits = GraphLimits { nodes: top, least_node: whole / 200, least_edge: whole / 200, degree: 8 };
+        let mut graph = Graph::bridged(&self.tree, limits);
+        graph.nodes.iter_mut().for_each(|node| (node.own, node.total) = (self.round(node.own), self.round(node.total)));
+        graph.edges.iter_mut().for_each(|edge| edge.value = self.round(edge.value));
+        graph
+    }
+
+    /// For a table by line: what each line allocates itself, and through each of its calls.
+    pub fn costs(&self) -> Vec<Cost<'_>> {
+        self.tree.costs().into_iter().map(|cost| Cost { value: self.round(cost.value), ..cost }).collect()
     }
 
     /// A value as a percentage of [`Self::whole`].

@@ -1,5 +1,6 @@
 //! The call tree: stacks as names, so that profiles of different runs and builds can be added and subtracted.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -23,12 +24,35 @@ pub(super) struct Node {
     pub own: i64,
 }
 
+/// A line of a function.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Source {
+    pub file: Option<String>,
+    pub line: u32,
+    pub function: String,
+}
+
+/// What a line allocates itself, or through one of its calls.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Cost<'a> {
+    pub source: Cow<'a, Source>,
+    pub callee: Option<Cow<'a, Source>>,
+    pub value: i64,
+}
+
+pub struct NameSums<'a> {
+    pub name: &'a str,
+    pub own: i64,
+    pub total: i64,
+}
+
 /// A prefix tree, parents first. The root has no name.
 #[derive(Clone, Debug)]
 pub struct CallTree {
     pub(super) nodes: Column<NodeId, Node>,
     pub(super) labels: Column<LabelId, Arc<str>>,
     label_ids: FxHashMap<Arc<str>, LabelId>,
+    sources: FxHashMap<LabelId, Source>,
     children: FxHashMap<(NodeId, LabelId), NodeId>,
 }
 
@@ -38,13 +62,14 @@ impl Default for CallTree {
             nodes: Column::filled(1, Node { parent: NodeId::ROOT, label: LabelId(0), own: 0 }),
             labels: Column::filled(1, "".into()),
             label_ids: FxHashMap::default(),
+            sources: FxHashMap::default(),
             children: FxHashMap::default(),
         }
     }
 }
 
 impl CallTree {
-    fn label(&mut self, name: &str) -> LabelId {
+    pub fn label(&mut self, name: &str) -> LabelId {
         if let Some(&label) = self.label_ids.get(name) {
             return label;
         }
@@ -53,8 +78,55 @@ impl CallTree {
         label
     }
 
-    fn child(&mut self, parent: NodeId, label: LabelId) -> NodeId {
+    pub fn child(&mut self, parent: NodeId, label: LabelId) -> NodeId {
         *self.children.entry((parent, label)).or_insert_with(|| self.nodes.push(Node { parent, label, own: 0 }))
+    }
+
+    /// The label `function file:line`, which remembers its parts.
+    pub fn label_source(&mut self, source: Source) -> LabelId {
+        let label = match &source.file {
+            Some(file) => self.label(&format!("{} {file}:{}", source.function, source.line)),
+            None => self.label(&source.function),
+        };
+        self.sources.insert(label, source);
+        label
+    }
+
+    /// Adds to the stack that ends at `node`.
+    pub fn add_to(&mut self, node: NodeId, value: i64) {
+        self.nodes[node].own = self.nodes[node].own.wrapping_add(value);
+    }
+
+    /// Every name whose sums are not both zero.
+    pub fn names(&self) -> Vec<NameSums<'_>> {
+        let sums = self.by_label();
+        let named = sums.iter().filter(|(_, sums)| **sums != (0, 0));
+        named.map(|(label, &(own, total))| NameSums { name: &self.labels[label], own, total }).collect()
+    }
+
+    /// What passes from each caller to each callee, counted every time that it does so on a stack.
+    pub(super) fn calls(&self) -> FxHashMap<(LabelId, LabelId), i64> {
+        let (totals, mut calls) = (self.totals(), FxHashMap::<_, i64>::default());
+        for (id, node) in self.nodes.iter().filter(|(_, node)| node.parent != NodeId::ROOT) {
+            let sum = calls.entry((self.nodes[node.parent].label, node.label)).or_default();
+            *sum = sum.wrapping_add(totals[id]);
+        }
+        calls
+    }
+
+    /// In the order of files and lines.
+    pub fn costs(&self) -> Vec<Cost<'_>> {
+        let bare =
+            |label: LabelId| Cow::Owned(Source { file: None, line: 0, function: self.labels[label].to_string() });
+        let source = |label: LabelId| self.sources.get(&label).map_or_else(|| bare(label), Cow::Borrowed);
+        let sums = self.by_label();
+        let own = sums.iter().map(|(label, sums)| (label, None, sums.0));
+        let calls = self.calls().into_iter().map(|((caller, callee), value)| (caller, Some(callee), value));
+        let costs = own.chain(calls).filter(|cost| cost.2 != 0);
+        let mut costs: Vec<_> =
+            costs.map(|(at, callee, value)| Cost { source: source(at), callee: callee.map(source), value }).collect();
+        costs.sort_unstable();
+        costs
     }
 
     /// The names from a node out to the root.
@@ -73,9 +145,7 @@ impl CallTree {
         unit: Unit,
         sign: i64,
     ) {
-        let add = |tree: &mut Self, node: NodeId, amount: Amount| {
-            tree.nodes[node].own = tree.nodes[node].own.wrapping_add(unit.of(amount).wrapping_mul(sign));
-        };
+        let add = |tree: &mut Self, node: NodeId, amount: Amount| tree.add_to(node, unit.of(amount).wrapping_mul(sign));
         if matches!(grouping, Grouping::Process | Grouping::Thread) {
             let of_thread = self.thread_nodes(profile, grouping);
             stacks.ends.iter().for_each(|&(site, _, amount)| add(self, of_thread[profile.sites[site].thread], amount));
@@ -107,9 +177,11 @@ impl CallTree {
         let function = &profile.names[location.function];
         match (grouping, location.file) {
             (Grouping::Library, _) => self.label(profile.libraries[location.library].name()),
-            (Grouping::Line, Some(file)) => {
-                self.label(&format!("{function} {}:{}", profile.names[file], location.line))
-            }
+            (Grouping::Line, Some(file)) => self.label_source(Source {
+                file: Some(profile.names[file].to_string()),
+                line: location.line,
+                function: function.to_string(),
+            }),
             _ => self.label(function),
         }
     }

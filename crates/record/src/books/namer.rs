@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use heft_profile::{FrameId, LibraryId};
-use heft_symbols::{Image, Location, Symbols, own_allocator, unhooked_allocator_calls};
+use heft_symbols::{Image, Location, Names, Symbols, own_allocator, unhooked_allocator_calls};
 use rustc_hash::FxHashMap;
 
 /// A file up to this size is copied, so that it keeps its names even if it is overwritten in place.
@@ -117,8 +117,11 @@ impl Namer {
 
 struct Worker {
     debug_directories: Vec<PathBuf>,
-    libraries: FxHashMap<LibraryId, (Contents, PathBuf, Option<Symbols>)>,
+    libraries: FxHashMap<LibraryId, Known>,
 }
+
+/// A library's bytes and path, and its symbols once a frame has needed them.
+type Known = (Contents, PathBuf, Option<(Symbols, Names)>);
 
 impl Worker {
     fn answer(&mut self, request: Request) -> Option<Reply> {
@@ -149,9 +152,13 @@ impl Worker {
         if !contents.is_unchanged() {
             return Some(Err("its file was overwritten during the run"));
         }
-        let load = || Symbols::load(&contents.image, path, &self.debug_directories);
+        let load = || (Symbols::load(&contents.image, path, &self.debug_directories), Names::default());
+        let look_up = || {
+            let (symbols, names) = symbols.get_or_insert_with(load);
+            names.locations(symbols.describe(offset))
+        };
         // A fault in a parser must cost one library's names, and not the recording.
-        match catch_unwind(AssertUnwindSafe(|| symbols.get_or_insert_with(load).lookup(offset))) {
+        match catch_unwind(AssertUnwindSafe(look_up)) {
             Ok(locations) => (!locations.is_empty()).then_some(Ok(locations)),
             Err(_) => Some(Err("its debug data could not be read")),
         }

@@ -15,11 +15,11 @@ use rustix::process::geteuid;
 
 use crate::Error;
 
-/// The path of the library that `heft record` injects, which is written out if need be.
-pub fn injected_library() -> Result<PathBuf, Error> {
+/// The path of a `libheft.so` with these bytes, which is written out if need be.
+pub fn cached_library(bytes: &[u8]) -> Result<PathBuf, Error> {
     let mut failures = String::new();
     for directory in directories() {
-        match install(&directory, heft_preload::INJECTED_LIBRARY) {
+        match install(&directory, bytes) {
             Ok(path) => return Ok(path),
             Err(cause) => _ = write!(failures, "\n  {}: {cause}", directory.display()),
         }

@@ -15,7 +15,7 @@ use std::process::{Child, Command};
 use heft_profile::Ending;
 use heft_symbols::Loading;
 use heft_wire::VARIABLE;
-pub use library_cache::injected_library;
+pub use library_cache::cached_library;
 pub use program::why_unseen;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 pub use signals::Signals;

@@ -1,0 +1,56 @@
+//! The list of mappings at the end of a dump.
+
+use std::ops::Range;
+
+use super::{Line, excerpt, hex};
+
+/// A file's code.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mapping {
+    pub range: Range<u64>,
+    pub file_offset: u64,
+    pub path: String,
+}
+
+pub(super) fn parse<'a>(lines: impl Iterator<Item = Line<'a>>, warnings: &mut Vec<String>) -> Vec<Mapping> {
+    let (mut mappings, mut variables, mut first_fault) = (Vec::new(), Vec::<(String, &str)>::new(), None);
+    for (number, line) in lines {
+        match (parse_line(line), line.split_once('=')) {
+            (Some(mapping), _) => mappings.extend(mapping.map(|mapping| {
+                let path = variables.iter().fold(mapping.path, |path, (name, value)| path.replace(name, value));
+                Mapping { path, ..mapping }
+            })),
+            (None, Some((name, value))) => variables.push((format!("${}", name.trim()), value.trim())),
+            (None, None) => _ = first_fault.get_or_insert((number, line)),
+        }
+    }
+    warnings.extend(
+        first_fault.map(|(number, line)| {
+            format!("line {number} is no mapping, so the dump may be cut short: {}", excerpt(line))
+        }),
+    );
+    mappings.sort_by_key(|mapping| mapping.range.start);
+    mappings
+}
+
+fn split_word(text: &str) -> (&str, &str) {
+    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
+}
+
+/// A line of `/proc/PID/maps`, or the shorter `START-END: PATH`. The inner `None` is a mapping of no file's code.
+fn parse_line(line: &str) -> Option<Option<Mapping>> {
+    let (range, mut rest) = split_word(line);
+    let (start, end) = range.trim_end_matches(':').split_once('-')?;
+    let (mut is_code, mut file_offset) = (true, 0);
+    if !range.ends_with(':') {
+        let [rights, offset, _device, inode] = [(); 4].map(|()| {
+            let word;
+            (word, rest) = split_word(rest);
+            word
+        });
+        inode.parse::<u64>().ok()?;
+        (is_code, file_offset) = (rights.contains('x'), hex(offset)?);
+    }
+    let (range, path) = (hex(start)?..hex(end)?, rest.strip_suffix(" (deleted)").unwrap_or(rest));
+    Some((is_code && !path.is_empty()).then(|| Mapping { range, file_offset, path: path.into() }))
+}

@@ -1,0 +1,187 @@
+//! The text dumps of jemalloc and gperftools, and of Go before it had its own format.
+
+mod maps;
+mod records;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+pub use maps::Mapping;
+use rustc_hash::FxHashMap;
+
+use crate::Cause;
+
+#[derive(Debug, Default)]
+pub struct Dump {
+    /// Written by jemalloc, and not in gperftools' format.
+    pub is_jemallocs: bool,
+    pub sample_period: Option<u64>,
+    pub records: Vec<Record>,
+    /// Each record's stack, the innermost first. Each address lies inside its call, unless it is jemalloc's own.
+    pub addresses: Vec<u64>,
+    pub thread_names: BTreeMap<u32, String>,
+    /// Sorted by address.
+    pub mappings: Vec<Mapping>,
+    /// What a symbolised file says of itself.
+    pub symbols: Option<Symbols>,
+    pub warnings: Vec<String>,
+    /// The file, and where in it the dump itself starts.
+    text: String,
+    start: usize,
+}
+
+/// Objects and bytes, scaled up if they were sampled.
+pub type Pair = [f64; 2];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record {
+    /// A range of [`Dump::addresses`].
+    pub stack: Range<usize>,
+    /// `None` for all threads together. Records for single threads repeat those.
+    pub thread: Option<u32>,
+    pub live: Pair,
+    pub allocated: Pair,
+    /// The live and allocated counts as written.
+    pub samples: [u64; 2],
+}
+
+#[derive(Debug, Default)]
+pub struct Symbols {
+    pub program: String,
+    /// The function, then those inlined into it.
+    pub names: FxHashMap<u64, Vec<String>>,
+}
+
+/// A line that is not blank, trimmed, and its number.
+type Line<'a> = (usize, &'a str);
+
+fn problem(line: usize, problem: impl Into<String>) -> Cause {
+    Cause::Line { line, problem: problem.into() }
+}
+
+fn excerpt(line: &str) -> String {
+    format!("{:?}", &line[..line.floor_char_boundary(60)])
+}
+
+fn hex(text: &str) -> Option<u64> {
+    u64::from_str_radix(text.strip_prefix("0x").unwrap_or(text), 16).ok()
+}
+
+impl Dump {
+    pub fn parse(text: String) -> Result<Self, Cause> {
+        let mut dump = Self::default();
+        let mut lines = (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty()).peekable();
+        let header = loop {
+            let Some((number, line)) = lines.next() else {
+                return Err(match dump.symbols {
+                    Some(_) => problem(text.lines().count(), "the file is cut short: it has symbols but no dump"),
+                    None => heft_trace::Error::Empty.into(),
+                });
+            };
+            match line.split_whitespace().take(2).collect::<Vec<_>>()[..] {
+                ["%warn", ..] => dump.warnings.push(line["%warn".len()..].trim_start().into()),
+                ["---", "symbol"] => dump.symbols = Some(parse_symbols(&mut lines)),
+                ["---", "heap" | "growth"] => {}
+                ["---", "profile"] => return Err(Cause::Unsupported("a symbolised CPU profile")),
+                ["---", "heapz"] => return Err(Cause::Unsupported("a Java heap profile")),
+                ["---", "contention" | "contentionz" | "contention:"] => {
+                    return Err(Cause::Unsupported("a contention profile"));
+                }
+                _ if line.starts_with("heap_v2/") || line.starts_with("heap profile:") => break (number, line),
+                _ if line.starts_with("\0\0\0\0") && line[4..].contains('\x03') => {
+                    return Err(Cause::Unsupported("a CPU profile"));
+                }
+                _ if line.contains(['\0', '\u{fffd}']) => return Err(Cause::Unknown(String::new())),
+                _ => return Err(Cause::Unknown(format!(": line {number} is {}", excerpt(line)))),
+            }
+        };
+        dump.start = header.1.as_ptr().addr() - text.as_ptr().addr();
+        let starts_maps = |line: &str| line == "MAPPED_LIBRARIES:" || line.starts_with("--- Memory map:");
+        let body: Vec<Line<'_>> = std::iter::from_fn(|| lines.next_if(|(_, line)| !starts_maps(line))).collect();
+        let has_maps = lines.next().is_some();
+        records::parse(&mut dump, header, &body, has_maps)?;
+        dump.mappings = maps::parse(lines, &mut dump.warnings);
+        if dump.mappings.is_empty() && dump.symbols.is_none() {
+            let last = body.last().unwrap_or(&header).0;
+            dump.warnings.push(format!(
+                "the dump has no maps after line {last} (MAPPED_LIBRARIES), so it may be cut short, and libraries have no names"
+            ));
+        }
+        Ok(Self { text, ..dump })
+    }
+
+    pub(crate) fn with_symbols(mut self, symbols: Symbols) -> Self {
+        self.warnings.retain(|warning| !warning.contains("MAPPED_LIBRARIES"));
+        Self { symbols: Some(symbols), ..self }
+    }
+
+    /// The dump itself, without any symbols before it.
+    pub fn text(&self) -> &str {
+        &self.text[self.start..]
+    }
+
+    /// jemalloc writes them only with `prof_accum`.
+    pub fn has_lifetime_counts(&self) -> bool {
+        !self.is_jemallocs || self.records.iter().any(|record| record.samples[1] > 0)
+    }
+}
+
+fn parse_symbols<'a>(lines: &mut impl Iterator<Item = Line<'a>>) -> Symbols {
+    let mut symbols = Symbols::default();
+    for (_, line) in lines.take_while(|(_, line)| *line != "---") {
+        match line.strip_prefix("binary=") {
+            Some(program) => symbols.program = program.into(),
+            None => symbols.names.extend(parse_symbol(line)),
+        }
+    }
+    symbols
+}
+
+/// `0xADDRESS outer--inlined`
+pub(crate) fn parse_symbol(line: &str) -> Option<(u64, Vec<String>)> {
+    let (address, names) = line.split_once(char::is_whitespace)?;
+    // The separator is also the name of an operator.
+    let names = names.trim().replace("operator--", "operator\0");
+    Some((hex(address)?, names.split("--").map(|name| name.replace('\0', "--")).collect()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn live(text: &str) -> Vec<Pair> {
+        Dump::parse(text.into()).unwrap().records.iter().map(|record| record.live.map(f64::round)).collect()
+    }
+
+    #[test]
+    fn each_type_is_scaled_in_its_own_way() {
+        let with = |kind: &str| {
+            live(&format!("heap profile: 2: 200 [2: 200] @ {kind}\n2: 200 [2: 200] @ 0x10\n0: 0 [1: 8] @ 0x20"))[0]
+        };
+        assert_eq!(["heapprofile", "growthz"].map(with), [[2.0, 200.0]; 2]);
+        assert_eq!(["heap_v2/1000", "heapz_v2/1000"].map(with), [[21.0, 2102.0]; 2]);
+        assert_eq!(["heap/1000", "heap/100", "heap"].map(with), [[10.0, 1000.0], [2.0, 200.0], [2621.0, 262_144.0]]);
+        assert_eq!(
+            live("heap_v2/1000\n t*: 2: 200 [0: 0]\n@ 0x10\n t*: 2: 200 [0: 0]\n t3: 1: 0 [0: 0]"),
+            [[21.0, 2102.0], [1.0, 0.0]]
+        );
+    }
+
+    #[test]
+    fn a_fault_is_given_with_its_line() {
+        for (text, message) in [
+            ("heap_v2/1\n\n@ 0x10\n  t*: 1: 8 [0", "line 4: the dump is cut short"),
+            ("heap_v2/1\n@ 0x10\n t*: 1: 8 [0: 0]\n@ 0x10 0x2", "line 4: the dump is cut short"),
+            (
+                "heap_v2/1\n@ 0x10 what\n t*: 1: 8 [0: 0]\nMAPPED_LIBRARIES:",
+                "line 2: expected an address, and found \"what\"",
+            ),
+            ("heap_v2/none", "line 1: the sampling period"),
+            ("heap profile: 9: 90 [9: 90] @ heapprofile\n1: 10 [1: 10] @ 0x10", "line 2: the dump is cut short"),
+            ("\n\nhello", "line 3 is \"hello\""),
+        ] {
+            let error = Dump::parse(text.into()).unwrap_err().to_string();
+            assert!(error.contains(message), "{error}");
+        }
+    }
+}

@@ -1,0 +1,252 @@
+//! A numbered series of dumps as one profile, in which each dump is a snapshot.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use heft_profile::query::Metric;
+use heft_profile::*;
+use heft_symbols::Names;
+use rustc_hash::FxHashMap;
+
+use crate::dump::{Dump, Pair};
+use crate::{Lookup, Resolver};
+
+pub struct Series<'a> {
+    pid: u32,
+    /// In order.
+    dumps: Vec<(&'a Path, Dump)>,
+}
+
+/// The series, pid and number in `PREFIX.PID.SEQ.i3.heap` or `PREFIX.0001.heap`.
+fn place_in_series(path: &Path) -> Option<(PathBuf, u32, u64)> {
+    let name = path.file_name()?.to_str()?;
+    let (rest, last) = name.strip_suffix(".gz").unwrap_or(name).strip_suffix(".heap")?.rsplit_once('.')?;
+    if let Ok(number) = last.parse() {
+        return Some((
+            path.with_file_name(rest),
+            rest.rsplit_once('_').and_then(|(_, pid)| pid.parse().ok()).unwrap_or(0),
+            number,
+        ));
+    }
+    let (series, number) = rest.rsplit_once('.').filter(|_| last.starts_with(['i', 'm', 'u', 'f']))?;
+    Some((path.with_file_name(series), series.rsplit_once('.')?.1.parse().ok()?, number.parse().ok()?))
+}
+
+pub fn group(dumps: Vec<(&Path, Dump)>) -> Vec<Series<'_>> {
+    let (mut numbered, mut alone) = (BTreeMap::<_, BTreeMap<_, _>>::new(), Vec::new());
+    for (path, dump) in dumps {
+        match place_in_series(path) {
+            Some((series, pid, number)) => _ = numbered.entry((series, pid)).or_default().insert(number, (path, dump)),
+            None => alone.push(Series { pid: 0, dumps: vec![(path, dump)] }),
+        }
+    }
+    numbered
+        .into_iter()
+        .map(|((_, pid), dumps)| Series { pid, dumps: dumps.into_values().collect() })
+        .chain(alone)
+        .collect()
+}
+
+impl Series<'_> {
+    /// Each dump's millisecond, and how that was chosen. Dumps hold no time, and copying loses that of their files.
+    fn times(&self) -> (Vec<u64>, &'static str) {
+        let changed: Option<Vec<_>> =
+            self.dumps.iter().map(|(path, _)| path.metadata().ok()?.modified().ok()).collect();
+        let since_first = |all: Vec<std::time::SystemTime>| {
+            all.iter()
+                .map(|time| Some(1000 + time.duration_since(all[0]).ok()?.as_millis() as u64))
+                .collect::<Option<Vec<_>>>()
+        };
+        match changed.and_then(since_first).filter(|times| times.windows(2).all(|pair| pair[0] + 100 <= pair[1])) {
+            Some(times) => (times, "spaced by the times of their files"),
+            None => ((1..=self.dumps.len() as u64).map(|place| place * 1000).collect(), "one second apart"),
+        }
+    }
+
+    pub fn to_profile(&self, lookup: &Lookup) -> Profile {
+        let (mut builder, (times, spacing)) = (Builder::new(lookup, self.pid), self.times());
+        let mut history = Vec::new();
+        for ((path, dump), &time) in self.dumps.iter().zip(&times) {
+            history.push(builder.add_snapshot(path, dump, time));
+        }
+        let Builder { mut profile, resolver, .. } = builder;
+        let (first_path, last) = (self.dumps[0].0, &self.dumps[self.dumps.len() - 1].1);
+        let program = last
+            .symbols
+            .as_ref()
+            .map(|symbols| &symbols.program)
+            .or(last.mappings.first().map(|mapping| &mapping.path));
+        let command = vec![program.cloned().unwrap_or_else(|| first_path.to_string_lossy().into_owned())];
+        profile.processes[ProcessId(0)].command = command.clone();
+
+        let only_recordings = "dumps do not say; heft record does";
+        let mut lacks = vec![(Metric::Temporary, only_recordings), (Metric::Mapped, only_recordings)];
+        if !last.has_lifetime_counts() {
+            lacks.push((Metric::Allocated, "jemalloc counts it only with prof_accum:true"));
+        }
+        let own_warnings = self
+            .dumps
+            .iter()
+            .flat_map(|(path, dump)| dump.warnings.iter().map(|text| format!("{}: {text}", path.display())));
+        let origin = match self.dumps.len() {
+            1 => format!("The dump {}", first_path.display()),
+            count => format!("A series of {count} dumps, the first placed at 1 s and the rest {spacing}"),
+        };
+        profile.run = Run {
+            command,
+            duration: Duration::from_millis(times[times.len() - 1]),
+            scale: Scale::from_period(last.sample_period.unwrap_or(0)),
+            ending: Some(Ending::Stopped),
+            warnings: own_warnings.chain(resolver.warnings).collect(),
+            origin: Some(origin),
+            lacks,
+            ..Run::default()
+        };
+        profile.label_unnamed_frames();
+        Profile { history: Box::new(Snapshots(history)), ..profile }
+    }
+}
+
+struct Builder {
+    profile: Profile,
+    resolver: Resolver,
+    names: Names,
+    name_ids: FxHashMap<String, NameId>,
+    /// By the resolver's frame: whether it is an allocator's entry, inside which nothing is of interest.
+    is_allocator_entry: Vec<bool>,
+    stack_ids: FxHashMap<(StackId, FrameId), StackId>,
+    thread_ids: FxHashMap<Option<u32>, ThreadId>,
+    site_ids: FxHashMap<(ThreadId, StackId), SiteId>,
+    /// Each site's live and allocated amounts in the last dump.
+    last: Vec<[Amount; 2]>,
+}
+
+fn amount([count, bytes]: Pair, samples: u64) -> Amount {
+    Amount {
+        bytes: bytes.round() as i64,
+        block_parts: (count * Amount::BLOCK as f64).round() as i64,
+        samples: samples as i64,
+    }
+}
+
+impl Builder {
+    fn new(lookup: &Lookup, pid: u32) -> Self {
+        let mut profile = Profile::default();
+        profile.processes.push(Process { pid, ..Process::default() });
+        let (names, name_ids, is_allocator_entry, stack_ids, thread_ids, site_ids, last) = Default::default();
+        Self {
+            profile,
+            resolver: Resolver::new(lookup.clone()),
+            names,
+            name_ids,
+            is_allocator_entry,
+            stack_ids,
+            thread_ids,
+            site_ids,
+            last,
+        }
+    }
+
+    /// The profile's libraries and frames are the resolver's, in the same order.
+    fn copy_new_frames(&mut self) {
+        let Self { profile, resolver, names, name_ids, .. } = self;
+        for library in &resolver.libraries[profile.libraries.len() - 1..] {
+            let problem = library.problem.clone();
+            profile.libraries.push(Library {
+                path: library.path.to_string_lossy().into_owned(),
+                build_id: Vec::new(),
+                problem,
+            });
+        }
+        for frame in &resolver.frames[profile.frames.len()..] {
+            let (library, first) =
+                (LibraryId(frame.library.map_or(0, |index| index as u32 + 1)), profile.locations.len() as u32);
+            let locations = names.locations(frame.code.clone());
+            self.is_allocator_entry.push(locations.first().is_some_and(|outer| is_allocator_entry(&outer.function)));
+            for location in locations {
+                let mut name =
+                    |text: &str| *name_ids.entry(text.into()).or_insert_with(|| profile.names.push(text.into()));
+                let (function, file) = (name(&location.function), location.file.as_deref().map(name));
+                profile.locations.push(Location { function, file, line: location.line, library, is_named: true });
+            }
+            profile.frames.push(Frame {
+                library,
+                offset: frame.offset,
+                locations: first..profile.locations.len() as u32,
+            });
+        }
+    }
+
+    fn site(&mut self, frames: &[u32], thread: Option<u32>, dump: &Dump) -> SiteId {
+        let Self { profile, stack_ids, .. } = self;
+        let outside = frames.iter().rev().take_while(|&&frame| !self.is_allocator_entry[frame as usize]);
+        let stack =
+            outside.fold(if frames.is_empty() { StackId::TRUNCATED } else { StackId::ROOT }, |caller, &frame| {
+                let frame = FrameId(frame);
+                *stack_ids.entry((caller, frame)).or_insert_with(|| profile.stacks.push(Stack { caller, frame }))
+            });
+        let id = *self
+            .thread_ids
+            .entry(thread)
+            .or_insert_with(|| profile.threads.push(Thread { tid: thread.unwrap_or(0), ..Thread::default() }));
+        if let Some(name) = thread.and_then(|thread| dump.thread_names.get(&thread)) {
+            profile.threads[id].name.clone_from(name);
+        }
+        *self.site_ids.entry((id, stack)).or_insert_with(|| profile.sites.push(Site { thread: id, stack }))
+    }
+
+    /// Returns what changed since the last dump.
+    fn add_snapshot(&mut self, path: &Path, dump: &Dump, time: u64) -> Vec<Total> {
+        let frames = self.resolver.resolve(dump, path.parent().unwrap_or(Path::new("")));
+        self.copy_new_frames();
+        let mut now = vec![[Amount::default(); 2]; self.last.len()];
+        for of_stack in dump.records.chunk_by(|_, next| next.thread.is_some()) {
+            // The line for all threads is the better estimate, and those for each say how to share it out.
+            let (all, parts) = (&of_stack[0], if of_stack.len() > 1 { &of_stack[1..] } else { of_stack });
+            for part in parts {
+                let site = self.site(&frames[part.stack.clone()], part.thread, dump);
+                now.resize(now.len().max(site.index() + 1), Default::default());
+                for (index, of) in
+                    [|record: &crate::dump::Record| record.live, |record: &crate::dump::Record| record.allocated]
+                        .iter()
+                        .enumerate()
+                {
+                    let share = |unit: usize| {
+                        let sum: f64 = parts.iter().map(|part| of(part)[unit]).sum();
+                        of(all)[unit] * if sum > 0.0 { of(part)[unit] / sum } else { 1.0 / parts.len() as f64 }
+                    };
+                    now[site.index()][index] += amount([share(0), share(1)], part.samples[index]);
+                }
+            }
+        }
+        self.last.resize(now.len(), Default::default());
+        let mut totals = Vec::new();
+        for (site, (old, new)) in (0..).map(SiteId).zip(self.last.iter().zip(&now)).filter(|(_, (old, new))| old != new)
+        {
+            let [growth, allocated] = [0, 1].map(|index| [new[index], -old[index]].into_iter().sum::<Amount>());
+            let freed = [allocated, -growth].into_iter().sum();
+            totals.extend([(Flow::Allocated, allocated), (Flow::FreedOld, freed)].map(|(flow, amount)| Total {
+                site,
+                flow,
+                amount,
+            }));
+        }
+        let [start, end] = [&self.last, &now].map(|sites| sites.iter().map(|site| site[0]).sum::<Amount>().bytes);
+        self.profile.segments.push(Segment::snapshot(time, ProcessId(0), start, end));
+        self.last = now;
+        totals
+    }
+}
+
+struct Snapshots(Vec<Vec<Total>>);
+
+impl History for Snapshots {
+    fn events(&self, _: usize) -> Result<Vec<Event>, HistoryError> {
+        Ok(Vec::new())
+    }
+
+    fn totals(&self, segment: usize) -> Result<Option<Vec<Total>>, HistoryError> {
+        Ok(Some(self.0[segment].clone()))
+    }
+}
