@@ -65,7 +65,17 @@ pub fn of_dumps(resolver: &Resolver, first_of_base: usize, keeps_templates: bool
                 scopes.push(by_symbol.clone());
             }
             is_told_apart = by_symbol.full.starts_with(&scopes[0].short);
-            if is_told_apart {
+            // Debug data gives a local C++ function no namespace or parameters.
+            let is_bare = frame
+                .code
+                .scopes
+                .first()
+                .and_then(|outer| outer.name.as_ref())
+                .is_some_and(|name| !name.starts_with('_'));
+            if is_bare && symbol.is_some_and(|symbol| symbol.name.starts_with("_Z")) {
+                is_told_apart = by_symbol.full.starts_with(&by_symbol.short);
+                scopes[0] = Scope { source: scopes[0].source.take(), ..by_symbol };
+            } else if is_told_apart {
                 scopes[0] = Scope { source: scopes[0].source.take(), ..by_symbol };
             }
         }

@@ -139,7 +139,7 @@ impl<'a> View<'a> {
             match (self.options.granularity(), &scope.source) {
                 (Granularity::Addresses, _) => format!("{:016x} {name} {}", frame.address, self.place(scope)),
                 (Granularity::Files, Some((file, _))) => file.clone(),
-                (Granularity::Lines | Granularity::Files, _) if frame.is_named => {
+                (Granularity::Lines | Granularity::Files, _) if !name.starts_with("0x") => {
                     format!("{name} {}", self.place(scope))
                 }
                 _ => name,

@@ -159,17 +159,26 @@ impl Resolver {
         let candidates: Vec<PathBuf> =
             program.clone().into_iter().chain(prefixed).chain([mapped.into()]).chain(nearby).collect();
 
-        let mut rejected = None;
-        let found = candidates.into_iter().find_map(|path| {
+        let mut files = Vec::new();
+        for path in candidates {
             let known =
                 self.libraries.iter().find(|library| library.path == path).and_then(|library| library.image.clone());
-            let image = known.or_else(|| Image::open(&path))?;
-            if image.has_calls_at(places.iter().map(|place| place.1)) {
-                return Some((path, image));
+            if let Some(image) = known.or_else(|| Image::open(&path)) {
+                files.push((image.count_strays(places.iter().map(|place| place.1)), path, image));
             }
-            rejected.get_or_insert(path);
-            None
-        });
+        }
+        // Frames that a signal interrupted, its trampoline and a coroutine's first frame follow no call.
+        let best = files.iter().min_by_key(|file| file.0).filter(|file| file.0 <= places.len() / 3).cloned();
+        if let Some((strays @ 1.., path, _)) = best.as_ref().filter(|_| !heft_profile::is_system_path(mapped)) {
+            let doubt = "follow no call in it, so it may be another build, with wrong names";
+            self.warn(format!("{}: {strays} of the dump's {} addresses {doubt}", path.display(), places.len()));
+        }
+        let found = best.map(|(_, path, image)| (path, image));
+        let rejected = files
+            .into_iter()
+            .next()
+            .map(|file| file.1)
+            .filter(|first| found.as_ref().is_none_or(|used| used.0 != *first));
         let mismatch = |path: &Path| {
             format!(
                 "{} is the wrong binary: it does not match the {mapped} that the dump was made from",

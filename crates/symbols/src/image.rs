@@ -113,9 +113,9 @@ impl Image {
         code.map(place).collect()
     }
 
-    /// Whether most of these file offsets are the last byte of a call or just after one, as those of frames are.
-    pub fn has_calls_at(&self, file_offsets: impl Iterator<Item = u64>) -> bool {
-        let Some(architecture) = self.elf().map(|elf| elf.architecture()) else { return false };
+    /// How many of these file offsets are neither the last byte of a call nor just after one, as those of frames are.
+    pub fn count_strays(&self, file_offsets: impl Iterator<Item = u64>) -> usize {
+        let Some(architecture) = self.elf().map(|elf| elf.architecture()) else { return file_offsets.count() };
         let ends_call = |end: u64| match (self.get(..end as usize).and_then(<[u8]>::last_chunk::<7>), architecture) {
             (None, _) => false,
             // A direct call, or an indirect one of any length.
@@ -129,9 +129,7 @@ impl Image {
         };
         let is_frame =
             |offset: u64| self.address_of(offset).is_some() && (ends_call(offset.wrapping_add(1)) || ends_call(offset));
-        let (frames, others): (Vec<u64>, Vec<u64>) = file_offsets.partition(|&offset| is_frame(offset));
-        // Frames that a signal interrupted, its trampoline and a coroutine's first frame follow no call.
-        others.len() <= frames.len() / 2
+        file_offsets.filter(|&offset| !is_frame(offset)).count()
     }
 
     pub(crate) fn slice(&self, range: Range<u64>) -> Option<Self> {

@@ -33,8 +33,8 @@ fn a_full_disk_is_reported_and_the_command_runs_on() {
     for (script, cause) in
         [("heft record -o /dev/full", "No space left"), ("ulimit -f 2048; heft record -o run.heft", "File too large")]
     {
-        let finished = folder.run(&format!("{script} ./churn 1000000"));
-        assert_eq!(finished.stdout, "1000000 pairs\n");
+        let finished = folder.run(&format!("{script} ./churn 4000000"));
+        assert_eq!(finished.stdout, "4000000 pairs\n");
         finished.fails(125, cause);
     }
     assert!(folder.report("").says("cut short").stdout.contains("Peak heap"));

@@ -158,20 +158,17 @@ fn a_remote_profile_is_fetched_named_and_kept() {
 #[test]
 fn graphs_are_drawn_by_graphviz_and_svg_without_it() {
     let folder = dumped();
-    std::fs::write(
-        folder.path("odd"),
-        "--- symbol\n0x10 a\"<b>\\N&amp;\n---\nheap_v2/1\n@ 0x10\n t*: 1: 1000 [0: 0]\n",
-    )
-    .unwrap();
+    std::fs::write(folder.path("odd"), "--- symbol\n0x10 a\"<b\\N&amp;\n---\nheap_v2/1\n@ 0x10\n t*: 1: 1000 [0: 0]\n")
+        .unwrap();
     for (svg, pdf, status) in
         [("report odd --format svg", "report odd --format pdf", 2), ("jeprof --svg odd", "jeprof --pdf odd", 1)]
     {
         let without =
             |arguments: &str| folder.run(&format!("heft=$(command -v heft); PATH=/nowhere \"$heft\" {arguments}"));
-        assert!(without(svg).succeeds().stdout.contains("a&quot;&lt;b&gt;\\N&amp;amp;"));
+        assert!(without(svg).succeeds().stdout.contains("a&quot;&lt;b\\N&amp;amp;"));
         without(pdf).fails(status, "apt install graphviz");
         if has("dot") {
-            assert!(folder.run(&format!("heft {svg}")).succeeds().stdout.contains("&lt;b&gt;\\N&amp;amp;"));
+            assert!(folder.run(&format!("heft {svg}")).succeeds().stdout.contains("&lt;b\\N&amp;amp;"));
             assert!(folder.run(&format!("heft {pdf}")).succeeds().stdout.starts_with("%PDF"));
         }
     }

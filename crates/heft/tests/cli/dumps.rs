@@ -93,7 +93,7 @@ fn each_trigger_gives_its_reason_and_children_get_their_own_files() {
     run("HEAP_PROFILE_DEALLOCATION_INTERVAL=4194304 ./phases").says("(8 MB freed cumulatively, 1 MB currently in use)");
     run("HEAP_PROFILE_ALLOCATION_INTERVAL=3000000 ./phases");
     assert_eq!(files(&folder), "p.0001.heap p.0002.heap p.mine.heap p_PID.0001.heap p_PID.0001.heap");
-    run("HEAP_PROFILE_TIME_INTERVAL=1 sh -c 'sleep 1; x=$(echo); kill -0 $$'")
+    run("HEAP_PROFILE_TIME_INTERVAL=1 sh -c './phases; ./phases; x=$(echo); kill -0 $$'")
         .says(" sec since the last dump)")
         .says("to p_");
     run("HEAPPROFILESIGNAL=12 sh -c 'kill -12 $$'")

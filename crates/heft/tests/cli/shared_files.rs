@@ -21,6 +21,7 @@ fn normalise(report: &str, arguments: &str) -> Vec<String> {
         (r"<[0-9a-f]{16}>", ""),
         (r"std(::|\\n)__throw_ios_failure(\(.*\))?@@GLIBCXX_3\.4\.26|libstdc\+\+\.so[.0-9]*\+0x[0-9a-f]+", "SYSTEM"),
         (r"_dl_start_user( :\?)?|ld-linux[^ ;]*\+0x[0-9a-f]+( \?\?:.)?", "SYSTEM"),
+        (r"MallocExtension::ReleaseFreeMemory|libtcmalloc\S*", "SYSTEM"),
         (r"\b(__clone3|clone3)\b", "clone3"),
         (r"(?m)\./(csu|elf|nptl|misc|\.\./sysdeps)/\S*$", "SYSTEM_FILE"),
     ] {
