@@ -84,6 +84,12 @@ fn fail(error: &Error) -> u8 {
 /// Returns the exit status.
 pub fn run(arguments: Arguments) -> u8 {
     let (None | Some(Source::Heap)) = arguments.only;
+    if let Some(size) =
+        arguments.command[0].to_str().filter(|word| arguments.sample.is_some() && units::parse_bytes(word).is_ok())
+    {
+        terminal::say(&format!("the sampling period needs an equals sign: --sample={size}"));
+        return crate::BAD_INPUT;
+    }
     let options = Options {
         command: arguments.command,
         output: arguments.output,

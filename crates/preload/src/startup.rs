@@ -3,7 +3,7 @@
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicU8};
 
-use crate::{IS_STANDALONE, dumps, hooks, next, recorder};
+use crate::{IS_STANDALONE, dumps, hooks, loader, next, recorder};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
@@ -48,6 +48,7 @@ fn start() -> Mode {
     if MODE.compare_exchange(UNSTARTED, Mode::Starting as u8, Acquire, Relaxed).is_err() {
         return Mode::Starting;
     }
+    loader::note_main_thread();
     next::hide_unneeded_hooks();
     if IS_STANDALONE {
         let mode = dumps::start();

@@ -48,6 +48,7 @@ fn wrong_options_are_usage_errors() {
     for (arguments, cause) in [
         ("record", "<COMMAND>"),
         ("record --sample=0 true", "period must be"),
+        ("record --sample 1M -- true", "--sample=1M"),
         ("record --duration soon true", "expected a time"),
         ("record --buffer 1 true", "from 64K"),
         ("report run.heft --metric size", "possible values"),

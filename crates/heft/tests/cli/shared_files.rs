@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::process::Command;
 
-use crate::support::{Finished, HEFT};
+use crate::support::{Finished, Folder, HEFT};
 
 const COMPAT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/compat");
 
@@ -104,4 +104,22 @@ fn public_dumps_give_their_totals() {
     };
     assert_eq!(["cppbench.heap", "cppbench.growth"].map(total), ["Total: 80935305 B", "Total: 178257920 B"]);
     assert!(total("gobench.heap").starts_with("Total: "));
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_walkthrough_links_unchanged_and_writes_what_gperftools_wrote() {
+    let (folder, case) = (Folder::new(), format!("{COMPAT}/cases/gperf_walkthrough"));
+    let build = format!(
+        "heft lib --install . && g++ -g -O0 -fno-pie -no-pie '{case}/prog.cc' -o prog -Llib -lheft -Wl,-rpath,$PWD/lib"
+    );
+    folder.run(&build).succeeds();
+    let log = folder.run("env -i HEAP_PROFILE_ALLOCATION_INTERVAL=52428800 ./prog").succeeds().stderr;
+    assert_eq!(log, fs::read_to_string(format!("{case}/run.stderr")).unwrap());
+    let figures = |directory: &str| {
+        folder
+            .run(&format!("for dump in '{directory}'/test.log.*; do grep @ \"$dump\" | cut -d@ -f1 | sort; done"))
+            .stdout
+    };
+    assert_eq!(figures("."), figures(&case));
 }

@@ -92,6 +92,15 @@ fn read_options() -> Options<'static> {
         // SAFETY: by jemalloc's convention the symbol is a string, or null.
         unsafe { (*(symbol.address() as *const *const c_char)).as_ref().map(|text| CStr::from_ptr(text).to_bytes()) }
     });
+    // This library's own definition must not hide a later one from a real jemalloc.
+    if let Some(text) = symbol {
+        _ = hooks::mallctl::malloc_conf.compare_exchange(
+            core::ptr::null_mut(),
+            text.as_ptr().cast_mut().cast(),
+            Relaxed,
+            Relaxed,
+        );
+    }
     let mut link = [0; 1024];
     let sources = [symbol, sys::read_link(c"/etc/malloc.conf", &mut link), variable("MALLOC_CONF")];
     let mut options = Options::DEFAULT;

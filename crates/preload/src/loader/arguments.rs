@@ -51,10 +51,14 @@ pub fn initial_environment() -> Strings<'static> {
     unsafe { Strings::new(__libc_stack_end.add(*__libc_stack_end + 2).cast()) }
 }
 
+static MAIN_THREAD: AtomicUsize = AtomicUsize::new(0);
+
+/// heft starts before a second thread can.
+pub fn note_main_thread() {
+    MAIN_THREAD.store(arch::thread_pointer(), Relaxed);
+}
+
 /// Whether this thread runs on the stack that the kernel made. The copy of another thread in a forked child does not.
 pub fn is_main_thread() -> bool {
-    // heft starts before a second thread can, so the first to ask is the main one.
-    static MAIN: AtomicUsize = AtomicUsize::new(0);
-    let own = arch::thread_pointer();
-    MAIN.compare_exchange(0, own, Relaxed, Relaxed).err().is_none_or(|main| main == own)
+    MAIN_THREAD.load(Relaxed) == arch::thread_pointer()
 }

@@ -4,6 +4,8 @@ mod arguments;
 mod object;
 mod symbols;
 
-pub use arguments::{Strings, initial_arguments, initial_environment, is_main_thread, main_stack_top};
+pub use arguments::{
+    Strings, initial_arguments, initial_environment, is_main_thread, main_stack_top, note_main_thread,
+};
 pub use object::{LinkMap, Object};
 pub use symbols::Symbol;

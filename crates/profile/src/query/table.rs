@@ -69,7 +69,11 @@ impl Query {
             let stacks = Sieve::new(profile, &self.filters).apply(&measurement.by_site);
             tree.add(profile, &stacks, self.grouping, self.unit, sign);
             if self.metric != Metric::Mapped {
-                quality.add_samples(profile, "this estimate", stacks.ends.iter().map(|end| end.2.samples.abs()).sum());
+                quality.add_samples(
+                    profile,
+                    if sign > 0 { "this estimate" } else { "the base" },
+                    stacks.ends.iter().map(|end| end.2.samples.abs()).sum(),
+                );
             }
             if matches!(self.grouping, Grouping::Function | Grouping::Line | Grouping::Stack) {
                 quality.add_missing_names(profile, &stacks);
@@ -140,7 +144,7 @@ impl Table {
     pub fn graph(&self, top: usize) -> Graph {
         let whole =
             self.whole.saturating_abs().saturating_mul(if self.query.unit == Unit::Count { Amount::BLOCK } else { 1 });
-        let limits = GraphLimits { nodes: top, least_node: whole / 200, least_edge: whole / 200, degree: 8 };
+        let limits = GraphLimits { nodes: top, least_node: whole / 200, least_edge: whole / 100, degree: 5 };
         let mut graph = Graph::bridged(&self.tree, limits);
         graph.nodes.iter_mut().for_each(|node| (node.own, node.total) = (self.round(node.own), self.round(node.total)));
         graph.edges.iter_mut().for_each(|edge| edge.value = self.round(edge.value));
