@@ -27,7 +27,8 @@ impl<V: Copy> BlockTable<V> {
     }
 
     fn home(&self, block: usize) -> usize {
-        scramble(block as u64) as usize & (self.slots.len() - 1)
+        // Neighbours stay neighbours, so that the table shares the program's locality.
+        (scramble(block as u64 >> 9) as usize).wrapping_add(block >> 5 & 15) & (self.slots.len() - 1)
     }
 
     /// The slot that holds `block`, or the empty one where it belongs.

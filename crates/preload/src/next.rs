@@ -50,8 +50,8 @@ impl<F: Copy> Next<F> {
     /// [`resolve`] must have run, and every glibc must define the function.
     #[inline(always)]
     pub unsafe fn get(&self) -> F {
-        // SAFETY: the caller vouches that the address is set.
-        unsafe { core::mem::transmute_copy(&self.0.address.load(Relaxed)) }
+        // SAFETY: the caller vouches that the address is set, and it never changes again. A plain load folds into the call.
+        unsafe { self.0.address.as_ptr().cast::<F>().read() }
     }
 
     #[inline(always)]

@@ -23,7 +23,8 @@ static SEES_EVERY_CALL: AtomicBool = AtomicBool::new(true);
 
 #[inline(always)]
 pub fn sees_every_call() -> bool {
-    SEES_EVERY_CALL.load(Relaxed)
+    // SAFETY: a byte is read whole. Unlike an atomic load, this folds into the comparison.
+    unsafe { SEES_EVERY_CALL.as_ptr().cast::<u8>().read_volatile() != 0 }
 }
 
 /// Starts heft if need be. Afterwards the next functions are known.

@@ -33,7 +33,8 @@ fn count(block: usize) -> &'static AtomicU8 {
 
 #[inline(always)]
 pub fn may_hold(block: usize) -> bool {
-    count(block).load(Relaxed) != 0
+    // SAFETY: a byte is read whole. Unlike an atomic load, this folds into the comparison.
+    unsafe { count(block).as_ptr().read_volatile() != 0 }
 }
 
 pub fn add(block: usize) {

@@ -26,6 +26,17 @@ pub fn formatted(arguments: core::fmt::Arguments<'_>) -> Text {
     text
 }
 
+/// ` 0x` and at least `least_digits`. Addresses are most of a dump, and general formatting is several times slower.
+pub fn write_address(text: &mut Text, address: u64, least_digits: usize) {
+    let mut word = [0; 19];
+    for (place, digit) in word.iter_mut().rev().take(16).enumerate() {
+        *digit = b"0123456789abcdef"[(address >> (4 * place) & 15) as usize];
+    }
+    let start = 16 - least_digits.max(16 - address.leading_zeros() as usize / 4);
+    word[start..start + 3].copy_from_slice(b" 0x");
+    text.extend(&word[start..]);
+}
+
 /// `/proc/self/maps`, or nothing where there is no `/proc`.
 pub fn maps() -> Text {
     let (mut text, mut piece) = (Text::new(), [0; 512]);

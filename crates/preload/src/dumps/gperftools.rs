@@ -363,14 +363,15 @@ fn profile() -> Text {
                 .for_each(|(sum, part)| *sum += part * u64::from(is_heap));
         }
     }
-    records.sort_unstable_by_key(|&(is_heap, pairs, stack)| (is_heap, Reverse(pairs[0][1]), stack.addresses));
+    records
+        .sort_unstable_by_key(|&(is_heap, pairs, stack)| (is_heap, Reverse(pairs[0][1]), core::ptr::from_ref(stack)));
 
     let mut text = text_of(&[b"heap profile: "]);
     write_pairs(&mut text, sum);
     text.extend(b" heapprofile\n");
     for &(_, pairs, stack) in records.iter() {
         write_pairs(&mut text, pairs);
-        stack.addresses.iter().for_each(|address| write!(text, " 0x{address:08x}"));
+        stack.addresses.iter().for_each(|&address| files::write_address(&mut text, address, 8));
         text.push(b'\n');
     }
     text.extend(b"\nMAPPED_LIBRARIES:\n");

@@ -48,7 +48,7 @@ pub struct Files {
     prefix: Text,
     sequence: u64,
     of_kind: [u64; 3],
-    /// By the thread's number plus one.
+    /// By [`name_key`].
     names: BlockTable<Option<&'static CStr>>,
 }
 
@@ -174,8 +174,13 @@ pub fn thread_name(new: Option<&[u8]>) -> &'static CStr {
     guarded(Thread::current(), || rename(Thread::current(), new)).unwrap_or_default()
 }
 
+/// The table expects addresses: never 0, and some way apart.
+fn name_key(thread: u32) -> usize {
+    (thread as usize + 1) * 64
+}
+
 fn rename(thread: &Thread, new: Option<&[u8]>) -> &'static CStr {
-    let key = thread_number(thread) as usize + 1;
+    let key = name_key(thread_number(thread));
     FILES.with(|files| {
         let old = files.names.get(key).flatten().unwrap_or_default();
         if let Some(new) = new.filter(|&new| new != old.to_bytes()) {
@@ -351,7 +356,7 @@ impl Files {
                 .addresses
                 .iter()
                 .enumerate()
-                .for_each(|(index, address)| write!(body, " {:#x}", address - u64::from(index == 0)));
+                .for_each(|(index, address)| files::write_address(&mut body, address - u64::from(index == 0), 1));
             of_stack.sort_unstable_by_key(|entry| entry.1);
             for (thread, entries) in
                 [(None, &*of_stack)].into_iter().chain(of_stack.chunks(1).map(|one| (Some(one[0].1), one)))
@@ -368,7 +373,7 @@ impl Files {
         for of_thread in entries.chunk_by(|a, b| a.1 == b.1) {
             text.push(b'\n');
             write_counts(&mut text, Some(of_thread[0].1), of_thread);
-            if let Some(name) = self.names.get(of_thread[0].1 as usize + 1).flatten().filter(|name| !name.is_empty()) {
+            if let Some(name) = self.names.get(name_key(of_thread[0].1)).flatten().filter(|name| !name.is_empty()) {
                 text.push(b' ');
                 text.extend(name.to_bytes());
             }

@@ -10,7 +10,7 @@ use crate::lock::Lock;
 use crate::sampler::scramble;
 use crate::sys;
 
-const CHAINS: usize = 1 << 17;
+const CHAINS: usize = 1 << 18;
 const ARENA_STEP: usize = 256 << 10;
 
 static CHAIN_HEADS: [AtomicPtr<Stack>; CHAINS] = [const { AtomicPtr::new(null_mut()) }; CHAINS];

@@ -6,7 +6,7 @@ use core::sync::atomic::{AtomicPtr, Ordering::AcqRel};
 use heft_unwind::{RecentStacks, Walked};
 
 use super::stacks::{self, Stack};
-use super::thread_number;
+use super::{jemalloc, thread_number};
 use crate::arch::CallSite;
 use crate::lock::{Holdable, Lock};
 use crate::thread::Thread;
@@ -14,8 +14,10 @@ use crate::unwinding::{CodeMap, Unloading, Unwinder};
 use crate::{next, sys};
 
 const WALKERS: usize = 64;
-/// jemalloc's limit. gperftools' is 32, which often stops short of `main`.
-const MAX_DEPTH: usize = 128;
+/// A walk that reaches the root can be reused by the next, so it goes deeper than a dump keeps.
+const WALK_DEPTH: usize = 512;
+const JEMALLOC_DEPTH: usize = 128;
+const GPERFTOOLS_DEPTH: usize = 32;
 
 static POOL: [Lock<Option<Walker>>; WALKERS] = [const { Lock::new(None) }; WALKERS];
 static CODE: AtomicPtr<CodeMap> = AtomicPtr::new(core::ptr::null_mut());
@@ -84,10 +86,12 @@ impl Walker {
         let finish = |remembered: &mut &mut [_; RecentStacks::CAPACITY], walk: &Walked<'_>, number: Option<u8>| {
             let own =
                 walk.frames.iter().rev().take_while(|frame| next::is_operator_new(frame.return_address())).count();
-            let stack = stacks::intern(&walk.frames[..walk.frames.len() - own]);
+            let (end, depth) =
+                (walk.frames.len() - own, if jemalloc::is_profiling() { JEMALLOC_DEPTH } else { GPERFTOOLS_DEPTH });
+            let stack = stacks::intern(&walk.frames[end.saturating_sub(depth)..end]);
             number.into_iter().for_each(|number| remembered[usize::from(number)] = stack);
             stack
         };
-        self.unwinder.walk((site, MAX_DEPTH, true), code, &mut self.remembered, |_, _| (), finish)
+        self.unwinder.walk((site, WALK_DEPTH, true), code, &mut self.remembered, |_, _| (), finish)
     }
 }
