@@ -170,7 +170,7 @@ pub fn resolve() {
 /// without heft; those call `malloc`, and are seen there.
 pub fn hide_unneeded_hooks() {
     // Linking to heft lets a program use them with no other library.
-    let is_linked = |slot: &Slot| crate::IS_STANDALONE && first_objects().any(|map| map.imports(slot.name));
+    let is_linked = |slot: &Slot| crate::IS_STANDALONE && first_objects().any(|map| map.calls(slot.name));
     let optional = hooks::cpp::NEW_SLOTS.iter().chain(hooks::cpp::DELETE_SLOTS);
     let unneeded = optional.filter(|slot| slot.address.load(Relaxed) == 0 && !is_linked(slot));
     for symbol in unneeded.filter_map(|slot| heft()?.symbol(slot.name)) {

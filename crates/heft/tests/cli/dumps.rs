@@ -40,7 +40,7 @@ fn the_walkthrough_logs_nine_lines_and_writes_eight_dumps() {
     }
     let folder = Folder::new();
     let add_calls = r#"sed 's|^int main() {|#include <heft.h>\n& HeapProfilerStart("./test.log");|; s|return 0|HeapProfilerStop(); &|'"#;
-    let build = "g++ -g prog.cc -o prog $(PKG_CONFIG_PATH=opt/lib/pkgconfig pkg-config --cflags --libs heft) -Wl,-rpath,$PWD/opt/lib";
+    let build = "g++ -g -fno-pie -no-pie prog.cc -o prog $(PKG_CONFIG_PATH=opt/lib/pkgconfig pkg-config --cflags --libs heft) -Wl,-rpath,$PWD/opt/lib";
     folder
         .run(&format!("heft lib --install opt && {add_calls} \"$PROGRAMS/walkthrough.cpp\" > prog.cc && {build}"))
         .succeeds();

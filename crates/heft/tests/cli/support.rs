@@ -166,6 +166,14 @@ impl Folder {
     /// Starts a command in a process group of its own.
     pub fn start(&self, script: &str) -> Running {
         let mut shell = self.shell(&format!("exec {script}"));
+        // A background job ignores SIGINT, and would pass that on.
+        let obey_interrupts = || {
+            // SAFETY: no handler is installed.
+            unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
+            Ok(())
+        };
+        // SAFETY: `signal` is safe after a fork.
+        unsafe { shell.pre_exec(obey_interrupts) };
         let mut child =
             shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).process_group(0).spawn().unwrap();
         Running { stdout: BufReader::new(child.stdout.take().unwrap()), child }

@@ -8,9 +8,11 @@ use libc::Elf64_Sym;
 use super::LinkMap;
 use crate::sys;
 
+const DT_PLTRELSZ: u64 = 2;
 const DT_HASH: u64 = 4;
 const DT_STRTAB: u64 = 5;
 const DT_SYMTAB: u64 = 6;
+const DT_JMPREL: u64 = 23;
 const DT_GNU_HASH: u64 = 0x6fff_fef5;
 const DT_VERSYM: u64 = 0x6fff_fff0;
 const STT_GNU_IFUNC: u8 = 10;
@@ -25,29 +27,33 @@ pub struct Symbol {
 }
 
 impl LinkMap {
-    fn table<T>(&self, tag: u64) -> Option<*const T> {
+    fn dynamic_value(&self, tag: u64) -> Option<u64> {
         // SAFETY: the dynamic section ends with a tag of zero.
         let mut entries = (0..).map(|index| unsafe { *self.dynamic.add(index) }).take_while(|entry| entry[0] != 0);
-        let address = entries.find(|entry| entry[0] == tag)?[1];
+        Some(entries.find(|entry| entry[0] == tag)?[1])
+    }
+
+    fn table<T>(&self, tag: u64) -> Option<*const T> {
+        let address = self.dynamic_value(tag)?;
         // The loader adds the bias itself, unless the section is read-only.
         Some(if address < self.bias { address + self.bias } else { address } as *const T)
     }
 
-    /// Whether this object refers to `name` and leaves it to another to define.
-    pub fn imports(&'static self, name: &CStr) -> bool {
-        let Some((symbols, strings)) = self.table::<Elf64_Sym>(DT_SYMTAB).zip(self.table::<c_char>(DT_STRTAB)) else {
-            return false;
+    /// Whether this object calls `name` through its PLT, which the loader may have yet to bind.
+    pub fn calls(&'static self, name: &CStr) -> bool {
+        let search = || {
+            let (symbols, strings) = (self.table::<Elf64_Sym>(DT_SYMTAB)?, self.table::<c_char>(DT_STRTAB)?);
+            let count = self.dynamic_value(DT_PLTRELSZ)? as usize / size_of::<[u64; 3]>();
+            // SAFETY: these are the object's own tables. A relocation's second word has its symbol in the high half.
+            unsafe {
+                let relocations = core::slice::from_raw_parts(self.table::<[u64; 3]>(DT_JMPREL)?, count);
+                let name_of = |relocation: &[u64; 3]| {
+                    strings.add((*symbols.add((relocation[1] >> 32) as usize)).st_name as usize)
+                };
+                Some(relocations.iter().any(|relocation| libc::strcmp(name_of(relocation), name.as_ptr()) == 0))
+            }
         };
-        // SAFETY: the counts and indices come from the object's own hash tables. GNU's leaves most imports out, first.
-        unsafe {
-            let is_match = |index: usize| {
-                let symbol = &*symbols.add(index);
-                symbol.st_shndx == 0 && libc::strcmp(strings.add(symbol.st_name as usize), name.as_ptr()) == 0
-            };
-            let gnu = self.table::<u32>(DT_GNU_HASH);
-            let count = gnu.or(self.table(DT_HASH)).map_or(0, |table| *table.add(1) as usize);
-            (1..count).any(is_match) || gnu.is_some_and(|table| search_gnu_table(table, name, is_match).is_some())
-        }
+        search() == Some(true)
     }
 
     /// This object's own definition of `name`, in its default version.
