@@ -2,6 +2,7 @@
 
 mod bench;
 mod shell;
+mod web;
 
 use std::process::ExitCode;
 
@@ -10,11 +11,13 @@ use clap::Parser;
 #[derive(Parser)]
 enum Task {
     Bench(bench::Arguments),
+    Web(web::Arguments),
 }
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Bench(arguments) => bench::run(&arguments),
+        Task::Web(arguments) => web::run(&arguments),
     };
     result.inspect_err(|error| eprintln!("{error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

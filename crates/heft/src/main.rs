@@ -1,11 +1,14 @@
 //! The command line.
 
+mod check;
+mod explain;
 mod huge_pages;
 mod library;
 mod record;
 mod report;
 mod status_line;
 mod terminal;
+mod ui;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -32,6 +35,9 @@ struct Arguments {
 enum Command {
     Record(record::Arguments),
     Report(Box<report::Arguments>),
+    Explain(explain::Arguments),
+    Check(check::Arguments),
+    Ui(ui::Arguments),
     /// Read heap dumps with jeprof's command line
     Jeprof,
     /// Read heap dumps with the command line of gperftools' pprof
@@ -51,12 +57,15 @@ fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Jeprof => return heft_classic::run(Tool::Jeprof, Vec::new()).into(),
         Command::Pprof => return heft_classic::run(Tool::Pprof, Vec::new()).into(),
-        Command::Lib(arguments) => library::run(arguments),
+        Command::Lib(arguments) => library::run(arguments).map(|()| ExitCode::SUCCESS),
         Command::Record(arguments) => return record::run(arguments).into(),
-        Command::Report(arguments) => report::run(*arguments),
+        Command::Report(arguments) => report::run(*arguments).map(|()| ExitCode::SUCCESS),
+        Command::Explain(arguments) => explain::run(arguments),
+        Command::Check(arguments) => check::run(arguments),
+        Command::Ui(arguments) => ui::run(arguments),
     };
     match result {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(status) => status,
         Err(error) if terminal::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             terminal::say(&format!("{error:#}"));

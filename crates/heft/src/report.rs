@@ -10,10 +10,10 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use heft_import::Lookup;
-use heft_profile::query::{Filters, Grouping, Metric, Moment, Selection, Summary, Unit};
-use heft_profile::{Profile, Query};
+use heft_profile::query::{Filters, Grouping, Metric, Moment, Nesting, Selection, Statistics, Summary, Unit};
+use heft_profile::{FaultKind, Profile, Query};
 use heft_report::drawing::Drawing;
-use heft_report::{Style, callgrind, csv, folded, graphviz, json, summary, text, units};
+use heft_report::{Style, callgrind, csv, events, folded, graphviz, json, statistics, summary, text, units};
 use regex::Regex;
 
 use crate::terminal;
@@ -21,11 +21,8 @@ use crate::terminal;
 pub const SUMMARY_ROWS: usize = 5;
 const TABLE_ROWS: usize = 20;
 const STACK_ROWS: usize = 5;
+const EVENT_ROWS: usize = 100;
 const GRAPH_NODES: usize = 40;
-
-const METRICS: [Metric; 4] = [Metric::Live, Metric::Allocated, Metric::Temporary, Metric::Mapped];
-const GROUPINGS: [Grouping; 6] =
-    [Grouping::Function, Grouping::Line, Grouping::Library, Grouping::Stack, Grouping::Process, Grouping::Thread];
 
 const EXAMPLES: &str = "Examples:
   heft report run.heft                                      one screen
@@ -33,6 +30,8 @@ const EXAMPLES: &str = "Examples:
   heft report run.heft --metric temporary --blocks          who churns
   heft report run.heft --metric live --base 10s             what grew after warm-up
   heft report new.heft --metric live --at peak --base old.heft
+  heft report run.heft --metric fault-time --by file        which files the program waited for
+  heft report run.heft --stats                              faults by kind, process and thread
 
 TIME counts from the start of the recording: 200ms, 1.5s, 10m.";
 
@@ -43,18 +42,25 @@ pub struct Arguments {
     /// Recordings, or dumps of jemalloc or gperftools. A numbered series of dumps is one timeline; others add up
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Blocks not yet freed; all blocks; blocks freed within 1 ms; the program's own anonymous mappings
-    #[arg(long, value_parser = one_of(METRICS, Metric::name))]
+    /// Blocks not yet freed; all blocks; blocks freed within 1 ms; the program's own anonymous mappings; the number
+    /// of page faults; the time spent in them
+    #[arg(long, value_parser = one_of(Metric::ALL, Metric::name))]
     metric: Option<Metric>,
     /// Count blocks, not bytes
     #[arg(long)]
     blocks: bool,
     /// What a row is [default: function]
-    #[arg(long, value_parser = one_of(GROUPINGS, Grouping::name))]
+    #[arg(long, value_parser = one_of(Grouping::ALL, Grouping::name))]
     by: Option<Grouping>,
     /// Subtract another recording, or this one as it stood at a time
     #[arg(long, value_name = "FILE|TIME")]
     base: Option<PathBuf>,
+    /// Print the count and durations of faults as a tree, by kind or by process and thread first
+    #[arg(long, num_args = 0..=1, default_missing_value = "kind", value_parser = one_of([Nesting::Kind, Nesting::Thread], Nesting::name), conflicts_with_all = ["by", "events"])]
+    stats: Option<Nesting>,
+    /// List faults, the earliest first
+    #[arg(long, conflicts_with = "by")]
+    events: bool,
 
     /// When to look, for live and mapped [default: end]
     #[arg(long, value_name = "peak|end|TIME", value_parser = parse_moment, help_heading = "Selection")]
@@ -68,9 +74,12 @@ pub struct Arguments {
     /// Only these processes
     #[arg(long, value_name = "N", value_delimiter = ',', help_heading = "Selection")]
     pid: Vec<u32>,
-    /// Only what these threads allocated
+    /// Only what these threads allocated or touched
     #[arg(long, value_name = "N", value_delimiter = ',', help_heading = "Selection")]
     tid: Vec<u32>,
+    /// Only faults of these kinds
+    #[arg(long, value_delimiter = ',', value_parser = one_of(FaultKind::ALL, FaultKind::name), help_heading = "Selection")]
+    kind: Vec<FaultKind>,
 
     /// Keep only stacks with a matching function
     #[arg(long, value_name = "RE", help_heading = "Stacks")]
@@ -101,7 +110,7 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR", help_heading = "Names for dumps")]
     debug_dir: Vec<PathBuf>,
 
-    /// Show this many rows, or all for 0 [default: 20 in text, 40 in a graph, otherwise all]
+    /// Show this many rows, or all for 0 [default: 20 in text, 100 events, 40 in a graph, otherwise all]
     #[arg(long, value_name = "N", help_heading = "Output")]
     top: Option<usize>,
     #[arg(long, default_value = "text", help_heading = "Output")]
@@ -124,7 +133,7 @@ enum Format {
     Png,
 }
 
-fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+pub fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
     values: [T; N],
     name: fn(T) -> &'static str,
 ) -> impl TypedValueParser<Value = T> {
@@ -132,7 +141,7 @@ fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
         .try_map(move |text| values.into_iter().find(|&value| name(value) == text).ok_or("not a possible value"))
 }
 
-fn parse_moment(text: &str) -> Result<Moment, &'static str> {
+pub fn parse_moment(text: &str) -> Result<Moment, &'static str> {
     match text {
         "peak" => Ok(Moment::Peak),
         "end" => Ok(Moment::End),
@@ -144,7 +153,11 @@ impl Arguments {
     /// Anything that only a table can show asks for one.
     fn wants_table(&self) -> bool {
         let has_table_option = self.metric.is_some() || self.by.is_some() || self.at.is_some() || self.base.is_some();
-        has_table_option || self.blocks || self.invert || !matches!(self.format, Format::Text | Format::Json)
+        has_table_option
+            || !self.kind.is_empty()
+            || self.blocks
+            || self.invert
+            || !matches!(self.format, Format::Text | Format::Json)
     }
 
     /// `--base` is a time unless a file has that name.
@@ -153,7 +166,17 @@ impl Arguments {
     }
 
     fn query(&self) -> Result<Query> {
-        let metric = self.metric.unwrap_or_default();
+        let fault_option = match self.by.filter(|by| by.needs_faults()) {
+            Some(by) => Some(format!("--by {}", by.name())),
+            None => [("--stats", self.stats.is_some()), ("--events", self.events), ("--kind", !self.kind.is_empty())]
+                .into_iter()
+                .find_map(|(name, is_given)| is_given.then(|| name.into())),
+        };
+        let metric = self.metric.unwrap_or(if fault_option.is_some() { Metric::Faults } else { Metric::Live });
+        if let Some(option) = fault_option.filter(|_| !metric.is_of_faults()) {
+            bail!("{option} applies to faults and fault-time, and not to {}", metric.name());
+        }
+        ensure!(!(self.blocks && metric.is_of_faults()), "--blocks applies to the heap; --metric faults counts faults");
         if self.at.is_some_and(|at| at != Moment::End) && !metric.is_level() {
             bail!(
                 "--at applies to live and mapped; for {}, choose a stretch of time with --from and --to",
@@ -164,7 +187,7 @@ impl Arguments {
         let at = self.at.unwrap_or_default();
         Ok(Query {
             metric,
-            unit: if self.blocks { Unit::Count } else { Unit::Bytes },
+            unit: if self.blocks { Unit::Count } else { metric.unit() },
             selection: Selection {
                 at,
                 from,
@@ -172,6 +195,7 @@ impl Arguments {
                 base: self.base_time(),
                 pids: self.pid.clone(),
                 tids: self.tid.clone(),
+                kinds: self.kind.clone(),
             },
             filters: Filters {
                 focus: self.focus.clone(),
@@ -227,7 +251,9 @@ impl Arguments {
 pub fn run(arguments: Arguments) -> Result<()> {
     let query = arguments.query()?;
     let profiles = arguments.open(&arguments.files)?;
-    if arguments.wants_table() {
+    if arguments.stats.is_some() || arguments.events {
+        write_faults(&arguments, &query, &profiles)
+    } else if arguments.wants_table() {
         write_table(&arguments, &query, &profiles)
     } else {
         write_summaries(&arguments, &query, &profiles)
@@ -266,6 +292,26 @@ fn write_table(arguments: &Arguments, query: &Query, profiles: &[Profile]) -> Re
         terminal::say("note: --invert changes only whole stacks; add --by stack");
     }
     terminal::say_quality(&table.quality);
+    Ok(())
+}
+
+fn write_faults(arguments: &Arguments, query: &Query, profiles: &[Profile]) -> Result<()> {
+    let [profile] = profiles else { bail!("--stats and --events read one recording at a time") };
+    ensure!(arguments.base.is_none() || query.selection.base.is_some(), "--stats and --events take no --base file");
+    let format = arguments.format;
+    ensure!(matches!(format, Format::Text | Format::Json | Format::Csv), "--stats and --events are text, json or csv");
+    let faults = query.faults(profile)?;
+    let tree = arguments.stats.map(|nesting| Statistics::new(&faults, nesting, true)).transpose()?;
+    let (quality, all) = (faults.quality(), arguments.top(0));
+    arguments.write(|output, style| match (&tree, format) {
+        (Some(tree), Format::Json) => statistics::write_json(profile, tree, &quality, all, output),
+        (Some(tree), Format::Csv) => statistics::write_csv(tree, all, output),
+        (Some(tree), _) => statistics::write_text(tree, arguments.top(TABLE_ROWS), style, output),
+        (None, Format::Json) => events::write_json(&faults, all, output),
+        (None, Format::Csv) => events::write_csv(&faults, all, output),
+        (None, _) => events::write_text(&faults, arguments.top(EVENT_ROWS), style, output),
+    })?;
+    terminal::say_quality(&quality);
     Ok(())
 }
 

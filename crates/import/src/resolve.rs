@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use heft_profile::file_name;
 use heft_symbols::{Code, Image, Scope, Symbols};
 use rustc_hash::FxHashMap;
 
@@ -48,10 +49,6 @@ pub struct Resolver {
     pub frames: Vec<Frame>,
     pub warnings: Vec<String>,
     frame_ids: FxHashMap<(Option<usize>, u64), u32>,
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 impl Library {

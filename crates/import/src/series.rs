@@ -124,6 +124,7 @@ struct Builder {
 
 fn amount([count, bytes]: Pair, samples: u64) -> Amount {
     Amount {
+        nanoseconds: 0,
         bytes: bytes.round() as i64,
         block_parts: (count * Amount::BLOCK as f64).round() as i64,
         samples: samples as i64,

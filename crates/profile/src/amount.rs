@@ -1,4 +1,4 @@
-//! Quantities of memory, and what a sampled block stands for.
+//! Quantities of memory and of faults, and what a sampled block stands for.
 
 use std::ops::{AddAssign, Neg};
 
@@ -6,10 +6,12 @@ use std::ops::{AddAssign, Neg};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Amount {
     pub bytes: i64,
-    /// Blocks, in units of 1 / [`Amount::BLOCK`].
+    /// Blocks or faults, in units of 1 / [`Amount::BLOCK`].
     pub block_parts: i64,
     /// How many recorded blocks this rests on.
     pub samples: i64,
+    /// The time spent in faults.
+    pub nanoseconds: i64,
 }
 
 impl Amount {
@@ -17,7 +19,8 @@ impl Amount {
 
     #[inline]
     pub fn exact(bytes: u64, blocks: u64) -> Self {
-        Self { bytes: bytes as i64, block_parts: (blocks as i64).wrapping_mul(Self::BLOCK), samples: blocks as i64 }
+        let samples = blocks as i64;
+        Self { bytes: bytes as i64, block_parts: samples.wrapping_mul(Self::BLOCK), samples, nanoseconds: 0 }
     }
 
     pub fn blocks(self) -> i64 {
@@ -35,6 +38,7 @@ impl AddAssign for Amount {
         self.bytes = self.bytes.wrapping_add(other.bytes);
         self.block_parts = self.block_parts.wrapping_add(other.block_parts);
         self.samples = self.samples.wrapping_add(other.samples);
+        self.nanoseconds = self.nanoseconds.wrapping_add(other.nanoseconds);
     }
 }
 
@@ -43,8 +47,9 @@ impl Neg for Amount {
 
     #[inline]
     fn neg(self) -> Self {
-        let Self { bytes, block_parts, samples } = self;
-        Self { bytes: bytes.wrapping_neg(), block_parts: block_parts.wrapping_neg(), samples: samples.wrapping_neg() }
+        let [bytes, block_parts, samples, nanoseconds] =
+            [self.bytes, self.block_parts, self.samples, self.nanoseconds].map(i64::wrapping_neg);
+        Self { bytes, block_parts, samples, nanoseconds }
     }
 }
 
@@ -85,7 +90,7 @@ impl Scale {
         // The C++ runtime allocates one byte for an empty block, and is sampled on that.
         let blocks = -1.0 / (-(size.max(1) as f64) / period as f64).exp_m1();
         let (bytes, block_parts) = (blocks * size as f64, blocks * Amount::BLOCK as f64);
-        Amount { bytes: bytes.round() as i64, block_parts: block_parts.round() as i64, samples: 1 }
+        Amount { bytes: bytes.round() as i64, block_parts: block_parts.round() as i64, samples: 1, nanoseconds: 0 }
     }
 }
 

@@ -29,7 +29,7 @@ macro_rules! ids {
 }
 pub(crate) use ids;
 
-ids!(NameId, LibraryId, LocationId, FrameId, StackId, ProcessId, ThreadId, SiteId);
+ids!(NameId, LibraryId, LocationId, FrameId, StackId, ProcessId, ThreadId, SiteId, MappingId, GroupId);
 
 impl LibraryId {
     /// Stands for code that is in no library, such as a JIT's.

@@ -1,6 +1,8 @@
 //! What happened, in order: events, and the segments that summarise runs of them.
 
-use crate::{Amount, ProcessId, Scale, SiteId};
+use std::sync::Arc;
+
+use crate::{Amount, Fault, ProcessId, Scale, SiteId};
 
 /// How long a block lived, by powers of ten from 10 µs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -151,12 +153,16 @@ impl Segment {
 #[error("{0}")]
 pub struct HistoryError(pub String);
 
-/// The contents of a profile's segments, by index. The ids in them are valid in that profile.
+/// The contents of a profile's segments and batches, by index. The ids in them are valid in that profile.
 pub trait History: Send + Sync {
     fn events(&self, segment: usize) -> Result<Vec<Event>, HistoryError>;
 
     /// The sums of the segment's events, if they are at hand.
     fn totals(&self, segment: usize) -> Result<Option<Vec<Total>>, HistoryError>;
+
+    fn faults(&self, _batch: usize) -> Result<Arc<Vec<Fault>>, HistoryError> {
+        Ok(Arc::default())
+    }
 }
 
 impl History for Vec<Vec<Event>> {

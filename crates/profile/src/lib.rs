@@ -5,16 +5,22 @@
 
 mod amount;
 mod column;
+mod faults;
 mod history;
 mod model;
 pub mod query;
 mod roles;
+mod rss;
 mod segment;
 
 pub use amount::{Amount, Scale};
-pub use column::{Column, FrameId, Id, LibraryId, LocationId, NameId, ProcessId, SiteId, StackId, ThreadId};
+pub use column::{
+    Column, FrameId, GroupId, Id, LibraryId, LocationId, MappingId, NameId, ProcessId, SiteId, StackId, ThreadId,
+};
+pub use faults::{Fault, FaultBatch, FaultGroup, FaultKind, FaultSource, Mapping, Owner, Tally, Tracing};
 pub use history::{Age, Event, Flow, History, HistoryError, Level, Levels, ProcessSpan, Segment, Total};
-pub use model::{Ending, Frame, Library, Location, Process, Profile, Run, Site, Stack, Thread};
+pub use model::{Ending, Frame, Library, Location, Process, Profile, Run, Site, Stack, Thread, file_name};
 pub use query::Query;
 pub use roles::{is_allocator_entry, is_allocator_library, is_system_path};
+pub use rss::{Rss, RssSample};
 pub use segment::SegmentBuilder;

@@ -3,15 +3,18 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use rustc_hash::FxHashMap;
+
 use crate::query::Metric;
 use crate::{
-    Column, FrameId, History, LibraryId, LocationId, NameId, ProcessId, Scale, Segment, SiteId, StackId, ThreadId,
+    Column, FaultBatch, FaultGroup, FrameId, GroupId, History, LibraryId, LocationId, Mapping, MappingId, NameId,
+    Owner, ProcessId, RssSample, Scale, Segment, SiteId, StackId, ThreadId, Tracing,
 };
 
 /// Every id in a profile is valid in it.
 pub struct Profile {
     pub run: Run,
-    /// The names of functions and source files.
+    /// The names of functions, source files and mappings.
     pub names: Column<NameId, Box<str>>,
     pub libraries: Column<LibraryId, Library>,
     pub locations: Column<LocationId, Location>,
@@ -22,6 +25,9 @@ pub struct Profile {
     pub threads: Column<ThreadId, Thread>,
     pub sites: Column<SiteId, Site>,
     pub segments: Vec<Segment>,
+    pub mappings: Column<MappingId, Mapping>,
+    pub fault_groups: Column<GroupId, FaultGroup>,
+    pub fault_batches: Vec<FaultBatch>,
     pub history: Box<dyn History>,
 }
 
@@ -38,6 +44,9 @@ impl Default for Profile {
             threads: Column::default(),
             sites: Column::default(),
             segments: Vec::new(),
+            mappings: Column::default(),
+            fault_groups: Column::default(),
+            fault_batches: Vec::new(),
             history: Box::new(Vec::new()),
         }
     }
@@ -53,7 +62,7 @@ pub struct Run {
     pub scale: Scale,
     /// `None` if the recording is cut short, or still being written.
     pub ending: Option<Ending>,
-    /// Events that were not recorded.
+    /// Heap events that were not recorded.
     pub lost: u64,
     /// What the figures lack, and why.
     pub warnings: Vec<String>,
@@ -61,6 +70,18 @@ pub struct Run {
     pub origin: Option<String>,
     /// The metrics that it does not hold, and why.
     pub lacks: Vec<(Metric, &'static str)>,
+    /// `None` if it holds a heap.
+    pub why_no_heap: Option<String>,
+    /// `None` if it holds no faults.
+    pub tracing: Option<Tracing>,
+    pub why_no_faults: Option<String>,
+}
+
+impl Run {
+    pub fn holds(&self, metric: Metric) -> bool {
+        let has_source = if metric.is_of_faults() { self.tracing.is_some() } else { self.why_no_heap.is_none() };
+        has_source && !self.lacks.iter().any(|lack| lack.0 == metric)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -126,9 +147,18 @@ pub struct Process {
     pub parent: Option<ProcessId>,
     pub command: Vec<String>,
     pub started: Duration,
+    /// `None` if its end was not seen.
+    pub ended: Option<Duration>,
+    /// In order of time.
+    pub rss: Vec<RssSample>,
 }
 
 impl Process {
+    /// `None` if it ended before its RSS was read.
+    pub fn peak_rss(&self) -> Option<u64> {
+        self.rss.iter().map(|sample| sample.rss.highest.max(sample.rss.total())).max()
+    }
+
     pub fn name(&self) -> &str {
         self.command.first().map_or("[unknown]", |program| file_name(program))
     }
@@ -142,7 +172,7 @@ pub struct Thread {
     pub name: String,
 }
 
-/// Who allocated: a stack on a thread.
+/// Who allocated, or touched a page: a stack on a thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Site {
     pub thread: ThreadId,
@@ -152,6 +182,43 @@ pub struct Site {
 impl Profile {
     pub fn process_of(&self, site: SiteId) -> ProcessId {
         self.threads[self.sites[site].thread].process
+    }
+
+    /// `name (pid)`, numbered where a pid ran the same program again.
+    pub fn process_labels(&self) -> Column<ProcessId, String> {
+        let mut repeats: FxHashMap<(u32, &str), u32> = FxHashMap::default();
+        let labels = self.processes.values().map(|process| {
+            let count = repeats.entry((process.pid, process.name())).or_default();
+            *count += 1;
+            match *count {
+                1 => format!("{} ({})", process.name(), process.pid),
+                count => format!("{} ({}) #{count}", process.name(), process.pid),
+            }
+        });
+        labels.collect()
+    }
+
+    /// A thread without a name has its process's.
+    pub fn thread_name(&self, thread: ThreadId) -> &str {
+        let Thread { name, process, .. } = &self.threads[thread];
+        if name.is_empty() { self.processes[*process].name() } else { name }
+    }
+
+    /// `name (tid)`.
+    pub fn thread_labels(&self) -> Column<ThreadId, String> {
+        self.threads.iter().map(|(id, thread)| format!("{} ({})", self.thread_name(id), thread.tid)).collect()
+    }
+
+    /// What owns the pages of faults, if no function allocated or mapped them.
+    pub fn owner_name(&self, group: &FaultGroup) -> &str {
+        match group.owner {
+            Owner::File => &self.names[group.file],
+            Owner::Stack => "[thread stacks]",
+            Owner::Allocator => "[allocator]",
+            Owner::Heft => "[heft]",
+            Owner::Variables => "[static variables]",
+            Owner::Unknown | Owner::Block(_) | Owner::Mapping(_) => "[unknown]",
+        }
     }
 
     /// Gives each frame that has no location one that is named `library+offset`.
@@ -171,6 +238,7 @@ impl Profile {
     }
 }
 
-fn file_name(path: &str) -> &str {
+/// The last part of a path.
+pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }

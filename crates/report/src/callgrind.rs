@@ -26,7 +26,13 @@ impl Abbreviations {
 
 /// The table must be by line.
 pub fn write(table: &Table, output: &mut impl Write) -> io::Result<()> {
-    write_costs(&table.costs(), if table.query.unit == Unit::Bytes { "Bytes" } else { "Blocks" }, output)
+    let event = match table.query.unit {
+        Unit::Bytes => "Bytes",
+        Unit::Count if table.query.metric.is_of_faults() => "Faults",
+        Unit::Count => "Blocks",
+        Unit::Nanoseconds => "Nanoseconds",
+    };
+    write_costs(&table.costs(), event, output)
 }
 
 pub fn write_costs(costs: &[Cost<'_>], event: &str, output: &mut impl Write) -> io::Result<()> {

@@ -16,7 +16,7 @@ pub fn write(table: &Table, top: usize, output: &mut impl Write) -> io::Result<(
 }
 
 /// An apostrophe keeps a spreadsheet from running a name as a formula.
-fn cell(text: &str) -> String {
+pub fn cell(text: &str) -> String {
     let is_formula = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
     let text = format!("{}{text}", if is_formula { "'" } else { "" });
     if text.contains([',', ';', '"', '\n', '\r', '\t']) { format!("\"{}\"", text.replace('"', "\"\"")) } else { text }

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use heft_profile::Ending;
-use heft_profile::query::{Grouping, Metric, Quality, Row, Section, Summary, Table};
+use heft_profile::query::{FaultSummary, Grouping, Metric, Quality, Row, Section, SiteRow, Summary, Table};
+use heft_profile::{Amount, Ending, FaultSource};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
@@ -12,14 +12,24 @@ use serde_json::{Value, json};
 struct QualityFields<'a> {
     sampled: bool,
     lost: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lost_callers: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fault_source: Option<&'static str>,
     complete: bool,
     warnings: &'a [String],
 }
 
 impl<'a> From<&'a Quality> for QualityFields<'a> {
     fn from(quality: &'a Quality) -> Self {
-        let Quality { sample_period, lost, is_cut_short, warnings, .. } = quality;
-        Self { sampled: sample_period.is_some(), lost: *lost, complete: !is_cut_short, warnings }
+        Self {
+            sampled: quality.sample_period.is_some(),
+            lost: quality.lost,
+            lost_callers: quality.fault_source.map(|_| quality.lost_callers),
+            fault_source: quality.fault_source.map(FaultSource::name),
+            complete: !quality.is_cut_short,
+            warnings: &quality.warnings,
+        }
     }
 }
 
@@ -66,6 +76,24 @@ fn write_line(value: &impl Serialize, output: &mut impl Write) -> io::Result<()>
     writeln!(output)
 }
 
+/// An object's fields, followed by those that say how far to trust it.
+pub fn write_with_quality(fields: &impl Serialize, quality: &Quality, output: &mut impl Write) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Both<'a, T> {
+        #[serde(flatten)]
+        fields: &'a T,
+        #[serde(flatten)]
+        quality: QualityFields<'a>,
+    }
+    write_line(&Both { fields, quality: quality.into() }, output)
+}
+
+/// Who a site is. The caller adds its figures.
+pub fn site_fields(site: &SiteRow) -> Value {
+    let (file, line) = site.source.clone().unzip();
+    json!({ "name": site.function, "file": file, "line": line, "library": site.library, "via": site.wrapper })
+}
+
 pub fn write_table(table: &Table, top: usize, output: &mut impl Write) -> io::Result<()> {
     let rows = table.rows();
     let fields = TableFields {
@@ -94,16 +122,27 @@ struct SummaryFields<'a> {
     allocated: Value,
     temporary: Value,
     mapped: Value,
+    faults: Option<Value>,
+    peak_rss: Option<Value>,
+}
+
+fn fault_fields(faults: &FaultSummary, top: usize) -> Value {
+    let with = |mut fields: Value, amount: Amount| {
+        (fields["count"], fields["nanoseconds"]) = (amount.samples.into(), amount.nanoseconds.into());
+        fields
+    };
+    let kinds = faults.kinds.iter().map(|&(kind, amount)| with(json!({ "name": kind.name() }), amount));
+    let sites = faults.section.sites.iter().take(top).map(|site| with(site_fields(site), site.amount));
+    let (kinds, sites): (Value, Value) = (kinds.collect(), sites.collect());
+    with(json!({ "kinds": kinds, "sites": sites, "hefts_own": faults.hefts.samples }), faults.section.total)
 }
 
 pub fn write_summary(summary: &Summary, top: usize, output: &mut impl Write) -> io::Result<()> {
     let section = |section: &Section| {
         let sites = section.sites.iter().take(top).map(|site| {
-            let (file, line) = site.source.clone().unzip();
-            json!({
-                "name": site.function, "file": file, "line": line, "library": site.library, "via": site.wrapper,
-                "bytes": site.amount.bytes, "blocks": site.amount.blocks(),
-            })
+            let mut fields = site_fields(site);
+            (fields["bytes"], fields["blocks"]) = (site.amount.bytes.into(), site.amount.blocks().into());
+            fields
         });
         json!({
             "bytes": section.total.bytes, "blocks": section.total.blocks(),
@@ -116,7 +155,7 @@ pub fn write_summary(summary: &Summary, top: usize, output: &mut impl Write) -> 
         _ => (None, None),
     };
     let if_held = |metric: Metric, value: Value| {
-        if summary.run.lacks.iter().any(|lack| lack.0 == metric) { Value::Null } else { value }
+        if summary.run.holds(metric) { value } else { Value::Null }
     };
     let fields = SummaryFields {
         command: &summary.run.command,
@@ -126,14 +165,16 @@ pub fn write_summary(summary: &Summary, top: usize, output: &mut impl Write) -> 
         processes: summary.processes,
         threads: summary.threads,
         quality: (&summary.quality).into(),
-        peak: section(&summary.peak),
-        end: section(&summary.end),
+        peak: if_held(Metric::Live, section(&summary.peak)),
+        end: if_held(Metric::Live, section(&summary.end)),
         allocated: if_held(Metric::Allocated, section(&summary.allocated)),
         temporary: if_held(
             Metric::Temporary,
             json!({ "bytes": summary.temporary.bytes, "blocks": summary.temporary.blocks() }),
         ),
         mapped: if_held(Metric::Mapped, section(&summary.mapped)),
+        faults: summary.faults.as_ref().map(|faults| fault_fields(faults, top)),
+        peak_rss: summary.peak_rss.as_ref().map(|(process, bytes)| json!({ "bytes": bytes, "process": process })),
     };
     write_line(&fields, output)
 }

@@ -3,10 +3,13 @@
 pub mod callgrind;
 pub mod csv;
 pub mod drawing;
+pub mod events;
+pub mod evidence;
 pub mod folded;
 pub mod graphviz;
 pub mod json;
 pub mod names;
+pub mod statistics;
 pub mod summary;
 mod svg;
 pub mod text;

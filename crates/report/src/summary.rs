@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use heft_profile::query::{Metric, Section, SiteRow, Summary, Unit};
+use heft_profile::query::{FaultSummary, Metric, Section, SiteRow, Summary, Unit};
 use heft_profile::{Amount, Ending};
 
 use crate::{Style, names, units};
@@ -15,7 +15,7 @@ const SIGNALS: [&str; 16] = [
 ];
 
 /// How a run ended, to follow its command in a sentence.
-fn outcome(ending: Option<Ending>) -> String {
+pub(crate) fn outcome(ending: Option<Ending>) -> String {
     match ending {
         Some(Ending::Exited { status }) => format!("Exited with status {status}"),
         Some(Ending::Killed { signal }) => match SIGNALS.get(signal as usize) {
@@ -31,6 +31,23 @@ fn held(amount: Amount) -> String {
     format!("{} in {}", units::bytes(amount.bytes), units::counted(amount.blocks(), "block", "blocks"))
 }
 
+/// The total, and on a second line the commonest kinds.
+fn fault_figures(faults: &FaultSummary) -> String {
+    const KINDS_SHOWN: usize = 4;
+    let total = faults.section.total;
+    let mut text = format!("{}, taking {}", units::count(total.samples), units::nanoseconds(total.nanoseconds));
+    if faults.hefts.samples != 0 {
+        text += &format!(" (and {} of heft's own)", units::count(faults.hefts.samples));
+    }
+    for (index, (kind, amount)) in faults.kinds.iter().take(KINDS_SHOWN).enumerate() {
+        text += &format!("{}{} {}", if index == 0 { "\n  " } else { ", " }, units::count(amount.samples), kind.name());
+    }
+    match faults.kinds.iter().skip(KINDS_SHOWN).map(|(_, amount)| amount.samples).sum() {
+        0 => text,
+        rest => format!("{text}, {} more", units::count(rest)),
+    }
+}
+
 /// `top` is the most sites in each section.
 pub fn write(summary: &Summary, top: usize, style: Style, output: &mut impl Write) -> io::Result<()> {
     let run = &summary.run;
@@ -42,8 +59,14 @@ pub fn write(summary: &Summary, top: usize, style: Style, output: &mut impl Writ
         Some(origin) => writeln!(output, "{}", names::printable(origin))?,
         None if summary.processes == 0 => return writeln!(output, "{outcome}. No heap was recorded."),
         None => {
-            writeln!(output, "{outcome}; {processes}, {}", units::counted(summary.threads as i64, "thread", "threads"))?
+            let threads = units::counted(summary.threads as i64, "thread", "threads");
+            let heap = if run.holds(Metric::Live) { "" } else { ". No heap was recorded." };
+            writeln!(output, "{outcome}; {processes}, {threads}{heap}")?
         }
+    }
+    if let Some((process, bytes)) = &summary.peak_rss {
+        let whose = if summary.processes > 1 { format!(", in {}", names::printable(process)) } else { String::new() };
+        writeln!(output, "Peak RSS: {}{whose}", units::bytes(*bytes as i64))?;
     }
     if let Some(period) = run.scale.period() {
         writeln!(output, "Heap figures are estimates: sampled every {}", units::bytes(period as i64))?;
@@ -51,7 +74,6 @@ pub fn write(summary: &Summary, top: usize, style: Style, output: &mut impl Writ
 
     let at = |section: &Section| section.time.map(|time| format!(", at {}", units::time(time))).unwrap_or_default();
     let Summary { peak, end, allocated, mapped, .. } = summary;
-    let has = |metric: Metric| !run.lacks.iter().any(|lack| lack.0 == metric);
     let mut sections = vec![
         ("Peak heap", held(peak.total) + &at(peak), peak, Unit::Bytes, top),
         ("Live at the end", held(end.total) + &at(end), end, Unit::Bytes, top),
@@ -59,10 +81,12 @@ pub fn write(summary: &Summary, top: usize, style: Style, output: &mut impl Writ
     // The highest of some dumps may well be the last, or the only one.
     if run.origin.is_some() && peak.total == end.total {
         sections.remove(0);
+    } else if !run.holds(Metric::Live) {
+        sections.clear();
     }
-    if has(Metric::Allocated) {
+    if run.holds(Metric::Allocated) {
         let temporary =
-            has(Metric::Temporary).then(|| format!(", {:.0}% of them temporary", summary.temporary_percent()));
+            run.holds(Metric::Temporary).then(|| format!(", {:.0}% of them temporary", summary.temporary_percent()));
         sections.push((
             "Allocated",
             held(allocated.total) + &temporary.unwrap_or_default(),
@@ -80,6 +104,9 @@ pub fn write(summary: &Summary, top: usize, style: Style, output: &mut impl Writ
             top.div_ceil(2),
         ));
     }
+    if let Some(faults) = &summary.faults {
+        sections.push(("Page faults", fault_figures(faults), &faults.section, Unit::Count, top));
+    }
     let shown = || sections.iter().flat_map(|&(_, _, section, _, top)| section.sites.iter().take(top));
     let source_width = shown().map(|site| source(site).chars().count()).max().unwrap_or(0);
     let name = |site: &SiteRow| {
@@ -91,8 +118,7 @@ pub fn write(summary: &Summary, top: usize, style: Style, output: &mut impl Writ
     for (heading, figures, section, unit, top) in &sections {
         writeln!(output, "\n{} {figures}", style.bold(&format!("{heading}:")))?;
         for site in section.sites.iter().take(*top) {
-            let value = if *unit == Unit::Bytes { site.amount.bytes } else { site.amount.blocks() };
-            let (figure, share) = (units::value(value, *unit), section.percent(site, *unit));
+            let (figure, share) = (units::value(unit.figure(site.amount), *unit), section.percent(site, *unit));
             let line =
                 format!("{figure:>11} {share:>6.1}%  {:name_width$}  {}", name(site), style.faint(&source(site)));
             writeln!(output, "{}", line.trim_end())?;
@@ -102,7 +128,7 @@ pub fn write(summary: &Summary, top: usize, style: Style, output: &mut impl Writ
 }
 
 /// The file and line, or failing that the library.
-fn source(site: &SiteRow) -> String {
+pub(crate) fn source(site: &SiteRow) -> String {
     let text = match (&site.source, &site.library) {
         (Some((file, 0)), _) => names::short_path(file).into(),
         (Some((file, line)), _) => format!("{}:{line}", names::short_path(file)),

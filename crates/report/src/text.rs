@@ -13,14 +13,16 @@ const FIGURES_WIDTH: usize = 49;
 fn title(table: &Table) -> String {
     let (query, selection) = (&table.query, &table.query.selection);
     let what = match (query.metric, query.unit) {
-        (Metric::Live, Unit::Bytes) => "Live bytes",
         (Metric::Live, Unit::Count) => "Live blocks",
-        (Metric::Allocated, Unit::Bytes) => "Bytes allocated",
+        (Metric::Live, _) => "Live bytes",
         (Metric::Allocated, Unit::Count) => "Blocks allocated",
-        (Metric::Temporary, Unit::Bytes) => "Temporary bytes",
+        (Metric::Allocated, _) => "Bytes allocated",
         (Metric::Temporary, Unit::Count) => "Temporary blocks",
-        (Metric::Mapped, Unit::Bytes) => "Mapped bytes",
+        (Metric::Temporary, _) => "Temporary bytes",
         (Metric::Mapped, Unit::Count) => "Mapped ranges",
+        (Metric::Mapped, _) => "Mapped bytes",
+        (Metric::Faults, _) => "Page faults",
+        (Metric::FaultTime, _) => "Time in page faults",
     };
     let phrase =
         |word: &str, time: Option<_>| time.map(|time| format!(" {word} {}", units::time(time))).unwrap_or_default();
@@ -39,7 +41,9 @@ fn title(table: &Table) -> String {
         Some(time) => format!(", less those at {}", units::time(time)),
         None => ", less the base".into(),
     };
-    format!("{what}{when}{change}")
+    let kinds = selection.kinds.iter().map(|kind| kind.name()).collect::<Vec<_>>().join(", ");
+    let kinds = if kinds.is_empty() { kinds } else { format!(" ({kinds})") };
+    format!("{what}{kinds}{when}{change}")
 }
 
 fn signed(table: &Table, value: i64) -> String {

@@ -32,7 +32,20 @@ pub fn value(value: i64, unit: Unit) -> String {
     match unit {
         Unit::Bytes => bytes(value),
         Unit::Count => count(value),
+        Unit::Nanoseconds => nanoseconds(value),
     }
+}
+
+/// A duration, to three figures.
+pub fn nanoseconds(value: i64) -> String {
+    let (scaled, unit) = match value.unsigned_abs() {
+        0..1000 => return format!("{value} ns"),
+        1000..999_500 => (value as f64 / 1e3, "µs"),
+        999_500..999_500_000 => (value as f64 / 1e6, "ms"),
+        _ => (value as f64 / 1e9, "s"),
+    };
+    let decimals = usize::from(scaled.abs() < 9.995) + usize::from(scaled.abs() < 99.95);
+    format!("{scaled:.decimals$} {unit}")
 }
 
 pub fn time(time: Duration) -> String {
@@ -95,6 +108,10 @@ mod tests {
             ["0 B", "1023 B", "1.0 KiB", "1.0 MiB", "-1.5 GiB", "-8.0 EiB"]
         );
         assert_eq!([0, 999, -1000, 5_000_004].map(count), ["0", "999", "-1,000", "5,000,004"]);
+        assert_eq!(
+            [999, 1480, 99_949, 999_500, -12_300_000_000].map(nanoseconds),
+            ["999 ns", "1.48 µs", "99.9 µs", "1.00 ms", "-12.3 s"]
+        );
         assert_eq!([7, 1500, 125_000].map(|ms| time(Duration::from_millis(ms))), ["7 ms", "1.500 s", "2 min 5 s"]);
     }
 

@@ -7,6 +7,10 @@ pub trait Put {
     /// LEB128.
     fn number(&mut self, value: u64);
 
+    fn numbers(&mut self, values: &[u64]) {
+        values.iter().for_each(|&value| self.number(value));
+    }
+
     /// Zigzag, so that small values of either sign are short.
     fn signed(&mut self, value: i64) {
         self.number((value << 1 ^ value >> 63) as u64);
@@ -57,6 +61,14 @@ impl<'a> Input<'a> {
             }
         }
         Err("a number does not end")
+    }
+
+    pub fn numbers<const N: usize>(&mut self) -> Result<[u64; N], Malformed> {
+        let mut numbers = [0; N];
+        for number in &mut numbers {
+            *number = self.number()?;
+        }
+        Ok(numbers)
     }
 
     pub fn small(&mut self) -> Result<u32, Malformed> {

@@ -24,6 +24,11 @@ pub const LINES: Kind = *b"LINE";
 pub const EVENTS: Kind = *b"HEAP";
 pub const TOTALS: Kind = *b"SUMS";
 pub const SEGMENT: Kind = *b"SEGM";
+pub const MAPPINGS: Kind = *b"MAPS";
+pub const GROUPS: Kind = *b"GRUP";
+pub const FAULTS: Kind = *b"FALT";
+pub const BATCH: Kind = *b"BTCH";
+pub const RSS: Kind = *b"RSSM";
 
 /// Whether a file that starts so is a recording, whole or not.
 pub fn looks_like_recording(start: &[u8]) -> bool {

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use heft_profile::{Ending, Library, LibraryId, Process, ProcessId, Profile, Scale, Thread, ThreadId};
+use heft_profile::{
+    Ending, FaultSource, Library, LibraryId, Process, ProcessId, Profile, Scale, Thread, ThreadId, Tracing,
+};
 
 use crate::bytes::{Input, Malformed, Put};
 
@@ -41,6 +43,11 @@ pub enum Fact {
         time: Duration,
         lost: u64,
     },
+    ProcessEnd(ProcessId, Duration),
+    /// How faults are traced, and how many have escaped so far.
+    Tracing(Tracing),
+    NoHeap(String),
+    NoFaults(String),
     /// The last fact of a whole recording.
     End(Ending),
 }
@@ -69,8 +76,14 @@ impl Fact {
             Self::End(Ending::Stopped) => (11, &[0, 0], &[]),
             Self::End(Ending::Exited { status }) => (11, &[1, *status as u64], &[]),
             Self::End(Ending::Killed { signal }) => (11, &[2, *signal as u64], &[]),
+            Self::ProcessEnd(process, time) => (12, &[process.0.into(), nanoseconds(time)], &[]),
+            &Self::Tracing(Tracing { source, sees_kernel_mode, lost, lost_callers }) => {
+                (13, &[source as u64, sees_kernel_mode.into(), lost, lost_callers], &[])
+            }
+            Self::NoHeap(reason) => (14, &[], one(reason)),
+            Self::NoFaults(reason) => (15, &[], one(reason)),
         };
-        numbers.iter().for_each(|&number| body.number(number));
+        body.numbers(numbers);
         body.texts(texts);
         output.number(tag);
         output.bytes(&body);
@@ -126,6 +139,17 @@ fn apply(tag: u64, mut body: Input<'_>, profile: &mut Profile) -> Result<(), Mal
                 _ => Ending::Stopped,
             });
         }
+        12 => {
+            let process: ProcessId = body.id(processes.len())?;
+            processes[process].ended = Some(Duration::from_nanos(body.number()?));
+        }
+        13 => {
+            let [source, sees_kernel_mode, lost, lost_callers] = body.numbers()?;
+            let source = if source == FaultSource::Ebpf as u64 { FaultSource::Ebpf } else { FaultSource::Perf };
+            run.tracing = Some(Tracing { source, sees_kernel_mode: sees_kernel_mode != 0, lost, lost_callers });
+        }
+        14 => run.why_no_heap = Some(text(&mut body)?),
+        15 => run.why_no_faults = Some(text(&mut body)?),
         _ => {}
     }
     Ok(())

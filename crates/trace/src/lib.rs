@@ -6,6 +6,8 @@ mod bytes;
 mod chunk;
 mod events;
 mod facts;
+mod faults;
+mod memory_tables;
 mod reader;
 mod segments;
 mod tables;

@@ -2,13 +2,14 @@
 
 use std::fs::File;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
-use heft_profile::{Event, History, HistoryError, Profile, Scale, Total};
+use heft_profile::{Event, Fault, History, HistoryError, Profile, Scale, Total};
 
 use crate::bytes::{Input, Malformed};
 use crate::chunk::{self, Chunk, FILE_HEADER, Source};
-use crate::{Error, events, facts, segments, tables};
+use crate::{Error, events, facts, faults, segments, tables};
 
 /// Opens a recording in a regular file, up to its last whole chunk. Every checksum is verified.
 pub fn open(path: &Path) -> Result<Profile, Error> {
@@ -33,6 +34,9 @@ struct Loader {
     /// The chunks that the next `SEGM` chunk makes a segment of.
     events: Option<Chunk>,
     totals: Option<Chunk>,
+    batches: Vec<Chunk>,
+    /// The chunk that the next `BTCH` chunk makes a batch of.
+    faults: Option<Chunk>,
 }
 
 fn load(source: Source) -> Result<Profile, Error> {
@@ -46,12 +50,15 @@ fn load(source: Source) -> Result<Profile, Error> {
     if offset == FILE_HEADER {
         return Err(Error::CutAtStart(length));
     }
-    let Loader { mut profile, segments, .. } = loader;
+    let Loader { mut profile, segments, batches, .. } = loader;
     let last_tick = profile.segments.last().map_or(0, |segment| segment.last_tick);
-    profile.run.duration = profile.run.duration.max(Duration::from_millis(last_tick));
+    let last_end = profile.fault_batches.iter().map(|batch| batch.last_end).max().unwrap_or(0);
+    profile.run.duration =
+        profile.run.duration.max(Duration::from_millis(last_tick)).max(Duration::from_nanos(last_end));
     profile.label_unnamed_frames();
     let (scale, sites, processes) = (profile.run.scale, profile.sites.len(), profile.processes.len());
-    profile.history = Box::new(StoredHistory { source, segments, scale, sites, processes });
+    let (groups, mappings) = (profile.fault_groups.len(), profile.mappings.len());
+    profile.history = Box::new(StoredHistory { source, segments, batches, scale, sites, processes, groups, mappings });
     Ok(profile)
 }
 
@@ -82,11 +89,17 @@ impl Loader {
                 });
                 profile.segments.push(segment);
             }
+            chunk::BATCH => {
+                let batch = decode(source, &chunk, |input| faults::decode_batch(input, profile))?;
+                self.batches.push(self.faults.take().ok_or(chunk.damaged("a batch has no faults"))?);
+                profile.fault_batches.push(batch);
+            }
             kind => {
                 source.stored(&chunk)?;
                 match kind {
                     chunk::EVENTS => self.events = Some(chunk),
                     chunk::TOTALS => self.totals = Some(chunk),
+                    chunk::FAULTS => self.faults = Some(chunk),
                     _ => {}
                 }
             }
@@ -98,9 +111,12 @@ impl Loader {
 struct StoredHistory {
     source: Source,
     segments: Vec<StoredSegment>,
+    batches: Vec<Chunk>,
     scale: Scale,
     sites: usize,
     processes: usize,
+    groups: usize,
+    mappings: usize,
 }
 
 fn history_error(error: Error) -> HistoryError {
@@ -117,5 +133,10 @@ impl History for StoredHistory {
     fn totals(&self, segment: usize) -> Result<Option<Vec<Total>>, HistoryError> {
         let read = |chunk| decode(&self.source, chunk, |input| segments::decode_totals(input, self.scale, self.sites));
         self.segments[segment].totals.as_ref().map(read).transpose().map_err(history_error)
+    }
+
+    fn faults(&self, batch: usize) -> Result<Arc<Vec<Fault>>, HistoryError> {
+        let read = |input: Input<'_>| faults::decode(input, self.groups, self.mappings);
+        decode(&self.source, &self.batches[batch], read).map(Arc::new).map_err(history_error)
     }
 }

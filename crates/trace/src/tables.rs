@@ -1,10 +1,14 @@
-//! The large tables: `FRAM`, `STAK`, `SITE`, `NAME` and `LINE` chunks. Rows are numbered in the order of the file.
+//! The large tables, above all those of `FRAM`, `STAK`, `SITE`, `NAME` and `LINE` chunks. Rows are numbered in the order of the file.
 
-use heft_profile::{Frame, FrameId, Id, LibraryId, Location, NameId, Profile, Site, SiteId, Stack, StackId};
+use heft_profile::{
+    FaultGroup, Frame, FrameId, GroupId, Id, LibraryId, Location, Mapping, MappingId, NameId, ProcessId, Profile,
+    RssSample, Site, SiteId, Stack, StackId,
+};
 use rustc_hash::FxHashMap;
 
 use crate::bytes::{Input, Malformed, Put, checked_id};
 use crate::chunk::{self, Kind};
+use crate::memory_tables;
 
 /// One function's part in a frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,7 +26,12 @@ pub struct Tables {
     sites: Vec<u8>,
     names: Vec<u8>,
     lines: Vec<u8>,
+    mappings: Vec<u8>,
+    groups: Vec<u8>,
+    rss: Vec<u8>,
     frame_count: u32,
+    mapping_count: u32,
+    group_count: u32,
     /// Not counting the two roots.
     stack_count: u32,
     site_count: u32,
@@ -68,7 +77,23 @@ impl Tables {
         }
     }
 
-    fn name(&mut self, name: &str) -> NameId {
+    pub fn add_mapping(&mut self, mapping: &Mapping) -> MappingId {
+        memory_tables::encode_mapping(mapping, &mut self.mappings);
+        self.mapping_count += 1;
+        MappingId(self.mapping_count - 1)
+    }
+
+    pub fn add_group(&mut self, group: &FaultGroup) -> GroupId {
+        memory_tables::encode_group(group, &mut self.groups);
+        self.group_count += 1;
+        GroupId(self.group_count - 1)
+    }
+
+    pub fn add_rss(&mut self, process: ProcessId, sample: &RssSample) {
+        memory_tables::encode_rss(process, sample, &mut self.rss);
+    }
+
+    pub fn name(&mut self, name: &str) -> NameId {
         if let Some(&id) = self.name_ids.get(name) {
             return id;
         }
@@ -80,17 +105,21 @@ impl Tables {
 
     #[inline]
     pub fn pending_bytes(&self) -> usize {
-        self.frames.len() + self.stacks.len() + self.sites.len() + self.names.len() + self.lines.len()
+        let Self { frames, stacks, sites, names, lines, mappings, groups, .. } = self;
+        [frames, stacks, sites, names, lines, mappings, groups].map(Vec::len).iter().sum()
     }
 
     /// Each table comes after those that it refers to, and names before all that would be shown without them.
-    pub fn pending(&mut self) -> [(Kind, &mut Vec<u8>); 5] {
+    pub fn pending(&mut self) -> [(Kind, &mut Vec<u8>); 8] {
         [
             (chunk::FRAMES, &mut self.frames),
             (chunk::NAMES, &mut self.names),
             (chunk::LINES, &mut self.lines),
             (chunk::STACKS, &mut self.stacks),
             (chunk::SITES, &mut self.sites),
+            (chunk::MAPPINGS, &mut self.mappings),
+            (chunk::GROUPS, &mut self.groups),
+            (chunk::RSS, &mut self.rss),
         ]
     }
 }
@@ -105,6 +134,9 @@ pub fn row_decoder(kind: Kind) -> Option<RowDecoder> {
         chunk::SITES => decode_site,
         chunk::NAMES => |input, profile| input.text().map(|name| _ = profile.names.push(name.into())),
         chunk::LINES => decode_lines,
+        chunk::MAPPINGS => memory_tables::decode_mapping,
+        chunk::GROUPS => memory_tables::decode_group,
+        chunk::RSS => memory_tables::decode_rss,
         _ => return None,
     })
 }

@@ -4,12 +4,13 @@ use std::io::{self, Write};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use heft_profile::{
-    Ending, Event, FrameId, LibraryId, ProcessId, Scale, SegmentBuilder, Site, SiteId, Stack, StackId, ThreadId,
+    Ending, Event, Fault, FaultBatch, FaultGroup, FrameId, GroupId, LibraryId, Mapping, MappingId, NameId, ProcessId,
+    RssSample, Scale, SegmentBuilder, Site, SiteId, Stack, StackId, ThreadId,
 };
 
 use crate::chunk::{self, ChunkWriter};
 use crate::tables::{SourceLine, Tables};
-use crate::{Fact, events, segments};
+use crate::{Fact, events, faults, segments};
 
 /// A query reads up to this many bytes of events at each edge of its range.
 const SEGMENT_BYTES: usize = 1 << 20;
@@ -25,6 +26,7 @@ pub struct Writer<W> {
     events: events::Columns,
     event_count: usize,
     segment: SegmentBuilder,
+    faults: Vec<Fault>,
     tick: u64,
     library_count: u32,
     process_count: u32,
@@ -45,6 +47,7 @@ impl<W: Write> Writer<W> {
             events: events::Columns::default(),
             event_count: 0,
             segment: SegmentBuilder::new(scale),
+            faults: Vec::new(),
             tick: 0,
             library_count: 0,
             process_count: 0,
@@ -94,6 +97,29 @@ impl<W: Write> Writer<W> {
         self.tables.add_site(site)
     }
 
+    /// The same text always has the same id.
+    pub fn add_name(&mut self, name: &str) -> NameId {
+        self.tables.name(name)
+    }
+
+    pub fn add_mapping(&mut self, mapping: &Mapping) -> MappingId {
+        self.tables.add_mapping(mapping)
+    }
+
+    pub fn add_fault_group(&mut self, group: &FaultGroup) -> GroupId {
+        self.tables.add_group(group)
+    }
+
+    /// Faults may come in any order.
+    #[inline]
+    pub fn add_fault(&mut self, fault: Fault) {
+        self.faults.push(fault);
+    }
+
+    pub fn add_rss(&mut self, process: ProcessId, sample: &RssSample) {
+        self.tables.add_rss(process, sample);
+    }
+
     /// Adds an event of `process`. Time moves by [`Self::advance`].
     #[inline(always)]
     pub fn add_event(&mut self, process: ProcessId, event: Event) {
@@ -113,7 +139,9 @@ impl<W: Write> Writer<W> {
     /// Whether it is time to [`Self::flush`], however recent the last time.
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.events.byte_count() >= SEGMENT_BYTES || self.facts.len() + self.tables.pending_bytes() >= 4 * SEGMENT_BYTES
+        self.events.byte_count() >= SEGMENT_BYTES
+            || self.faults.len() >= faults::BATCH_LENGTH
+            || self.facts.len() + self.tables.pending_bytes() >= 4 * SEGMENT_BYTES
     }
 
     /// Writes everything out, as the recording up to `time`.
@@ -129,6 +157,12 @@ impl<W: Write> Writer<W> {
             }
             self.chunks.add(chunk::SEGMENT, &mut segments::encode_segment(&self.segment.finish()))?;
         }
+        self.faults.sort_by_key(|fault| fault.start);
+        for batch in self.faults.chunks(2 * faults::BATCH_LENGTH) {
+            self.chunks.add(chunk::FAULTS, &mut faults::encode(batch))?;
+            self.chunks.add(chunk::BATCH, &mut faults::encode_batch(&FaultBatch::summarise(batch)))?;
+        }
+        self.faults.clear();
         self.add_fact(&Fact::Progress { time, lost });
         self.chunks.add(chunk::FACTS, &mut self.facts)?;
         self.chunks.flush()

@@ -3,6 +3,7 @@
 mod dumps;
 mod memory;
 mod recording;
+mod web;
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum, value_parser};
@@ -29,6 +30,7 @@ enum Part {
     ExactDumps,
     Sampling,
     ReadingDumps,
+    Web,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -43,6 +45,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             Part::ExactDumps => dumps::measure_exact(&scratch, arguments)?,
             Part::Sampling => dumps::measure_sampling(&scratch)?,
             Part::ReadingDumps => dumps::measure_reading(&scratch, arguments)?,
+            Part::Web => web::measure(&scratch)?,
             Part::Memory => memory::measure(&scratch)?,
         });
         println!();

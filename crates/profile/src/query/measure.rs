@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use super::faults::{self, SelectedFaults};
 use super::peak::find_peak;
 use super::{Metric, Moment, QueryError, Selection};
-use crate::{Amount, Column, Event, Flow, ProcessId, Profile, SiteId, Total};
+use crate::{Amount, Column, Event, Flow, GroupId, ProcessId, Profile, SiteId, ThreadId, Total};
 
 /// A place between two events.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,6 +17,8 @@ pub(super) struct Position {
 
 pub(super) struct Measurement {
     pub by_site: Column<SiteId, Amount>,
+    /// Empty unless it is of faults.
+    pub by_group: Column<GroupId, Amount>,
     /// When a level was measured, unless that is each process's own end.
     pub time: Option<Duration>,
     /// Whether it is the difference between two moments.
@@ -23,10 +26,16 @@ pub(super) struct Measurement {
 }
 
 pub(super) fn measure(profile: &Profile, metric: Metric, selection: &Selection) -> Result<Measurement, QueryError> {
-    let processes = selected_processes(profile, selection)?;
-    if selection.from.zip(selection.to).is_some_and(|(from, to)| from > to) {
-        return Err(QueryError::BackwardRange);
+    if metric.is_of_faults() {
+        let by_group = SelectedFaults::new(profile, selection)?.amounts()?;
+        return Ok(Measurement {
+            by_site: faults::by_site(profile, &by_group),
+            by_group,
+            time: None,
+            is_change: false,
+        });
     }
+    let (processes, is_selected) = (selected_processes(profile, selection)?, selected_threads(profile, selection)?);
     let to = selection.to.filter(|&to| to < profile.run.duration);
     let end = Position { segment: profile.segments.len(), event: 0 };
     let locate_or = |time: Option<Duration>, otherwise| time.map_or(Ok(otherwise), |time| locate(profile, time));
@@ -53,13 +62,19 @@ pub(super) fn measure(profile: &Profile, metric: Metric, selection: &Selection) 
     }
 
     let mut by_site = sum.by_site;
-    let is_selected = profile
-        .threads
-        .map(|thread| processes[thread.process] && (selection.tids.is_empty() || selection.tids.contains(&thread.tid)));
     for (id, _) in profile.sites.iter().filter(|(_, site)| !is_selected[site.thread]) {
         by_site[id] = Amount::default();
     }
-    Ok(Measurement { by_site, time, is_change: metric.is_level() && base.is_some() })
+    Ok(Measurement { by_site, by_group: Column::default(), time, is_change: metric.is_level() && base.is_some() })
+}
+
+/// Also checks the rest of the selection.
+pub(super) fn selected_threads(profile: &Profile, selection: &Selection) -> Result<Column<ThreadId, bool>, QueryError> {
+    if selection.from.zip(selection.to).is_some_and(|(from, to)| from > to) {
+        return Err(QueryError::BackwardRange);
+    }
+    let (processes, tids) = (selected_processes(profile, selection)?, &selection.tids);
+    Ok(profile.threads.map(|thread| processes[thread.process] && (tids.is_empty() || tids.contains(&thread.tid))))
 }
 
 pub(super) fn selected_processes(
@@ -79,12 +94,23 @@ pub(super) fn selected_processes(
     Ok(profile.processes.map(|process| selection.pids.is_empty() || selection.pids.contains(&process.pid)))
 }
 
+fn tick_after(time: Duration) -> u64 {
+    time.as_nanos().div_ceil(1_000_000) as u64
+}
+
+pub(super) fn check_in_recording(profile: &Profile, time: Duration) -> Result<(), QueryError> {
+    let duration = profile.run.duration;
+    if tick_after(time) > duration.as_millis() as u64 + 1 {
+        Err(QueryError::PastTheEnd { time, duration })
+    } else {
+        Ok(())
+    }
+}
+
 /// The place after every event whose millisecond began before `time`.
 fn locate(profile: &Profile, time: Duration) -> Result<Position, QueryError> {
-    let tick = time.as_nanos().div_ceil(1_000_000) as u64;
-    if tick > profile.run.duration.as_millis() as u64 + 1 {
-        return Err(QueryError::PastTheEnd { time, duration: profile.run.duration });
-    }
+    check_in_recording(profile, time)?;
+    let tick = tick_after(time);
     let segment = profile.segments.partition_point(|segment| segment.last_tick < tick);
     if profile.segments.get(segment).is_none_or(|segment| segment.first_tick >= tick) {
         return Ok(Position { segment, event: 0 });
@@ -133,6 +159,7 @@ impl Sum<'_> {
                 Metric::Mapped => !flow.is_heap(),
                 Metric::Allocated => flow == Flow::Allocated,
                 Metric::Temporary => flow == Flow::FreedYoung,
+                Metric::Faults | Metric::FaultTime => false,
             };
             if is_relevant && counts(site) {
                 by_site[site] += if flow.adds() || !metric.is_level() { amount } else { -amount };

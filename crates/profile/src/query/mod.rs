@@ -3,11 +3,15 @@
 //! It runs in stages. `measure` finds what each site contributes, `stacks` applies the filters, and `tree` names the
 //! frames. [`Table`] and [`Summary`] are two views of the result.
 
+pub mod browse;
+pub mod evidence;
+mod faults;
 mod graph;
 mod measure;
 mod notes;
 mod peak;
 mod stacks;
+mod statistics;
 mod summary;
 mod table;
 #[cfg(test)]
@@ -16,14 +20,16 @@ mod tree;
 
 use std::time::Duration;
 
+pub use faults::SelectedFaults;
 pub use graph::{Edge, Graph, GraphLimits, GraphNode};
 pub use notes::Quality;
 use regex::Regex;
-pub use summary::{Section, SiteRow, Summary};
+pub use statistics::{Nesting, Statistics, Subject};
+pub use summary::{FaultSummary, Section, SiteRow, Summary};
 pub use table::{Row, Table};
 pub use tree::{CallTree, Cost, LabelId, NameSums, NodeId, Source};
 
-use crate::{Amount, HistoryError};
+use crate::{Amount, FaultKind, HistoryError};
 
 #[derive(Clone, Debug, Default)]
 pub struct Query {
@@ -47,15 +53,37 @@ pub enum Metric {
     Temporary,
     /// Anonymous mappings that the program made itself and has not unmapped.
     Mapped,
+    /// Page faults, by their number.
+    Faults,
+    /// Page faults, by their duration.
+    FaultTime,
 }
 
 impl Metric {
+    pub const ALL: [Self; 6] =
+        [Self::Live, Self::Allocated, Self::Temporary, Self::Mapped, Self::Faults, Self::FaultTime];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Live => "live",
             Self::Allocated => "allocated",
             Self::Temporary => "temporary",
             Self::Mapped => "mapped",
+            Self::Faults => "faults",
+            Self::FaultTime => "fault-time",
+        }
+    }
+
+    pub fn is_of_faults(self) -> bool {
+        matches!(self, Self::Faults | Self::FaultTime)
+    }
+
+    /// What it is measured in, unless blocks are counted.
+    pub fn unit(self) -> Unit {
+        match self {
+            Self::Faults => Unit::Count,
+            Self::FaultTime => Unit::Nanoseconds,
+            _ => Unit::Bytes,
         }
     }
 
@@ -70,18 +98,29 @@ pub enum Unit {
     #[default]
     Bytes,
     Count,
+    Nanoseconds,
 }
 
 impl Unit {
-    /// Bytes, or parts of a block.
+    /// A count is in parts of a block.
     fn of(self, amount: Amount) -> i64 {
-        if self == Self::Bytes { amount.bytes } else { amount.block_parts }
+        match self {
+            Self::Bytes => amount.bytes,
+            Self::Count => amount.block_parts,
+            Self::Nanoseconds => amount.nanoseconds,
+        }
+    }
+
+    /// An amount as reports show it.
+    pub fn figure(self, amount: Amount) -> i64 {
+        if self == Self::Count { amount.blocks() } else { self.of(amount) }
     }
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Bytes => "bytes",
             Self::Count => "count",
+            Self::Nanoseconds => "nanoseconds",
         }
     }
 }
@@ -107,6 +146,8 @@ pub struct Selection {
     pub base: Option<Duration>,
     pub pids: Vec<u32>,
     pub tids: Vec<u32>,
+    /// For faults.
+    pub kinds: Vec<FaultKind>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -123,6 +164,13 @@ pub struct Filters {
     pub hide_system: bool,
 }
 
+impl Filters {
+    /// Whether they can change a total, and not only who is charged with it.
+    pub fn drops_stacks(&self) -> bool {
+        !self.focus.is_empty() || !self.ignore.is_empty()
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Grouping {
     #[default]
@@ -132,9 +180,31 @@ pub enum Grouping {
     Stack,
     Process,
     Thread,
+    /// A fault's kind.
+    Kind,
+    /// The mapped file that a fault hit.
+    File,
+    /// The function that allocated or mapped the memory that a fault hit.
+    Owner,
 }
 
 impl Grouping {
+    pub const ALL: [Self; 9] = [
+        Self::Function,
+        Self::Line,
+        Self::Library,
+        Self::Stack,
+        Self::Process,
+        Self::Thread,
+        Self::Kind,
+        Self::File,
+        Self::Owner,
+    ];
+
+    pub fn needs_faults(self) -> bool {
+        matches!(self, Self::Kind | Self::File | Self::Owner)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Function => "function",
@@ -143,6 +213,9 @@ impl Grouping {
             Self::Stack => "stack",
             Self::Process => "process",
             Self::Thread => "thread",
+            Self::Kind => "kind",
+            Self::File => "file",
+            Self::Owner => "owner",
         }
     }
 }
@@ -159,6 +232,8 @@ pub enum QueryError {
     Lacks { metric: Metric, reason: &'static str },
     #[error("the recording holds no heap: {0}")]
     NoHeap(String),
+    #[error("the recording holds no page faults: {0}")]
+    NoFaults(String),
     #[error(transparent)]
     History(#[from] HistoryError),
 }

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use super::Metric;
 use super::stacks::{FilteredStacks, Place};
-use crate::{LibraryId, Profile};
+use crate::{FaultSource, LibraryId, Profile};
 
 /// Fewer samples than this leave an error of more than a tenth.
 const FEW_SAMPLES: i64 = 100;
@@ -14,6 +15,10 @@ pub struct Quality {
     pub sample_period: Option<u64>,
     /// Events that were not recorded.
     pub lost: u64,
+    /// Faults that were recorded without their callers.
+    pub lost_callers: u64,
+    /// How faults were traced, if the figures are of faults.
+    pub fault_source: Option<FaultSource>,
     /// A recording is cut short, or still being written.
     pub is_cut_short: bool,
     /// Reasons why the figures may be wrong or incomplete.
@@ -29,9 +34,43 @@ fn add_once(list: &mut Vec<String>, text: String) {
 }
 
 impl Quality {
+    /// All that bears on one metric.
+    pub(super) fn add_metric(&mut self, profile: &Profile, metric: Metric) {
+        self.add_run(profile);
+        if metric.is_of_faults() {
+            self.add_tracing(profile);
+        } else {
+            self.lost = self.lost.saturating_add(profile.run.lost);
+        }
+    }
+
+    pub(super) fn add_tracing(&mut self, profile: &Profile) {
+        let Some(tracing) = profile.run.tracing else { return };
+        self.lost = self.lost.saturating_add(tracing.lost);
+        self.lost_callers = self.lost_callers.saturating_add(tracing.lost_callers);
+        self.fault_source = Some(tracing.source);
+        let cure = match tracing.source {
+            FaultSource::Ebpf => "raise --buffer",
+            FaultSource::Perf => "record under sudo, or raise `ulimit -l`",
+        };
+        for (count, what) in [(tracing.lost, "were lost"), (tracing.lost_callers, "lost their callers")] {
+            if count > 0 {
+                add_once(&mut self.warnings, format!("{count} faults {what}, because the buffer was full; {cure}"));
+            }
+        }
+        if tracing.source == FaultSource::Perf {
+            let unseen = if tracing.sees_kernel_mode { "" } else { ", and faults inside system calls are not seen" };
+            let note = format!(
+                "faults were traced with perf events, not eBPF: zero-page reads as zero-fill, a write to the zero page \
+                 as copy-on-write, a first write to a private file page as a cache hit; sizes leave out \
+                 fault-around{unseen}"
+            );
+            add_once(&mut self.notes, note);
+        }
+    }
+
     pub(super) fn add_run(&mut self, profile: &Profile) {
         let run = &profile.run;
-        self.lost = self.lost.saturating_add(run.lost);
         if run.ending.is_none() {
             self.is_cut_short = true;
             let seconds = run.duration.as_secs_f64();

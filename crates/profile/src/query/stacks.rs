@@ -55,6 +55,14 @@ pub(super) struct FilteredStacks {
     pub ends: Vec<(SiteId, StepId, Amount)>,
 }
 
+impl FilteredStacks {
+    pub fn kept_sites(&self, profile: &Profile) -> Column<SiteId, bool> {
+        let mut is_kept = profile.sites.map(|_| false);
+        self.ends.iter().for_each(|&(site, ..)| is_kept[site] = true);
+        is_kept
+    }
+}
+
 impl<'a> Sieve<'a> {
     pub fn new(profile: &'a Profile, filters: &Filters) -> Self {
         let matches = |patterns: &[Regex], text: &str| patterns.iter().any(|pattern| pattern.is_match(text));

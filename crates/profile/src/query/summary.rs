@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
+use super::faults::{self, SelectedFaults};
 use super::measure::{measure, selected_processes};
 use super::stacks::{FilteredStacks, Place, Sieve, StepId};
 use super::{Filters, Metric, Moment, Quality, QueryError, Selection, Unit, percent};
 use crate::roles::{Role, is_wrapper_function};
-use crate::{Amount, Column, LocationId, Profile, Run};
+use crate::{Amount, Column, FaultKind, LocationId, Owner, ProcessId, Profile, Run};
 
 pub struct Summary {
     pub run: Run,
@@ -22,7 +23,20 @@ pub struct Summary {
     pub temporary: Amount,
     /// At its own peak.
     pub mapped: Section,
+    /// `None` if no faults were traced.
+    pub faults: Option<FaultSummary>,
+    /// The process that had the most in RAM, and how much.
+    pub peak_rss: Option<(String, u64)>,
     pub quality: Quality,
+}
+
+pub struct FaultSummary {
+    /// The program's own, with sites by their number of faults.
+    pub section: Section,
+    /// The most frequent first.
+    pub kinds: Vec<(FaultKind, Amount)>,
+    /// Those that heft's library caused, which the others leave out.
+    pub hefts: Amount,
 }
 
 pub struct Section {
@@ -45,13 +59,20 @@ pub struct SiteRow {
 
 /// The frame that a stack is charged to: the innermost of those that say most to the user.
 #[derive(Clone, Copy)]
-struct Choice {
+pub(super) struct Choice {
     rank: u8,
-    place: Place,
-    wrapper: Option<LocationId>,
+    pub place: Place,
+    pub wrapper: Option<LocationId>,
 }
 
 impl Section {
+    /// `unit` is what sites are ranked by.
+    pub(super) fn new(profile: &Profile, ranks: &Ranks, stacks: &FilteredStacks, unit: Unit) -> Self {
+        let mut sites = charge(profile, ranks, stacks);
+        sites.sort_by_cached_key(|row| (Reverse(unit.of(row.amount)), row.function.clone(), row.source.clone()));
+        Self { total: stacks.ends.iter().map(|end| end.2).sum(), time: None, sites }
+    }
+
     /// A site's share of the section.
     pub fn percent(&self, site: &SiteRow, unit: Unit) -> f64 {
         percent(unit.of(site.amount), unit.of(self.total))
@@ -74,21 +95,19 @@ impl Summary {
         let section = |metric: Metric, at: Moment| -> Result<(Section, FilteredStacks), QueryError> {
             let measurement = measure(metric, at)?;
             let stacks = sieve.apply(&measurement.by_site);
-            let mut sites = charge(profile, &ranks, &stacks);
             let unit = if metric.is_level() { Unit::Bytes } else { Unit::Count };
-            sites.sort_by_cached_key(|row| (Reverse(unit.of(row.amount)), row.function.clone(), row.source.clone()));
-            let total = stacks.ends.iter().map(|end| end.2).sum();
-            Ok((Section { total, time: measurement.time, sites }, stacks))
+            Ok((Section { time: measurement.time, ..Section::new(profile, &ranks, &stacks, unit) }, stacks))
         };
         let temporary = || -> Result<Amount, QueryError> {
-            Ok(match filters.focus.is_empty() && filters.ignore.is_empty() {
-                true => measure(Metric::Temporary, Moment::End)?.by_site.values().copied().sum(),
-                false => section(Metric::Temporary, Moment::End)?.0.total,
+            Ok(match filters.drops_stacks() {
+                false => measure(Metric::Temporary, Moment::End)?.by_site.values().copied().sum(),
+                true => section(Metric::Temporary, Moment::End)?.0.total,
             })
         };
         // `heft record` ends with a summary, so its two halves run side by side.
-        let (allocated, (peak, end, mapped, temporary)) = std::thread::scope(|scope| {
-            let allocated = scope.spawn(|| section(Metric::Allocated, Moment::End));
+        let faults = || profile.run.tracing.map(|_| FaultSummary::new(&sieve, &ranks, selection)).transpose();
+        let ((allocated, faults), (peak, end, mapped, temporary)) = std::thread::scope(|scope| {
+            let allocated = scope.spawn(|| (section(Metric::Allocated, Moment::End), faults()));
             let others = (
                 section(Metric::Live, Moment::Peak),
                 section(Metric::Live, Moment::End),
@@ -99,7 +118,8 @@ impl Summary {
         });
         let (peak, stacks_at_peak) = peak?;
         let mut quality = Quality::default();
-        quality.add_run(profile);
+        quality.add_metric(profile, Metric::Live);
+        quality.add_tracing(profile);
         quality.add_samples(profile, "the peak", peak.total.samples);
         quality.add_missing_names(profile, &stacks_at_peak);
         let selected = selected_processes(profile, selection)?;
@@ -112,13 +132,41 @@ impl Summary {
             allocated: allocated?.0,
             temporary: temporary?,
             mapped: mapped?.0,
+            faults: faults?,
+            peak_rss: peak_rss(profile, &selected),
             quality,
         })
     }
 }
 
+impl FaultSummary {
+    fn new(sieve: &Sieve<'_>, ranks: &Ranks, selection: &Selection) -> Result<Self, QueryError> {
+        let profile = sieve.profile;
+        let mut by_group = SelectedFaults::new(profile, selection)?.amounts()?;
+        let own = profile.fault_groups.iter().filter(|(_, group)| group.owner == Owner::Heft);
+        let hefts = own.map(|(id, _)| std::mem::take(&mut by_group[id])).sum();
+        let stacks = sieve.apply(&faults::by_site(profile, &by_group));
+        let is_kept = stacks.kept_sites(profile);
+        let mut kinds = FaultKind::ALL.map(|kind| (kind, Amount::default())).to_vec();
+        for (id, group) in profile.fault_groups.iter().filter(|(_, group)| is_kept[group.site]) {
+            kinds[group.kind as usize].1 += by_group[id];
+        }
+        kinds.retain(|(_, amount)| amount.samples != 0);
+        kinds.sort_by_key(|(_, amount)| Reverse(amount.samples));
+        Ok(Self { section: Section::new(profile, ranks, &stacks, Unit::Count), kinds, hefts })
+    }
+}
+
+fn peak_rss(profile: &Profile, selected: &Column<ProcessId, bool>) -> Option<(String, u64)> {
+    let processes = profile.processes.iter().filter(|&(id, _)| selected[id]);
+    let (bytes, id) = processes.filter_map(|(id, process)| Some((process.peak_rss()?, id))).max()?;
+    Some((profile.process_labels()[id].clone(), bytes))
+}
+
 /// How much each location says to the user, and whether it is an allocation wrapper.
-fn ranks(sieve: &Sieve<'_>) -> Column<LocationId, (u8, bool)> {
+pub(super) type Ranks = Column<LocationId, (u8, bool)>;
+
+pub(super) fn ranks(sieve: &Sieve<'_>) -> Ranks {
     let rank = |(id, location): (LocationId, &crate::Location)| {
         let is_wrapper =
             sieve.roles[id] > Role::Runtime && is_wrapper_function(&sieve.profile.names[location.function]);
@@ -139,7 +187,8 @@ fn ranks(sieve: &Sieve<'_>) -> Column<LocationId, (u8, bool)> {
     sieve.profile.locations.iter().map(rank).collect()
 }
 
-fn charge(profile: &Profile, ranks: &Column<LocationId, (u8, bool)>, stacks: &FilteredStacks) -> Vec<SiteRow> {
+/// For each filtered stack, the frame that it is charged to.
+pub(super) fn choices(profile: &Profile, ranks: &Ranks, stacks: &FilteredStacks) -> Column<StepId, Choice> {
     let mut choices: Column<StepId, Choice> = stacks.steps.map(|&(_, place)| Choice { rank: 0, place, wrapper: None });
     for (id, &(parent, place)) in stacks.steps.iter().skip(1) {
         let Place::Location(location) = place else { continue };
@@ -154,7 +203,11 @@ fn charge(profile: &Profile, ranks: &Column<LocationId, (u8, bool)>, stacks: &Fi
             Choice { wrapper: outer.wrapper.or(is_called_directly.then_some(location)), ..outer }
         };
     }
+    choices
+}
 
+fn charge(profile: &Profile, ranks: &Ranks, stacks: &FilteredStacks) -> Vec<SiteRow> {
+    let choices = choices(profile, ranks, stacks);
     let mut by_place: FxHashMap<(Place, Option<LocationId>), Amount> = FxHashMap::default();
     for &(_, step, amount) in &stacks.ends {
         *by_place.entry((choices[step].place, choices[step].wrapper)).or_default() += amount;

@@ -5,11 +5,12 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use super::measure::measure;
-use super::stacks::Sieve;
+use super::stacks::{FilteredStacks, Sieve};
 use super::{
-    CallTree, Cost, Graph, GraphLimits, Grouping, LabelId, Metric, NodeId, Quality, Query, QueryError, Selection, Unit,
+    CallTree, Cost, Filters, Graph, GraphLimits, Grouping, LabelId, Metric, NodeId, Quality, Query, QueryError,
+    Selection, Unit,
 };
-use crate::{Amount, Column, Profile, SiteId};
+use crate::{Amount, Column, GroupId, Profile, SiteId};
 
 pub struct Table {
     pub query: Query,
@@ -39,9 +40,9 @@ pub struct Row {
 }
 
 impl Query {
-    fn check(&self, profile: &Profile) -> Result<(), QueryError> {
-        if profile.processes.is_empty() && profile.run.ending.is_some() {
-            return Err(QueryError::NoHeap(profile.run.warnings.join("; ")));
+    pub(super) fn check(&self, profile: &Profile) -> Result<(), QueryError> {
+        if let Some(reason) = profile.run.why_no_heap.as_ref().filter(|_| !self.metric.is_of_faults()) {
+            return Err(QueryError::NoHeap(reason.clone()));
         }
         let lack = profile.run.lacks.iter().find(|(metric, _)| *metric == self.metric);
         lack.map_or(Ok(()), |&(metric, reason)| Err(QueryError::Lacks { metric, reason }))
@@ -51,7 +52,7 @@ impl Query {
     pub fn by_site(&self, profile: &Profile) -> Result<(Column<SiteId, Amount>, Quality), QueryError> {
         self.check(profile)?;
         let mut quality = Quality::default();
-        quality.add_run(profile);
+        quality.add_metric(profile, self.metric);
         Ok((measure(profile, self.metric, &self.selection)?.by_site, quality))
     }
 
@@ -63,12 +64,16 @@ impl Query {
         let base_selection = Selection { pids: Vec::new(), tids: Vec::new(), ..self.selection.clone() };
         let parts = profiles.iter().map(|profile| (profile, &self.selection, 1));
         for (profile, selection, sign) in parts.chain(bases.iter().map(|base| (base, &base_selection, -1))) {
-            quality.add_run(profile);
+            quality.add_metric(profile, self.metric);
             self.check(profile)?;
             let measurement = measure(profile, self.metric, selection)?;
             let stacks = Sieve::new(profile, &self.filters).apply(&measurement.by_site);
-            tree.add(profile, &stacks, self.grouping, self.unit, sign);
-            if self.metric != Metric::Mapped {
+            if self.grouping.needs_faults() {
+                self.add_groups(&mut tree, profile, &measurement.by_group, &stacks, sign);
+            } else {
+                tree.add(profile, &stacks, self.grouping, self.unit, sign);
+            }
+            if matches!(self.metric, Metric::Live | Metric::Allocated | Metric::Temporary) {
                 quality.add_samples(
                     profile,
                     if sign > 0 { "this estimate" } else { "the base" },
@@ -88,6 +93,37 @@ impl Query {
             table.whole = table.rows().iter().fold(0, |sum, row| sum.saturating_add(row.own.saturating_abs()));
         }
         Ok(table)
+    }
+
+    /// Adds the faults whose stacks have passed the filters, by their kind, their file or their owner.
+    fn add_groups(
+        &self,
+        tree: &mut CallTree,
+        profile: &Profile,
+        by_group: &Column<GroupId, Amount>,
+        stacks: &FilteredStacks,
+        sign: i64,
+    ) {
+        let is_kept = stacks.kept_sites(profile);
+        let mut by_owner = profile.sites.map(|_| Amount::default());
+        let groups = by_group.iter().map(|(id, &amount)| (&profile.fault_groups[id], amount));
+        for (group, amount) in groups.filter(|(group, amount)| is_kept[group.site] && amount.samples != 0) {
+            let name = match (self.grouping, group.owner.site()) {
+                (Grouping::Kind, _) => group.kind.name(),
+                (Grouping::File, _) => &profile.names[group.file],
+                (_, None) => profile.owner_name(group),
+                (_, Some(site)) => {
+                    by_owner[site] += amount;
+                    continue;
+                }
+            };
+            let node = tree.top_node(name);
+            tree.add_to(node, self.unit.of(amount).wrapping_mul(sign));
+        }
+        if self.grouping == Grouping::Owner {
+            let filters = Filters { focus: Vec::new(), ignore: Vec::new(), ..self.filters.clone() };
+            tree.add(profile, &Sieve::new(profile, &filters).apply(&by_owner), Grouping::Function, self.unit, sign);
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::stacks::{FilteredStacks, Place, StepId};
 use super::{Grouping, Unit};
 use crate::column::ids;
-use crate::{Amount, Column, LocationId, ProcessId, Profile, ThreadId};
+use crate::{Amount, Column, LocationId, Profile, ThreadId};
 
 ids!(NodeId, LabelId);
 
@@ -20,7 +20,7 @@ impl NodeId {
 pub(super) struct Node {
     pub parent: NodeId,
     pub label: LabelId,
-    /// Bytes, or parts of a block, of the stacks that end here.
+    /// Bytes, nanoseconds or parts of a block, of the stacks that end here.
     pub own: i64,
 }
 
@@ -187,24 +187,20 @@ impl CallTree {
     }
 
     fn thread_nodes(&mut self, profile: &Profile, grouping: Grouping) -> Column<ThreadId, NodeId> {
-        let mut repeats: FxHashMap<(u32, &str), u32> = FxHashMap::default();
-        let process_labels = profile.processes.values().map(|process| {
-            let count = repeats.entry((process.pid, process.name())).or_default();
-            *count += 1;
-            match *count {
-                1 => format!("{} ({})", process.name(), process.pid),
-                count => format!("{} ({}) #{count}", process.name(), process.pid),
+        let labels = match grouping {
+            Grouping::Process => {
+                let of_process = profile.process_labels();
+                profile.threads.map(|thread| of_process[thread.process].clone())
             }
-        });
-        let process_labels: Column<ProcessId, String> = process_labels.collect();
-        profile.threads.map(|thread| {
-            let name = if thread.name.is_empty() { profile.processes[thread.process].name() } else { &thread.name };
-            let label = match grouping {
-                Grouping::Process => self.label(&process_labels[thread.process]),
-                _ => self.label(&format!("{name} ({})", thread.tid)),
-            };
-            self.child(NodeId::ROOT, label)
-        })
+            _ => profile.thread_labels(),
+        };
+        labels.map(|label| self.top_node(label))
+    }
+
+    /// The stack that consists of this name alone.
+    pub(super) fn top_node(&mut self, name: &str) -> NodeId {
+        let label = self.label(name);
+        self.child(NodeId::ROOT, label)
     }
 
     /// Each node's own value and its descendants'.

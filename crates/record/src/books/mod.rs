@@ -179,7 +179,11 @@ impl Books {
         }
         let [in_handlers, without_lane] = self.lost();
         let is_exact = self.header.settings().sample_period == 0;
-        for warning in self.unseen.warnings(in_handlers, without_lane, is_exact && self.has_seen_a_process()) {
+        let warnings = self.unseen.warnings(in_handlers, without_lane, is_exact && self.has_seen_a_process());
+        if !self.has_seen_a_process() {
+            self.writer.add_fact(&Fact::NoHeap(warnings.join("; ")));
+        }
+        for warning in warnings {
             self.writer.add_fact(&Fact::Warning(warning));
         }
         self.writer.finish(self.elapsed(), in_handlers.saturating_add(without_lane), ending)

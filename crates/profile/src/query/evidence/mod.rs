@@ -1,0 +1,1 @@
+//! Evidence of growth, of waste and of regressions.

@@ -1,0 +1,1 @@
+//! The answers of `heft explain` and `heft check`, as text and JSON.

@@ -1,0 +1,1 @@
+//! The HTTP server of the web app. No figure is computed here.

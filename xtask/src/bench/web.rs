@@ -1,0 +1,9 @@
+//! How quickly the web app answers.
+
+use anyhow::{Result, bail};
+
+use crate::shell::Scratch;
+
+pub fn measure(_: &Scratch) -> Result<Vec<String>> {
+    bail!("not built yet")
+}
