@@ -1,14 +1,94 @@
 //! `heft check`.
 
+mod budget_file;
+mod limit;
+mod suppressions;
+mod text_file;
+
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use clap::Args;
+use heft_profile::query::evidence::{Budget, Check, Limit, Outcome, Suppression};
+use heft_profile::query::{Filters, Selection};
+use heft_report::evidence::check;
+use regex::Regex;
+
+use crate::explain::options::{DumpOptions, OutputOptions};
+use crate::{BAD_INPUT, terminal};
+
+const OVER_BUDGET: u8 = 1;
+
+const EXAMPLES: &str = "Examples:
+  heft check run.heft --max peak=200M --max allocations=1e6
+  heft check new.heft --base old.heft --max 'peak=+5%'
+  heft check run.heft --max 'allocations:^parse_record$=0'      one function, and all that it calls
+  heft check run.heft --max live=0 --suppress load_plugins      no leaks but the known ones
+  heft check new.heft --base old.heft --budget heft.toml
+
+NAME is peak, live (at the end), allocations, allocated (their bytes), rss (its peak) or faults.
+LIMIT is a size or a count. With a sign it is a change from the base: +1M, +5%, +0.
+
+Exits 0 within budget, 1 over it, and 2 if it cannot judge.";
 
 /// Fail if a recording is over budget
 #[derive(Args)]
-pub struct Arguments {}
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// A recording, or a numbered series of dumps
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The recording to compare with, from this build or another
+    #[arg(long, value_name = "FILE")]
+    base: Option<PathBuf>,
+    /// A limit for the whole program, or for stacks with a function that matches RE
+    #[arg(long, value_name = "NAME[:RE]=LIMIT", value_parser = limit::parse_option)]
+    max: Vec<Limit>,
+    /// Read limits and suppressions from a TOML file
+    #[arg(long, value_name = "FILE")]
+    budget: Vec<PathBuf>,
+    /// Leave stacks with a matching function out of live
+    #[arg(long, value_name = "RE", value_parser = suppressions::of_function)]
+    suppress: Vec<Suppression>,
+    /// The same, from a file of LeakSanitizer's leak:PATTERN lines
+    #[arg(long, value_name = "FILE")]
+    suppressions: Vec<PathBuf>,
+    /// Charge matching functions, such as your own allocation helpers, to their callers
+    #[arg(long, value_name = "RE")]
+    prune: Vec<Regex>,
 
-pub fn run(_: Arguments) -> Result<ExitCode> {
-    bail!("not built yet")
+    #[command(flatten)]
+    dumps: DumpOptions,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+impl Arguments {
+    fn budget(&self) -> Result<Budget> {
+        let mut budget = Budget::default();
+        self.budget.iter().try_for_each(|path| budget_file::read(path, &mut budget))?;
+        budget.limits.extend_from_slice(&self.max);
+        budget.suppressions.extend_from_slice(&self.suppress);
+        for path in &self.suppressions {
+            budget.suppressions.extend(suppressions::read(path)?);
+        }
+        ensure!(!budget.limits.is_empty(), "there is no limit to check; add one such as --max peak=200M");
+        Ok(budget)
+    }
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let budget = arguments.budget()?;
+    let profile = arguments.dumps.open(&arguments.files)?;
+    let base = arguments.base.as_ref().map(|base| arguments.dumps.open(std::slice::from_ref(base))).transpose()?;
+    let filters = Filters { prune: arguments.prune, ..Filters::default() };
+    let answer = Check::new(&profile, base.as_ref(), &budget, &Selection::default(), &filters)?;
+    arguments.output.write(&answer, check::write_text, check::write_json)?;
+    terminal::say_quality(&answer.quality);
+    Ok(match answer.outcome() {
+        Outcome::Within => ExitCode::SUCCESS,
+        Outcome::Over => OVER_BUDGET.into(),
+        Outcome::Refused => BAD_INPUT.into(),
+    })
 }

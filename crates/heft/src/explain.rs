@@ -1,14 +1,89 @@
 //! `heft explain`.
 
-use std::process::ExitCode;
+pub mod options;
 
-use anyhow::{Result, bail};
-use clap::Args;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use heft_profile::query::Selection;
+use heft_profile::query::evidence::{Churn, Growth};
+use heft_report::evidence::{churn, growth};
+use heft_report::units;
+use options::{DumpOptions, OutputOptions, StackOptions};
+use regex::Regex;
+
+use crate::{BAD_INPUT, terminal};
+
+const EXAMPLES: &str = "Examples:
+  heft explain growth run.heft               what looks like a leak
+  heft explain growth run.heft --from 2m     the same, after a long warm-up
+  heft explain growth jeprof.*.heap          from a series of dumps
+  heft explain churn run.heft                what to reuse or reserve
+
+Exits 2 if the recording cannot answer, and says how to make one that can.";
 
 /// Answer a question in words and figures
 #[derive(Args)]
-pub struct Arguments {}
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    question: Question,
+    /// A recording, or a numbered series of dumps
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
 
-pub fn run(_: Arguments) -> Result<ExitCode> {
-    bail!("not built yet")
+    /// Look only from here on, such as 1.5s or 10m
+    #[arg(long, value_name = "TIME", value_parser = units::parse_time, help_heading = "Selection")]
+    from: Option<Duration>,
+    /// Look only up to here
+    #[arg(long, value_name = "TIME", value_parser = units::parse_time, help_heading = "Selection")]
+    to: Option<Duration>,
+    /// Only these processes
+    #[arg(long, value_name = "N", value_delimiter = ',', help_heading = "Selection")]
+    pid: Vec<u32>,
+    /// Only what these threads allocated or touched
+    #[arg(long, value_name = "N", value_delimiter = ',', help_heading = "Selection")]
+    tid: Vec<u32>,
+
+    #[command(flatten)]
+    stacks: StackOptions,
+    #[command(flatten)]
+    dumps: DumpOptions,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Question {
+    /// What keeps growing, ranked by the evidence of a leak
+    Growth,
+    /// What is wasted on short-lived blocks, growing buffers and repeated faults
+    Churn,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let Arguments { question, files, from, to, pid: pids, tid: tids, stacks, dumps, output } = arguments;
+    let (selection, filters) = (Selection { from, to, pids, tids, ..Selection::default() }, stacks.filters());
+    let profile = dumps.open(&files)?;
+    let (is_answered, quality) = match question {
+        Question::Growth => {
+            let answer = Growth::new(&profile, &selection, &filters)?;
+            output.write(&answer, growth::write_text, growth::write_json)?;
+            (answer.window.is_some(), answer.quality)
+        }
+        Question::Churn => {
+            let answer = Churn::new(&profile, &selection, &filters)?;
+            output.write(&answer, churn::write_text, churn::write_json)?;
+            (answer.is_answered(), answer.quality)
+        }
+    };
+    terminal::say_quality(&quality);
+    // An empty answer would otherwise read as a clean bill of health.
+    let is_unmatched = |pattern: &&Regex| !profile.names.values().any(|name| pattern.is_match(name));
+    for pattern in filters.focus.iter().filter(is_unmatched) {
+        terminal::say(&format!("warning: no function on a recorded stack matches --focus {pattern}"));
+    }
+    Ok(if is_answered { ExitCode::SUCCESS } else { BAD_INPUT.into() })
 }

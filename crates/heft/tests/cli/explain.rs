@@ -1,1 +1,80 @@
-//! `heft explain`.
+//! `heft explain`, on real recordings and dumps. The many shapes of growth are tested beside the query.
+
+use serde_json::Value;
+
+use crate::support::*;
+
+#[track_caller]
+fn explain(folder: &Folder, arguments: &str) -> Value {
+    serde_json::from_str(&folder.run(&format!("heft explain {arguments} --format json")).succeeds().stdout).unwrap()
+}
+
+fn names(rows: &Value) -> Vec<&str> {
+    rows.as_array().unwrap().iter().map(|row| row["name"].as_str().unwrap()).collect()
+}
+
+fn with_workload(name: &str) -> Folder {
+    let folder = Folder::new();
+    folder.run(&format!("g++ -O1 -g -o {name} \"$WORKLOADS/{name}.cpp\"")).succeeds();
+    folder
+}
+
+#[test]
+fn the_slow_leak_comes_before_the_cache() {
+    let folder = with_workload("slow_leak");
+    // A program that is kept off the CPU for long really does stop growing, so such a run is made again.
+    let growth = (0..4).find_map(|_| {
+        folder.record("--only heap -- ./slow_leak 3");
+        Some(explain(&folder, "growth run.heft")).filter(|growth| growth["growing"][0]["evidence"] == "strong")
+    });
+    let growth = growth.expect("there is no strong evidence");
+    let leak = &growth["growing"][0];
+    assert_eq!((&leak["name"], &leak["pattern"]), (&"make_blob".into(), &"strands".into()), "{growth}");
+    assert_eq!(names(&leak["callers"]), ["Sessions::open", "handle_login", "main"]);
+    assert_eq!(growth["teardown_left_out"], true);
+    let text = folder.run("heft explain growth run.heft").succeeds().stdout;
+    assert!(text.contains(" 1. make_blob  slow_leak.cpp:16\n    from Sessions::open (slow_leak.cpp:24)"), "{text}");
+}
+
+#[test]
+fn a_flat_program_has_nothing_growing() {
+    let folder = Folder::new();
+    folder.record("--only heap -- sleep 1");
+    let text = folder.run("heft explain growth run.heft --from 0.5s").succeeds().stdout;
+    assert!(text.starts_with("Nothing is growing"), "{text}");
+    let brief = folder.run("heft explain growth run.heft --to 50ms");
+    assert!(brief.status == 2 && brief.stdout.contains("too short to show a trend"), "{}", brief.stdout);
+    folder.run("heft explain growth run.heft --pid 1").fails(2, "has no pid 1");
+    folder.run("heft explain churn run.heft run.heft").fails(2, "2 separate runs");
+}
+
+#[test]
+fn a_series_of_dumps_shows_growth_and_admits_its_limits() {
+    let folder = Folder::with("evidence/rounds.c");
+    // Files of one age are taken to be evenly spaced.
+    folder.run("LD_PRELOAD=$(heft lib) HEAPPROFILE=out ./rounds && touch -r rounds out.*.heap").succeeds();
+    let growth = explain(&folder, "growth out.*.heap --to 8s");
+    assert_eq!(names(&growth["growing"]), ["lose"]);
+    assert_eq!((&growth["growing"][0]["bytes"], &growth["growing"][0]["freed_blocks"]), (&800_000.into(), &0.into()));
+    assert_eq!(growth["growing"][0]["bytes_per_second"], 100_000);
+    for (question, remedy) in [("growth out.0001.heap", "Give 5 or more"), ("churn out.*.heap", "heft record")] {
+        let answer = folder.run(&format!("heft explain {question}"));
+        assert!(answer.status == 2 && answer.stdout.contains(remedy), "{}", answer.stdout);
+    }
+}
+
+#[test]
+fn churn_names_the_four_sites_and_what_reserving_saves() {
+    let folder = with_workload("short_lived");
+    folder.record("--only heap -- ./short_lived");
+    let churn = explain(&folder, "churn run.heft");
+    assert_eq!(names(&churn["short_lived"])[..4], ["grow_realloc", "grow_vector", "crossed_temps", "one_temp"]);
+    assert_eq!(names(&churn["chains"]), ["grow_realloc", "grow_vector"]);
+    for (index, kind, saved) in [(0, "realloc", 750_000), (1, "copy", 400_000)] {
+        let row = &churn["chains"][index];
+        assert_eq!((&row["kind"], &row["avoidable_allocations"]), (&kind.into(), &saved.into()));
+    }
+    assert!(churn["refaults"].is_null() && churn["gaps"][0]["id"] == "no-faults");
+    let text = folder.run("heft explain churn run.heft --focus grow_vector").succeeds().stdout;
+    assert!(text.contains("would save 400,000 allocations") && text.contains("Reserve 1.0 KiB."), "{text}");
+}

@@ -1,1 +1,52 @@
-//! Evidence of growth, of waste and of regressions.
+//! The figures behind `heft explain growth`, `heft explain churn` and `heft check`.
+//!
+//! Each reads a profile one segment at a time, and says so where the profile cannot answer.
+
+mod budget;
+mod churn;
+#[cfg(test)]
+mod fixtures;
+mod growth;
+mod paths;
+mod replay;
+
+use std::time::Duration;
+
+pub use budget::{
+    Bound, Budget, Change, Check, Doubt, Finding, Limit, Outcome, Quantity, Recording, Suppressed, Suppression,
+};
+pub use churn::{Chains, Churn, Refaults, Release, ShortLived, Sizes};
+pub use growth::{Growing, Growth, Pattern, Settled, Strength, Trend};
+pub use paths::CallPath;
+
+/// A part of a question that the profile cannot answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Gap {
+    /// With the reason.
+    NoHeap(String),
+    /// With the reason.
+    NoFaults(String),
+    TooShort {
+        length: Duration,
+    },
+    TooFewDumps {
+        count: usize,
+        needed: usize,
+    },
+    /// Dumps hold levels, and neither lifetimes nor the order of events.
+    OnlyDumps,
+    /// A site that grows more slowly than this leaves too few samples.
+    SlowGrowthUnseen {
+        bytes_per_second: i64,
+    },
+    /// Samples skip steps of a chain.
+    ChainsUnseen,
+    /// Processes that lived too briefly to show a trend.
+    BriefProcesses {
+        count: usize,
+    },
+    /// What stopped growing may only have run out of work.
+    WentIdle {
+        at: Duration,
+    },
+}

@@ -1,0 +1,116 @@
+//! The options that `heft explain` and `heft check` have in common.
+
+use std::fs::File;
+use std::io::{self, BufWriter, StdoutLock, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow};
+use clap::{Args, ValueEnum};
+use heft_import::Lookup;
+use heft_profile::Profile;
+use heft_profile::query::Filters;
+use heft_report::Style;
+use regex::Regex;
+
+use crate::report::SUMMARY_ROWS;
+use crate::terminal;
+
+#[derive(Args)]
+#[command(next_help_heading = "Stacks")]
+pub struct StackOptions {
+    /// Keep only stacks with a matching function
+    #[arg(long, value_name = "RE")]
+    focus: Vec<Regex>,
+    /// Drop stacks with a matching function
+    #[arg(long, value_name = "RE")]
+    ignore: Vec<Regex>,
+    /// Cut matching functions and all that they call, charging their callers
+    #[arg(long, value_name = "RE")]
+    prune: Vec<Regex>,
+    /// The same, for matching libraries
+    #[arg(long, value_name = "RE")]
+    prune_library: Vec<Regex>,
+    /// Hide system libraries and the C++ and Rust runtimes, charging their callers
+    #[arg(long)]
+    hide_system: bool,
+}
+
+impl StackOptions {
+    pub fn filters(&self) -> Filters {
+        let [focus, ignore, prune, prune_library] =
+            [&self.focus, &self.ignore, &self.prune, &self.prune_library].map(Vec::clone);
+        Filters { focus, ignore, prune, prune_library, hide_system: self.hide_system }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Names for dumps")]
+pub struct DumpOptions {
+    /// The program that a dump was made from, if it has moved
+    #[arg(long, value_name = "PATH")]
+    binary: Option<PathBuf>,
+    /// Look for a dump's libraries under here first
+    #[arg(long, value_name = "DIR")]
+    sysroot: Vec<PathBuf>,
+    /// Also look here for separate debug files
+    #[arg(long, value_name = "DIR")]
+    debug_dir: Vec<PathBuf>,
+}
+
+impl DumpOptions {
+    /// One recording, or one numbered series of dumps.
+    pub fn open(&self, paths: &[PathBuf]) -> Result<Profile> {
+        if let Some(binary) = &self.binary {
+            File::open(binary).with_context(|| format!("cannot read {}", binary.display()))?;
+        }
+        let (program, prefixes, debug_directories) =
+            (self.binary.clone(), self.sysroot.clone(), self.debug_dir.clone());
+        let profiles = heft_import::open_profiles(paths, &Lookup { program, prefixes, debug_directories })?;
+        let [profile] = <[Profile; 1]>::try_from(profiles).map_err(|profiles| {
+            anyhow!(
+                "these files are {} separate runs; give one recording, or one numbered series of dumps",
+                profiles.len()
+            )
+        })?;
+        Ok(profile)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct OutputOptions {
+    /// Show this many sites in each list, or all for 0 [default: 5 in text, all in JSON]
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+    #[arg(long, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+type Output = BufWriter<StdoutLock<'static>>;
+
+impl OutputOptions {
+    /// A reader that leaves early is no error, since the exit status still has an answer to give.
+    pub fn write<T>(
+        &self,
+        answer: &T,
+        as_text: fn(&T, usize, Style, &mut Output) -> io::Result<()>,
+        as_json: fn(&T, usize, &mut Output) -> io::Result<()>,
+    ) -> Result<()> {
+        let top = |default| Some(self.top.unwrap_or(default)).filter(|&top| top > 0).unwrap_or(usize::MAX);
+        let mut output = BufWriter::new(io::stdout().lock());
+        let written = match self.format {
+            Format::Text => as_text(answer, top(SUMMARY_ROWS), terminal::style_for(io::stdout()), &mut output),
+            Format::Json => as_json(answer, top(0), &mut output),
+        };
+        match written.and_then(|()| output.flush()) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            result => result.context("cannot write the answer"),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! One series for each call path of each process.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::series::Series;
+use super::window::{SLICES, Window};
+use crate::query::QueryError;
+use crate::query::evidence::paths::{PathId, Paths};
+use crate::query::evidence::replay::replay;
+use crate::{Column, Event, ProcessId, Profile, SiteId};
+
+/// Whose memory a series follows.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Holder {
+    pub process: ProcessId,
+    pub is_mapped: bool,
+}
+
+pub(super) struct Gathering<'a> {
+    profile: &'a Profile,
+    paths: &'a Paths<'a>,
+    /// `None` for a process that is not judged.
+    windows: &'a Column<ProcessId, Option<Window>>,
+    /// The place in `series` of a site's heap, and of its mappings.
+    of_site: Column<SiteId, [Option<u32>; 2]>,
+    places: FxHashMap<(Holder, PathId), u32>,
+    pub series: Vec<(Holder, PathId, Series)>,
+    /// The allocations in each slice.
+    pub activity: Column<ProcessId, [u64; SLICES]>,
+}
+
+impl<'a> Gathering<'a> {
+    pub fn new(profile: &'a Profile, paths: &'a Paths<'a>, windows: &'a Column<ProcessId, Option<Window>>) -> Self {
+        let (of_site, activity) = (profile.sites.map(|_| [None; 2]), windows.map(|_| [0; SLICES]));
+        Self { profile, paths, windows, of_site, places: FxHashMap::default(), series: Vec::new(), activity }
+    }
+
+    #[inline]
+    fn series_of(&mut self, site: SiteId, holder: Holder) -> Option<&mut Series> {
+        let path = self.paths.of_site[site]?;
+        let place = *self.of_site[site][usize::from(holder.is_mapped)].get_or_insert_with(|| {
+            *self.places.entry((holder, path)).or_insert_with(|| {
+                self.series.push((holder, path, Series::default()));
+                self.series.len() as u32 - 1
+            })
+        });
+        Some(&mut self.series[place as usize].2)
+    }
+
+    /// Starts at the beginning whatever the window, to know what is held when it opens.
+    pub fn read_events(&mut self, end: u64) -> Result<(), QueryError> {
+        let (profile, windows) = (self.profile, self.windows);
+        replay(profile, 0..end, |position, tick, event| {
+            let Some(total) = event.total(profile.run.scale) else { return };
+            let process = profile.process_of(total.site);
+            let Some(window) = &windows[process] else { return };
+            let is_teardown = window.teardown.is_some_and(|teardown| position >= teardown);
+            if total.flow.adds() && !is_teardown && tick >= window.start {
+                self.activity[process][window.slice_of(tick)] += 1;
+            }
+            let Some(series) = self.series_of(total.site, Holder { process, is_mapped: !total.flow.is_heap() }) else {
+                return;
+            };
+            let age = if let Event::Free { age, .. } = event { Some(age) } else { None };
+            match (is_teardown, total.flow.adds()) {
+                (true, _) => age.into_iter().for_each(|age| series.tear_down(total.amount, age)),
+                (false, true) => series.allocate(total.amount, tick, window),
+                (false, false) => series.free(total.amount, age, tick, window),
+            }
+        })?;
+        self.finish();
+        Ok(())
+    }
+
+    pub fn read_dumps(&mut self, dumps: Range<usize>) -> Result<(), QueryError> {
+        let profile = self.profile;
+        for index in 0..dumps.end {
+            // What the first dump holds came before the window.
+            let tick = profile.segments[index].last_tick + u64::from(index > dumps.start);
+            for total in profile.history.totals(index)?.unwrap_or_default() {
+                let process = profile.process_of(total.site);
+                let Some(window) = self.windows[process] else { continue };
+                match self.series_of(total.site, Holder { process, is_mapped: false }) {
+                    Some(series) if total.flow.adds() => series.allocate(total.amount, tick, &window),
+                    Some(series) => series.free(total.amount, None, tick, &window),
+                    None => {}
+                }
+            }
+        }
+        self.finish();
+        Ok(())
+    }
+
+    fn finish(&mut self) {
+        for (holder, _, series) in &mut self.series {
+            self.windows[holder.process].iter().for_each(|window| series.hold_until(window.end, window));
+        }
+    }
+}
