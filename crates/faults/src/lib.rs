@@ -1,1 +1,33 @@
+//! Page faults from the kernel, in order of time, with their stacks unwound.
+//!
+//! Perf events say whom to trace, and report mappings, forks and execs. The faults themselves come from one of two
+//! sources: `ebpf`, which needs privilege, or `perf`, which pairs samples and sees less. `pump` merges the rings and
+//! unwinds each stack where it lies.
 
+mod ebpf;
+mod event;
+mod kind;
+pub mod maps;
+mod perf;
+mod processes;
+mod pump;
+mod refusal;
+mod source;
+mod target;
+mod tracer;
+mod unwinding;
+
+pub use event::{Event, Fault, FaultStack, Queue, What};
+pub use kind::{Backing, Signs, Swaps};
+pub use refusal::{Refusal, may_trace_whole_system};
+pub use target::Target;
+pub use tracer::{Settings, Tracer};
+
+/// The most stack that one perf sample can hold.
+pub const MAX_STACK_SAMPLE: u32 = 65_528;
+
+/// The clock of every event: `CLOCK_MONOTONIC`, in nanoseconds.
+pub fn monotonic() -> u64 {
+    let time = rustix::time::clock_gettime(rustix::time::ClockId::Monotonic);
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}

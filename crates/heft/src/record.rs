@@ -5,10 +5,10 @@ use std::io::{Write, stderr};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::{Args, ValueEnum, value_parser};
-use heft_profile::Ending;
-use heft_profile::query::{Filters, Selection, Summary};
-use heft_record::{Error, MAX_BUFFER, MIN_BUFFER, Options, Recording};
+use clap::{ArgGroup, Args, ValueEnum, value_parser};
+use heft_profile::query::{Filters, Metric, Quality, Selection, Summary};
+use heft_profile::{Ending, FaultSource};
+use heft_record::{Error, FaultOptions, MAX_BUFFER, MAX_STACK_SAMPLE, MIN_BUFFER, Options, Recording, Subject};
 use heft_report::{names, units};
 
 use crate::status_line::StatusLine;
@@ -17,17 +17,28 @@ use crate::{report, terminal};
 const EXAMPLES: &str = "Examples:
   heft record -- ./server --port 8080
   heft record --sample --duration 10m -o server.heft -- ./server
+  heft record -p 1234 --duration 30s
+  sudo heft record --all --duration 10s
 
 The exit status is the command's, or 128 + N if signal N killed it. It is 125 if heft itself fails, 126 if the command \
 cannot be run and 127 if it is not found.";
 
-/// Record the heap of a command and of all that it starts
+/// Record the heap and the page faults of a command and all that it starts, or the faults of running processes
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, group(ArgGroup::new("subject").required(true).args(["command", "pid", "cgroup", "all"])))]
 pub struct Arguments {
     /// Where to write the recording [default: COMMAND.PID.heft]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Trace these running processes, with the threads and processes that they go on to start
+    #[arg(short, long, value_name = "PID", value_delimiter = ',')]
+    pid: Vec<u32>,
+    /// Trace a cgroup, such as a container's or a service's
+    #[arg(long, value_name = "PATH")]
+    cgroup: Option<PathBuf>,
+    /// Trace the whole machine
+    #[arg(long)]
+    all: bool,
     /// Record this source alone
     #[arg(long, value_name = "SOURCE")]
     only: Option<Source>,
@@ -40,10 +51,16 @@ pub struct Arguments {
     /// Finish the recording after this long; the command runs on
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     duration: Option<Duration>,
-    /// The memory between the command and the recorder
-    #[arg(long, value_name = "SIZE", default_value = "64M", value_parser = parse_buffer)]
-    buffer: usize,
-    /// Keep at most this many frames of a stack, the innermost
+    /// The memory between each source and the recorder [default: 64M]
+    #[arg(long, value_name = "SIZE", value_parser = parse_buffer)]
+    buffer: Option<usize>,
+    /// Trace faults this way or not at all [default: eBPF with privilege, otherwise perf events]
+    #[arg(long, value_name = "SOURCE", value_parser = report::one_of([FaultSource::Ebpf, FaultSource::Perf], FaultSource::name))]
+    fault_source: Option<FaultSource>,
+    /// How much of the stack perf events copy for a fault, up to 64K. More reaches further, and loses more in a burst
+    #[arg(long, value_name = "SIZE", default_value = "16K", value_parser = parse_stack_sample)]
+    stack_sample: u32,
+    /// Keep at most this many frames of a stack, the innermost; 0 for no stacks
     #[arg(long, value_name = "N", default_value_t = 8192, value_parser = value_parser!(u32).range(..=1_000_000))]
     max_depth: u32,
     /// Also look here for separate debug files
@@ -53,13 +70,14 @@ pub struct Arguments {
     #[arg(short, long)]
     quiet: bool,
     /// The program to run, and its arguments
-    #[arg(required = true, trailing_var_arg = true)]
+    #[arg(trailing_var_arg = true)]
     command: Vec<OsString>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Source {
     Heap,
+    Faults,
 }
 
 fn parse_period(text: &str) -> Result<u64, String> {
@@ -76,6 +94,47 @@ fn parse_buffer(text: &str) -> Result<usize, String> {
     if (MIN_BUFFER..=MAX_BUFFER).contains(&bytes) { Ok(bytes) } else { Err("the buffer must be from 64K to 4G".into()) }
 }
 
+fn parse_stack_sample(text: &str) -> Result<u32, String> {
+    let bytes = Some(units::parse_bytes(text)?).filter(|bytes| (256..=64 << 10).contains(bytes));
+    bytes.map(|bytes| (bytes as u32).min(MAX_STACK_SAMPLE) / 8 * 8).ok_or("it must be from 256 bytes to 64K".into())
+}
+
+impl Arguments {
+    fn into_options(self) -> Result<Options, String> {
+        let first_word = self.command.first().and_then(|word| word.to_str());
+        if let Some(size) = first_word.filter(|word| self.sample.is_some() && units::parse_bytes(word).is_ok()) {
+            return Err(format!("the sampling period needs an equals sign: --sample={size}"));
+        }
+        let (has_command, records_faults) = (!self.command.is_empty(), self.only != Some(Source::Heap));
+        let records_heap = has_command && self.only != Some(Source::Faults);
+        if !has_command && (!records_faults || self.sample.is_some()) {
+            return Err("only the heap of a command that heft starts can be recorded; give one after --".into());
+        } else if self.sample.is_some() && !records_heap {
+            return Err("--sample is for the heap, which --only faults leaves out".into());
+        } else if self.fault_source.is_some() && !records_faults {
+            return Err("--fault-source is for faults, which --only heap leaves out".into());
+        }
+        Ok(Options {
+            subject: match self.cgroup {
+                Some(path) => Subject::Cgroup(path),
+                None if self.all => Subject::All,
+                None if has_command => Subject::Command(self.command),
+                None => Subject::Processes(self.pid),
+            },
+            records_heap,
+            faults: records_faults
+                .then_some(FaultOptions { source: self.fault_source, stack_bytes: self.stack_sample }),
+            output: self.output,
+            sample_period: self.sample,
+            sample_seed: self.seed,
+            duration: self.duration,
+            buffer_bytes: self.buffer,
+            max_depth: self.max_depth,
+            debug_directories: self.debug_dir,
+        })
+    }
+}
+
 fn fail(error: &Error) -> u8 {
     terminal::say(&error.to_string());
     error.exit_status()
@@ -83,30 +142,22 @@ fn fail(error: &Error) -> u8 {
 
 /// Returns the exit status.
 pub fn run(arguments: Arguments) -> u8 {
-    let (None | Some(Source::Heap)) = arguments.only;
-    if let Some(size) =
-        arguments.command[0].to_str().filter(|word| arguments.sample.is_some() && units::parse_bytes(word).is_ok())
-    {
-        terminal::say(&format!("the sampling period needs an equals sign: --sample={size}"));
-        return crate::BAD_INPUT;
-    }
-    let options = Options {
-        command: arguments.command,
-        output: arguments.output,
-        sample_period: arguments.sample,
-        sample_seed: arguments.seed,
-        duration: arguments.duration,
-        buffer_bytes: arguments.buffer,
-        max_depth: arguments.max_depth,
-        debug_directories: arguments.debug_dir,
+    let is_quiet = arguments.quiet;
+    let options = match arguments.into_options() {
+        Ok(options) => options,
+        Err(problem) => {
+            terminal::say(&problem);
+            return crate::BAD_INPUT;
+        }
     };
     let mut recording = match Recording::start(options) {
         Ok(recording) => recording,
         Err(error) => return fail(&error),
     };
-    let failure = recording.record(&mut StatusLine::new(!arguments.quiet)).err().as_ref().map(fail);
+    recording.notes().iter().for_each(|note| terminal::say(&format!("note: {note}")));
+    let failure = recording.record(&mut StatusLine::new(!is_quiet)).err().as_ref().map(fail);
     if failure.is_none()
-        && let Err(error) = summarise(recording.path(), arguments.quiet)
+        && let Err(error) = summarise(recording.path(), is_quiet)
     {
         terminal::say(&format!("cannot summarise the recording: {error:#}"));
     }
@@ -132,11 +183,7 @@ fn summarise(path: &Path, is_quiet: bool) -> anyhow::Result<()> {
         anyhow::bail!("the file was replaced")
     };
     if is_quiet {
-        profile
-            .run
-            .warnings
-            .iter()
-            .for_each(|warning| terminal::say(&format!("warning: {}", names::printable(warning))));
+        terminal::say_quality(&Quality { notes: Vec::new(), ..Quality::of_recording(&profile) });
         return Ok(());
     }
     let summary = Summary::new(&profile, &Selection::default(), &Filters::default())?;
@@ -148,11 +195,10 @@ fn summarise(path: &Path, is_quiet: bool) -> anyhow::Result<()> {
     let path = if path.to_string_lossy().starts_with('-') { &Path::new(".").join(path) } else { path };
     let file = names::shell_word(&path.to_string_lossy()).into_owned();
     let size = units::bytes(path.metadata()?.len() as i64);
-    let next = if summary.processes == 0 {
-        String::new()
-    } else {
-        format!(". Next:\n  heft report {file} --metric live --at peak")
-    };
+    let steps = [(Metric::Live, "--metric live --at peak"), (Metric::Faults, "--stats")];
+    let steps = steps.iter().filter(|(metric, _)| profile.run.holds(*metric));
+    let next: String = steps.map(|(_, options)| format!("\n  heft report {file} {options}")).collect();
+    let next = if next.is_empty() { next } else { format!(". Next:{next}") };
     terminal::say(&format!("wrote {file} ({size}){next}"));
     Ok(())
 }

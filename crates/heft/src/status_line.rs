@@ -72,8 +72,13 @@ impl Observer for StatusLine {
             }
             self.place = place;
         }
-        let (live, file) = (units::bytes(progress.live_bytes), units::bytes(progress.file_bytes as i64));
-        let text = format!("heft: {:.1} s elapsed, {live} live, {file} file", progress.elapsed.as_secs_f64());
+        let parts = [
+            Some(format!("{:.1} s elapsed", progress.elapsed.as_secs_f64())),
+            progress.live_bytes.map(|bytes| format!("{} live", units::bytes(bytes))),
+            progress.faults.map(|count| units::counted(count as i64, "fault", "faults")),
+            Some(format!("{} file", units::bytes(progress.file_bytes as i64))),
+        ];
+        let text = format!("heft: {}", parts.into_iter().flatten().collect::<Vec<_>>().join(", "));
         match place {
             Place::Hidden => {}
             Place::Bottom(row) => {

@@ -73,7 +73,9 @@ pub fn futex_wake_one(word: &AtomicU32) {
 }
 
 fn map(bytes: usize, flags: i32, descriptor: isize) -> Option<NonNull<u8>> {
-    let protection = (libc::PROT_READ | libc::PROT_WRITE) as usize;
+    // The right to write implies reading. Asked for alone, it keeps heft's memory from merging with the program's
+    // mappings, and lets the recorder tell them apart.
+    let protection = libc::PROT_WRITE as usize;
     // SAFETY: a new mapping at an address of the kernel's choice disturbs nothing.
     let address = unsafe { syscall(libc::SYS_mmap, [0, bytes, protection, flags as usize, descriptor as usize, 0]) };
     NonNull::new(address.max(0) as *mut u8)

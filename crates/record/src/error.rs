@@ -11,6 +11,10 @@ pub enum Error {
     Output { path: PathBuf, cause: io::Error },
     #[error("found nowhere to put libheft.so; set XDG_CACHE_HOME to a writable directory that allows execution{0}")]
     NoCache(String),
+    #[error("{0}")]
+    NoSubject(String),
+    #[error("cannot trace page faults: {0}")]
+    Faults(heft_faults::Refusal),
     #[error("cannot {action}: {cause}")]
     System { action: &'static str, cause: io::Error },
 }
@@ -22,6 +26,7 @@ impl Error {
             Self::CannotRun { cause, .. } if cause.kind() == io::ErrorKind::NotFound => 127,
             Self::DidNotStart { .. } => 127,
             Self::CannotRun { .. } => 126,
+            Self::NoSubject(_) => 2,
             _ => 125,
         }
     }

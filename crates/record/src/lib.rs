@@ -1,28 +1,37 @@
 //! The recorder: it runs a command, merges the events of all that it starts, pairs frees and writes the file.
 //!
-//! `launch` starts the command, `shared` reads the shared memory in time order, and `books` makes events of it.
+//! `launch` starts the command, `shared` reads the shared memory in time order, and `books` makes events of it and of
+//! what the kernel reports.
 
 mod books;
 mod error;
 mod launch;
-mod maps;
 mod output;
 mod recording;
 mod shared;
+mod subject;
+mod tracing;
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
 pub use error::Error;
+pub use heft_faults::MAX_STACK_SAMPLE;
+use heft_profile::FaultSource;
 pub use heft_wire::{MAX_BYTES as MAX_BUFFER, MIN_BYTES as MIN_BUFFER};
 pub use launch::cached_library;
 pub use recording::Recording;
+pub use subject::Subject;
+
+const DEFAULT_BUFFER: usize = 64 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// The program and its arguments. Not empty.
-    pub command: Vec<OsString>,
+    pub subject: Subject,
+    /// Only a command's can be.
+    pub records_heap: bool,
+    /// `None` to trace no faults.
+    pub faults: Option<FaultOptions>,
     /// `COMMAND.PID.heft` by default.
     pub output: Option<PathBuf>,
     /// The mean bytes between samples, or `None` to record every block.
@@ -30,16 +39,33 @@ pub struct Options {
     /// Random by default.
     pub sample_seed: Option<u64>,
     pub duration: Option<Duration>,
-    pub buffer_bytes: usize,
+    /// For each source. By default 64 MiB, or without a word as much of that as is allowed.
+    pub buffer_bytes: Option<usize>,
     pub max_depth: u32,
     /// Where to look for debug files, besides the usual places.
     pub debug_directories: Vec<PathBuf>,
 }
 
+impl Options {
+    fn buffer_bytes(&self) -> usize {
+        self.buffer_bytes.unwrap_or(DEFAULT_BUFFER)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct FaultOptions {
+    /// The best that is allowed, by default.
+    pub source: Option<FaultSource>,
+    /// How much of a stack is copied without eBPF.
+    pub stack_bytes: u32,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Progress {
     pub elapsed: Duration,
-    pub live_bytes: i64,
+    /// `None` for what is not recorded.
+    pub live_bytes: Option<i64>,
+    pub faults: Option<u64>,
     pub file_bytes: u64,
 }
 

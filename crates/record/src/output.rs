@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::Error;
+use crate::launch::Caller;
 
 pub struct Output {
     file: File,
@@ -21,7 +22,12 @@ impl Output {
         let was_created = fs::symlink_metadata(&path).is_err();
         let opened = OpenOptions::new().write(true).create(true).truncate(false).open(&path);
         match opened {
-            Ok(file) => Ok(Self { file, path, was_created, is_written: false }),
+            Ok(file) => {
+                if let Some(caller) = Caller::of_sudo().filter(|_| file.metadata().is_ok_and(|file| file.is_file())) {
+                    _ = std::os::unix::fs::fchown(&file, Some(caller.uid), Some(caller.gid));
+                }
+                Ok(Self { file, path, was_created, is_written: false })
+            }
             Err(cause) => Err(Error::Output { path, cause }),
         }
     }

@@ -6,16 +6,17 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Acquire;
 use std::time::Duration;
 
+use heft_faults::{Target, Tracer};
 use heft_profile::{Ending, Scale};
 use heft_trace::{Fact, Writer};
-use heft_wire::Settings;
+use heft_wire::{MIN_BYTES, Settings};
 
-use crate::books::Books;
+use crate::books::{Books, Kernel};
 use crate::error::failed_to;
-use crate::launch::{Launched, Signals, cached_library};
+use crate::launch::{Injection, Supervisor, cached_library};
 use crate::output::Output;
-use crate::shared::{Merger, SharedMemory, Stop, Timebase};
-use crate::{Error, Observer, Options, Progress};
+use crate::shared::{Merger, SharedMemory, Stop, Timebase, is_gone};
+use crate::{Error, Observer, Options, Progress, Subject, tracing};
 
 /// The pause after a round with work. Records wait in the buffer meanwhile, and are read in bulk.
 const SHORTEST_PAUSE: Duration = Duration::from_micros(500);
@@ -27,8 +28,9 @@ const FLUSH_INTERVAL: Duration = Duration::from_secs(1);
 const GRACE: Duration = Duration::from_secs(1);
 
 pub struct Recording {
-    command: Launched,
+    supervisor: Supervisor,
     path: PathBuf,
+    notes: Vec<String>,
     recorder: Option<Recorder>,
 }
 
@@ -36,8 +38,7 @@ struct Recorder {
     memory: SharedMemory,
     merger: Merger,
     books: Books,
-    duration: Option<Duration>,
-    program: String,
+    options: Options,
 }
 
 /// When the command ended, and how many signals had asked for the end by then.
@@ -49,40 +50,45 @@ struct Aftermath {
 }
 
 impl Recording {
-    /// Starts the command. The caller must have no other threads, and must go on to [`Self::record`].
+    /// Starts the command, or attaches. The caller must have no other threads, and must go on to [`Self::record`].
     pub fn start(options: Options) -> Result<Self, Error> {
-        let signals = Signals::take_over().map_err(failed_to("take signals"))?;
-        let program = Path::new(&options.command[0]);
-        let (output, library) =
-            (Output::open(options.output.as_deref(), program)?, cached_library(heft_preload::INJECTED_LIBRARY)?);
-        let timebase = Timebase::start();
-        let settings = Settings {
-            clock: timebase.clock,
-            sample_period: options.sample_period.unwrap_or(0),
-            sample_seed: options.sample_seed.unwrap_or_else(|| RandomState::new().hash_one(0)),
-            max_depth: options.max_depth,
-        };
-        let memory =
-            SharedMemory::create(options.buffer_bytes, settings).map_err(failed_to("make the shared buffer"))?;
-        let merger = Merger::new(memory.region).map_err(failed_to("watch processes"))?;
-        let words = options.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
-        let mut books = Writer::new(output, words, Scale::from_period(settings.sample_period))
-            .and_then(|writer| Books::new(writer, memory.region.header, timebase, options.debug_directories))
-            .map_err(failed_to("start the recorder"))?;
+        let (target, name, mut notes) = (options.subject.target()?, options.subject.name(), Vec::new());
+        let mut supervisor = Supervisor::new(target == Target::Children)?;
+        let output = Output::open(options.output.as_deref(), &name)?;
+        let library = options.records_heap.then(|| cached_library(heft_preload::INJECTED_LIBRARY)).transpose()?;
+        let tracer = tracing::open(&options, &target, &mut notes)?;
+        let mut recorder = Recorder::new(options, output, tracer)?;
 
-        let command = Launched::start(&options.command, &library, &memory.address, signals)?;
-        books.unseen.expect_program(command.pid(), program.into(), false, Duration::ZERO);
+        let Recorder { books, memory, options, .. } = &mut recorder;
+        let pid = match &options.subject {
+            Subject::Command(command) => {
+                let injection = library.as_deref().map(|library| Injection { library, address: &memory.address });
+                let pid = supervisor.launch(command, injection)?;
+                books.tasks.add_command(pid, options.subject.words(), &mut books.writer);
+                if options.records_heap {
+                    books.unseen.expect_program(pid, name.clone(), false, Duration::ZERO);
+                }
+                pid
+            }
+            subject => {
+                books.kernel.begin();
+                target.running().into_iter().for_each(|pid| books.tasks.add_running(pid));
+                // Whoever waits for the file to appear then knows that tracing has begun.
+                books.flush().map_err(|cause| Error::Output { path: books.writer.output().path().into(), cause })?;
+                if let Subject::Processes(pids) = subject { pids[0] } else { std::process::id() }
+            }
+        };
         let output = books.writer.output();
         if options.output.is_none() {
             // The command is running by now, and a recording under the provisional name is better than none.
-            _ = output.take_default_name(program, command.pid());
+            _ = output.take_default_name(&name, pid);
         }
-        let (path, program) = (output.path().into(), program.display().to_string());
-        Ok(Self {
-            command,
-            path,
-            recorder: Some(Recorder { memory, merger, books, duration: options.duration, program }),
-        })
+        Ok(Self { supervisor, path: output.path().into(), notes, recorder: Some(recorder) })
+    }
+
+    /// How the recording differs from what was asked for.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 
     pub fn path(&self) -> &Path {
@@ -93,7 +99,9 @@ impl Recording {
     pub fn record(&mut self, observer: &mut impl Observer) -> Result<(), Error> {
         let Some(mut recorder) = self.recorder.take() else { return Ok(()) };
         let output_error = |cause: io::Error| Error::Output { path: self.path.clone(), cause };
-        match recorder.run(&mut self.command, observer)? {
+        let outcome = recorder.run(&mut self.supervisor, observer)?;
+        recorder.books.kernel.stop();
+        match outcome.and_then(|()| recorder.merger.round(&mut recorder.books).map(|_| ())) {
             Ok(()) => {}
             Err(Stop::Output(cause)) => return Err(output_error(cause)),
             Err(Stop::Corrupt) => {
@@ -102,27 +110,54 @@ impl Recording {
             }
         }
         recorder.memory.close();
-        let ending = self.command.ending().unwrap_or(Ending::Stopped);
+        let ending = self.supervisor.ending().unwrap_or(Ending::Stopped);
         // The loader exits so when it cannot find a library.
         let is_untouched = !recorder.books.has_seen_a_process() && !recorder.books.writer.output().is_written();
-        if ending == (Ending::Exited { status: 127 }) && is_untouched {
-            return Err(Error::DidNotStart { program: recorder.program });
+        if ending == (Ending::Exited { status: 127 }) && is_untouched && recorder.options.records_heap {
+            return Err(Error::DidNotStart { program: recorder.options.subject.name().display().to_string() });
         }
         recorder.books.finish(ending).map_err(output_error)
     }
 
     pub fn is_running(&self) -> bool {
-        self.command.ending().is_none()
+        self.supervisor.is_running()
     }
 
     /// Waits for the command, passing signals on to it.
     pub fn wait(mut self) -> Result<Ending, Error> {
-        self.command.wait()
+        self.supervisor.wait()
     }
 }
 
 impl Recorder {
-    fn run(&mut self, command: &mut Launched, observer: &mut impl Observer) -> Result<Result<(), Stop>, Error> {
+    fn new(options: Options, output: Output, tracer: Result<Tracer, String>) -> Result<Self, Error> {
+        let timebase = Timebase::start();
+        let settings = Settings {
+            clock: timebase.clock,
+            sample_period: options.sample_period.unwrap_or(0),
+            sample_seed: options.sample_seed.unwrap_or_else(|| RandomState::new().hash_one(0)),
+            max_depth: options.max_depth,
+        };
+        let bytes = if options.records_heap { options.buffer_bytes() } else { MIN_BYTES };
+        let memory = SharedMemory::create(bytes, settings).map_err(failed_to("make the shared buffer"))?;
+        let merger = Merger::new(memory.region).map_err(failed_to("watch processes"))?;
+        let mut writer = Writer::new(output, options.subject.words(), Scale::from_period(settings.sample_period))
+            .map_err(failed_to("start the recorder"))?;
+        let why_no_heap = match options.subject {
+            Subject::Command(_) => "it was recorded with --only faults",
+            _ => "only the heap of a command that heft starts is recorded",
+        };
+        let no_heap = (!options.records_heap).then(|| Fact::NoHeap(why_no_heap.into()));
+        no_heap
+            .into_iter()
+            .chain(tracer.as_ref().err().cloned().map(Fact::NoFaults))
+            .for_each(|fact| writer.add_fact(&fact));
+        let books = Books::new(writer, memory.region.header, timebase, Kernel::new(tracer.ok()), &options)
+            .map_err(failed_to("start the recorder"))?;
+        Ok(Self { memory, merger, books, options })
+    }
+
+    fn run(&mut self, command: &mut Supervisor, observer: &mut impl Observer) -> Result<Result<(), Stop>, Error> {
         let (mut pause, mut tidied, mut flushed) = (SHORTEST_PAUSE, Duration::ZERO, Duration::ZERO);
         let mut aftermath = None;
         loop {
@@ -130,6 +165,11 @@ impl Recorder {
             command.attend(|| observer.suspending())?;
             // Decided before the round, which then reads all that was published by now.
             let is_settled = command.ending().is_some() && self.is_settled(command, &mut aftermath, observer);
+            let is_detached = match &self.options.subject {
+                Subject::Command(_) => false,
+                Subject::Processes(pids) if pids.iter().all(|&pid| is_gone(pid)) => true,
+                _ => command.stop_requests() > 0,
+            };
             let is_busy = match self.merger.round(&mut self.books) {
                 Ok(is_busy) => is_busy,
                 Err(stop) => return Ok(Err(stop)),
@@ -139,9 +179,10 @@ impl Recorder {
                 command.stop_requests() > aftermath.stop_requests
                     || (aftermath.stop_requests > 0 && now > aftermath.since + GRACE)
             });
-            if is_settled && !is_busy {
+            self.books.sample_rss();
+            if is_detached || (is_settled && !is_busy) {
                 return Ok(Ok(()));
-            } else if is_interrupted || self.duration.is_some_and(|duration| now >= duration) {
+            } else if is_interrupted || self.options.duration.is_some_and(|duration| now >= duration) {
                 self.books.unseen.excuse_recent(now);
                 return Ok(Ok(()));
             }
@@ -159,20 +200,26 @@ impl Recorder {
             }
             pause = if is_busy { SHORTEST_PAUSE } else { LONGEST_PAUSE.min(pause * 5 / 4) };
             if !is_settled && !self.merger.has_backlog() {
-                self.memory.sleep(doorbell, self.duration.map_or(pause, |duration| pause.min(duration - now)));
+                self.memory.sleep(doorbell, self.options.duration.map_or(pause, |duration| pause.min(duration - now)));
             }
         }
     }
 
     /// Whether, with the command gone, nothing that it started is left or about to show itself.
-    fn is_settled(&self, command: &Launched, aftermath: &mut Option<Aftermath>, observer: &mut impl Observer) -> bool {
+    fn is_settled(
+        &self,
+        command: &Supervisor,
+        aftermath: &mut Option<Aftermath>,
+        observer: &mut impl Observer,
+    ) -> bool {
         let now = self.books.elapsed();
         let aftermath = aftermath.get_or_insert(Aftermath {
             since: now,
             stop_requests: command.stop_requests(),
             is_announced: false,
         });
-        let living = self.merger.living();
+        let traced = if self.books.kernel.is_tracing() { self.books.tasks.by_pid.len() } else { 0 };
+        let living = self.merger.living().max(traced);
         if living > 0 && now > aftermath.since + GRACE && !std::mem::replace(&mut aftermath.is_announced, true) {
             observer.outlived_by(living);
         }
@@ -189,6 +236,8 @@ impl Recorder {
         self.books.tidy(self.merger.processes());
         self.books.unseen.review(&self.memory.name, elapsed).into_iter().for_each(|pid| self.merger.end_pid(pid));
         let writer = &self.books.writer;
-        observer.progress(Progress { elapsed, live_bytes: writer.live_bytes(), file_bytes: writer.written_bytes() });
+        let live_bytes = self.options.records_heap.then(|| writer.live_bytes());
+        let faults = self.books.kernel.is_tracing().then(|| writer.fault_count());
+        observer.progress(Progress { elapsed, live_bytes, faults, file_bytes: writer.written_bytes() });
     }
 }

@@ -53,7 +53,9 @@ pub fn write(summary: &Summary, top: usize, style: Style, output: &mut impl Writ
     let run = &summary.run;
     let command = run.command.iter().map(|word| names::shell_word(word)).collect::<Vec<_>>().join(" ");
     writeln!(output, "{}", style.bold(&names::elide(&command, style.width.unwrap_or(200))))?;
-    let outcome = format!("{} after {}", outcome(run.ending), units::time(run.duration));
+    let has_ended = run.ending == Some(Ending::Stopped) && summary.have_all_ended && summary.processes > 0;
+    let outcome = if has_ended { "Ended".into() } else { outcome(run.ending) };
+    let outcome = format!("{outcome} after {}", units::time(run.duration));
     let processes = units::counted(summary.processes as i64, "process", "processes");
     match &run.origin {
         Some(origin) => writeln!(output, "{}", names::printable(origin))?,

@@ -7,9 +7,8 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
 
-use object::elf::{FileHeader64, PF_X, PT_LOAD, ProgramHeader64};
-use object::read::elf::{ElfFile64, FileHeader, ProgramHeader};
-use object::{Architecture, CompressionFormat, NativeEndian, Object, ObjectKind, ObjectSection};
+use object::read::elf::ElfFile64;
+use object::{CompressionFormat, NativeEndian, Object, ObjectSection};
 
 /// No section may claim to expand by more than this.
 const MAX_EXPANSION: u64 = 1100;
@@ -82,54 +81,6 @@ impl Image {
 
     pub fn build_id(&self) -> Option<&[u8]> {
         self.elf()?.build_id().ok()?
-    }
-
-    /// The address that the file gives to the code at an offset in it.
-    pub fn address_of(&self, file_offset: u64) -> Option<u64> {
-        self.code_segments().into_iter().find_map(|(range, offset)| {
-            let address = range.start.checked_add(file_offset.checked_sub(offset)?)?;
-            range.contains(&address).then_some(address)
-        })
-    }
-
-    /// The addresses and the file offset of the code of an executable that is always loaded at one place.
-    pub fn fixed_code(&self) -> Option<(Range<u64>, u64)> {
-        self.code_segments()
-            .into_iter()
-            .next()
-            .filter(|_| self.elf().is_some_and(|elf| elf.kind() == ObjectKind::Executable))
-    }
-
-    fn code_segments(&self) -> Vec<(Range<u64>, u64)> {
-        let header = FileHeader64::<NativeEndian>::parse(&**self).ok();
-        let segments = header.and_then(|header| header.program_headers(NativeEndian, &**self).ok()).unwrap_or_default();
-        let code = segments
-            .iter()
-            .filter(|segment| segment.p_type(NativeEndian) == PT_LOAD && segment.p_flags(NativeEndian) & PF_X != 0);
-        let place = |segment: &ProgramHeader64<NativeEndian>| {
-            let start = segment.p_vaddr(NativeEndian);
-            (start..start.saturating_add(segment.p_memsz(NativeEndian)), segment.p_offset(NativeEndian))
-        };
-        code.map(place).collect()
-    }
-
-    /// How many of these file offsets are neither the last byte of a call nor just after one, as those of frames are.
-    pub fn count_strays(&self, file_offsets: impl Iterator<Item = u64>) -> usize {
-        let Some(architecture) = self.elf().map(|elf| elf.architecture()) else { return file_offsets.count() };
-        let ends_call = |end: u64| match (self.get(..end as usize).and_then(<[u8]>::last_chunk::<7>), architecture) {
-            (None, _) => false,
-            // A direct call, or an indirect one of any length.
-            (Some(code), Architecture::X86_64) => {
-                code[2] == 0xe8 || [0, 1, 3, 4, 5].iter().any(|&at| code[at] == 0xff && code[at + 1] & 0x38 == 0x10)
-            }
-            (Some(code), Architecture::Aarch64) => {
-                code[6] >> 2 == 0b10_0101 || (code[6] & 0xfe == 0xd6 && code[5] == 0x3f)
-            }
-            _ => true,
-        };
-        let is_frame =
-            |offset: u64| self.address_of(offset).is_some() && (ends_call(offset.wrapping_add(1)) || ends_call(offset));
-        file_offsets.filter(|&offset| !is_frame(offset)).count()
     }
 
     pub(crate) fn slice(&self, range: Range<u64>) -> Option<Self> {

@@ -1,9 +1,11 @@
 //! Addresses to functions, lines and inline frames. An address outside every symbol gets no name.
 
+mod contents;
 mod debug_file;
 mod demangle;
 mod dwarf;
 mod image;
+mod layout;
 mod linkage;
 mod symbol_table;
 
@@ -11,9 +13,11 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use contents::{Contents, Version};
 pub use demangle::{demangle, demangle_in_full};
 pub use dwarf::Scope;
 pub use image::Image;
+pub use layout::{Placed, UnwindSections};
 pub use linkage::{Loading, own_allocator, unhooked_allocator_calls};
 use rustc_hash::FxHashMap;
 

@@ -1,8 +1,9 @@
 //! The rows of `MAPS`, `GRUP` and `RSSM` chunks: mappings, groups of faults, and samples of RSS.
 
+use std::ops::Range;
 use std::time::Duration;
 
-use heft_profile::{FaultGroup, FaultKind, Mapping, Owner, ProcessId, Profile, Rss, RssSample};
+use heft_profile::{FaultGroup, FaultKind, Mapping, MappingId, Owner, ProcessId, Profile, Rss, RssSample};
 
 use crate::bytes::{Input, Malformed, Put, checked_id};
 
@@ -12,13 +13,24 @@ const KIB: u64 = 1024;
 pub fn encode_mapping(mapping: &Mapping, output: &mut Vec<u8>) {
     let Mapping { process, ref range, name, file_offset } = *mapping;
     let offset = file_offset.map_or(0, |offset| offset.saturating_add(1));
-    output.numbers(&[process.0.into(), range.start, range.end.saturating_sub(range.start), name.0.into(), offset]);
+    output.numbers(&[0, range.start, range.end.saturating_sub(range.start), process.0.into(), name.0.into(), offset]);
+}
+
+pub fn encode_extension(mapping: MappingId, range: Range<u64>, output: &mut Vec<u8>) {
+    output.numbers(&[u64::from(mapping.0) + 1, range.start, range.end.saturating_sub(range.start)]);
 }
 
 pub fn decode_mapping(input: &mut Input<'_>, profile: &mut Profile) -> Result<(), Malformed> {
-    let (process, [start, length]) = (input.id(profile.processes.len())?, input.numbers()?);
-    let (name, file_offset) = (input.id(profile.names.len())?, input.number()?.checked_sub(1));
-    profile.mappings.push(Mapping { process, range: start..start.saturating_add(length), name, file_offset });
+    let [extended, start, length] = input.numbers()?;
+    let range = start..start.saturating_add(length);
+    if let Some(extended) = extended.checked_sub(1) {
+        let id: MappingId = checked_id(extended, profile.mappings.len())?;
+        let mapping = &mut profile.mappings[id];
+        (mapping.file_offset, mapping.range) = (mapping.offset_of(start), range);
+    } else {
+        let (process, name) = (input.id(profile.processes.len())?, input.id(profile.names.len())?);
+        profile.mappings.push(Mapping { process, range, name, file_offset: input.number()?.checked_sub(1) });
+    }
     Ok(())
 }
 

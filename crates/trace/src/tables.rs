@@ -83,6 +83,10 @@ impl Tables {
         MappingId(self.mapping_count - 1)
     }
 
+    pub fn extend_mapping(&mut self, mapping: MappingId, range: std::ops::Range<u64>) {
+        memory_tables::encode_extension(mapping, range, &mut self.mappings);
+    }
+
     pub fn add_group(&mut self, group: &FaultGroup) -> GroupId {
         memory_tables::encode_group(group, &mut self.groups);
         self.group_count += 1;

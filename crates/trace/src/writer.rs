@@ -27,6 +27,7 @@ pub struct Writer<W> {
     event_count: usize,
     segment: SegmentBuilder,
     faults: Vec<Fault>,
+    fault_count: u64,
     tick: u64,
     library_count: u32,
     process_count: u32,
@@ -48,6 +49,7 @@ impl<W: Write> Writer<W> {
             event_count: 0,
             segment: SegmentBuilder::new(scale),
             faults: Vec::new(),
+            fault_count: 0,
             tick: 0,
             library_count: 0,
             process_count: 0,
@@ -106,6 +108,11 @@ impl<W: Write> Writer<W> {
         self.tables.add_mapping(mapping)
     }
 
+    /// For a mapping that has grown.
+    pub fn extend_mapping(&mut self, mapping: MappingId, range: std::ops::Range<u64>) {
+        self.tables.extend_mapping(mapping, range);
+    }
+
     pub fn add_fault_group(&mut self, group: &FaultGroup) -> GroupId {
         self.tables.add_group(group)
     }
@@ -114,6 +121,7 @@ impl<W: Write> Writer<W> {
     #[inline]
     pub fn add_fault(&mut self, fault: Fault) {
         self.faults.push(fault);
+        self.fault_count += 1;
     }
 
     pub fn add_rss(&mut self, process: ProcessId, sample: &RssSample) {
@@ -178,6 +186,10 @@ impl<W: Write> Writer<W> {
 
     pub fn live_bytes(&self) -> i64 {
         self.segment.live_bytes()
+    }
+
+    pub fn fault_count(&self) -> u64 {
+        self.fault_count
     }
 
     pub fn written_bytes(&self) -> u64 {

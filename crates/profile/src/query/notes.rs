@@ -34,6 +34,14 @@ fn add_once(list: &mut Vec<String>, text: String) {
 }
 
 impl Quality {
+    /// All that bears on any metric, whatever is selected.
+    pub fn of_recording(profile: &Profile) -> Self {
+        let mut quality = Self::default();
+        quality.add_metric(profile, Metric::Live);
+        quality.add_tracing(profile);
+        quality
+    }
+
     /// All that bears on one metric.
     pub(super) fn add_metric(&mut self, profile: &Profile, metric: Metric) {
         self.add_run(profile);

@@ -16,6 +16,8 @@ pub struct Summary {
     pub run: Run,
     pub processes: usize,
     pub threads: usize,
+    /// Whether the end of every selected process was seen.
+    pub have_all_ended: bool,
     pub peak: Section,
     pub end: Section,
     /// Sites by their number of allocations.
@@ -117,9 +119,7 @@ impl Summary {
             (allocated.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), others)
         });
         let (peak, stacks_at_peak) = peak?;
-        let mut quality = Quality::default();
-        quality.add_metric(profile, Metric::Live);
-        quality.add_tracing(profile);
+        let mut quality = Quality::of_recording(profile);
         quality.add_samples(profile, "the peak", peak.total.samples);
         quality.add_missing_names(profile, &stacks_at_peak);
         let selected = selected_processes(profile, selection)?;
@@ -127,6 +127,7 @@ impl Summary {
             run: profile.run.clone(),
             processes: selected.values().filter(|&&is_selected| is_selected).count(),
             threads: profile.threads.values().filter(|thread| selected[thread.process]).count(),
+            have_all_ended: profile.processes.iter().all(|(id, process)| !selected[id] || process.ended.is_some()),
             peak,
             end: end?.0,
             allocated: allocated?.0,

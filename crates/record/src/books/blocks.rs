@@ -1,11 +1,23 @@
 //! A process's live heap blocks, by address.
 
+use std::collections::BTreeMap;
+
 use heft_profile::SiteId;
 
 use crate::shared::prefetch;
 
 /// Ages are kept in units of this many stamps, which lets 48 bits last for weeks.
 const TIME_SHIFT: u32 = 4;
+
+/// A smaller block is found from an address inside it by trying each place where it may start.
+const LARGE: u64 = 4096;
+
+/// Which blocks to look among. A search for a small one costs a hundred times as much.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Search {
+    Large,
+    Small,
+}
 
 /// Sixteen bytes, since there may be hundreds of millions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,6 +37,10 @@ impl Block {
     #[inline(always)]
     pub fn size(self) -> u64 {
         (self.birth_and_size & 0xffff) << 32 | u64::from(self.size_low)
+    }
+
+    pub fn is_older_than(self, stamp: u64) -> bool {
+        (stamp >> TIME_SHIFT << 16).wrapping_sub(self.birth_and_size & !0xffff) as i64 >= 0
     }
 
     /// In stamps. A wait that is counted late can put `now` before the birth, which gives 0.
@@ -50,6 +66,10 @@ pub struct Blocks {
     length: usize,
     /// The length at which it grows.
     limit: usize,
+    /// The large blocks once more, in order, if they are to be found by an address inside them.
+    large: Option<BTreeMap<u64, Block>>,
+    /// All addresses, or-ed together, which shows their alignment.
+    address_bits: u64,
 }
 
 impl Default for Blocks {
@@ -66,7 +86,39 @@ impl Blocks {
             length @ ..0x8_0000 => (length * 4, length * 2),
             length => (length * 7 / 4, length * 7 / 5),
         };
-        Self { slots: vec![Slot::default(); slots], length: 0, limit }
+        Self { slots: vec![Slot::default(); slots], length: 0, limit, large: None, address_bits: 0 }
+    }
+
+    /// For [`Self::holding`].
+    pub fn searchable() -> Self {
+        Self { large: Some(BTreeMap::new()), ..Self::default() }
+    }
+
+    /// The block that holds an address.
+    pub fn holding(&self, address: u64, search: Search) -> Option<Block> {
+        let (start, block) = match search {
+            Search::Large => {
+                self.large.as_ref()?.range(..=address).next_back().map(|(&start, &block)| (start, block))?
+            }
+            Search::Small => {
+                let stride = if self.address_bits & 8 == 0 { 16 } else { 8 };
+                let starts =
+                    (0..LARGE).step_by(stride as usize).filter_map(|back| (address & !(stride - 1)).checked_sub(back));
+                let slot = starts.map(|start| self.slots[self.find(start)]).find(|slot| slot.address != 0)?;
+                (slot.address, slot.block)
+            }
+        };
+        (address - start < block.size()).then_some(block)
+    }
+
+    #[inline(never)]
+    fn change_large(&mut self, address: u64, block: Option<Block>) {
+        if let Some(large) = &mut self.large {
+            match block.filter(|block| block.size() >= LARGE) {
+                Some(block) => large.insert(address, block),
+                None => large.remove(&address),
+            };
+        }
     }
 
     #[inline(always)]
@@ -114,6 +166,10 @@ impl Blocks {
         let index = self.find(address);
         let old = std::mem::replace(&mut self.slots[index], Slot { address, block });
         self.length += usize::from(old.address == 0);
+        self.address_bits |= address;
+        if self.large.is_some() && (block.size() >= LARGE || old.address != 0) {
+            self.change_large(address, Some(block));
+        }
         (old.address != 0).then_some(old.block)
     }
 
@@ -132,12 +188,16 @@ impl Blocks {
         }
         self.slots[hole].address = 0;
         self.length -= 1;
+        if self.large.is_some() && removed.block.size() >= LARGE {
+            self.change_large(address, None);
+        }
         Some(removed.block)
     }
 
     #[cold]
     fn rebuild(&mut self) {
         let old = std::mem::replace(self, Self::with_room_for(self.length));
+        (self.large, self.address_bits) = (old.large, old.address_bits);
         for slot in old.slots.into_iter().filter(|slot| slot.address != 0) {
             let index = self.find(slot.address);
             self.slots[index] = slot;

@@ -9,7 +9,7 @@ use heft_profile::{Event, ProcessId, Site, SiteId, StackId};
 use heft_trace::Fact;
 use heft_wire::record::{Kind, NewBlock, StackChange, StackChoice, stamp_of};
 
-use super::blocks::Block;
+use super::blocks::{Block, Blocks};
 use super::libraries::Announcement;
 use super::mappings::Piece;
 use super::{Books, ProcessBooks, ThreadBooks};
@@ -44,6 +44,7 @@ impl Books {
                 let [address] = reader.fields()?;
                 // A block that is not in the books was inherited, or is the allocator's own.
                 if let Some(block) = process.blocks.remove(address) {
+                    self.estates.note_free(process.key, address, block);
                     self.free(id, block, now);
                 }
             }
@@ -73,7 +74,10 @@ impl Books {
             }
             Kind::ResizeEnd => {
                 let [address, new] = reader.fields()?;
-                thread.resizing.take().into_iter().for_each(|(_, block)| self.free(id, block, now));
+                if let Some((old, block)) = thread.resizing.take() {
+                    self.estates.note_free(process.key, old, block);
+                    self.free(id, block, now);
+                }
                 if address != 0 {
                     self.allocate(id, process, thread, address, NewBlock::unpack(new), now)?;
                 }
@@ -96,13 +100,15 @@ impl Books {
                 let [] = reader.fields()?;
                 process.mappings.put_back(thread.remapping.drain(..));
             }
-            Kind::ProcessStart => self.start_process(reader.fields::<1>()?[0] as u32, &reader.text()?, id, process),
+            Kind::ProcessStart => {
+                self.start_process(reader.fields::<1>()?[0] as u32, &reader.text()?, stamp, id, process)
+            }
             Kind::ThreadName => {
                 let (tid, name) =
                     (reader.fields::<1>()?[0] as u32, String::from_utf8_lossy(&reader.text()?).into_owned());
-                match process.threads.get(&tid) {
-                    Some(&Ok(thread)) => self.writer.add_fact(&Fact::ThreadName(thread, name)),
-                    _ => _ = process.threads.insert(tid, Err(name)),
+                // The kernel reports names too, and knows the tids of other namespaces.
+                if !self.kernel.is_tracing() {
+                    self.tasks.of(process.pid, self.time).name_thread(tid, name, &mut self.writer);
                 }
             }
             Kind::LibraryLoaded => {
@@ -133,6 +139,7 @@ impl Books {
                 // Threads wait side by side, so only what this wait adds is counted.
                 process.waited += stamp.saturating_sub(reader.fields::<1>()?[0].max(process.waited_until));
                 process.waited_until = process.waited_until.max(stamp);
+                self.tasks.by_pid.get_mut(&process.pid).into_iter().for_each(|task| task.waited = process.waited);
             }
             Kind::Question => {
                 let [] = reader.fields()?;
@@ -171,6 +178,10 @@ impl Books {
         if let Some(stale) = process.blocks.insert(address, block) {
             self.unseen.frees += 1;
             self.free(id, stale, now);
+        }
+        if self.kernel.faults.has_waiting() {
+            let (thread, range) = (thread.identity.unwrap_or_default().1, address..address.saturating_add(new.size));
+            self.kernel.faults.settle(thread, Some((range, site)), &mut self.writer);
         }
         self.unseen.has_allocations = true;
         self.writer.add_event(id, Event::Allocate { site, size: new.size });
@@ -233,34 +244,43 @@ impl Books {
         process.mappings.replace(start, length, site, |event| self.writer.add_event(id, event));
     }
 
-    fn start_thread(&mut self, tid: u32, process: &mut ProcessBooks, thread: &mut ThreadBooks) {
-        let id = *process.id.get_or_insert_with(|| self.writer.add_process(process.pid, self.time));
-        self.process_ids.insert(process.key, id);
-        if let Some((.., ended)) = thread.identity {
-            process.threads.remove(&ended);
-        }
-        let new = self.writer.add_thread(id, tid);
-        let name = match process.threads.insert(tid, Ok(new)) {
-            Some(Err(given)) => Some(given),
-            // Reports show a process's own name for a thread without one, which its first thread is so far.
-            _ if tid == process.pid => None,
-            _ => std::fs::read(format!("/proc/{}/task/{tid}/comm", process.pid))
-                .ok()
-                .map(|name| String::from_utf8_lossy(name.trim_ascii_end()).into_owned()),
+    fn start_thread(&mut self, own_tid: u32, process: &mut ProcessBooks, thread: &mut ThreadBooks) {
+        let task = self.tasks.claim(process.pid, process.key, self.time, &mut self.writer);
+        let id = match process.id {
+            Some(id) => id,
+            None => {
+                process.blocks = if self.kernel.is_tracing() { Blocks::searchable() } else { Blocks::default() };
+                *process.id.insert(task.id(&mut self.writer))
+            }
         };
-        name.into_iter().for_each(|name| self.writer.add_fact(&Fact::ThreadName(new, name)));
-        *thread = ThreadBooks { identity: Some((id, new, tid)), ..ThreadBooks::default() };
+        self.process_ids.insert(process.key, (id, process.pid));
+        if let Some((.., ended)) = thread.identity.filter(|_| !self.kernel.is_tracing()) {
+            task.threads.remove(&ended);
+        }
+        let tid = task.outer_tid(own_tid, self.kernel.is_tracing());
+        let identity = Some((id, task.claim_thread(tid, &mut self.writer), tid));
+        *thread = ThreadBooks { identity, ..ThreadBooks::default() };
     }
 
-    fn start_process(&mut self, parent_key: u32, arguments: &[u8], id: ProcessId, process: &mut ProcessBooks) {
+    fn start_process(
+        &mut self,
+        parent_key: u32,
+        arguments: &[u8],
+        stamp: u64,
+        id: ProcessId,
+        process: &mut ProcessBooks,
+    ) {
         process.code.files.is_fork = parent_key != 0;
         if parent_key == 0 {
-            let arguments = arguments.strip_suffix(&[0]).unwrap_or(arguments).split(|&byte| byte == 0);
-            let command = arguments.map(|argument| String::from_utf8_lossy(argument).into_owned()).collect();
-            self.writer.add_fact(&Fact::Command(id, command));
+            self.tasks.of(process.pid, self.time).set_command(id, arguments, &mut self.writer);
             self.unseen.program_started(process.pid, self.time);
-        } else if let Some(&parent) = self.process_ids.get(&parent_key) {
+        } else if let Some(&(parent, parent_pid)) = self.process_ids.get(&parent_key) {
             self.writer.add_fact(&Fact::Fork { child: id, parent });
+            if !self.kernel.is_tracing()
+                && self.tasks.by_pid.get(&parent_pid).is_some_and(|task| task.heap == Some(parent_key))
+            {
+                self.tasks.inherit(process.pid, parent_pid, self.time, stamp, &mut self.writer);
+            }
         }
     }
 }

@@ -1,13 +1,12 @@
 //! Getting hold of the very files that a process has mapped, while they are still there.
 
-use std::fs::{File, OpenOptions};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::fs::File;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use heft_faults::maps::{self, Region, as_seen_by, open_regular};
 use rustc_hash::FxHashMap;
-
-use crate::maps::{self, Mapping};
 
 /// A process that opens more libraries than this without using them has the older ones let go.
 const MAX_HELD: usize = 256;
@@ -20,36 +19,10 @@ pub struct Files {
     /// A fork does not wait while it announces the libraries that it inherited.
     pub is_fork: bool,
     /// Good until the process next runs.
-    maps: Option<Vec<Mapping>>,
+    maps: Option<Vec<Region>>,
     /// Libraries that have not been announced yet, by inode.
     held: FxHashMap<u64, File>,
     last_opening: Option<Duration>,
-}
-
-/// Never blocks, whatever the program named.
-fn open_regular(path: &Path) -> Option<File> {
-    path.is_file().then_some(())?;
-    let file = OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path).ok()?;
-    file.metadata().ok()?.is_file().then_some(file)
-}
-
-/// A path as the process would resolve it.
-fn as_seen_by(pid: u32, path: &Path) -> PathBuf {
-    let process = PathBuf::from(format!("/proc/{pid}"));
-    match (path.strip_prefix("/proc/self"), path.strip_prefix("/")) {
-        (Ok(rest), _) => process.join(rest),
-        (_, Ok(rest)) => process.join("root").join(rest),
-        _ => process.join("cwd").join(path),
-    }
-}
-
-/// Where a mapping's file may be found. Only root may use `map_files`.
-fn places(pid: u32, mapping: &Mapping) -> Vec<PathBuf> {
-    let by_address = format!("/proc/{pid}/map_files/{:x}-{:x}", mapping.range.start, mapping.range.end).into();
-    match mapping.is_deleted {
-        false => vec![as_seen_by(pid, &mapping.path), mapping.path.clone(), by_address],
-        true => vec![by_address, format!("/proc/{pid}/exe").into()],
-    }
 }
 
 impl Files {
@@ -76,9 +49,12 @@ impl Files {
     pub fn hold_new(&mut self, pid: u32, now: Duration, is_announced: impl Fn(&std::ops::Range<u64>) -> bool) {
         self.maps = None;
         if self.last_opening.take_if(|opened| now > *opened + LOADING_TIME).is_some() {
-            for mapping in maps::read(pid).iter().filter(|mapping| mapping.is_code && !is_announced(&mapping.range)) {
+            for mapping in maps::read(pid)
+                .iter()
+                .filter(|mapping| mapping.is_file() && mapping.is_code() && !is_announced(&mapping.range))
+            {
                 if !self.held.contains_key(&mapping.inode) {
-                    self.hold(places(pid, mapping).iter().find_map(|place| open_regular(place)));
+                    self.hold(mapping.places(pid).iter().find_map(|place| open_regular(place)));
                 }
             }
         }
@@ -91,12 +67,13 @@ impl Files {
         address: u64,
         name: &Path,
     ) -> (PathBuf, Option<u64>, impl Iterator<Item = File> + use<>) {
-        let find = |maps: &[Mapping]| maps.iter().position(|mapping| mapping.range.contains(&address));
+        let find =
+            |maps: &[Region]| maps.iter().position(|mapping| mapping.is_file() && mapping.range.contains(&address));
         let maps = self.maps.take().filter(|maps| find(maps).is_some()).unwrap_or_else(|| maps::read(pid));
         let maps = self.maps.insert(maps);
         let mapping = find(maps).map(|index| &maps[index]);
         let held = mapping.and_then(|mapping| self.held.remove(&mapping.inode));
-        let mut paths = mapping.map(|mapping| places(pid, mapping)).unwrap_or_default();
+        let mut paths = mapping.map(|mapping| mapping.places(pid)).unwrap_or_default();
         paths.extend([as_seen_by(pid, name), name.into()]);
         let files = held.into_iter().chain(paths.into_iter().filter_map(|path| open_regular(&path)));
         (mapping.map_or(name, |mapping| &mapping.path).into(), mapping.map(|mapping| mapping.inode), files)

@@ -4,14 +4,15 @@ use std::cell::{OnceCell, RefCell};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use heft_profile::{FrameId, LibraryId, is_system_path};
+use heft_symbols::Contents;
 use heft_trace::{Fact, SourceLine, Writer};
 use rustc_hash::FxHashMap;
 
 use super::files::Files;
-use super::namer::{Contents, Namer, Reply, Request};
+use super::namer::{Namer, Reply, Request};
 use crate::output::Output;
 
 /// Libraries that no process uses are let go once there are this many.
@@ -36,9 +37,9 @@ pub struct Library {
 
 pub struct Libraries {
     /// The latest library of each name and build id.
-    known: FxHashMap<(PathBuf, Vec<u8>), Rc<Library>>,
-    /// Earlier ones, which processes may still be using.
-    superseded: Vec<Rc<Library>>,
+    known: FxHashMap<(PathBuf, Vec<u8>), Weak<Library>>,
+    /// Every library that is in use, and some that were.
+    held: Vec<Rc<Library>>,
     namer: Namer,
     warnings: Vec<String>,
 }
@@ -47,7 +48,7 @@ impl Libraries {
     pub fn new(debug_directories: Vec<PathBuf>) -> io::Result<Self> {
         Ok(Self {
             known: FxHashMap::default(),
-            superseded: Vec::new(),
+            held: Vec::new(),
             namer: Namer::start(debug_directories)?,
             warnings: Vec::new(),
         })
@@ -56,7 +57,8 @@ impl Libraries {
     pub fn find(&mut self, announcement: Announcement, pid: u32, files: &mut Files) -> Rc<Library> {
         let key = (announcement.name, announcement.build_id);
         let (name, build_id) = &key;
-        let known = self.known.get(&key);
+        let known = self.known.get(&key).and_then(Weak::upgrade);
+        let known = known.as_ref();
         // The kernel's vDSO has a name but no file, and never will have.
         let is_settled = |known: &&Rc<Library>| {
             known.contents.as_ref().is_ok_and(Contents::is_unchanged) || name.starts_with("linux-vdso.so.1")
@@ -85,9 +87,28 @@ impl Libraries {
                 std::fs::read_link(format!("/proc/{pid}/exe")).is_ok_and(|executable| executable == path);
             self.namer.ask(Request::Inspect { contents: contents.clone(), path: path.clone(), is_executable });
         }
-        let (contents, id, frames) = (found.ok_or(problem), OnceCell::new(), RefCell::default());
-        let library = Rc::new(Library { path, build_id: build_id.clone(), contents, id, frames });
-        self.superseded.extend(self.known.insert(key, library.clone()));
+        let library = self.share(path, build_id.clone(), found.ok_or(problem));
+        self.known.insert(key, Rc::downgrade(&library));
+        library
+    }
+
+    /// For a file that the tracer of faults has opened.
+    pub fn adopt(&mut self, path: PathBuf, contents: Result<Contents, &'static str>) -> Rc<Library> {
+        let build_id = contents.as_ref().ok().and_then(|contents| contents.image.build_id()).unwrap_or_default().into();
+        self.share(path, build_id, contents)
+    }
+
+    /// One file is one library, so that its debug data is read once.
+    fn share(&mut self, path: PathBuf, build_id: Vec<u8>, contents: Result<Contents, &'static str>) -> Rc<Library> {
+        let version = |contents: &Result<Contents, _>| contents.as_ref().ok().map(|contents| contents.version);
+        let is_same = |held: &&Rc<Library>| {
+            contents.is_ok() && version(&held.contents) == version(&contents) && held.path == path
+        };
+        if let Some(held) = self.held.iter().find(is_same) {
+            return held.clone();
+        }
+        let library = Rc::new(Library { path, build_id, contents, id: OnceCell::new(), frames: RefCell::default() });
+        self.held.push(library.clone());
         library
     }
 
@@ -113,12 +134,11 @@ impl Libraries {
 
     pub fn release_idle(&mut self) {
         let is_idle = |library: &Rc<Library>| Rc::strong_count(library) == 1;
-        let idle = self.known.values().filter(|library| is_idle(library)).count() + self.superseded.len();
-        if idle > MAX_IDLE {
-            let known = self.known.extract_if(|_, library| is_idle(library)).map(|(_, library)| library);
-            for library in known.chain(self.superseded.extract_if(.., |library| is_idle(library))) {
+        if self.held.iter().filter(|library| is_idle(library)).count() > MAX_IDLE {
+            for library in self.held.extract_if(.., |library| is_idle(library)) {
                 library.id.get().into_iter().for_each(|&id| self.namer.ask(Request::Release(id)));
             }
+            self.known.retain(|_, library| library.strong_count() > 0);
         }
     }
 

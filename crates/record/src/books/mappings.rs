@@ -48,6 +48,10 @@ impl Mappings {
         self.0.extract_if(start..end, |_, _| true).map(|(_, piece)| piece).collect()
     }
 
+    pub fn holding(&self, address: u64) -> Option<SiteId> {
+        self.0.range(..=address).next_back().filter(|(_, piece)| address < piece.end).map(|(_, piece)| piece.site)
+    }
+
     pub fn put_back(&mut self, pieces: impl Iterator<Item = Piece>) {
         self.0.extend(pieces.map(|piece| (piece.start, piece)));
     }

@@ -4,14 +4,19 @@ mod ages;
 mod blocks;
 mod code;
 mod entries;
+mod faults;
 mod files;
+mod kernel;
 mod libraries;
 mod mappings;
 mod namer;
+mod owners;
+mod regions;
+mod rss;
+mod tasks;
 mod unseen;
 
 use std::io;
-use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
@@ -23,9 +28,14 @@ use rustc_hash::FxHashMap;
 use self::ages::AgeClasses;
 use self::blocks::{Block, Blocks};
 use self::code::{Code, StackTable};
+pub use self::kernel::Kernel;
 use self::libraries::Libraries;
 use self::mappings::Mappings;
+use self::owners::Estates;
+pub use self::owners::LivingHeaps;
+pub use self::tasks::{Tasks, comm, words};
 pub use self::unseen::Unseen;
+use crate::Options;
 use crate::output::Output;
 use crate::shared::Timebase;
 
@@ -38,8 +48,6 @@ pub struct ProcessBooks {
     pub blocks: Blocks,
     mappings: Mappings,
     code: Code,
-    /// Threads by tid, and the names given to those that have not recorded yet.
-    threads: FxHashMap<u32, Result<ThreadId, String>>,
     /// The stamps that it has spent waiting for the recorder, and the end of the last such wait.
     waited: u64,
     waited_until: u64,
@@ -47,8 +55,8 @@ pub struct ProcessBooks {
 
 impl ProcessBooks {
     pub fn new(key: u32, pid: u32) -> Self {
-        let (blocks, mappings, code, threads) = Default::default();
-        Self { pid, key, id: None, blocks, mappings, code, threads, waited: 0, waited_until: 0 }
+        let (blocks, mappings, code) = Default::default();
+        Self { pid, key, id: None, blocks, mappings, code, waited: 0, waited_until: 0 }
     }
 }
 
@@ -73,6 +81,12 @@ pub struct ThreadBooks {
 pub struct Books {
     pub writer: Writer<Output>,
     pub unseen: Unseen,
+    pub tasks: Tasks,
+    pub kernel: Kernel,
+    estates: Estates,
+    records_heap: bool,
+    is_sampled: bool,
+    next_rss: Duration,
     header: &'static Header,
     timebase: Timebase,
     /// The first stamp of the next millisecond.
@@ -82,8 +96,8 @@ pub struct Books {
     ages: AgeClasses,
     stacks: StackTable,
     libraries: Libraries,
-    /// By key, for forks to name their parents, which may have ended.
-    process_ids: FxHashMap<u32, ProcessId>,
+    /// Each heap's process and pid, by key, for forks to name their parents, which may have ended.
+    process_ids: FxHashMap<u32, (ProcessId, u32)>,
 }
 
 impl Books {
@@ -91,18 +105,25 @@ impl Books {
         writer: Writer<Output>,
         header: &'static Header,
         timebase: Timebase,
-        debug_directories: Vec<PathBuf>,
+        kernel: Kernel,
+        options: &Options,
     ) -> io::Result<Self> {
         Ok(Self {
             writer,
             unseen: Unseen::default(),
+            tasks: Tasks::default(),
+            kernel,
+            estates: Estates::default(),
+            records_heap: options.records_heap,
+            is_sampled: options.sample_period.is_some(),
+            next_rss: Duration::ZERO,
             header,
             timebase,
             next_tick: 0,
             time: Duration::ZERO,
             ages: AgeClasses::new(|nanoseconds| nanoseconds),
             stacks: StackTable::default(),
-            libraries: Libraries::new(debug_directories)?,
+            libraries: Libraries::new(options.debug_directories.clone())?,
             process_ids: FxHashMap::default(),
         })
     }
@@ -111,6 +132,9 @@ impl Books {
     pub fn begin_round(&mut self) -> u64 {
         let stamp = self.timebase.read();
         self.ages = AgeClasses::new(|nanoseconds| self.timebase.stamps_in(nanoseconds));
+        self.kernel.collect();
+        self.kernel.faults.settle_old(Some(self.time), &mut self.writer);
+        self.estates.settle(&self.tasks);
         stamp
     }
 
@@ -145,6 +169,12 @@ impl Books {
         if let Some(id) = process.id {
             self.writer.add_event(id, Event::ProcessEnd(id));
         }
+        if !self.kernel.is_tracing()
+            && self.tasks.by_pid.get(&process.pid).is_some_and(|task| task.heap == Some(process.key))
+        {
+            self.tasks.end(process.pid, self.time, &mut self.writer);
+        }
+        self.estates.keep(process);
     }
 
     /// Work that needs no hurry, between rounds.
@@ -168,24 +198,24 @@ impl Books {
 
     pub fn flush(&mut self) -> io::Result<()> {
         let [in_handlers, without_lane] = self.lost();
+        self.kernel.tracing().into_iter().for_each(|tracing| self.writer.add_fact(&tracing));
         self.writer.flush(self.time, in_handlers.saturating_add(without_lane))
     }
 
     pub fn finish(&mut self, ending: Ending) -> io::Result<()> {
+        self.kernel.faults.settle_old(None, &mut self.writer);
         while self.libraries.wait_for_names(&mut self.writer) {
             if self.writer.is_full() {
                 self.flush()?;
             }
         }
         let [in_handlers, without_lane] = self.lost();
-        let is_exact = self.header.settings().sample_period == 0;
-        let warnings = self.unseen.warnings(in_handlers, without_lane, is_exact && self.has_seen_a_process());
-        if !self.has_seen_a_process() {
+        let warnings = self.unseen.warnings(in_handlers, without_lane, !self.is_sampled && self.has_seen_a_process());
+        if self.records_heap && !self.has_seen_a_process() {
             self.writer.add_fact(&Fact::NoHeap(warnings.join("; ")));
         }
-        for warning in warnings {
-            self.writer.add_fact(&Fact::Warning(warning));
-        }
+        let warnings = warnings.into_iter().chain(self.kernel.warning()).map(Fact::Warning);
+        warnings.chain(self.kernel.tracing()).for_each(|fact| self.writer.add_fact(&fact));
         self.writer.finish(self.elapsed(), in_handlers.saturating_add(without_lane), ending)
     }
 }

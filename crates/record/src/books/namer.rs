@@ -1,53 +1,16 @@
 //! Naming frames on a thread of its own, so that reading debug data never holds the program up.
 
-use std::fs::File;
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use heft_profile::{FrameId, LibraryId};
-use heft_symbols::{Image, Location, Names, Symbols, own_allocator, unhooked_allocator_calls};
+use heft_symbols::{Contents, Image, Location, Names, Symbols, own_allocator, unhooked_allocator_calls};
 use rustc_hash::FxHashMap;
 
-/// A file up to this size is copied, so that it keeps its names even if it is overwritten in place.
-const MAX_COPY: u64 = 8 << 20;
 /// Demangling recurses.
 const STACK_BYTES: usize = 32 << 20;
-
-/// A file's device, inode, size and time of change.
-type Version = [u64; 5];
-
-fn version_of(file: &File) -> io::Result<Version> {
-    file.metadata().map(|file| [file.dev(), file.ino(), file.len(), file.mtime() as u64, file.mtime_nsec() as u64])
-}
-
-/// A library's bytes.
-#[derive(Clone)]
-pub struct Contents {
-    pub image: Image,
-    pub version: Version,
-    /// The file, if the image is a view of it.
-    viewed: Option<Arc<File>>,
-}
-
-impl Contents {
-    /// Package managers replace the system's files, and never write into them.
-    pub fn of(file: File, is_systems: bool) -> io::Result<Self> {
-        let version = version_of(&file)?;
-        if is_systems || file.metadata()?.len() > MAX_COPY {
-            Ok(Self { image: Image::map(&file)?, version, viewed: Some(Arc::new(file)) })
-        } else {
-            Ok(Self { image: Image::copy(&file)?, version, viewed: None })
-        }
-    }
-
-    pub fn is_unchanged(&self) -> bool {
-        self.viewed.as_ref().is_none_or(|file| version_of(file).is_ok_and(|version| version == self.version))
-    }
-}
 
 pub enum Request {
     /// Looks for signs of allocations that heft cannot see.

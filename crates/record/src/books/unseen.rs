@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use heft_faults::maps;
 use rustc_hash::FxHashMap;
 
 use crate::launch::why_unseen;
-use crate::maps;
 use crate::shared::is_gone;
 
 /// A program that has not connected after this long is not waited for.

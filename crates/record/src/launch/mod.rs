@@ -1,8 +1,9 @@
-//! Starting the command, and standing in for it towards the shell.
+//! Starting the command, and standing in for it towards the shell. With no command, a signal only ends the recording.
 
 mod library_cache;
 mod program;
 mod signals;
+mod user;
 mod witness;
 
 use std::env;
@@ -19,46 +20,56 @@ pub use library_cache::cached_library;
 pub use program::why_unseen;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 pub use signals::Signals;
+pub use user::Caller;
 
 use crate::Error;
 use crate::error::failed_to;
 
-/// The command's own process.
-pub struct Launched {
-    child: Child,
+pub struct Supervisor {
+    /// The command's own process.
+    child: Option<Child>,
     signals: Signals,
+    /// The limit on open files that heft was started with.
+    file_limit: Rlimit,
     ending: Option<Ending>,
     /// How many signals have asked for the end.
     stop_requests: usize,
 }
 
-impl Launched {
-    /// `address` leads the library to the recorder.
-    pub fn start(arguments: &[OsString], library: &Path, address: &str, signals: Signals) -> Result<Self, Error> {
-        let mut command = Command::new(&arguments[0]);
-        command.args(&arguments[1..]);
-        let loading = program::loading(Path::new(&arguments[0]));
-        // Another loader would fail on the library, or complain of it.
-        if !matches!(loading, Loading::OtherLoader(_) | Loading::OtherMachine) {
-            command.env("LD_PRELOAD", preload_list(library)).env(VARIABLE, address);
-        }
-        if matches!(loading, Loading::Glibc { needed } if needed.iter().any(|name| name.starts_with("libasan"))) {
-            // AddressSanitizer otherwise refuses to run behind a preloaded library.
-            let options = env::var_os("ASAN_OPTIONS").unwrap_or_default();
-            command.env("ASAN_OPTIONS", [OsStr::new("verify_asan_link_order=0"), &options].join(OsStr::new(":")));
-        }
-        // SAFETY: restoring the signals makes only calls that are safe after a fork.
-        unsafe { command.pre_exec(signals.restorer()) };
-        let program = || arguments[0].to_string_lossy().into_owned();
-        let child = command.spawn().map_err(|cause| Error::CannotRun { program: program(), cause })?;
-        // Each process and library costs the recorder a descriptor. The command keeps the old limit.
-        let maximum = getrlimit(Resource::Nofile).maximum;
-        _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
-        Ok(Self { child, signals, ending: None, stop_requests: 0 })
+/// What leads a program to the recorder.
+pub struct Injection<'a> {
+    pub library: &'a Path,
+    pub address: &'a str,
+}
+
+impl Supervisor {
+    /// The caller must have no other threads.
+    pub fn new(has_command: bool) -> Result<Self, Error> {
+        let signals = Signals::take_over(has_command).map_err(failed_to("take signals"))?;
+        // Each process, library and traced thread costs the recorder descriptors.
+        let file_limit = getrlimit(Resource::Nofile);
+        _ = setrlimit(Resource::Nofile, Rlimit { current: file_limit.maximum, ..file_limit });
+        Ok(Self { child: None, signals, file_limit, ending: None, stop_requests: 0 })
     }
 
-    pub fn pid(&self) -> u32 {
-        self.child.id()
+    /// Returns the command's pid.
+    pub fn launch(&mut self, arguments: &[OsString], injection: Option<Injection<'_>>) -> Result<u32, Error> {
+        let mut command = Command::new(&arguments[0]);
+        command.args(&arguments[1..]);
+        injection.into_iter().for_each(|injection| injection.apply(&mut command));
+        Caller::of_sudo().into_iter().for_each(|caller| caller.take_over(&mut command));
+        let file_limit = self.file_limit;
+        // SAFETY: restoring the signals and the limit makes only calls that are safe after a fork.
+        unsafe {
+            command.pre_exec(self.signals.restorer()).pre_exec(move || Ok(setrlimit(Resource::Nofile, file_limit)?))
+        };
+        let program = || arguments[0].to_string_lossy().into_owned();
+        let child = command.spawn().map_err(|cause| Error::CannotRun { program: program(), cause })?;
+        Ok(self.child.insert(child).id())
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.child.is_some() && self.ending.is_none()
     }
 
     pub fn ending(&self) -> Option<Ending> {
@@ -73,15 +84,16 @@ impl Launched {
     pub fn attend(&mut self, mut before_suspending: impl FnMut()) -> Result<(), Error> {
         while let Some(signal) = self.signals.next() {
             if signal.number == libc::SIGCHLD {
-                let status = self.child.try_wait().map_err(failed_to("wait for the command"))?;
-                self.ending = status.map(|status| match status.signal() {
+                let status =
+                    self.child.as_mut().map(Child::try_wait).transpose().map_err(failed_to("wait for the command"))?;
+                self.ending = status.flatten().map(|status| match status.signal() {
                     Some(signal) => Ending::Killed { signal },
                     None => Ending::Exited { status: status.code().unwrap_or(0) },
                 });
                 continue;
             }
-            if self.ending.is_none() {
-                self.signals.forward(signal, self.child.id());
+            if let Some(child) = self.child.as_ref().filter(|_| self.ending.is_none()) {
+                self.signals.forward(signal, child.id());
             }
             self.stop_requests += usize::from(signal.asks_for_the_end());
             if signal.number == libc::SIGTSTP {
@@ -97,8 +109,24 @@ impl Launched {
             self.attend(|| ())?;
             match self.ending {
                 Some(ending) => return Ok(ending),
+                None if self.child.is_none() => return Ok(Ending::Stopped),
                 None => self.signals.wait(),
             }
+        }
+    }
+}
+
+impl Injection<'_> {
+    fn apply(self, command: &mut Command) {
+        let loading = program::loading(Path::new(command.get_program()));
+        // Another loader would fail on the library, or complain of it.
+        if !matches!(loading, Loading::OtherLoader(_) | Loading::OtherMachine) {
+            command.env("LD_PRELOAD", preload_list(self.library)).env(VARIABLE, self.address);
+        }
+        if matches!(loading, Loading::Glibc { needed } if needed.iter().any(|name| name.starts_with("libasan"))) {
+            // AddressSanitizer otherwise refuses to run behind a preloaded library.
+            let options = env::var_os("ASAN_OPTIONS").unwrap_or_default();
+            command.env("ASAN_OPTIONS", [OsStr::new("verify_asan_link_order=0"), &options].join(OsStr::new(":")));
         }
     }
 }

@@ -60,13 +60,13 @@ pub(super) fn set_of(signals: impl IntoIterator<Item = c_int>) -> libc::sigset_t
 
 impl Signals {
     /// Must come before any thread starts, so that they all block these signals.
-    pub fn take_over() -> io::Result<Self> {
+    pub fn take_over(has_command: bool) -> io::Result<Self> {
         let (set, mut original_mask) = (set_of(ENDING.into_iter().chain(OTHERS)), set_of([]));
         // SAFETY: the sets are valid, and the descriptor is new. While SIGCHLD is ignored, a child leaves no status.
         unsafe {
             libc::pthread_sigmask(libc::SIG_BLOCK, &set, &mut original_mask);
             let original_sigchld = libc::signal(libc::SIGCHLD, libc::SIG_DFL);
-            let witness = Witness::start().ok();
+            let witness = has_command.then(Witness::start).and_then(Result::ok);
             match libc::signalfd(-1, &set, libc::SFD_CLOEXEC | libc::SFD_NONBLOCK) {
                 -1 => Err(io::Error::last_os_error()),
                 queue => Ok(Self { queue: OwnedFd::from_raw_fd(queue), witness, original_mask, original_sigchld }),

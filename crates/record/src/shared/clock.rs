@@ -2,18 +2,13 @@
 
 use std::time::Duration;
 
+use heft_faults::monotonic;
 use heft_wire::Clock;
-use rustix::time::{ClockId, clock_gettime};
 
 /// The kernel uses the counter itself only once it has found it steady, and equal on all CPUs.
 const CLOCK_SOURCE: &str = "/sys/devices/system/clocksource/clocksource0/current_clocksource";
 /// Set to `monotonic` to stamp events with the kernel's clock anyway.
 const CLOCK_VARIABLE: &str = "HEFT_CLOCK";
-
-fn monotonic() -> u64 {
-    let time = clock_gettime(ClockId::Monotonic);
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
-}
 
 /// A stamp and the nanoseconds at one moment. The best of three tries leaves out one that was interrupted.
 fn read_both(clock: Clock) -> (u64, u64) {
@@ -58,6 +53,23 @@ impl Timebase {
     /// The time of the last reading.
     pub fn elapsed(&self) -> Duration {
         Duration::from_nanos(self.elapsed_nanoseconds)
+    }
+
+    pub fn elapsed_now(&self) -> Duration {
+        self.time_at(monotonic())
+    }
+
+    /// The time of a reading of the kernel's clock.
+    #[inline]
+    pub fn time_at(&self, nanoseconds: u64) -> Duration {
+        Duration::from_nanos(nanoseconds.saturating_sub(self.origin_nanoseconds))
+    }
+
+    /// The stamp of a reading of the kernel's clock, from about the time of the last reading here.
+    #[inline]
+    pub fn stamp_at(&self, nanoseconds: u64) -> u64 {
+        let later = nanoseconds.wrapping_sub(self.origin_nanoseconds + self.elapsed_nanoseconds) as i64;
+        self.stamp.saturating_add_signed((later as f64 * self.stamps_per_nanosecond) as i64)
     }
 
     pub fn stamps_in(&self, nanoseconds: u64) -> u64 {

@@ -1,4 +1,4 @@
-//! Merging the lanes in time order, a round at a time.
+//! Merging the lanes and the kernel's events in time order, a round at a time.
 //!
 //! A round reads the clock, then learns which processes have ended, then reads every cursor, and passes on the records
 //! that are older than that reading. A cause is published before its effect is stamped, so it never comes later.
@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 use super::memory::feed_starved;
 use super::watch::Watch;
 use super::{Corrupt, LaneReader};
-use crate::books::{Books, ProcessBooks, ThreadBooks};
+use crate::books::{Books, LivingHeaps, ProcessBooks, ThreadBooks};
 
 /// Chunks go back to the pool this many at a time. Waking a starved program for fewer would only starve it again.
 const RETURN_BATCH: usize = 256;
@@ -119,15 +119,20 @@ impl Merger {
                 process.busy_lanes += 1;
             }
         }
-        let is_busy = !queue.is_empty() || !self.over.is_empty();
+        let is_busy = !queue.is_empty() || !self.over.is_empty() || books.kernel.has_events();
         self.end_drained(books);
 
         while let Some(Reverse((stamp, _))) = queue.peek()
             && *stamp < horizon
         {
+            books.enter_kernel(*stamp, self).map_err(Stop::Output)?;
             let runner_up = queue.as_slice().iter().skip(1).take(2).map(|entry| entry.0.0).min();
             let Some(mut first) = queue.peek_mut() else { break };
-            match self.drain(first.0.1, runner_up.unwrap_or(u64::MAX).min(horizon - 1), books)? {
+            match self.drain(
+                first.0.1,
+                runner_up.unwrap_or(u64::MAX).min(horizon - 1).min(books.next_kernel_stamp()),
+                books,
+            )? {
                 Some(next) => first.0.0 = next,
                 None => {
                     PeekMut::pop(first);
@@ -135,6 +140,7 @@ impl Merger {
                 }
             }
         }
+        books.enter_kernel(horizon, self).map_err(Stop::Output)?;
         if queue.iter().any(|entry| books.is_in_the_future(entry.0.0)) {
             return Err(Stop::Corrupt);
         }
@@ -226,6 +232,12 @@ impl Merger {
             books.end_process(process.books);
             false
         });
+    }
+}
+
+impl LivingHeaps for Merger {
+    fn heap(&self, key: u32) -> Option<&ProcessBooks> {
+        Some(&self.processes[*self.by_key.get(&key)?].as_ref()?.books)
     }
 }
 

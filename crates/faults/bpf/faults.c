@@ -1,0 +1,279 @@
+// Sends one record for each page fault: the page's table entry before and after, and the used part of the stack.
+// `src/ebpf/record.rs` mirrors the layouts. `cargo xtask bpf` rebuilds faults.o.
+
+#include "kernel.h"
+#include "page_tables.h"
+
+enum {
+    // The kernel maps up to 16 cached pages for a fault, from no lower than the last multiple of 16.
+    NEIGHBOURS = 32,
+    STACK_PAGES = 64,
+    // Of a stack that does not fit, this much of the outer end is taken, in case one large buffer is why.
+    OUTER_PAGES = 16,
+    SCANNED_PAGES = 4096,
+    // A stack with no known top, such as a coroutine's.
+    FOREIGN_STACK = 8 * PAGE,
+    LONGEST_STACK = 256 << 20,
+};
+enum { MINOR, MAJOR, FAILED };
+enum { IN_KERNEL_MODE = 1, STACK_IS_SPARSE = 2, STACK_WAS_DROPPED = 4 };
+
+struct state {
+    struct paging paging;
+    u64 lost;
+    // The recorder's pid namespace, by which all processes are numbered.
+    u64 namespace;
+    u32 namespace_level;
+    u32 recorder;
+    u64 wants_stacks;
+};
+
+// A fault in progress.
+struct progress {
+    u64 start, address, entry;
+    u64 neighbours[NEIGHBOURS];
+};
+
+struct record {
+    u64 start, end, address, entry_before, entry_after;
+    u32 pid, tid, pages;
+    u8 outcome, page_shift, flags, padding;
+    struct registers registers;
+};
+
+struct scratch {
+    struct record record;
+    union {
+        // From the stack pointer up.
+        u8 whole[STACK_PAGES * PAGE];
+        struct {
+            // Counted from the stack pointer's page, in rising order.
+            u32 numbers[STACK_PAGES];
+            u8 pages[STACK_PAGES][PAGE];
+        } sparse;
+    };
+    u64 neighbours[NEIGHBOURS];
+    // Loop variables. In registers, the verifier would follow each of their values.
+    volatile u64 page_count, next_page;
+};
+
+struct {
+    MAP_NUMBER(type, MAP_ARRAY);
+    MAP_NUMBER(max_entries, 1);
+    MAP_TYPE(key, u32);
+    MAP_TYPE(value, struct state);
+} states SECTION(".maps");
+
+// One for each CPU. A per-CPU map cannot hold values this large.
+struct {
+    MAP_NUMBER(type, MAP_ARRAY);
+    MAP_NUMBER(max_entries, 1);
+    MAP_TYPE(key, u32);
+    MAP_TYPE(value, struct scratch);
+} scratches SECTION(".maps");
+
+struct {
+    MAP_NUMBER(type, MAP_TASK_STORAGE);
+    MAP_NUMBER(map_flags, NO_PREALLOCATION);
+    MAP_TYPE(key, int);
+    MAP_TYPE(value, struct progress);
+} in_progress SECTION(".maps");
+
+struct {
+    MAP_NUMBER(type, MAP_RING);
+    MAP_NUMBER(max_entries, PAGE);
+} ring SECTION(".maps");
+
+// The kernel lets only programs with a GPL-compatible licence read memory.
+char licence[] SECTION("license") = "Dual MIT/GPL";
+
+INLINE struct state *the_state(void) {
+    return map_lookup(&states, &(u32){0});
+}
+
+INLINE struct scratch *this_scratch(void) {
+    return map_lookup(&scratches, &(u32){current_cpu()});
+}
+
+INLINE u64 root_table(struct task_struct *task) {
+    return kernel_word(&task->mm->pgd);
+}
+
+INLINE struct upid id_at_level(struct task_struct *task, u64 level) {
+    struct pid *pid = (struct pid *)kernel_word(&task->thread_pid);
+    struct upid id = {0};
+    if ((u32)kernel_word(&pid->level) >= level) read_kernel(&id, sizeof id, (char *)&pid->numbers + level * sizeof id);
+    return id;
+}
+
+// 0 for a task that the recorder's namespace cannot see.
+INLINE u32 id_of(const struct state *state, struct task_struct *task) {
+    struct upid id = id_at_level(task, state->namespace_level);
+    return (u64)id.ns == state->namespace ? id.nr : 0;
+}
+
+INLINE void read_neighbours(u64 *to, struct page page, u64 address) {
+    u64 first = (address >> PAGE_SHIFT) % TABLE_ENTRIES & -16;
+    if (first > TABLE_ENTRIES - NEIGHBOURS) first = TABLE_ENTRIES - NEIGHBOURS;
+    if (page.table) {
+        read_kernel(to, NEIGHBOURS * sizeof *to, (u64 *)page.table + first);
+    } else {
+        __builtin_memset(to, 0, NEIGHBOURS * sizeof *to);
+    }
+}
+
+// Other threads fault nearby too, so only entries with the same rights count, and for a writable page only those of
+// the same run of physical memory.
+INLINE u32 count_new_pages(struct scratch *scratch, const struct progress *before, struct page page, u64 address) {
+    if (!(page.entry & PRESENT)) return 0;
+    if (!page.table || (before->entry & PRESENT)) return 1;
+    if ((page.entry & WRITABLE) && ((page.entry ^ address) & PAGE || (entry_at(page.table, address >> PAGE_SHIFT ^ 1) ^ page.entry) != PAGE)) return 1;
+    read_neighbours(scratch->neighbours, page, address);
+    u32 count = 0;
+#pragma unroll
+    for (int i = 0; i < NEIGHBOURS; i++) {
+        u64 now = scratch->neighbours[i];
+        count += now & ~before->neighbours[i] & ~((now ^ page.entry) >> 1) & PRESENT;
+    }
+    return count ? count : 1;
+}
+
+// Takes the next page of the stack, if it is present. Not inlined, so that the verifier reads it once.
+__attribute__((noinline)) int take_page(u64 root, u64 base, u64 page_total) {
+    struct state *state = the_state();
+    struct scratch *scratch = this_scratch();
+    if (!state || !scratch) return 0;
+    u64 number = scratch->next_page, slot = scratch->page_count;
+    if (number + OUTER_PAGES < page_total && (slot >= STACK_PAGES - OUTER_PAGES || number >= SCANNED_PAGES)) {
+        number = page_total - OUTER_PAGES;
+    }
+    PIN(slot);
+    if (number >= page_total || slot >= STACK_PAGES) return 0;
+    u64 address = base + number * PAGE;
+    if ((find_page(&state->paging, root, address).entry & PRESENT) && !read_user(scratch->sparse.pages[slot], PAGE, address)) {
+        scratch->sparse.numbers[slot] = number;
+        scratch->page_count = slot + 1;
+    }
+    scratch->next_page = number + 1;
+    return 1;
+}
+
+__attribute__((noinline)) int take_pages(u64 root, u64 base, u64 page_total) {
+    for (int i = 0; i < STACK_PAGES; i++) {
+        if (!take_page(root, base, page_total)) return 0;
+    }
+    return 1;
+}
+
+// Returns the bytes that follow the record.
+INLINE u64 copy_stack(struct scratch *scratch, struct task_struct *task, u64 root) {
+    // A thread's own data lies just above its stack. Below the stack pointer, both differences wrap.
+    u64 sp = scratch->record.registers.sp, to_main = task->mm->start_stack + 8 - sp, to_own = task->thread.fsbase - sp;
+    u64 length = to_main < to_own ? to_main : to_own;
+    if (length > LONGEST_STACK) length = FOREIGN_STACK;
+    PIN(length);
+    if (length <= sizeof scratch->whole && !read_user(scratch->whole, length, sp)) return length;
+
+    scratch->record.flags |= STACK_IS_SPARSE;
+    scratch->page_count = scratch->next_page = 0;
+    u64 base = sp & -PAGE, page_total = (sp + length - base + PAGE - 1) / PAGE;
+    for (int i = 0; i <= SCANNED_PAGES / STACK_PAGES && take_pages(root, base, page_total); i++) {}
+    return sizeof scratch->sparse.numbers + scratch->page_count * PAGE;
+}
+
+INLINE void send(struct state *state, struct scratch *scratch, u64 stack_bytes) {
+    u64 size = ring_query(&ring, RING_SIZE);
+    // The last eighth of the ring is kept for faults without their stacks.
+    if (stack_bytes && ring_query(&ring, RING_UNREAD) + stack_bytes > size - size / 8) {
+        scratch->record.flags |= STACK_WAS_DROPPED;
+        stack_bytes = 0;
+    }
+    PIN(stack_bytes);
+    if (stack_bytes > sizeof scratch->sparse) return;
+    u64 bytes = sizeof scratch->record + stack_bytes, step = size < 8 << 20 ? size / 8 : 1 << 20;
+    int crosses_step = (ring_query(&ring, RING_WRITTEN) & (step - 1)) + bytes + 8 >= step;
+    if (ring_write(&ring, scratch, bytes, crosses_step ? FORCE_WAKEUP : NO_WAKEUP)) __sync_fetch_and_add(&state->lost, 1);
+}
+
+INLINE int finish(u8 outcome, int is_in_kernel_mode) {
+    struct task_struct *task = current_task();
+    struct progress *before = task_storage(&in_progress, task, 0, 0);
+    if (!before || !before->start) return 0;
+    u64 end = monotonic_nanoseconds(), start = before->start;
+    before->start = 0;
+    struct state *state = the_state();
+    struct scratch *scratch = this_scratch();
+    if (!state || !scratch) return 0;
+
+    struct record *record = &scratch->record;
+    u64 ids = current_ids(), root = root_table(task);
+    record->pid = state->namespace_level ? id_of(state, task->group_leader) : ids >> 32;
+    record->tid = state->namespace_level ? id_of(state, task) : ids;
+    if (!record->pid || record->pid == state->recorder) return 0;
+    struct page page = find_page(&state->paging, root, before->address);
+    record->start = start;
+    record->end = end;
+    record->address = before->address;
+    record->entry_before = before->entry;
+    record->entry_after = page.entry;
+    record->pages = count_new_pages(scratch, before, page, before->address);
+    record->outcome = outcome;
+    record->page_shift = page.shift;
+    record->flags = is_in_kernel_mode ? IN_KERNEL_MODE : 0;
+    read_kernel(&record->registers, sizeof record->registers, user_registers(task));
+    send(state, scratch, state->wants_stacks ? copy_stack(scratch, task, root) : 0);
+    return 0;
+}
+
+SECTION("perf_event") int fault_begins(struct sample *sample) {
+    struct task_struct *task = current_task();
+    struct state *state = the_state();
+    struct progress *progress = task_storage(&in_progress, task, 0, CREATE_STORAGE);
+    if (!state) return 0;
+    if (!progress) {
+        __sync_fetch_and_add(&state->lost, 1);
+        return 0;
+    }
+    u64 address = sample->address;
+    struct page page = find_page(&state->paging, root_table(task), address);
+    progress->address = address;
+    progress->entry = page.entry;
+    if (!(page.entry & PRESENT)) read_neighbours(progress->neighbours, page, address);
+    progress->start = monotonic_nanoseconds();
+    return 0;
+}
+
+SECTION("perf_event") int minor_fault_ends(struct sample *sample) {
+    return finish(MINOR, !(sample->registers.cs & 3));
+}
+
+SECTION("perf_event") int major_fault_ends(struct sample *sample) {
+    return finish(MAJOR, !(sample->registers.cs & 3));
+}
+
+// A fault that fails has no end event. Tasks that are not traced have no storage, so this passes them by.
+SECTION("raw_tp/signal_generate") int signal_is_sent(u64 *arguments) {
+    struct task_struct *task = current_task();
+    int is_own_failure = (arguments[0] == SIGSEGV || arguments[0] == SIGBUS) && arguments[2] == (u64)task;
+    struct progress *progress = is_own_failure ? task_storage(&in_progress, task, 0, 0) : 0;
+    // The kernel's siginfo: the number, errno, a code that is positive for a fault, and then the address.
+    u64 *info = (u64 *)arguments[1];
+    if (!progress || (int)kernel_word(info + 1) <= 0 || kernel_word(info + 2) != progress->address) return 0;
+    return finish(FAILED, 0);
+}
+
+// Run by the recorder itself, with a guess at the number of levels and at how many GiB lie below its root table.
+SECTION("raw_tp/calibrate") int calibrate(u64 *arguments) {
+    struct task_struct *task = current_task();
+    struct state *state = the_state();
+    u64 root = root_table(task);
+    struct paging guess = {.direct_map = ((root >> 30) - arguments[1]) << 30, .levels = arguments[0]};
+    if (!state || !is_right_guess(&guess, root)) return 0;
+    state->paging = guess;
+    state->namespace_level = task->thread_pid->level;
+    struct upid id = id_at_level(task->group_leader, state->namespace_level);
+    state->namespace = (u64)id.ns;
+    state->recorder = id.nr;
+    state->wants_stacks = arguments[2];
+    return 1;
+}

@@ -1,0 +1,159 @@
+//! The source that needs privilege: the programs of `bpf/faults.c`, run by perf events.
+//!
+//! Everything hangs on descriptors and nothing is pinned, so the kernel detaches it all however heft ends.
+
+mod record;
+mod ring;
+
+use std::error::Error;
+use std::io;
+use std::os::fd::AsFd;
+
+use aya::maps::{Array, Map, MapData};
+use aya::programs::{PerfEvent, ProgramFd, RawTracePoint, RawTracePointRunOptions, TestRun};
+use aya::{Ebpf, EbpfLoader};
+use heft_profile::{FaultSource, Tracing};
+
+use self::record::{Record, State};
+use self::ring::BpfRing;
+use crate::Refusal;
+use crate::perf::{Attributes, Counter, Events};
+use crate::processes::Processes;
+use crate::refusal::may_load_ebpf;
+use crate::source::{Opened, Source};
+use crate::target::Scope;
+
+static OBJECT: &[u8] = aya::include_bytes_aligned!("../../bpf/faults.o");
+const PROGRAMS: [(&str, Counter); 3] = [
+    ("minor_fault_ends", Counter::MinorFaultEnds),
+    ("major_fault_ends", Counter::MajorFaultEnds),
+    ("fault_begins", Counter::FaultBegins),
+];
+/// The direct map starts on a multiple of 1 GiB, at most this many below any page in it.
+const MAX_MEMORY_GIB: u64 = 64 << 10;
+
+pub struct Programs {
+    /// First, so that they are closed first.
+    events: Events,
+    cpus: Vec<u32>,
+    triggers: Vec<(Counter, ProgramFd)>,
+    state: Array<MapData, State>,
+    /// Faults that the reader had no room for.
+    dropped: u64,
+    lost_callers: u64,
+    _object: Ebpf,
+}
+
+type Failure = Box<dyn Error>;
+
+impl Programs {
+    /// `ring_size` is a power of two.
+    pub fn open(cpus: &[u32], ring_size: usize, wants_stacks: bool) -> Result<Opened, Refusal> {
+        let cause = match () {
+            () if !cfg!(target_arch = "x86_64") => "heft's eBPF programs are for x86-64 alone",
+            () if !may_load_ebpf() => "eBPF needs privilege; run heft under `sudo`",
+            () if std::fs::metadata("/sys/kernel/btf/vmlinux").is_err() => {
+                "eBPF needs Linux 5.15 or later, built with CONFIG_DEBUG_INFO_BTF"
+            }
+            () => return Self::load(cpus, ring_size, wants_stacks).map_err(|failure| refusal(&*failure)),
+        };
+        Err(Refusal(cause.into()))
+    }
+
+    fn load(cpus: &[u32], ring_size: usize, wants_stacks: bool) -> Result<Opened, Failure> {
+        let cpu_count = aya::util::nr_cpus().map_err(|(_, error)| error)?;
+        let mut object = EbpfLoader::new()
+            .allow_unsupported_maps()
+            .map_max_entries("ring", ring_size.try_into()?)
+            .map_max_entries("scratches", cpu_count.try_into()?)
+            .load(OBJECT)?;
+        calibrate(program(&mut object, "calibrate")?, wants_stacks)?;
+        let mut triggers = Vec::new();
+        for (name, counter) in PROGRAMS {
+            let trigger: &mut PerfEvent = program(&mut object, name)?;
+            trigger.load()?;
+            triggers.push((counter, trigger.fd()?.try_clone()?));
+        }
+        let on_signal: &mut RawTracePoint = program(&mut object, "signal_is_sent")?;
+        on_signal.load()?;
+        on_signal.attach("signal_generate")?;
+
+        let state = object.take_map("states").ok_or("a map is missing")?.try_into()?;
+        let Some(Map::RingBuf(ring)) = object.take_map("ring") else { return Err("the ring is missing".into()) };
+        let (events, cpus) = (Events::default(), cpus.to_vec());
+        let source = Self { events, cpus, triggers, state, dropped: 0, lost_callers: 0, _object: object };
+        Ok((Box::new(source), vec![Box::new(BpfRing::new(ring, ring_size)?)]))
+    }
+}
+
+fn program<'a, P>(object: &'a mut Ebpf, name: &str) -> Result<&'a mut P, Failure>
+where
+    &'a mut P: TryFrom<&'a mut aya::programs::Program, Error = aya::programs::ProgramError>,
+{
+    Ok(object.program_mut(name).ok_or("a program is missing")?.try_into()?)
+}
+
+/// Finds where the kernel keeps page tables, which no stable interface tells. A wrong guess cannot pass.
+fn calibrate(program: &mut RawTracePoint, wants_stacks: bool) -> Result<(), Failure> {
+    program.load()?;
+    for (gibibytes, levels) in (0..MAX_MEMORY_GIB).flat_map(|gibibytes| [(gibibytes, 4), (gibibytes, 5)]) {
+        let mut options = RawTracePointRunOptions::new();
+        options.args[..3].copy_from_slice(&[levels, gibibytes, wants_stacks.into()]);
+        if program.test_run(options)?.return_value == 1 {
+            return Ok(());
+        }
+    }
+    Err("its page tables cannot be read".into())
+}
+
+/// The verifier's log follows the first line of an error, and says nothing to a user.
+fn refusal(failure: &(dyn Error + 'static)) -> Refusal {
+    let innermost = std::iter::successors(Some(failure), |&error| error.source()).last().unwrap_or(failure).to_string();
+    let cause = innermost.lines().next().unwrap_or_default();
+    Refusal(format!("the kernel refused heft's eBPF programs, which need Linux 5.15 and no lockdown: {cause}"))
+}
+
+impl Source for Programs {
+    fn attach(&mut self, scope: Scope) -> io::Result<()> {
+        let cpus: Vec<_> =
+            if scope.is_inherited() { vec![None] } else { self.cpus.iter().copied().map(Some).collect() };
+        for (counter, program) in &self.triggers {
+            let mut attributes = Attributes::new(*counter).with_kernel_mode(true);
+            attributes.0.sample_type = 0;
+            for &cpu in &cpus {
+                self.events.add_trigger(attributes.open(scope, cpu)?, program.as_fd())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn set_enabled(&self, is_enabled: bool) {
+        self.events.set_enabled(is_enabled);
+    }
+
+    fn enter(&mut self, _ring: usize, bytes: &[u8], processes: &mut Processes) {
+        let Some((record, stack)) = Record::parse(bytes) else { return };
+        if !processes.is_traced(record.pid) {
+            return;
+        }
+        if !processes.has_room() {
+            self.dropped += 1;
+            return;
+        }
+        let (at, registers) = (record.place(), record.registers());
+        let (start, is_in_kernel_mode) = (record.start_place(), record.is_in_kernel_mode());
+        let stack = match record.stack_copy(&registers, stack) {
+            Some(copy) => processes.unwind(start, is_in_kernel_mode, &registers, &copy),
+            None => {
+                self.lost_callers += 1;
+                processes.innermost_frame(start, Some(registers.ip()))
+            }
+        };
+        processes.fault(at, record.fault(stack, registers.sp()));
+    }
+
+    fn tracing(&self, _is_over: bool) -> Tracing {
+        let lost = self.state.get(&0, 0).map_or(0, |state| state.lost) + self.dropped;
+        Tracing { source: FaultSource::Ebpf, sees_kernel_mode: true, lost, lost_callers: self.lost_callers }
+    }
+}

@@ -1,0 +1,13 @@
+//! Perf events: opening them, their rings and records, and the source of faults that needs no privilege.
+
+mod events;
+mod pairing;
+mod records;
+mod ring;
+mod samples;
+mod sideband;
+
+pub use events::{Attributes, Counter, Events, online_cpus};
+pub use ring::SharedPages;
+pub use samples::Samples;
+pub use sideband::Sideband;

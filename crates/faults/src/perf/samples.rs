@@ -1,0 +1,169 @@
+//! The source that needs no privilege: plain perf samples.
+//!
+//! An ordinary user may lock little memory, so the large stack samples have rings of their own. When those overflow,
+//! the faults are still recorded.
+
+use std::io;
+use std::os::fd::OwnedFd;
+use std::sync::Arc;
+
+use heft_profile::{FaultSource, Tracing};
+use perf_event_open_sys::bindings as perf;
+use rustc_hash::FxHashMap;
+
+use super::pairing::{Pairing, Sample};
+use super::records::Fields;
+use super::ring::PerfRing;
+use super::{Attributes, Counter, Events};
+use crate::kind::Outcome;
+use crate::processes::Processes;
+use crate::source::{Opened, Source};
+use crate::target::Scope;
+use crate::unwinding::Registers;
+
+#[derive(Clone, Copy)]
+enum Role {
+    Begin,
+    Stack,
+    End(Outcome),
+}
+
+struct Cpu {
+    number: u32,
+    faults: Arc<OwnedFd>,
+    stacks: Option<Arc<OwnedFd>>,
+}
+
+pub struct Samples {
+    cpus: Vec<Cpu>,
+    stack_bytes: u32,
+    sees_kernel_mode: bool,
+    begins: Events,
+    stacks: Events,
+    ends: Events,
+    roles: FxHashMap<u64, Role>,
+    pairing: Pairing,
+    /// Samples that found a ring of faults full. A fault has two.
+    lost_samples: u64,
+}
+
+impl Samples {
+    /// `sizes` are those of each CPU's rings of faults and of stacks. With no `stack_bytes` there are none of the latter.
+    pub fn open(cpus: &[u32], sizes: [usize; 2], stack_bytes: u32) -> io::Result<Opened> {
+        let faults = PerfRing::for_cpus(cpus, sizes[0], sizes[0] / 8)?;
+        let stacks = PerfRing::for_cpus(if stack_bytes == 0 { &[] } else { cpus }, sizes[1], sizes[1] / 8)?;
+        let cpu = |(index, &number): (usize, &u32)| Cpu {
+            number,
+            faults: faults[index].owner.clone(),
+            stacks: stacks.get(index).map(|ring| ring.owner.clone()),
+        };
+        let source = Self {
+            cpus: cpus.iter().enumerate().map(cpu).collect(),
+            stack_bytes,
+            sees_kernel_mode: Attributes::new(Counter::Nothing).with_kernel_mode(true).open_own(cpus[0]).is_ok(),
+            begins: Events::default(),
+            stacks: Events::default(),
+            ends: Events::default(),
+            roles: FxHashMap::default(),
+            pairing: Pairing::default(),
+            lost_samples: 0,
+        };
+        Ok((Box::new(source), faults.into_iter().chain(stacks).map(|ring| Box::new(ring) as _).collect()))
+    }
+
+    fn attributes(&self, counter: Counter, role: Role) -> Attributes {
+        let mut attributes = Attributes::new(counter).with_kernel_mode(self.sees_kernel_mode);
+        attributes.0.sample_type |= u64::from(perf::PERF_SAMPLE_ADDR | perf::PERF_SAMPLE_ID);
+        attributes.0.sample_type |= u64::from(match role {
+            Role::Begin => perf::PERF_SAMPLE_REGS_USER | perf::PERF_SAMPLE_DATA_PAGE_SIZE,
+            Role::Stack => perf::PERF_SAMPLE_REGS_USER | perf::PERF_SAMPLE_STACK_USER,
+            Role::End(_) => perf::PERF_SAMPLE_DATA_PAGE_SIZE,
+        });
+        (attributes.0.sample_regs_user, attributes.0.sample_stack_user) = match role {
+            Role::Begin => (Registers::PERF_IP, 0),
+            Role::Stack => (Registers::PERF_ALL, self.stack_bytes),
+            Role::End(_) => (0, 0),
+        };
+        attributes
+    }
+}
+
+impl Source for Samples {
+    fn attach(&mut self, scope: Scope) -> io::Result<()> {
+        // Of two events on one counter the later fires first, so a stack comes before the end that it belongs to.
+        let events = [
+            (Counter::FaultBegins, Role::Begin),
+            (Counter::MinorFaultEnds, Role::End(Outcome::Minor)),
+            (Counter::MajorFaultEnds, Role::End(Outcome::Major)),
+            (Counter::MinorFaultEnds, Role::Stack),
+            (Counter::MajorFaultEnds, Role::Stack),
+        ];
+        for (counter, role) in events {
+            let attributes = self.attributes(counter, role);
+            for cpu in &self.cpus {
+                let (events, ring) = match (role, &cpu.stacks) {
+                    (Role::Begin, _) => (&mut self.begins, &cpu.faults),
+                    (Role::End(_), _) => (&mut self.ends, &cpu.faults),
+                    (Role::Stack, Some(ring)) => (&mut self.stacks, ring),
+                    (Role::Stack, None) => continue,
+                };
+                self.roles.insert(events.add_writer(attributes.open(scope, Some(cpu.number))?, ring)?, role);
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends are counted only while beginnings are seen, and a beginning without an end is forgotten at the finish.
+    fn set_enabled(&self, is_enabled: bool) {
+        let order = if is_enabled {
+            [&self.stacks, &self.ends, &self.begins]
+        } else {
+            [&self.begins, &self.ends, &self.stacks]
+        };
+        order.into_iter().for_each(|events| events.set_enabled(is_enabled));
+    }
+
+    fn enter(&mut self, ring: usize, record: &[u8], processes: &mut Processes) {
+        let (kind, flags, mut fields) = Fields::of(record);
+        if kind == perf::PERF_RECORD_LOST && ring < self.cpus.len() {
+            let [_id, count] = [fields.word(), fields.word()];
+            self.lost_samples += count;
+            self.pairing.note_loss();
+        }
+        if kind != perf::PERF_RECORD_SAMPLE {
+            return;
+        }
+        let is_in_kernel_mode = flags & perf::PERF_RECORD_MISC_CPUMODE_MASK == perf::PERF_RECORD_MISC_KERNEL;
+        let sample = Sample { at: fields.place(), address: fields.word(), id: fields.word(), is_in_kernel_mode };
+        let has_registers = |fields: &mut Fields<'_>| fields.word() != u64::from(perf::PERF_SAMPLE_REGS_ABI_NONE);
+        match self.roles.get(&sample.id) {
+            Some(role) if !processes.is_traced(sample.at.pid) => {
+                self.pairing.accounted += u64::from(matches!(role, Role::End(_)));
+            }
+            Some(Role::Begin) => {
+                let ip = if has_registers(&mut fields) { fields.word() } else { 0 };
+                self.pairing.begin(sample, ring, [ip, fields.word()], processes);
+            }
+            Some(Role::Stack) if has_registers(&mut fields) => {
+                let (registers, room) = (Registers::from_perf(|| fields.word()), fields.word());
+                let (bytes, used) = (fields.bytes(room), fields.word());
+                self.pairing.stack(sample, &registers, bytes.get(..used as usize).unwrap_or_default(), processes);
+            }
+            Some(&Role::End(outcome)) => self.pairing.end(sample, outcome, fields.word(), processes),
+            Some(Role::Stack) | None => {}
+        }
+    }
+
+    fn end_thread(&mut self, tid: u32, processes: &mut Processes) {
+        self.pairing.end_thread(tid, processes);
+    }
+
+    fn tracing(&self, is_over: bool) -> Tracing {
+        let lost = match is_over {
+            true => self.ends.count().saturating_sub(self.pairing.accounted),
+            false => self.lost_samples.div_ceil(2),
+        };
+        let (sees_kernel_mode, lost_callers) = (self.sees_kernel_mode, self.pairing.lost_callers);
+        Tracing { source: FaultSource::Perf, sees_kernel_mode, lost, lost_callers }
+    }
+}

@@ -1,0 +1,192 @@
+//! The traced processes, as far as unwinding needs to know them: their code, and each thread's last stack.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
+use crate::event::{Fault, FaultStack, Place, Queue, What};
+use crate::maps::{self, Region};
+use crate::target::threads_of;
+use crate::unwinding::{CodeFiles, CodeMap, Registers, StackCopy, Unwinder};
+
+/// An event of a whole CPU still sees the faults that a thread takes as it exits, after the record of its exit.
+const EXITING_TIME: u64 = 50_000_000;
+
+#[derive(Default)]
+struct Process {
+    code: CodeMap,
+    threads: FxHashMap<u32, Unwinder>,
+    /// From its exec until its first fault in user mode. Its registers are still the old program's.
+    is_loading: bool,
+    /// Its mappings are to be read afresh.
+    is_in_doubt: bool,
+}
+
+pub struct Processes {
+    pub queue: Queue,
+    by_pid: FxHashMap<u32, Process>,
+    files: CodeFiles,
+    /// Threads whose exit is not passed on yet, or `None` if none need wait.
+    exiting: Option<VecDeque<Place>>,
+    recorder: u32,
+    max_depth: usize,
+    max_queued: usize,
+}
+
+impl Processes {
+    pub fn new(max_depth: usize, max_queued: usize, follows_cpus: bool) -> Self {
+        Self {
+            queue: Queue::default(),
+            by_pid: FxHashMap::default(),
+            files: CodeFiles::default(),
+            exiting: follows_cpus.then(VecDeque::new),
+            recorder: std::process::id(),
+            max_depth,
+            max_queued,
+        }
+    }
+
+    /// A pid of 0 is that of a process outside the recorder's namespace, and -1 that of one which has been reaped.
+    pub fn is_traced(&self, pid: u32) -> bool {
+        pid != self.recorder && pid != 0 && pid != u32::MAX
+    }
+
+    pub fn wants_stacks(&self) -> bool {
+        self.max_depth > 0
+    }
+
+    pub fn has_room(&self) -> bool {
+        self.queue.events.len() < self.max_queued
+    }
+
+    /// Reads `/proc` for a process that was running before the trace began.
+    pub fn discover(&mut self, at: Place) {
+        if self.by_pid.get(&at.pid).is_some_and(|process| !process.is_in_doubt) {
+            return;
+        }
+        let process = self.by_pid.entry(at.pid).or_default();
+        process.is_in_doubt = false;
+        for tid in threads_of(at.pid) {
+            if let Ok(name) = std::fs::read(format!("/proc/{}/task/{tid}/comm", at.pid)) {
+                process.threads.entry(tid).or_default();
+                let name = String::from_utf8_lossy(name.strip_suffix(b"\n").unwrap_or(&name)).into_owned();
+                self.queue.push(Place { tid, ..at }, What::Named(name));
+            }
+        }
+        maps::read(at.pid).into_iter().for_each(|region| self.map(at, region));
+    }
+
+    pub fn doubt_mappings(&mut self) {
+        self.by_pid.values_mut().for_each(|process| process.is_in_doubt = true);
+    }
+
+    pub fn map(&mut self, at: Place, region: Region) {
+        self.discover(at);
+        let code = &mut self.by_pid.entry(at.pid).or_default().code;
+        code.remove(region.range.clone());
+        if region.is_code() {
+            let file = self.files.find(at, &region, &mut self.queue);
+            code.add(&region, file, &self.files).into_iter().for_each(|loaded| self.queue.push(at, loaded));
+        }
+        self.queue.push(at, What::Mapped(region.into()));
+    }
+
+    pub fn start(&mut self, at: Place, parent_pid: u32, parent_tid: u32) {
+        self.end_exiting(|exiting| exiting.tid == at.tid);
+        if at.pid == at.tid {
+            let code = self.is_traced(parent_pid).then(|| {
+                self.discover(Place { pid: parent_pid, tid: parent_tid, ..at });
+                self.by_pid[&parent_pid].code.clone()
+            });
+            let is_in_doubt = code.is_none();
+            self.by_pid.insert(at.pid, Process { code: code.unwrap_or_default(), is_in_doubt, ..Process::default() });
+        } else {
+            self.discover(at);
+        }
+        self.by_pid.entry(at.pid).or_default().threads.insert(at.tid, Unwinder::default());
+        self.queue.push(at, What::Started { parent_pid, parent_tid });
+    }
+
+    pub fn exec(&mut self, at: Place, name: String) {
+        self.end_exiting(|exiting| exiting.pid == at.pid);
+        let threads = [(at.tid, Unwinder::default())].into_iter().collect();
+        self.by_pid.insert(at.pid, Process { threads, is_loading: true, ..Process::default() });
+        self.queue.push(at, What::Exec(name));
+    }
+
+    pub fn rename(&mut self, at: Place, name: String) {
+        self.discover(at);
+        self.queue.push(at, What::Named(name));
+    }
+
+    pub fn exit(&mut self, at: Place) {
+        match &mut self.exiting {
+            Some(exiting) => exiting.push_back(at),
+            None => self.end_thread(at),
+        }
+    }
+
+    fn end_exiting(&mut self, is_over: impl Fn(&Place) -> bool) {
+        while let Some(at) = self.exiting.as_mut().and_then(|all| all.remove(all.iter().position(&is_over)?)) {
+            self.end_thread(at);
+        }
+    }
+
+    fn end_thread(&mut self, at: Place) {
+        let is_last = self.by_pid.get_mut(&at.pid).map_or(at.pid == at.tid, |process| {
+            process.threads.remove(&at.tid);
+            process.threads.is_empty()
+        });
+        self.queue.push(at, if is_last { What::ProcessEnded } else { What::ThreadEnded });
+        if is_last {
+            self.by_pid.remove(&at.pid);
+        }
+    }
+
+    pub fn pass_time(&mut self, now: u64) {
+        self.end_exiting(|exiting| exiting.time.saturating_add(EXITING_TIME) < now);
+        self.files.release_idle(self.by_pid.values().flat_map(|process| process.code.files()), &mut self.queue);
+    }
+
+    /// Makes the copied stack the thread's current one.
+    pub fn unwind(
+        &mut self,
+        at: Place,
+        is_in_kernel_mode: bool,
+        registers: &Registers,
+        copy: &StackCopy<'_>,
+    ) -> FaultStack {
+        self.discover(at);
+        let process = self.by_pid.entry(at.pid).or_default();
+        process.is_loading &= is_in_kernel_mode;
+        match self.max_depth {
+            0 => FaultStack::Unknown,
+            _ if process.is_loading => FaultStack::Exec,
+            max_depth => {
+                let mut code = process.code.with(&mut self.files, &mut self.queue, at);
+                process.threads.entry(at.tid).or_default().unwind(registers, copy, max_depth, &mut code);
+                FaultStack::Current
+            }
+        }
+    }
+
+    /// For a fault whose stack was lost.
+    pub fn innermost_frame(&mut self, at: Place, ip: Option<u64>) -> FaultStack {
+        self.discover(at);
+        let process = self.by_pid.entry(at.pid).or_default();
+        match ip {
+            _ if self.max_depth == 0 => FaultStack::Unknown,
+            Some(ip) if !process.is_loading || process.code.holds(ip) => {
+                let mut code = process.code.with(&mut self.files, &mut self.queue, at);
+                process.threads.entry(at.tid).or_default().replace(&[ip.wrapping_add(1)], true, &mut code);
+                FaultStack::Current
+            }
+            _ if process.is_loading => FaultStack::Exec,
+            _ => FaultStack::Unknown,
+        }
+    }
+
+    pub fn fault(&mut self, at: Place, fault: Fault) {
+        self.queue.push(at.of_fault(fault.duration), What::Fault(fault));
+    }
+}

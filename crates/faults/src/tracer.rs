@@ -1,0 +1,185 @@
+//! Choosing a source, sizing its buffers, and keeping them drained.
+
+use std::io;
+use std::os::fd::OwnedFd;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::JoinHandle;
+
+use heft_profile::{FaultSource, Tracing};
+use rustix::buffer::spare_capacity;
+use rustix::event::{EventfdFlags, Timespec, epoll, eventfd};
+use rustix::param::page_size;
+
+use crate::ebpf::Programs;
+use crate::event::{Event, Place};
+use crate::perf::{Samples, Sideband, online_cpus};
+use crate::processes::Processes;
+use crate::pump::Pump;
+use crate::refusal::may_load_ebpf;
+use crate::source::Opened;
+use crate::{Queue, Refusal, Target, monotonic};
+
+/// The largest ring that the kernel gives.
+const MAX_RING: usize = 1 << 30;
+/// Larger rings of perf samples only take longer to set up.
+const MAX_PERF_RING: usize = 16 << 20;
+const SIDEBAND_RING: usize = 256 << 10;
+const LONGEST_SLEEP: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
+const STOP: u64 = 1;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// The best that is allowed, by default.
+    pub source: Option<FaultSource>,
+    pub buffer_bytes: usize,
+    pub max_depth: u32,
+    /// How much of the stack a perf sample copies. eBPF takes what is in use.
+    pub stack_bytes: u32,
+}
+
+pub struct Tracer {
+    pump: Arc<Mutex<Pump>>,
+    target: Target,
+    /// Empties the rings while the owner is busy, until the descriptor is written to.
+    drainer: Option<(OwnedFd, JoinHandle<()>)>,
+    /// The bytes of buffer that it got, if the limit on locked memory allowed fewer than were asked for.
+    pub reduced_buffer: Option<usize>,
+    /// Why eBPF is not in use in spite of the privilege.
+    pub why_not_ebpf: Option<Refusal>,
+}
+
+fn power_of_two_within(bytes: usize, most: usize) -> usize {
+    1 << bytes.clamp(page_size(), most).ilog2()
+}
+
+fn lock(pump: &Mutex<Pump>) -> MutexGuard<'_, Pump> {
+    pump.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Halves `size` until the kernel will lock that much.
+fn shrinking<T>(mut size: usize, mut open: impl FnMut(usize) -> io::Result<T>) -> io::Result<(T, usize)> {
+    loop {
+        match open(size) {
+            Err(error) if error.raw_os_error() == Some(libc::ENOMEM) && size > page_size() => size /= 2,
+            opened => return opened.map(|opened| (opened, size)),
+        }
+    }
+}
+
+/// Also returns the bytes of buffer, if they are fewer than were asked for.
+fn open_samples(cpus: &[u32], settings: &Settings) -> io::Result<(Opened, Option<usize>)> {
+    let stack_bytes = if settings.max_depth == 0 { 0 } else { settings.stack_bytes };
+    let rings = cpus.len() * if stack_bytes == 0 { 1 } else { 2 };
+    let wanted = power_of_two_within(settings.buffer_bytes / rings, MAX_PERF_RING);
+    let (opened, size) = shrinking(wanted, |size| {
+        // A ring that holds no sample or two would lose every stack.
+        Samples::open(cpus, [size, size], stack_bytes.min(size as u32 / 4))
+    })?;
+    Ok((opened, (size < wanted).then_some(size * rings)))
+}
+
+impl Tracer {
+    /// For [`Target::Children`], call it on the thread that will start them. Other targets wait for [`Self::begin`].
+    pub fn open(target: &Target, settings: Settings) -> Result<Self, Refusal> {
+        let (cpus, refusal) = (online_cpus(), |error: io::Error| Refusal::of_perf(&error, target));
+        let wanted = if may_load_ebpf() { 4 * SIDEBAND_RING } else { SIDEBAND_RING };
+        let (mut sideband, sideband_rings) = shrinking(wanted, |size| Sideband::open(&cpus, size)).map_err(refusal)?.0;
+
+        let ring_size = power_of_two_within(settings.buffer_bytes, MAX_RING);
+        let tries_ebpf = settings.source.map_or_else(may_load_ebpf, |source| source == FaultSource::Ebpf);
+        let (((mut source, mut rings), reduced_buffer), why_not_ebpf) =
+            match tries_ebpf.then(|| Programs::open(&cpus, ring_size, settings.max_depth > 0)) {
+                Some(Ok(opened)) => ((opened, None), None),
+                Some(Err(refusal)) if settings.source.is_some() => return Err(refusal),
+                failed => (open_samples(&cpus, &settings).map_err(refusal)?, failed.and_then(Result::err)),
+            };
+        target.for_each_scope(|scope| sideband.attach(scope).and_then(|()| source.attach(scope))).map_err(refusal)?;
+
+        let max_queued = (settings.buffer_bytes / size_of::<Event>()).max(1 << 16);
+        let follows_cpus = matches!(target, Target::All | Target::Cgroup(_));
+        let processes = Processes::new(settings.max_depth as usize, max_queued, follows_cpus);
+        let source_rings = rings.len();
+        rings.extend(sideband_rings);
+        let pump = Arc::new(Mutex::new(Pump { source, sideband, processes, rings, source_rings, spare: Vec::new() }));
+        let drainer = start_drainer(&pump).map_err(|error| Refusal(format!("cannot start a thread: {error}")))?;
+        Ok(Self { pump, target: target.clone(), drainer: Some(drainer), reduced_buffer, why_not_ebpf })
+    }
+
+    /// Switches tracing on, for a target that is running already.
+    pub fn begin(&self) {
+        let mut pump = lock(&self.pump);
+        // Mappings are read once their changes are recorded, and before faults can fill the rings.
+        pump.sideband.events.set_enabled(true);
+        if self.target != Target::All {
+            self.target.running().into_iter().for_each(|pid| pump.processes.discover(Place { time: 0, pid, tid: pid }));
+        }
+        pump.source.set_enabled(true);
+    }
+
+    /// Appends all that has happened before this call.
+    pub fn collect(&self, queue: &mut Queue) {
+        let mut pump = lock(&self.pump);
+        pump.run(monotonic());
+        queue.take_from(&mut pump.processes.queue);
+    }
+
+    pub fn tracing(&self) -> Tracing {
+        lock(&self.pump).source.tracing(false)
+    }
+
+    /// Records of mappings, forks and exits that found their buffer full.
+    pub fn lost_records(&self) -> u64 {
+        lock(&self.pump).sideband.lost
+    }
+
+    /// Stops tracing, appends what is left, and gives the final counts.
+    pub fn stop(&self, queue: &mut Queue) -> Tracing {
+        let mut pump = lock(&self.pump);
+        pump.source.set_enabled(false);
+        pump.sideband.events.set_enabled(false);
+        pump.run(u64::MAX);
+        queue.take_from(&mut pump.processes.queue);
+        pump.source.tracing(true)
+    }
+}
+
+impl Drop for Tracer {
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.drainer.take() {
+            _ = rustix::io::write(&stop, &1_u64.to_ne_bytes());
+            _ = thread.join();
+        }
+    }
+}
+
+fn start_drainer(pump: &Arc<Mutex<Pump>>) -> io::Result<(OwnedFd, JoinHandle<()>)> {
+    let (watched, stop) = (epoll::create(epoll::CreateFlags::CLOEXEC)?, eventfd(0, EventfdFlags::CLOEXEC)?);
+    epoll::add(&watched, &stop, epoll::EventData::new_u64(STOP), epoll::EventFlags::IN)?;
+    for ring in &lock(pump).rings {
+        let flags = epoll::EventFlags::IN | epoll::EventFlags::ET;
+        epoll::add(&watched, ring.descriptor(), epoll::EventData::new_u64(0), flags)?;
+    }
+    let pump = pump.clone();
+    let drain = move || {
+        ask_for_prompt_wakeups();
+        let mut events = Vec::<epoll::Event>::with_capacity(64);
+        while !events.drain(..).any(|event| event.data.u64() == STOP) {
+            lock(&pump).run(monotonic());
+            _ = epoll::wait(&watched, spare_capacity(&mut events), Some(&LONGEST_SLEEP));
+        }
+    };
+    Ok((stop, std::thread::Builder::new().name("drainer".into()).spawn(drain)?))
+}
+
+/// From Linux 6.12, a thread that asks for short slices gets the CPU sooner, and no more of it.
+fn ask_for_prompt_wakeups() {
+    const KEEP_POLICY: u64 = 0x08;
+    // SAFETY: zeroes are valid, and the calls change only how this thread is scheduled.
+    unsafe {
+        let mut attributes: libc::sched_attr = std::mem::zeroed();
+        if libc::syscall(libc::SYS_sched_getattr, 0, &mut attributes, size_of::<libc::sched_attr>(), 0) == 0 {
+            (attributes.sched_runtime, attributes.sched_flags) = (100_000, KEEP_POLICY);
+            libc::syscall(libc::SYS_sched_setattr, 0, &attributes, 0);
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! The files that hold the traced processes' code, each opened once.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use heft_profile::is_system_path;
+use heft_symbols::{Contents, Image};
+use heft_unwind::Rule;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::tables::UnwindTables;
+use crate::event::{Place, Queue, What};
+use crate::maps::{self, Region};
+use crate::monotonic;
+
+/// Files that no process uses are let go once there are this many more than at the last look.
+const MAX_IDLE: usize = 64;
+const VDSO: &str = "[vdso]";
+
+pub struct CodeFile {
+    contents: Option<Contents>,
+    tables: Option<UnwindTables>,
+    /// By return address, as the file numbers it.
+    rules: FxHashMap<u64, Rule>,
+}
+
+#[derive(Default)]
+pub struct CodeFiles {
+    files: FxHashMap<u32, CodeFile>,
+    /// The latest file of each path and inode.
+    numbers: FxHashMap<(PathBuf, u64), u32>,
+    /// By file, or `None` for generated code, and by address.
+    frames: FxHashMap<(Option<u32>, u64), u32>,
+    file_count: u32,
+    frame_count: u32,
+    kept_at_last_look: usize,
+}
+
+impl CodeFile {
+    pub fn image(&self) -> Option<&Image> {
+        self.contents.as_ref().filter(|contents| contents.is_unchanged()).map(|contents| &contents.image)
+    }
+
+    pub fn tables(&mut self) -> Option<&UnwindTables> {
+        let image =
+            self.contents.as_ref().filter(|contents| contents.is_unchanged()).map(|contents| &contents.image)?;
+        Some(self.tables.get_or_insert_with(|| UnwindTables::of(image)))
+    }
+
+    pub fn rule(&mut self, return_address: u64) -> Rule {
+        if let Some(&rule) = self.rules.get(&return_address) {
+            return rule;
+        }
+        let rule = self.tables().map_or(Rule::NO_TABLE, |tables| tables.rule(return_address));
+        self.rules.insert(return_address, rule);
+        rule
+    }
+}
+
+impl CodeFiles {
+    pub fn get(&self, number: u32) -> Option<&CodeFile> {
+        self.files.get(&number)
+    }
+
+    pub fn get_mut(&mut self, number: u32) -> Option<&mut CodeFile> {
+        self.files.get_mut(&number)
+    }
+
+    /// The number of a region's file, unless the code was generated at run time.
+    pub fn find(&mut self, at: Place, region: &Region, queue: &mut Queue) -> Option<u32> {
+        let is_vdso = region.path == Path::new(VDSO);
+        if !region.is_file() && !is_vdso {
+            return None;
+        }
+        let key = (region.path.clone(), region.inode);
+        let known = self.numbers.get(&key).map(|&number| (number, self.files[&number].contents.as_ref()));
+        if let Some((number, Some(contents))) = known
+            && (is_vdso || contents.is_held_unchanged())
+        {
+            return Some(number);
+        }
+        let file = if is_vdso { Err("it could not be read") } else { open(at, region) };
+        match (known, &file) {
+            (Some((number, Some(contents))), Ok(file)) if contents.is_of(file) => return Some(number),
+            (Some((number, None)), Err(_)) => return Some(number),
+            _ => {}
+        }
+        let is_systems = is_system_path(&region.path.to_string_lossy());
+        let contents = match file {
+            Ok(file) => Contents::of(file, is_systems).map_err(|_| "its file could not be read"),
+            Err(problem) => own_vdso().filter(|_| is_vdso && region.range.start >> 32 != 0).ok_or(problem),
+        };
+        let number = self.file_count;
+        self.file_count += 1;
+        self.files
+            .insert(number, CodeFile { contents: contents.clone().ok(), tables: None, rules: FxHashMap::default() });
+        self.numbers.insert(key, number);
+        let path = if is_vdso { "linux-vdso.so.1".into() } else { region.path.clone() };
+        queue.push(at, What::CodeFile { number, path, contents: contents.map(Box::new) });
+        Some(number)
+    }
+
+    /// `address` is inside the instruction, as the file numbers it.
+    pub fn frame(&mut self, file: Option<u32>, address: u64, at: Place, queue: &mut Queue) -> u32 {
+        *self.frames.entry((file, address)).or_insert_with(|| {
+            queue.push(at, What::Frame { file, address });
+            self.frame_count += 1;
+            self.frame_count - 1
+        })
+    }
+
+    pub fn release_idle(&mut self, in_use: impl Iterator<Item = u32>, queue: &mut Queue) {
+        if self.files.len() > self.kept_at_last_look + MAX_IDLE {
+            let in_use: FxHashSet<u32> = in_use.collect();
+            for (number, _) in self.files.extract_if(|number, _| !in_use.contains(number)) {
+                queue.push(Place { time: 0, pid: 0, tid: 0 }, What::CodeFileReleased(number));
+            }
+            self.numbers.retain(|_, number| in_use.contains(number));
+            self.frames.retain(|(file, _), _| file.is_none_or(|number| in_use.contains(&number)));
+            self.kept_at_last_look = self.files.len();
+        }
+    }
+}
+
+/// The very file that was mapped. A new one often gets the inode of one just deleted, so its age counts too.
+fn open(at: Place, region: &Region) -> Result<std::fs::File, &'static str> {
+    let now = SystemTime::now();
+    let mapped = if at.time == 0 { now } else { now - Duration::from_nanos(monotonic().saturating_sub(at.time)) };
+    let mut problem = "its file was gone, or could not be read";
+    let found = region.places(at.pid).iter().filter_map(|place| maps::open_regular(place)).find(|file| {
+        problem = "its file was replaced";
+        let is_older = |modified: SystemTime| modified <= mapped || modified > SystemTime::now();
+        file.metadata().is_ok_and(|file| file.ino() == region.inode && file.modified().is_ok_and(is_older))
+    });
+    found.ok_or(problem)
+}
+
+/// Every 64-bit process has the same.
+fn own_vdso() -> Option<Contents> {
+    let range = maps::read(std::process::id()).into_iter().find(|region| region.path == Path::new(VDSO))?.range;
+    // SAFETY: the kernel maps the vDSO readable, for the life of the process.
+    let bytes = unsafe { std::slice::from_raw_parts(range.start as *const u8, (range.end - range.start) as usize) };
+    Some(Contents::in_memory(bytes.to_vec()))
+}

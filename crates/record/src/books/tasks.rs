@@ -1,0 +1,242 @@
+//! The living processes and their threads, by pid. The kernel's events and the library's records both lead here, so
+//! that faults and blocks belong to the same processes.
+
+use std::time::Duration;
+
+use heft_profile::{ProcessId, SiteId, StackId, ThreadId};
+use heft_trace::{Fact, Writer};
+use rustc_hash::FxHashMap;
+
+use super::regions::Regions;
+use super::rss::RssReader;
+use crate::output::Output;
+
+/// A fork of a fork sees what its grandparent allocated, and so on this far.
+const MAX_ANCESTORS: usize = 4;
+
+/// A pid and an exec generation.
+#[derive(Default)]
+pub struct Task {
+    pub pid: u32,
+    /// Given when something is first written about it.
+    id: Option<ProcessId>,
+    started: Duration,
+    parent: Option<ProcessId>,
+    /// The kernel's name for its program, until its arguments are known.
+    provisional_name: Option<String>,
+    /// It is the command, and the kernel has yet to report its exec.
+    awaits_exec: bool,
+    /// The key of its heap, once the library in it has spoken.
+    pub heap: Option<u32>,
+    /// The stamps that it has spent waiting for the recorder.
+    pub waited: u64,
+    /// The heaps that it has a copy of, the nearest first.
+    pub ancestors: Vec<Ancestor>,
+    pub regions: Regions,
+    pub threads: FxHashMap<u32, TaskThread>,
+    pub rss: RssReader,
+}
+
+#[derive(Clone, Copy)]
+pub struct Ancestor {
+    pub heap: u32,
+    /// By that heap's own clock.
+    pub forked_at: u64,
+}
+
+#[derive(Default)]
+pub struct TaskThread {
+    id: Option<ThreadId>,
+    /// `None` while it has its process's.
+    name: Option<String>,
+    has_lane: bool,
+    /// The stack of its last fault: the root, and then each longer prefix.
+    pub stack: Vec<Step>,
+    pub sites: FxHashMap<StackId, SiteId>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub stack: StackId,
+    pub ends_in_heft: bool,
+    pub passes_through_heft: bool,
+}
+
+impl Task {
+    pub fn id(&mut self, writer: &mut Writer<Output>) -> ProcessId {
+        if let Some(id) = self.id {
+            return id;
+        }
+        let id = *self.id.insert(writer.add_process(self.pid, self.started));
+        self.parent.into_iter().for_each(|parent| writer.add_fact(&Fact::Fork { child: id, parent }));
+        self.provisional_name.iter().for_each(|name| writer.add_fact(&Fact::Command(id, vec![name.clone()])));
+        self.learn_command(writer);
+        id
+    }
+
+    /// Reads its arguments, if they are not known and it still runs the same program.
+    pub fn learn_command(&mut self, writer: &mut Writer<Output>) {
+        let (Some(id), Some(name)) = (self.id, &self.provisional_name) else { return };
+        let arguments = std::fs::read(format!("/proc/{}/cmdline", self.pid)).unwrap_or_default();
+        if !arguments.is_empty() && comm(self.pid, self.pid).is_some_and(|comm| comm == *name) {
+            self.set_command(id, &arguments, writer);
+        }
+    }
+
+    /// Each argument is ended by a zero.
+    pub fn set_command(&mut self, id: ProcessId, arguments: &[u8], writer: &mut Writer<Output>) {
+        writer.add_fact(&Fact::Command(id, words(arguments)));
+        self.provisional_name = None;
+    }
+
+    pub fn thread_id(&mut self, tid: u32, writer: &mut Writer<Output>) -> ThreadId {
+        let process = self.id(writer);
+        let thread = self.threads.entry(tid).or_default();
+        *thread.id.get_or_insert_with(|| {
+            let id = writer.add_thread(process, tid);
+            thread.name.iter().for_each(|name| writer.add_fact(&Fact::ThreadName(id, name.clone())));
+            id
+        })
+    }
+
+    /// The recorder's number for a thread that calls itself `own_tid`, which differs in another pid namespace.
+    /// `are_all_known` says that the kernel has reported every thread.
+    pub fn outer_tid(&self, own_tid: u32, are_all_known: bool) -> u32 {
+        let calls_itself_so = |tid: &u32| {
+            let status = std::fs::read(format!("/proc/{}/task/{tid}/status", self.pid)).unwrap_or_default();
+            let status = String::from_utf8_lossy(&status);
+            let numbers = status.lines().find_map(|line| line.strip_prefix("NSpid:")).unwrap_or_default();
+            numbers.split_whitespace().next_back().and_then(|number| number.parse().ok()) == Some(own_tid)
+        };
+        if !are_all_known || self.threads.contains_key(&own_tid) {
+            return own_tid;
+        }
+        match self.threads.iter().filter(|(_, thread)| !thread.has_lane).map(|(&tid, _)| tid).collect::<Vec<_>>()[..] {
+            [only] => only,
+            ref several => several.iter().copied().find(calls_itself_so).unwrap_or(own_tid),
+        }
+    }
+
+    /// For a thread that has begun to write a lane. A tid that had one before has been used again.
+    pub fn claim_thread(&mut self, tid: u32, writer: &mut Writer<Output>) -> ThreadId {
+        if self.threads.get(&tid).is_some_and(|thread| thread.has_lane) {
+            self.threads.remove(&tid);
+        }
+        let pid = self.pid;
+        // Reports show a process's own name for a thread without one, which its first thread is so far.
+        let unheard_of =
+            || TaskThread { name: (tid != pid).then(|| comm(pid, tid)).flatten(), ..TaskThread::default() };
+        self.threads.entry(tid).or_insert_with(unheard_of).has_lane = true;
+        self.thread_id(tid, writer)
+    }
+
+    pub fn name_thread(&mut self, tid: u32, name: String, writer: &mut Writer<Output>) {
+        if tid == self.pid && self.id.is_none() && self.parent.is_none() {
+            self.provisional_name.get_or_insert_with(|| name.clone());
+        }
+        let thread = self.threads.entry(tid).or_default();
+        if thread.name.as_ref() != Some(&name) {
+            thread.id.into_iter().for_each(|id| writer.add_fact(&Fact::ThreadName(id, name.clone())));
+            thread.name = Some(name);
+        }
+    }
+}
+
+/// Arguments that are each ended by a zero.
+pub fn words(arguments: &[u8]) -> Vec<String> {
+    let end = arguments.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+    // A program that sets its title pads it with zeroes; an empty last argument has only its own.
+    let arguments =
+        &arguments[..if arguments.len() - end > 2 { end } else { arguments.len().saturating_sub(1).max(end) }];
+    arguments.split(|&byte| byte == 0).map(|word| String::from_utf8_lossy(word).into_owned()).collect()
+}
+
+pub fn comm(pid: u32, tid: u32) -> Option<String> {
+    let name = std::fs::read(format!("/proc/{pid}/task/{tid}/comm")).ok()?;
+    Some(String::from_utf8_lossy(name.strip_suffix(b"\n").unwrap_or(&name)).into_owned())
+}
+
+#[derive(Default)]
+pub struct Tasks {
+    pub by_pid: FxHashMap<u32, Task>,
+}
+
+impl Tasks {
+    /// The task of this pid, which is new if there is none.
+    pub fn of(&mut self, pid: u32, now: Duration) -> &mut Task {
+        self.by_pid.entry(pid).or_insert_with(|| Task { pid, started: now, ..Task::default() })
+    }
+
+    /// For a process that was running before the recording began.
+    pub fn add_running(&mut self, pid: u32) {
+        self.of(pid, Duration::ZERO).provisional_name = comm(pid, pid);
+    }
+
+    pub fn add_command(&mut self, pid: u32, command: Vec<String>, writer: &mut Writer<Output>) {
+        let task = self.of(pid, Duration::ZERO);
+        let id = task.id(writer);
+        writer.add_fact(&Fact::Command(id, command));
+        task.awaits_exec = true;
+    }
+
+    pub fn end(&mut self, pid: u32, now: Duration, writer: &mut Writer<Output>) {
+        if let Some(id) = self.by_pid.remove(&pid).and_then(|task| task.id) {
+            writer.add_fact(&Fact::ProcessEnd(id, now));
+        }
+    }
+
+    pub fn exec(&mut self, pid: u32, name: String, now: Duration, writer: &mut Writer<Output>) {
+        if !std::mem::take(&mut self.of(pid, now).awaits_exec) {
+            self.end(pid, now, writer);
+            self.of(pid, now).provisional_name = Some(name);
+        }
+        self.of(pid, now).threads.entry(pid).or_default();
+    }
+
+    /// The kernel reports a new thread, or a new process if the pids differ. `stamp` is the same moment as `now`.
+    pub fn start(
+        &mut self,
+        [pid, tid]: [u32; 2],
+        [parent_pid, parent_tid]: [u32; 2],
+        now: Duration,
+        stamp: u64,
+        writer: &mut Writer<Output>,
+    ) {
+        let name = self.by_pid.get(&parent_pid).and_then(|parent| parent.threads.get(&parent_tid)?.name.clone());
+        if pid == tid {
+            self.end(pid, now, writer);
+            self.inherit(pid, parent_pid, now, stamp, writer);
+        }
+        self.of(pid, now).threads.insert(tid, TaskThread { name, ..TaskThread::default() });
+    }
+
+    /// Makes a task a fork of another.
+    pub fn inherit(&mut self, pid: u32, parent_pid: u32, now: Duration, stamp: u64, writer: &mut Writer<Output>) {
+        let Some(parent) = self.by_pid.get_mut(&parent_pid) else { return };
+        let nearest = parent.heap.map(|heap| Ancestor { heap, forked_at: stamp.wrapping_sub(parent.waited) });
+        let ancestors = nearest.into_iter().chain(parent.ancestors.iter().copied()).take(MAX_ANCESTORS).collect();
+        let (id, regions) = (parent.id(writer), parent.regions.forked());
+        let child = self.of(pid, now);
+        (child.parent, child.ancestors, child.regions) = (Some(id), ancestors, regions);
+    }
+
+    /// For a process whose library has begun to speak. A pid that had one before has run another program.
+    pub fn claim(&mut self, pid: u32, heap: u32, now: Duration, writer: &mut Writer<Output>) -> &mut Task {
+        if self.by_pid.get(&pid).is_some_and(|task| task.heap.is_some_and(|known| known != heap)) {
+            self.end(pid, now, writer);
+        }
+        let task = self.of(pid, now);
+        task.heap = Some(heap);
+        task
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn padding_is_not_an_argument() {
+        assert_eq!(super::words(b"echo\0a b\0\0"), ["echo", "a b", ""]);
+        assert_eq!(super::words(b"redis-server *:6379\0\0\0\0"), ["redis-server *:6379"]);
+        assert_eq!(super::words(b"cut short"), ["cut short"]);
+    }
+}

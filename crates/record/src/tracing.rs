@@ -1,0 +1,35 @@
+//! Starting the tracer of faults, and what to say if it cannot start as asked.
+
+use heft_faults::{Settings, Target, Tracer};
+
+use crate::{Error, Options};
+
+/// The tracer, or why the recording has no faults.
+pub fn open(options: &Options, target: &Target, notes: &mut Vec<String>) -> Result<Result<Tracer, String>, Error> {
+    let Some(faults) = options.faults else { return Ok(Err("it was recorded with --only heap".into())) };
+    let settings = Settings {
+        source: faults.source,
+        buffer_bytes: options.buffer_bytes(),
+        max_depth: options.max_depth,
+        stack_bytes: faults.stack_bytes,
+    };
+    match Tracer::open(target, settings) {
+        Ok(tracer) => {
+            notes.extend(
+                tracer.why_not_ebpf.iter().map(|refusal| format!("faults are traced with perf events: {refusal}")),
+            );
+            notes.extend(options.buffer_bytes.and(tracer.reduced_buffer).map(|bytes| {
+                format!(
+                    "faults get a smaller buffer, of {} KiB, because of the limit on locked memory (ulimit -l)",
+                    bytes >> 10
+                )
+            }));
+            Ok(Ok(tracer))
+        }
+        Err(refusal) if options.records_heap && faults.source.is_none() => {
+            notes.push(format!("page faults are not recorded: {refusal}"));
+            Ok(Err(refusal.to_string()))
+        }
+        Err(refusal) => Err(Error::Faults(refusal)),
+    }
+}
