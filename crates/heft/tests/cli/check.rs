@@ -93,3 +93,14 @@ fn a_closed_pipe_does_not_turn_a_failure_into_a_pass() {
     drop(reader);
     assert_eq!(folder.shell("heft check run.heft --max peak=1").stdout(writer).status().unwrap().code(), Some(1));
 }
+
+#[test]
+fn peak_rss_is_limited() {
+    let folder = Folder::new();
+    // It holds its buffer until `sleep` closes the pipe.
+    folder.record(
+        "--only heap -- sh -c 'dd if=/dev/zero bs=32M count=1 2>/dev/null | { head -c 1; sleep 1; } >/dev/null'",
+    );
+    let status = |limit| check(&folder, &format!("run.heft --max rss={limit}")).0;
+    assert_eq!(["32M", "64M"].map(status), [1, 0]);
+}

@@ -78,3 +78,19 @@ fn churn_names_the_four_sites_and_what_reserving_saves() {
     let text = folder.run("heft explain churn run.heft --focus grow_vector").succeeds().stdout;
     assert!(text.contains("would save 400,000 allocations") && text.contains("Reserve 1.0 KiB."), "{text}");
 }
+
+#[test]
+fn pages_that_keep_being_given_back_are_explained_and_can_be_limited() {
+    let folder = Folder::with("evidence/given_back.c");
+    folder.record("-- ./given_back");
+    let churn = explain(&folder, "churn run.heft");
+    if churn["refaults"].is_null() {
+        return skip("faults cannot be traced here");
+    }
+    let row = &churn["refaults"][0];
+    assert_eq!((&row["name"], &row["faults"], &row["pages"]), (&"fill".into(), &(19 * 255).into(), &255.into()));
+    assert_eq!((&row["owner"]["name"], &row["cause"]), (&"main".into(), &"allocator-unmaps".into()));
+    assert!(!names(&churn["refaults"]).contains(&"fill_once"));
+    let status = |limit: u32| folder.run(&format!("heft check run.heft --max 'faults:^fill$={limit}'")).status;
+    assert_eq!([20 * 255, 20 * 255 - 1].map(status), [0, 1]);
+}

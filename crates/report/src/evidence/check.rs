@@ -69,7 +69,8 @@ fn doubt_words(doubt: &Doubt) -> String {
         }
         Doubt::Lacks(which, quantity, reason) => {
             let remedy = match quantity {
-                Quantity::Faults | Quantity::Rss => "Use `heft record` without --only heap",
+                Quantity::Faults => "Use `heft record` without --only heap",
+                Quantity::Rss => "Use `heft record` on a run that lasts over 10 ms",
                 _ => "Record a dynamically linked program with `heft record -- COMMAND`",
             };
             format!("{} holds no `{}`: {reason}. {remedy}.", name(which), quantity.name())
@@ -103,6 +104,8 @@ fn write_sites(finding: &Finding, top: usize, style: Style, output: &mut impl Wr
         None => exact(change.value, quantity.unit()),
     };
     let width = INDENT + 2 + figure(first).chars().count();
+    // Two runs always differ by a fault here and a byte there.
+    let top = if top == usize::MAX { top } else { top.min(finding.notable_sites()) };
     for change in finding.sites.iter().take(top) {
         let new = if change.base == Some(0) { "  (new)" } else { "" };
         writeln!(output, "{:>width$}  {}{new}", figure(change), site_line(&change.site, width + 9, style))?;

@@ -5,6 +5,7 @@ mod reading;
 mod tests;
 
 use std::cmp::Reverse;
+use std::time::Duration;
 
 use reading::{Reading, read};
 use regex::Regex;
@@ -13,6 +14,9 @@ use rustc_hash::FxHashMap;
 use super::replay::why_no_heap;
 use crate::query::{Filters, Metric, Quality, QueryError, Selection, SiteRow, Unit, percent};
 use crate::{Amount, Ending, Profile};
+
+/// What a process gains after the last reading of its RSS can be much of a run that is shorter than this.
+const BRIEF_RUN: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Quantity {
@@ -158,6 +162,11 @@ impl Finding {
         Some((change, (base != 0).then(|| percent(change, base))))
     }
 
+    /// How many sites come to a thousandth of the first.
+    pub fn notable_sites(&self) -> usize {
+        self.sites.partition_point(|site| site.increase() >= self.sites[0].increase() / 1000)
+    }
+
     pub fn excess(&self) -> Option<i64> {
         Some(self.value?.saturating_sub(self.allowed?)).filter(|&excess| excess > 0)
     }
@@ -294,6 +303,10 @@ impl Check {
             }
             if has(Quantity::is_of_heap) && why_no_heap(profile).is_none() {
                 quality.sample_period = quality.sample_period.max(profile.run.scale.period());
+            }
+            if has(|quantity| quantity == Quantity::Rss) && profile.run.duration < BRIEF_RUN {
+                let run = format!("{whose} program ran for only {} ms", profile.run.duration.as_millis());
+                quality.warnings.push(format!("{run}, and RSS is read every 10 ms, so its peak may be missed"));
             }
             let failure = match profile.run.ending {
                 Some(Ending::Killed { signal }) => format!("was killed by signal {signal}"),
