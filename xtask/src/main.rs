@@ -1,7 +1,9 @@
 //! Chores, run as `cargo xtask`.
 
 mod bench;
+mod bpf;
 mod shell;
+mod vm;
 mod web;
 
 use std::process::ExitCode;
@@ -11,12 +13,17 @@ use clap::Parser;
 #[derive(Parser)]
 enum Task {
     Bench(bench::Arguments),
+    Bpf(bpf::Arguments),
+    /// Test in a QEMU guest with Debian's kernel: swap, cgroups, the whole system and refusals
+    VmTest,
     Web(web::Arguments),
 }
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Bench(arguments) => bench::run(&arguments),
+        Task::Bpf(arguments) => bpf::run(&arguments),
+        Task::VmTest => vm::run(),
         Task::Web(arguments) => web::run(&arguments),
     };
     result.inspect_err(|error| eprintln!("{error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)

@@ -15,7 +15,11 @@ pub fn workspace() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
 }
 
-/// A directory with a copy of the workloads, in which `heft` is this checkout's release build.
+pub fn target_directory() -> PathBuf {
+    env::var_os("CARGO_TARGET_DIR").map_or_else(|| workspace().join("target"), PathBuf::from)
+}
+
+/// A directory with a copy of the workloads, in which `heft` is this checkout's build.
 pub struct Scratch {
     directory: TempDir,
     search_path: String,
@@ -23,13 +27,16 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn new() -> Result<Self> {
-        let mut cargo = Command::new(env!("CARGO"));
-        ensure!(
-            cargo.args(["build", "--release", "-p", "heft"]).current_dir(workspace()).status()?.success(),
-            "the build failed"
-        );
-        let target = env::var_os("CARGO_TARGET_DIR").map_or_else(|| workspace().join("target"), PathBuf::from);
-        let search_path = format!("{}:{}", target.join("release").canonicalize()?.display(), env::var("PATH")?);
+        Self::of_profile("release")
+    }
+
+    /// `profile` is one of cargo's.
+    pub fn of_profile(profile: &str) -> Result<Self> {
+        let status =
+            Command::new(env!("CARGO")).args(["build", "--profile", profile]).current_dir(workspace()).status();
+        ensure!(status?.success(), "the build failed");
+        let built = target_directory().join(if profile == "dev" { "debug" } else { profile });
+        let search_path = format!("{}:{}", built.canonicalize()?.display(), env::var("PATH")?);
         let scratch = Self { directory: tempfile::tempdir()?, search_path };
         for workload in fs::read_dir(workspace().join("workloads"))? {
             let workload = workload?;
@@ -38,10 +45,16 @@ impl Scratch {
         Ok(scratch)
     }
 
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.directory.path().join(name)
+    }
+
     /// Returns what the script wrote, to either stream.
     pub fn run(&self, script: &str) -> Result<String> {
         let mut shell = Command::new("sh");
         shell.args(["-c", &format!("exec 2>&1; ulimit -v {MEMORY_LIMIT}; {script}")]).stdin(Stdio::null());
+        // Under sudo, heft would run commands as a user who cannot enter the directory.
+        shell.env_remove("SUDO_UID");
         let output =
             shell.current_dir(&self.directory).env("PATH", &self.search_path).output().context("cannot run sh")?;
         let text = String::from_utf8_lossy(&output.stdout).into_owned();

@@ -9,6 +9,8 @@ use heft_profile::{FaultSource, Tracing};
 use rustix::buffer::spare_capacity;
 use rustix::event::{EventfdFlags, Timespec, epoll, eventfd};
 use rustix::param::page_size;
+use rustix::process::{Resource, getrlimit};
+use rustix::thread::{CapabilitySet, capabilities};
 
 use crate::ebpf::Programs;
 use crate::event::{Event, Place};
@@ -21,9 +23,15 @@ use crate::{Queue, Refusal, Target, monotonic};
 
 /// The largest ring that the kernel gives.
 const MAX_RING: usize = 1 << 30;
-/// Larger rings of perf samples only take longer to set up.
-const MAX_PERF_RING: usize = 16 << 20;
-const SIDEBAND_RING: usize = 256 << 10;
+/// The kernel clears and maps a ring before it is used, so larger ones would slow every start.
+const DEFAULT_EBPF_RING: usize = 32 << 20;
+const DEFAULT_PERF_RING: usize = 4 << 20;
+/// What an ordinary user may lock for each CPU, besides the limit on locked memory, unless the machine says otherwise.
+const PERF_ALLOWANCE_KIB: usize = 516;
+const LARGE_SAMPLE: u32 = 32 << 10;
+const SIDEBAND_RING: usize = 1 << 20;
+/// Events that may wait for the owner, however small the buffer.
+const MIN_QUEUE: usize = 1 << 19;
 const LONGEST_SLEEP: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
 const STOP: u64 = 1;
 
@@ -31,7 +39,8 @@ const STOP: u64 = 1;
 pub struct Settings {
     /// The best that is allowed, by default.
     pub source: Option<FaultSource>,
-    pub buffer_bytes: usize,
+    /// All rings together.
+    pub buffer_bytes: Option<usize>,
     pub max_depth: u32,
     /// How much of the stack a perf sample copies. eBPF takes what is in use.
     pub stack_bytes: u32,
@@ -66,26 +75,39 @@ fn shrinking<T>(mut size: usize, mut open: impl FnMut(usize) -> io::Result<T>) -
     }
 }
 
+/// The memory that perf rings may take, if none of this user's are open.
+fn lockable_bytes(cpus: usize) -> usize {
+    let setting = std::fs::read_to_string("/proc/sys/kernel/perf_event_mlock_kb").unwrap_or_default();
+    let allowance = (setting.trim().parse().unwrap_or(PERF_ALLOWANCE_KIB) << 10).saturating_mul(cpus);
+    let is_exempt = capabilities(None).is_ok_and(|sets| sets.effective.contains(CapabilitySet::IPC_LOCK));
+    let limit = getrlimit(Resource::Memlock).current.filter(|_| !is_exempt);
+    limit.map_or(usize::MAX, |limit| allowance.saturating_add(limit as usize))
+}
+
 /// Also returns the bytes of buffer, if they are fewer than were asked for.
 fn open_samples(cpus: &[u32], settings: &Settings) -> io::Result<(Opened, Option<usize>)> {
     let stack_bytes = if settings.max_depth == 0 { 0 } else { settings.stack_bytes };
     let rings = cpus.len() * if stack_bytes == 0 { 1 } else { 2 };
-    let wanted = power_of_two_within(settings.buffer_bytes / rings, MAX_PERF_RING);
-    let (opened, size) = shrinking(wanted, |size| {
-        // A ring that holds no sample or two would lose every stack.
-        Samples::open(cpus, [size, size], stack_bytes.min(size as u32 / 4))
+    let wanted = settings.buffer_bytes.map_or(DEFAULT_PERF_RING, |bytes| power_of_two_within(bytes / rings, MAX_RING));
+    let lockable = lockable_bytes(cpus.len()) / cpus.len();
+    let (opened, size) = shrinking(power_of_two_within(lockable / (rings / cpus.len()), wanted), |size| {
+        // Large samples slow a burst of faults down, so the stacks can have most of what is allowed.
+        let favours_stacks = stack_bytes > LARGE_SAMPLE && size < wanted && size * 2 + size / 4 < lockable;
+        let sizes = if favours_stacks { [(size / 8).max(page_size()), size * 2] } else { [size, size] };
+        // A ring that holds only a sample or two would lose nearly every stack.
+        Samples::open(cpus, sizes, stack_bytes.min(sizes[1] as u32 / 4))
     })?;
-    Ok((opened, (size < wanted).then_some(size * rings)))
+    Ok((opened, settings.buffer_bytes.filter(|_| size < wanted).map(|_| size * rings)))
 }
 
 impl Tracer {
     /// For [`Target::Children`], call it on the thread that will start them. Other targets wait for [`Self::begin`].
     pub fn open(target: &Target, settings: Settings) -> Result<Self, Refusal> {
         let (cpus, refusal) = (online_cpus(), |error: io::Error| Refusal::of_perf(&error, target));
-        let wanted = if may_load_ebpf() { 4 * SIDEBAND_RING } else { SIDEBAND_RING };
+        let wanted = power_of_two_within(lockable_bytes(cpus.len()) / cpus.len() / 32, SIDEBAND_RING);
         let (mut sideband, sideband_rings) = shrinking(wanted, |size| Sideband::open(&cpus, size)).map_err(refusal)?.0;
 
-        let ring_size = power_of_two_within(settings.buffer_bytes, MAX_RING);
+        let ring_size = power_of_two_within(settings.buffer_bytes.unwrap_or(DEFAULT_EBPF_RING), MAX_RING);
         let tries_ebpf = settings.source.map_or_else(may_load_ebpf, |source| source == FaultSource::Ebpf);
         let (((mut source, mut rings), reduced_buffer), why_not_ebpf) =
             match tries_ebpf.then(|| Programs::open(&cpus, ring_size, settings.max_depth > 0)) {
@@ -95,7 +117,7 @@ impl Tracer {
             };
         target.for_each_scope(|scope| sideband.attach(scope).and_then(|()| source.attach(scope))).map_err(refusal)?;
 
-        let max_queued = (settings.buffer_bytes / size_of::<Event>()).max(1 << 16);
+        let max_queued = (ring_size / size_of::<Event>()).max(MIN_QUEUE);
         let follows_cpus = matches!(target, Target::All | Target::Cgroup(_));
         let processes = Processes::new(settings.max_depth as usize, max_queued, follows_cpus);
         let source_rings = rings.len();

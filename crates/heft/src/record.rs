@@ -12,7 +12,7 @@ use heft_record::{Error, FaultOptions, MAX_BUFFER, MAX_STACK_SAMPLE, MIN_BUFFER,
 use heft_report::{names, units};
 
 use crate::status_line::StatusLine;
-use crate::{report, terminal};
+use crate::{publish, report, terminal};
 
 const EXAMPLES: &str = "Examples:
   heft record -- ./server --port 8080
@@ -51,7 +51,10 @@ pub struct Arguments {
     /// Finish the recording after this long; the command runs on
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     duration: Option<Duration>,
-    /// The memory between each source and the recorder [default: 64M]
+    /// Keep the file within this size. Old detail goes, while totals and the stacks of live blocks stay right
+    #[arg(long, value_name = "SIZE", value_parser = parse_max_size)]
+    max_size: Option<u64>,
+    /// The memory between each source and the recorder [default: 64M for the heap, 32M for eBPF]
     #[arg(long, value_name = "SIZE", value_parser = parse_buffer)]
     buffer: Option<usize>,
     /// Trace faults this way or not at all [default: eBPF with privilege, otherwise perf events]
@@ -72,6 +75,8 @@ pub struct Arguments {
     /// The program to run, and its arguments
     #[arg(trailing_var_arg = true)]
     command: Vec<OsString>,
+    #[command(flatten)]
+    publishing: publish::Arguments,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -92,6 +97,10 @@ fn parse_duration(text: &str) -> Result<Duration, String> {
 fn parse_buffer(text: &str) -> Result<usize, String> {
     let bytes = (units::parse_bytes(text)? as usize).next_multiple_of(MIN_BUFFER / 16);
     if (MIN_BUFFER..=MAX_BUFFER).contains(&bytes) { Ok(bytes) } else { Err("the buffer must be from 64K to 4G".into()) }
+}
+
+fn parse_max_size(text: &str) -> Result<u64, String> {
+    Some(units::parse_bytes(text)?).filter(|&bytes| bytes >= 64 << 10).ok_or("the size must be at least 64K".into())
 }
 
 fn parse_stack_sample(text: &str) -> Result<u32, String> {
@@ -130,6 +139,7 @@ impl Arguments {
             duration: self.duration,
             buffer_bytes: self.buffer,
             max_depth: self.max_depth,
+            max_file_bytes: self.max_size,
             debug_directories: self.debug_dir,
         })
     }
@@ -143,8 +153,9 @@ fn fail(error: &Error) -> u8 {
 /// Returns the exit status.
 pub fn run(arguments: Arguments) -> u8 {
     let is_quiet = arguments.quiet;
-    let options = match arguments.into_options() {
-        Ok(options) => options,
+    let publisher = arguments.publishing.prepare().map_err(|error| format!("{error:#}"));
+    let (mut publisher, options) = match publisher.and_then(|publisher| Ok((publisher, arguments.into_options()?))) {
+        Ok(both) => both,
         Err(problem) => {
             terminal::say(&problem);
             return crate::BAD_INPUT;
@@ -155,7 +166,9 @@ pub fn run(arguments: Arguments) -> u8 {
         Err(error) => return fail(&error),
     };
     recording.notes().iter().for_each(|note| terminal::say(&format!("note: {note}")));
+    publisher.start(recording.path());
     let failure = recording.record(&mut StatusLine::new(!is_quiet)).err().as_ref().map(fail);
+    publisher.finish();
     if failure.is_none()
         && let Err(error) = summarise(recording.path(), is_quiet)
     {

@@ -107,3 +107,10 @@ pub enum Mapping {
 pub fn mapping(change: Mapping, site: &CallSite) {
     if IS_STANDALONE { dumps::mapping(change, site) } else { recorder::mapping(change, site) }
 }
+
+/// The recorder counts this range as the allocator's, when it explains RSS.
+pub fn allocator_mapped(range: [u64; 2]) {
+    if !IS_STANDALONE {
+        recorder::mention(|context| context.writer.write(Kind::AllocatorMap, range));
+    }
+}

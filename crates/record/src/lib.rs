@@ -23,8 +23,6 @@ pub use launch::cached_library;
 pub use recording::Recording;
 pub use subject::Subject;
 
-const DEFAULT_BUFFER: usize = 64 << 20;
-
 #[derive(Clone, Debug)]
 pub struct Options {
     pub subject: Subject,
@@ -39,17 +37,13 @@ pub struct Options {
     /// Random by default.
     pub sample_seed: Option<u64>,
     pub duration: Option<Duration>,
-    /// For each source. By default 64 MiB, or without a word as much of that as is allowed.
+    /// For each source. By default each takes what suits it.
     pub buffer_bytes: Option<usize>,
     pub max_depth: u32,
+    /// The file stays within this many bytes, by losing old detail.
+    pub max_file_bytes: Option<u64>,
     /// Where to look for debug files, besides the usual places.
     pub debug_directories: Vec<PathBuf>,
-}
-
-impl Options {
-    fn buffer_bytes(&self) -> usize {
-        self.buffer_bytes.unwrap_or(DEFAULT_BUFFER)
-    }
 }
 
 #[derive(Clone, Copy, Debug)]

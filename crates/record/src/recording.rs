@@ -18,6 +18,7 @@ use crate::output::Output;
 use crate::shared::{Merger, SharedMemory, Stop, Timebase, is_gone};
 use crate::{Error, Observer, Options, Progress, Subject, tracing};
 
+const DEFAULT_BUFFER: usize = 64 << 20;
 /// The pause after a round with work. Records wait in the buffer meanwhile, and are read in bulk.
 const SHORTEST_PAUSE: Duration = Duration::from_micros(500);
 const LONGEST_PAUSE: Duration = Duration::from_millis(20);
@@ -138,7 +139,7 @@ impl Recorder {
             sample_seed: options.sample_seed.unwrap_or_else(|| RandomState::new().hash_one(0)),
             max_depth: options.max_depth,
         };
-        let bytes = if options.records_heap { options.buffer_bytes() } else { MIN_BYTES };
+        let bytes = if options.records_heap { options.buffer_bytes.unwrap_or(DEFAULT_BUFFER) } else { MIN_BYTES };
         let memory = SharedMemory::create(bytes, settings).map_err(failed_to("make the shared buffer"))?;
         let merger = Merger::new(memory.region).map_err(failed_to("watch processes"))?;
         let mut writer = Writer::new(output, options.subject.words(), Scale::from_period(settings.sample_period))
@@ -179,7 +180,7 @@ impl Recorder {
                 command.stop_requests() > aftermath.stop_requests
                     || (aftermath.stop_requests > 0 && now > aftermath.since + GRACE)
             });
-            self.books.sample_rss();
+            self.books.watch_memory(&self.merger);
             if is_detached || (is_settled && !is_busy) {
                 return Ok(Ok(()));
             } else if is_interrupted || self.options.duration.is_some_and(|duration| now >= duration) {

@@ -9,7 +9,7 @@ pub fn open(options: &Options, target: &Target, notes: &mut Vec<String>) -> Resu
     let Some(faults) = options.faults else { return Ok(Err("it was recorded with --only heap".into())) };
     let settings = Settings {
         source: faults.source,
-        buffer_bytes: options.buffer_bytes(),
+        buffer_bytes: options.buffer_bytes,
         max_depth: options.max_depth,
         stack_bytes: faults.stack_bytes,
     };
@@ -18,7 +18,7 @@ pub fn open(options: &Options, target: &Target, notes: &mut Vec<String>) -> Resu
             notes.extend(
                 tracer.why_not_ebpf.iter().map(|refusal| format!("faults are traced with perf events: {refusal}")),
             );
-            notes.extend(options.buffer_bytes.and(tracer.reduced_buffer).map(|bytes| {
+            notes.extend(tracer.reduced_buffer.map(|bytes| {
                 format!(
                     "faults get a smaller buffer, of {} KiB, because of the limit on locked memory (ulimit -l)",
                     bytes >> 10

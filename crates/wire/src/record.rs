@@ -70,7 +70,7 @@ kinds! {
     Exec = 19,
     /// `pid`.
     ExecFailed = 20,
-    /// The process has begun to exit. The stamp places its end more closely than the recorder's polling can.
+    /// The process has begun to exit. A question follows, so its memory stands while the recorder looks.
     Exiting = 21,
     /// `stamp`: the thread has been waiting for the recorder since then.
     Waited = 22,
@@ -78,6 +78,8 @@ kinds! {
     DeepBindUnseen = 23,
     /// The thread waits until the recorder has read this far, so that files it named cannot vanish first.
     Question = 24,
+    /// `address, length`: anonymous memory that an allocator has mapped.
+    AllocatorMap = 25,
 }
 
 /// The first word of a record.

@@ -1,8 +1,10 @@
 //! heft beside its peers, in one run. The output is the Markdown of `docs/performance.md`.
 
 mod dumps;
+mod faults;
 mod memory;
 mod recording;
+mod service;
 mod web;
 
 use anyhow::{Result, ensure};
@@ -27,9 +29,11 @@ pub struct Arguments {
 enum Part {
     Recording,
     Memory,
+    Faults,
     ExactDumps,
     Sampling,
     ReadingDumps,
+    Service,
     Web,
 }
 
@@ -45,7 +49,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             Part::ExactDumps => dumps::measure_exact(&scratch, arguments)?,
             Part::Sampling => dumps::measure_sampling(&scratch)?,
             Part::ReadingDumps => dumps::measure_reading(&scratch, arguments)?,
+            Part::Service => service::measure(&scratch)?,
             Part::Web => web::measure(&scratch)?,
+            Part::Faults => faults::measure(&scratch, arguments)?,
             Part::Memory => memory::measure(&scratch)?,
         });
         println!();

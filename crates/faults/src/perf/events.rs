@@ -130,9 +130,6 @@ pub fn online_cpus() -> Vec<u32> {
     };
     let cpus: Vec<u32> = text.trim().split(',').filter_map(range).flatten().collect();
     // SAFETY: `sysconf` only reads.
-    if cpus.is_empty() {
-        (0..unsafe { libc::sysconf(libc::_SC_NPROCESSORS_CONF) }.max(1) as u32).collect()
-    } else {
-        cpus
-    }
+    let count = || unsafe { libc::sysconf(libc::_SC_NPROCESSORS_CONF) }.max(1) as u32;
+    if cpus.is_empty() { (0..count()).collect() } else { cpus }
 }

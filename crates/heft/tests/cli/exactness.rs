@@ -24,12 +24,15 @@ fn run_cases(directory: &str, half: usize) {
         let folder = Folder::new();
         folder.run(&format!("cp -r \"$PROGRAMS\"/* . && cd {directory} && {build}")).succeeds();
         for run in 1..=RUNS {
+            // Loading eBPF takes ten times as long as most of these programs.
+            let sources = if run == 1 { "" } else { "--only heap" };
             let record = format!(
-                "cd {directory} && env {variable} timeout -s KILL 120 heft record -q -o ../run.heft {options} -- ./{name} {arguments}"
+                "cd {directory} && env {variable} timeout -s KILL 120 heft record -q -o ../run.heft {sources} {options} -- ./{name} {arguments}"
             );
             let finished = folder.run(&record);
             assert_eq!(finished.status.to_string(), case["exit_status"], "{name}, run {run}: {}", finished.stderr);
-            assert!(!finished.stderr.contains("heft:"), "{name}, run {run}: {}", finished.stderr);
+            let mut remarks = finished.stderr.lines().filter(|line| line.contains("heft:"));
+            assert!(remarks.all(|line| line.contains(" faults ")), "{name}, run {run}: {}", finished.stderr);
             let table = folder.table(&format!("--metric {}", case["metric"]));
             assert_eq!(table.total(case["function"]).to_string(), case["bytes"], "{name}, run {run}");
             let may_be_cut = matches!(name, "nothing_to_unwind_by" | "wild_frame_pointer");

@@ -110,12 +110,53 @@ impl Table {
     }
 }
 
+/// How faults are traced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    Ebpf,
+    /// As an ordinary user.
+    Perf,
+    Any,
+}
+
 /// A temporary directory in which shell commands find `heft`, `$PROGRAMS` and `$WORKLOADS`.
-pub struct Folder(tempfile::TempDir);
+pub struct Folder {
+    directory: tempfile::TempDir,
+    /// The words that run a command as the user who records.
+    pub as_user: &'static str,
+}
 
 impl Folder {
     pub fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self { directory: tempfile::tempdir().unwrap(), as_user: "" }
+    }
+
+    /// A folder on a real disk with a program built in it, where recordings have this level. `None` skips the test.
+    pub fn tracing(level: Level, source: &str) -> Option<Self> {
+        let is_privileged = rustix::process::geteuid().is_root();
+        let paranoia = std::fs::read_to_string("/proc/sys/kernel/perf_event_paranoid").unwrap_or_default();
+        if level == Level::Ebpf && !is_root() {
+            return None;
+        } else if (level == Level::Perf || !is_privileged)
+            && !paranoia.trim().parse().is_ok_and(|level: i32| level <= 2)
+        {
+            skip("perf events are forbidden to ordinary users");
+            return None;
+        }
+        let mut folder = Self { directory: tempfile::tempdir_in("/var/tmp").unwrap(), as_user: "" };
+        folder
+            .run(&format!("chmod 777 . && gcc -O2 -g -w -pthread -o \"$(basename \"{source}\" .c)\" \"{source}\""))
+            .succeeds();
+        if level == Level::Perf && is_privileged {
+            folder.run("cp \"$(command -v heft)\" .").succeeds();
+            folder.as_user = "setpriv --reuid 65534 --regid 65534 --clear-groups";
+        }
+        Some(folder)
+    }
+
+    /// The words that run heft as the user who records.
+    pub fn heft(&self) -> String {
+        if self.as_user.is_empty() { "heft".into() } else { format!("{} ./heft", self.as_user) }
     }
 
     /// A folder in which one of the programs has been built, under its own name.
@@ -127,13 +168,13 @@ impl Folder {
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.directory.path().join(name)
     }
 
     pub fn shell(&self, script: &str) -> Command {
         let path = format!("{}:{}", Path::new(HEFT).parent().unwrap().display(), std::env::var("PATH").unwrap());
         let mut shell = Command::new("sh");
-        shell.args(["-c", script]).current_dir(&self.0).stdin(Stdio::null());
+        shell.args(["-c", script]).current_dir(&self.directory).stdin(Stdio::null()).env_remove("SUDO_UID");
         shell.envs([("PATH", &*path), ("PROGRAMS", PROGRAMS), ("WORKLOADS", WORKLOADS)]);
         shell
     }
@@ -143,9 +184,13 @@ impl Folder {
     }
 
     /// Records into `run.heft`.
+    pub fn try_record(&self, arguments: &str) -> Finished {
+        self.run(&format!("{} record -o run.heft {arguments}", self.heft()))
+    }
+
     #[track_caller]
     pub fn record(&self, arguments: &str) -> Finished {
-        self.run(&format!("heft record -o run.heft {arguments}")).succeeds()
+        self.try_record(arguments).succeeds()
     }
 
     #[track_caller]

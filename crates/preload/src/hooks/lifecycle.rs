@@ -43,7 +43,7 @@ pub(crate) fn on_exit() {
         // A `vfork` child's exit is not its parent's.
         if sys::pid() == session().process.own_pid() {
             context.writer.write(Kind::Exiting, []);
-            session().wake_recorder();
+            context.writer.wait_for_recorder();
         }
     });
 }

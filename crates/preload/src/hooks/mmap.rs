@@ -59,11 +59,12 @@ unsafe extern "C" fn mmap_at(
     let is_recorded = is_recorded(site);
     // SAFETY: the program's own call, made once heft has started.
     let start = unsafe { MMAP.get()(hint, length, protection, flags, descriptor, offset) };
-    if let Some(range) = pages(start, length).filter(|_| is_recorded && start != MAP_FAILED) {
-        if flags & libc::MAP_ANONYMOUS != 0 {
-            events::mapping(Mapping::Map(range), site);
-        } else if flags & libc::MAP_FIXED != 0 {
-            events::mapping(Mapping::Unmap(range), site);
+    if let Some(range) = pages(start, length).filter(|_| startup::is_recording() && start != MAP_FAILED) {
+        match (is_recorded, flags & libc::MAP_ANONYMOUS != 0) {
+            (true, true) => events::mapping(Mapping::Map(range), site),
+            (true, false) if flags & libc::MAP_FIXED != 0 => events::mapping(Mapping::Unmap(range), site),
+            (false, true) => events::allocator_mapped(range),
+            (_, false) => {}
         }
     }
     log(format_args!(

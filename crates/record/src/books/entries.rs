@@ -147,7 +147,11 @@ impl Books {
                 reader.answer();
             }
             Kind::DeepBindUnseen => self.unseen.has_deep_binding = reader.fields::<0>().map(|_| true)?,
-            Kind::Exiting => _ = reader.fields::<0>()?,
+            Kind::Exiting => reader.fields::<0>().map(|_| self.at_exit(process))?,
+            Kind::AllocatorMap => {
+                let [start, length] = reader.fields()?;
+                process.allocator_mappings.replace(start, length, Some(SiteId(0)), |_| ());
+            }
             Kind::NextChunk | Kind::Stack | Kind::Allocate | Kind::Free | Kind::ThreadStart => return Err(Corrupt),
         }
         Ok(())

@@ -12,6 +12,7 @@ mod mappings;
 mod namer;
 mod owners;
 mod regions;
+mod resident;
 mod rss;
 mod tasks;
 mod unseen;
@@ -47,6 +48,8 @@ pub struct ProcessBooks {
     id: Option<ProcessId>,
     pub blocks: Blocks,
     mappings: Mappings,
+    /// Their sites mean nothing, and they stay until something else is mapped there.
+    allocator_mappings: Mappings,
     code: Code,
     /// The stamps that it has spent waiting for the recorder, and the end of the last such wait.
     waited: u64,
@@ -55,8 +58,8 @@ pub struct ProcessBooks {
 
 impl ProcessBooks {
     pub fn new(key: u32, pid: u32) -> Self {
-        let (blocks, mappings, code) = Default::default();
-        Self { pid, key, id: None, blocks, mappings, code, waited: 0, waited_until: 0 }
+        let (blocks, mappings, allocator_mappings, code) = Default::default();
+        Self { pid, key, id: None, blocks, mappings, allocator_mappings, code, waited: 0, waited_until: 0 }
     }
 }
 

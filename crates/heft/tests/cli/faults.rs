@@ -1,0 +1,249 @@
+//! Page faults: their kinds, their counts and their stacks, from both sources.
+
+use serde_json::Value;
+
+use crate::support::{Folder, Level, Table, has, wait_until};
+
+/// The faults of one kind under each function, and no others.
+#[track_caller]
+fn assert_kinds(folder: &Folder, expected: &[(&str, &str, i64)]) {
+    for &(function, kind, count) in expected {
+        let table = folder.table(&format!("--by kind --focus '^{function}$'"));
+        // A function's own code, and the library's that it calls, may have to be brought in too.
+        let is_right = (count..=count + 1).contains(&table.own(kind)) && table.sum() <= count + 2;
+        assert!(is_right, "{function} should have {count} {kind}: {}", table.0);
+    }
+}
+
+fn events(folder: &Folder, options: &str) -> Vec<Value> {
+    folder.table(&format!("--events {options}")).0["events"].as_array().unwrap().clone()
+}
+
+fn has_huge_pages() -> bool {
+    let setting = std::fs::read_to_string("/sys/kernel/mm/transparent_hugepage/enabled");
+    setting.is_ok_and(|setting| !setting.contains("[never]"))
+}
+
+#[test]
+fn ebpf_tells_every_kind() {
+    let Some(folder) = Folder::tracing(Level::Ebpf, "$WORKLOADS/fault_kinds.c") else { return };
+    folder.record("./fault_kinds").says("Page faults: ").says("Peak RSS: ");
+    assert_kinds(
+        &folder,
+        &[
+            ("fill_anonymous", "zero-fill", 1000),
+            ("read_untouched", "zero-page", 1000),
+            ("write_after_fork", "copy-on-write", 1000),
+            ("read_cold_file", "file-backed-in", 1000),
+            ("read_cached_file", "page-cache-hit", 1000),
+            ("write_private_file", "copy-on-write", 1000),
+            ("read_into_fresh", "zero-fill", 1000),
+        ],
+    );
+    if has_huge_pages() {
+        assert_kinds(&folder, &[("fill_huge", "huge-page", 8)]);
+        assert!(events(&folder, "--kind huge-page").iter().all(|event| event["size"] == 2 << 20));
+    }
+    let (table, cached) = (folder.table("--metric faults"), events(&folder, "--focus read_cached_file"));
+    assert_eq!(
+        (table.total("[truncated]"), &table.0["lost"], &table.0["fault_source"]),
+        (0, &0.into(), &"ebpf".into())
+    );
+    for (index, event) in cached.iter().enumerate() {
+        assert_eq!((&event["offset"], &event["size"]), (&(index << 16).into(), &(1 << 16).into()), "{event}");
+    }
+    assert_eq!(folder.table("--by file --kind file-backed-in --focus read_cold").names().len(), 1);
+    assert!(table.own("[heft]") > 0, "heft's own faults are not the program's");
+    assert_eq!(folder.summary()["faults"]["count"], table.sum() - table.own("[heft]"));
+}
+
+#[test]
+fn an_ordinary_user_gets_what_perf_events_can_tell() {
+    let Some(folder) = Folder::tracing(Level::Perf, "$WORKLOADS/fault_kinds.c") else { return };
+    folder.record("./fault_kinds").says("zero-page reads as zero-fill").says("inside system calls are not seen");
+    assert_kinds(
+        &folder,
+        &[
+            ("fill_anonymous", "zero-fill", 1000),
+            ("read_untouched", "zero-fill", 1000),
+            ("write_after_fork", "copy-on-write", 1000),
+            ("read_cold_file", "file-backed-in", 1000),
+            ("read_cached_file", "page-cache-hit", 1000),
+            ("write_private_file", "page-cache-hit", 1000),
+            ("read_into_fresh", "zero-fill", 0),
+        ],
+    );
+    if has_huge_pages() {
+        assert_kinds(&folder, &[("fill_huge", "huge-page", 8)]);
+    }
+    let table = folder.table("--metric faults");
+    assert_eq!((&table.0["lost"], &table.0["fault_source"]), (&0.into(), &"perf".into()));
+    assert_eq!(table.0["lost_callers"], table.total("[truncated]"), "stacks are whole, or counted");
+}
+
+#[test]
+fn rare_kinds_and_faults_that_fail() {
+    for level in [Level::Ebpf, Level::Perf] {
+        let Some(folder) = Folder::tracing(level, "$PROGRAMS/faults/rare_kinds.c") else { continue };
+        assert_eq!(folder.try_record("--only faults ./rare_kinds").status, 128 + libc::SIGSEGV);
+        assert_kinds(
+            &folder,
+            &[
+                ("write_after_read", if level == Level::Ebpf { "zero-fill" } else { "copy-on-write" }, 50),
+                ("write_shared", "page-cache-hit", 50),
+                ("write_moved", "zero-fill", 50),
+                ("write_forbidden", "other", 50),
+                ("crash", "other", 1),
+            ],
+        );
+    }
+}
+
+#[test]
+fn recorded_and_lost_add_up_to_the_kernels_count() {
+    for level in [Level::Ebpf, Level::Perf] {
+        let Some(folder) = Folder::tracing(level, "$PROGRAMS/faults/migrating.c") else { continue };
+        for buffer in ["", "--buffer 64K"] {
+            let counted: i64 =
+                folder.record(&format!("--only faults {buffer} ./migrating")).stdout.trim().parse().unwrap();
+            let table = folder.table("--metric faults");
+            let lost = table.0["lost"].as_i64().unwrap();
+            // The kernel counts a few that no event shows, as it loads the program, and none after the count is read.
+            assert!(
+                (table.sum() + lost - counted).abs() < 30,
+                "{level:?} {buffer}: {} + {lost} of {counted}",
+                table.sum()
+            );
+            assert!(table.own("touch_pages") <= 128_000 && table.own("touch_pages") + lost >= 128_000);
+            assert_eq!(table.0["warnings"].to_string().contains("faults were lost"), lost > 0);
+            assert!(lost > 0 || folder.table("--metric faults --by thread --focus touch_pages").names().len() == 64);
+        }
+    }
+}
+
+#[test]
+fn stacks_are_whole_past_large_buffers_and_signal_frames_even_in_a_static_program() {
+    let Some(folder) = Folder::tracing(Level::Ebpf, "$PROGRAMS/faults/hard_stacks.c") else { return };
+    // Stack probes touch every page, and of buffers that are touched only one may be large.
+    for flags in ["-Wl,-z,lazy", "-fuse-ld=lld", "-fstack-clash-protection -DOUTER_BUFFER=9000", "-static"] {
+        if !has(if flags == "-static" { "libc.a" } else { "ld.lld" }) {
+            continue;
+        }
+        folder
+            .run(&format!("gcc -O2 -g -pthread {flags} -o hard_stacks \"$PROGRAMS/faults/hard_stacks.c\""))
+            .succeeds();
+        folder.record("--only faults ./hard_stacks");
+        let table = folder.table("--metric faults --focus touch_inlined");
+        let totals =
+            ["untouched_buffers", "touched_buffer", "in_handler", "in_thread", "main"].map(|name| table.total(name));
+        assert_eq!((totals, table.own("touch_inlined")), ([10, 10, 10, 10, 30], 40), "{flags}");
+        let cut = folder.report("--metric faults --format folded").stdout;
+        assert!(!cut.contains("[truncated]"), "{flags}: {cut}");
+    }
+    folder.record("--only faults --max-depth 0 ./hard_stacks");
+    assert_eq!(folder.table("--metric faults").names(), ["[truncated]"]);
+    folder.record("--only faults --max-depth 1 ./hard_stacks");
+    assert_eq!(
+        folder.report("--metric faults --focus touch_inlined --format folded").stdout,
+        "[truncated];touch;touch_inlined 40\n"
+    );
+}
+
+#[test]
+fn statistics_and_events_agree_with_the_tables() {
+    let Some(folder) = Folder::tracing(Level::Any, "$WORKLOADS/fault_kinds.c") else { return };
+    folder.record("--only faults ./fault_kinds");
+    let all = events(&folder, "");
+    let figure = |event: &Value, name: &str| event[name].as_i64().unwrap();
+    assert!(all.is_sorted_by_key(|event| figure(event, "start")));
+    let of_kind = all.iter().filter(|event| event["kind"] == "copy-on-write");
+    let mut durations: Vec<i64> = of_kind.map(|event| figure(event, "duration")).collect();
+    durations.sort_unstable();
+    let (count, total) = (durations.len(), durations.iter().sum::<i64>());
+
+    let tree = folder.table("--stats").0;
+    let row = tree["children"].as_array().unwrap().iter().find(|row| row["name"] == "copy-on-write").unwrap();
+    assert_eq!(
+        ["count", "total", "min", "p99", "max"].map(|name| figure(row, name)),
+        [count as i64, total, durations[0], durations[(count * 99).div_ceil(100) - 1], durations[count - 1]]
+    );
+    assert_eq!(folder.table("--metric fault-time --by kind").own("copy-on-write"), total);
+    let by_thread = folder.table("--stats thread --kind copy-on-write").0;
+    assert_eq!((&by_thread["p99"], &by_thread["children"][0]["level"]), (&row["p99"], &"process".into()));
+
+    let middle = figure(&all[all.len() / 2], "start");
+    let before = all.iter().filter(|event| figure(event, "start") < middle).count() as i64;
+    assert_eq!(folder.table(&format!("--metric faults --to {middle}ns")).sum(), before);
+    assert_eq!(folder.table(&format!("--metric faults --from {middle}ns")).sum(), all.len() as i64 - before);
+    assert_eq!(folder.report("--events --format csv").stdout.lines().count(), all.len() + 1);
+    folder.run("heft report run.heft --metric live").fails(2, "--only faults");
+    folder.run("heft report run.heft --metric live --by kind").fails(2, "--by kind applies to faults");
+    folder.record("--only heap ./fault_kinds");
+    folder.run("heft report run.heft --stats").fails(2, "--only heap");
+}
+
+#[test]
+fn faults_belong_to_whoever_held_their_address_then() {
+    for level in [Level::Ebpf, Level::Perf] {
+        let Some(folder) = Folder::tracing(level, "$PROGRAMS/faults/owners.c") else { continue };
+        folder.record("./owners");
+        let table = folder.table("--metric faults --by owner");
+        for (owner, count) in
+            [("first_user", 300), ("second_user", 700), ("table", 400), ("small", 500), ("freed_after_fork", 150)]
+        {
+            assert!((count - 2..=count + 3).contains(&table.own(owner)), "{level:?}: {owner} in {}", table.0);
+        }
+        let touched = folder.table("--metric faults --by owner --focus '^touch$'");
+        assert_eq!(touched.own("[static variables]"), 200, "{level:?}");
+        assert!((98..=100).contains(&touched.own("[thread stacks]")), "{level:?}: {}", touched.0);
+    }
+}
+
+#[track_caller]
+fn assert_nearly_whole(table: &Table, percent: i64) {
+    let cut = table.total("[truncated]");
+    assert!(table.sum() > 10_000 && cut * 100 <= table.sum() * (100 - percent), "{cut} of {} are cut", table.sum());
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_cold_start_of_clang_shows_which_files_it_waited_for() {
+    let Some(folder) = Folder::tracing(Level::Ebpf, "$WORKLOADS/storm.c").filter(|_| has("clang++")) else { return };
+    let copy = "mkdir bin lib && real=$(realpath \"$(command -v clang++)\") && cp \"$real\" bin/clang++ && \
+                ln -s \"${real%/*}/../lib/clang\" lib/clang && cp $(ldd \"$real\" | awk '/clang|LLVM/ { print $3 }') lib && \
+                for file in bin/clang++ lib/lib*; do dd of=$file oflag=nocache conv=notrunc,fdatasync count=0; done";
+    folder.run(copy).succeeds();
+    folder.record("env LD_LIBRARY_PATH=lib bin/clang++ -std=c++17 -O1 -c \"$WORKLOADS/templates.cpp\" -o /dev/null");
+    assert_nearly_whole(&folder.table("--metric faults"), 99);
+    let by_file = folder.table("--metric fault-time --kind file-backed-in --by file");
+    assert!(by_file.names()[0].starts_with(folder.path("lib/lib").to_str().unwrap()), "{}", by_file.0);
+    let by_function = folder.table("--metric faults --kind file-backed-in");
+    assert!(by_function.names().iter().any(|name| name.starts_with("clang::")), "{}", by_function.0);
+}
+
+#[test]
+#[ignore = "slow"]
+fn redis_copies_as_many_pages_during_a_save_as_it_says() {
+    let folder = Folder::tracing(Level::Ebpf, "$WORKLOADS/storm.c");
+    let Some(folder) = folder.filter(|_| has("redis-server redis-benchmark redis-cli")) else { return };
+    let options =
+        "--port 0 --unixsocket redis.sock --save '' --logfile log --enable-debug-command yes --rdb-key-save-delay 30";
+    let mut heft = folder.start(&format!("heft record --only faults -o run.heft redis-server {options}"));
+    let ask = |words: &str| folder.run(&format!("redis-cli -s redis.sock {words}")).stdout;
+    let figure =
+        |name: &str| -> i64 { ask("info all").lines().find_map(|line| line.strip_prefix(name)?.parse().ok()).unwrap() };
+    wait_until("redis listens", || ask("ping") == "PONG\n");
+    let write = "redis-benchmark -s redis.sock -q -P 50 -n 100000 -r 50000 -d 1000 -t set";
+    folder.run(write).succeeds();
+    ask("bgsave");
+    folder.run(write).succeeds();
+    assert_eq!(figure("rdb_bgsave_in_progress:"), 1, "the save must outlast the writes");
+    wait_until("the save ends", || figure("rdb_bgsave_in_progress:") == 0);
+    let (copied, pid) = (figure("rdb_last_cow_size:"), figure("process_id:"));
+    ask("shutdown nosave");
+    assert_eq!(heft.status(), Some(0));
+    let table = folder.table(&format!("--metric faults --kind copy-on-write --pid {pid}"));
+    let share = (table.sum() * 4096) as f64 / copied as f64;
+    eprintln!("heft: {} faults; redis: {copied} bytes", table.sum());
+    assert!((0.8..1.25).contains(&share) && table.total("aeMain") * 100 > table.sum() * 99, "{share}: {}", table.0);
+}

@@ -1,0 +1,118 @@
+//! What the guest's recordings must say.
+
+use anyhow::{Result, ensure};
+use serde_json::Value;
+
+use crate::shell::Scratch;
+
+type Check = fn(&Results<'_>) -> Result<()>;
+
+pub const ALL: &[(&str, Check)] = &[
+    ("every kind, with eBPF", ebpf_kinds),
+    ("the kinds that an ordinary user can tell", perf_kinds),
+    ("the refusals", refusals),
+    ("swap from zram and from a disk", swap),
+    ("a cgroup, and the whole system", cgroup_and_all),
+];
+
+pub struct Results<'a>(pub &'a Scratch);
+
+impl Results<'_> {
+    fn json(&self, command: &str, name: &str, options: &str) -> Result<Value> {
+        let text = self
+            .0
+            .run(&format!("heft {command} results/{name}.heft --format json {options} 2>errors || cat errors"))?;
+        serde_json::from_str(&text).or_else(|_| anyhow::bail!("{text}{}", self.log(name)?))
+    }
+
+    fn log(&self, name: &str) -> Result<String> {
+        self.0.run(&format!("cat results/{name}.log"))
+    }
+
+    fn says(&self, name: &str, phrases: &[&str]) -> Result<()> {
+        let log = self.log(name)?;
+        phrases.iter().try_for_each(|phrase| {
+            ensure!(log.contains(phrase), "{name} does not say {phrase:?}:\n{log}");
+            Ok(())
+        })
+    }
+
+    /// The faults of one kind under a function. Its own code may have to be brought in too.
+    fn has_kind(&self, name: &str, (function, kind, count): (&str, &str, i64)) -> Result<()> {
+        let table = self.json("report", name, &format!("--by kind --focus '^{function}$'"))?;
+        let is_right = (count..=count + 1).contains(&own(&table, kind)) && table["total"].as_i64() <= Some(count + 2);
+        ensure!(is_right, "in {name}, {function} should have {count} {kind}: {table}");
+        Ok(())
+    }
+}
+
+fn rows(table: &Value) -> impl Iterator<Item = (&str, i64)> {
+    let rows = table["rows"].as_array().into_iter().flatten();
+    rows.filter_map(|row| Some((row["name"].as_str()?, row["self"].as_i64()?)))
+}
+
+fn own(table: &Value, name: &str) -> i64 {
+    rows(table).find(|row| row.0 == name).map_or(0, |row| row.1)
+}
+
+const COMMON_KINDS: [(&str, &str, i64); 5] = [
+    ("fill_anonymous", "zero-fill", 1000),
+    ("write_after_fork", "copy-on-write", 1000),
+    ("read_cold_file", "file-backed-in", 1000),
+    ("read_cached_file", "page-cache-hit", 1000),
+    ("fill_huge", "huge-page", 8),
+];
+
+fn ebpf_kinds(results: &Results<'_>) -> Result<()> {
+    let own = [
+        ("read_untouched", "zero-page", 1000),
+        ("write_private_file", "copy-on-write", 1000),
+        ("read_into_fresh", "zero-fill", 1000),
+    ];
+    COMMON_KINDS.into_iter().chain(own).try_for_each(|expected| results.has_kind("ebpf_kinds", expected))
+}
+
+fn perf_kinds(results: &Results<'_>) -> Result<()> {
+    let own = [
+        ("read_untouched", "zero-fill", 1000),
+        ("write_private_file", "page-cache-hit", 1000),
+        ("read_into_fresh", "zero-fill", 0),
+    ];
+    COMMON_KINDS.into_iter().chain(own).try_for_each(|expected| results.has_kind("perf_kinds", expected))
+}
+
+fn refusals(results: &Results<'_>) -> Result<()> {
+    let cure = "sysctl kernel.perf_event_paranoid=2";
+    results.says("paranoid", &["perf_event_paranoid is 3", cure, "Peak heap: 4.0 KiB", "Peak RSS", "status 0"])?;
+    results.says("paranoid_only", &[cure, "status 125"])?;
+    results.says("perf_all", &["needs privilege", "sudo", "status 125"])
+}
+
+fn swap(results: &Results<'_>) -> Result<()> {
+    let kinds = [
+        ("ebpf_zram", "swap-from-zram"),
+        ("perf_zram", "swap-from-zram"),
+        ("ebpf_disk", "swap-from-disk"),
+        ("perf_disk", "swap-from-disk"),
+        ("ebpf_both", "swap-from-disk"),
+        ("perf_both", "swap-in"),
+    ];
+    kinds.into_iter().try_for_each(|(name, kind)| results.has_kind(name, ("read_back", kind, 1000)))
+}
+
+fn cgroup_and_all(results: &Results<'_>) -> Result<()> {
+    for source in ["ebpf", "perf"] {
+        for (target, expected) in [("cgroup", &["fault_kinds"][..]), ("everything", &["fault_kinds", "outsider"])] {
+            let name = format!("{source}_{target}");
+            results.says(&name, &["status 0"])?;
+            let table = results.json("report", &name, "--metric faults --by process --focus '^read_cold_file$'")?;
+            let whole = rows(&table).filter(|row| row.1 >= 1000);
+            let mut found: Vec<&str> = whole.filter_map(|row| row.0.split(' ').next()).collect();
+            found.sort_unstable();
+            ensure!(found == expected, "{name} should have {expected:?}: {table}");
+            let all = results.json("report", &name, "--metric faults --by process")?;
+            ensure!(!rows(&all).any(|row| row.0.starts_with("heft")), "{name} has the recorder: {all}");
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,70 @@
+#!/bin/busybox sh
+# The guest's only program. Each scenario leaves NAME.heft, and heft's output and status in NAME.log.
+
+/bin/busybox mkdir -p /proc /sys /dev /tmp /disk /results /applets
+/bin/busybox --install -s /applets
+export PATH=/bin:/applets HOME=/tmp
+mount -t proc none /proc
+mount -t sysfs none /sys
+mount -t devtmpfs none /dev
+mount -t cgroup2 none /sys/fs/cgroup
+for module in $(cat /modules/order); do insmod "/modules/$module"; done
+mke2fs /dev/vda >/dev/null
+mount -t ext4 /dev/vda /disk
+chmod 777 /disk /results /tmp
+cd /disk
+
+as_nobody="/bin/setpriv --reuid 65534 --regid 65534 --clear-groups"
+
+record() {
+    name=$1
+    shift
+    $user heft record -o "/results/$name.heft" "$@" >"/results/$name.log" 2>&1
+    echo "status $?" >>"/results/$name.log"
+}
+
+# Runs commands while heft traces what the options say.
+trace_while() {
+    heft record -o "/results/$1.heft" $2 >"/results/$1.log" 2>&1 &
+    until [ -s "/results/$1.heft" ] || ! kill -0 $!; do sleep 0.1; done
+    sh -c "$3" >/dev/null
+    kill -TERM $!
+    wait $!
+    echo "status $?" >>"/results/$1.log"
+}
+
+record ebpf_kinds fault_kinds
+
+echo 3 >/proc/sys/kernel/perf_event_paranoid
+user=$as_nobody record paranoid fault_kinds
+user=$as_nobody record paranoid_only --only faults fault_kinds
+echo 2 >/proc/sys/kernel/perf_event_paranoid
+user=$as_nobody record perf_kinds fault_kinds
+user=$as_nobody record perf_all --all --duration 1s
+user=
+
+echo 64M >/sys/block/zram0/disksize
+mkswap /dev/zram0 >/dev/null
+mkswap /dev/vdb >/dev/null
+# Without read-ahead, every page costs a major fault.
+echo 0 >/proc/sys/vm/page-cluster
+swap_with_both_sources() {
+    record "ebpf_$1" --only faults swapper
+    record "perf_$1" --only faults --fault-source perf swapper
+}
+swapon /dev/zram0 && swap_with_both_sources zram
+swapon -p 10 /dev/vdb && swap_with_both_sources both
+swapoff /dev/zram0 && swap_with_both_sources disk
+swapoff /dev/vdb
+
+mkdir -p /sys/fs/cgroup/service/worker
+cp /bin/fault_kinds /disk/outsider
+inside_and_out='./outsider; echo $$ >/sys/fs/cgroup/service/worker/cgroup.procs; fault_kinds'
+for source in ebpf perf; do
+    trace_while "${source}_cgroup" "--fault-source $source --cgroup service" "$inside_and_out"
+    trace_while "${source}_everything" "--fault-source $source --all" "$inside_and_out"
+done
+
+tar -cf /dev/vdc -C /results .
+sync
+poweroff -f
