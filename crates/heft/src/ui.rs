@@ -1,14 +1,79 @@
 //! `heft ui`.
 
-use std::process::ExitCode;
+use std::io::{self, Write};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode, Stdio};
+use std::{env, thread};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 use clap::Args;
+use heft_ui::{Lookup, Server};
 
-/// Open the web app
-#[derive(Args)]
-pub struct Arguments {}
+use crate::terminal;
 
-pub fn run(_: Arguments) -> Result<ExitCode> {
-    bail!("not built yet")
+const EXAMPLES: &str = "Examples:
+  heft ui                        record from the browser
+  heft ui run.heft
+  heft ui old.heft new.heft      compare them
+  heft ui --port 8400 --no-open  on a server, for: ssh -L 8400:127.0.0.1:8400 HOST
+
+The address holds a secret token. Whoever has it can run programs as you.";
+
+/// Record, and explore recordings, in a browser
+#[derive(Args, Default)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// Recordings, or dumps of jemalloc or gperftools. A numbered series of dumps is one timeline
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Listen on this port of 127.0.0.1 [default: any free one]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+    /// Only print the address
+    #[arg(long)]
+    no_open: bool,
+
+    /// The program that a dump was made from, if it has moved
+    #[arg(long, value_name = "PATH", help_heading = "Names for dumps")]
+    binary: Option<PathBuf>,
+    /// Look for a dump's libraries under here first
+    #[arg(long, value_name = "DIR", help_heading = "Names for dumps")]
+    sysroot: Vec<PathBuf>,
+    /// Also look here for separate debug files
+    #[arg(long, value_name = "DIR", help_heading = "Names for dumps")]
+    debug_dir: Vec<PathBuf>,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let Arguments { files, port, no_open, binary, sysroot, debug_dir } = arguments;
+    if let Some(binary) = &binary {
+        binary.metadata().with_context(|| format!("cannot read {}", binary.display()))?;
+    }
+    let lookup = Lookup { program: binary, prefixes: sysroot, debug_directories: debug_dir };
+    let server = Server::new(&files, lookup, port.unwrap_or(0))?;
+    writeln!(io::stdout(), "{}", server.url()).context("cannot print the address")?;
+    terminal::say("serving the web app; Ctrl-C stops it");
+    if !no_open {
+        let url = server.url_for_one_visit();
+        thread::spawn(move || open_browser(&url));
+    }
+    server.run()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn open_browser(url: &str) {
+    let program = env::var_os("BROWSER").filter(|name| !name.is_empty()).unwrap_or("xdg-open".into());
+    let mut browser = Command::new(program);
+    // In a group of its own, the browser outlives the Ctrl-C that stops the server.
+    browser.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
+    let id = |name: &str| env::var(name).ok()?.parse::<u32>().ok();
+    if let (true, Some(user), Some(group)) = (rustix::process::geteuid().is_root(), id("SUDO_UID"), id("SUDO_GID")) {
+        // The browser is that of whoever ran sudo, and must not run as root.
+        browser.uid(user).gid(group).env("XDG_RUNTIME_DIR", format!("/run/user/{user}")).env_remove("HOME");
+        browser.envs(env::var_os("SUDO_HOME").map(|home| ("HOME", home)));
+    }
+    if !browser.status().is_ok_and(|status| status.success()) {
+        terminal::say("cannot start a browser; open the address above in yours");
+    }
 }

@@ -1,9 +1,35 @@
-//! How quickly the web app answers.
+//! How quickly the web app answers, in a real browser, with ten million faults.
 
-use anyhow::{Result, bail};
+use std::process::Stdio;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 
 use crate::shell::Scratch;
+use crate::web::npm_script;
 
-pub fn measure(_: &Scratch) -> Result<Vec<String>> {
-    bail!("not built yet")
+const FAULTS: u64 = 10_000_000;
+
+/// Prints a table, and returns the targets that were missed.
+pub fn measure(scratch: &Scratch) -> Result<Vec<String>> {
+    scratch.run("cc -O2 -g -o storm storm.c && heft record -q --buffer 512M -o storm.heft -- ./storm 153")?;
+    scratch.run("heft report storm.heft --metric faults --format json -o storm.json")?;
+    let faults = serde_json::from_str::<Value>(&scratch.run("cat storm.json")?)?["total"].as_u64().unwrap_or(0);
+    ensure!(faults >= FAULTS, "only {faults} faults were recorded; run this as root");
+
+    // Not through the scratch shell, whose limit on memory no browser can start under.
+    let mut browser = npm_script("bench")?;
+    browser.args([scratch.run("pwd")?.trim(), "storm.heft"]).env("HEFT", scratch.run("command -v heft")?.trim());
+    let output = browser.stderr(Stdio::inherit()).output().context("cannot run npm")?;
+    ensure!(output.status.success(), "the browser's part of the benchmark failed");
+
+    println!("| With {faults} faults | Median | Slowest | Target |\n| --- | --- | --- | --- |");
+    let mut misses = Vec::new();
+    for (action, target, mut times) in serde_json::from_slice::<Vec<(String, f64, Vec<f64>)>>(&output.stdout)? {
+        times.sort_by(f64::total_cmp);
+        let (median, slowest) = (times[times.len() / 2], times[times.len() - 1]);
+        println!("| {action} | {median:.0} ms | {slowest:.0} ms | {target:.0} ms |");
+        misses.extend((median > target).then(|| format!("the web app takes {median:.0} ms for: {action}")));
+    }
+    Ok(misses)
 }

@@ -1,1 +1,86 @@
-//! The views of the web app: timelines, trees to unfold, and pages of faults.
+//! The figures of the web app: the query's stages, with indexes that make them quick to ask again.
+//!
+//! Times are nanoseconds from the start of the recording.
+
+mod addresses;
+mod events;
+mod frames;
+mod kept_history;
+mod lanes;
+mod parallel;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use std::sync::{Mutex, OnceLock};
+
+pub use addresses::{Area, PAGE, PlotCell};
+pub use events::{EventId, EventKey, EventOrder, EventPage};
+pub use frames::SourceFrame;
+pub use lanes::{Family, FaultCounts, Grid, HeapTrack, Lane, LaneHeading, Span};
+pub use tree::{
+    BranchId, Figures, Flame, FlameFrame, FunctionKey, Level, Line, Opening, Side, StackLine, Tree, TreePage,
+    TreeQuery, TreeRow,
+};
+
+use self::kept_history::KeptHistory;
+use super::{Metric, Quality, SelectedFaults, Subject};
+use crate::roles::Role;
+use crate::{Column, HistoryError, LocationId, Profile};
+
+/// A profile that will be asked many questions. Each index is built when it is first needed.
+pub struct IndexedProfile {
+    pub profile: Profile,
+    fault_cells: OnceLock<Result<Vec<Vec<lanes::Cell>>, String>>,
+    heap_series: OnceLock<Result<lanes::HeapSeries, String>>,
+    rss_series: OnceLock<lanes::RssSeries>,
+    roles: OnceLock<Column<LocationId, Role>>,
+    /// The stretch of sorted events around the last page that was asked for.
+    sorted_events: Mutex<Option<events::SortedStretch>>,
+}
+
+impl IndexedProfile {
+    pub fn new(mut profile: Profile) -> Self {
+        let stored = std::mem::replace(&mut profile.history, Box::new(Vec::new()));
+        profile.history = Box::new(KeptHistory::new(stored, &profile));
+        Self {
+            profile,
+            fault_cells: OnceLock::new(),
+            heap_series: OnceLock::new(),
+            rss_series: OnceLock::new(),
+            roles: OnceLock::new(),
+            sorted_events: Mutex::default(),
+        }
+    }
+
+    /// What bears on every figure of the recording.
+    pub fn quality(&self) -> Quality {
+        let mut quality = Quality { sample_period: self.profile.run.scale.period(), ..Quality::default() };
+        quality.add_metric(&self.profile, Metric::Live);
+        quality.add_tracing(&self.profile);
+        quality
+    }
+}
+
+/// Builds an index once, and remembers a failure too.
+fn built<T>(
+    index: &OnceLock<Result<T, String>>,
+    build: impl FnOnce() -> Result<T, HistoryError>,
+) -> Result<&T, HistoryError> {
+    index.get_or_init(|| build().map_err(|error| error.0)).as_ref().map_err(|cause| HistoryError(cause.clone()))
+}
+
+impl SelectedFaults<'_> {
+    /// Keeps the faults under one row of the statistics. Unlike a pid, this tells one exec from the next.
+    pub fn narrow_to(&mut self, subject: Subject) {
+        let profile = self.profile;
+        for (id, group) in profile.fault_groups.iter() {
+            self.is_selected[id] &= match subject {
+                Subject::All => true,
+                Subject::Kind(kind) => group.kind == kind,
+                Subject::Process(process) => profile.process_of(group.site) == process,
+                Subject::Thread(thread) => profile.sites[group.site].thread == thread,
+            };
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! The mappings that faults hit, and the plot of one of them.
+
+use std::io::Write;
+
+use heft_profile::MappingId;
+use heft_profile::query::browse::{Area, PAGE};
+use heft_report::csv::cell;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Written;
+use super::scope::Scope;
+use crate::App;
+use crate::failure::Failure;
+
+const MOST_COLUMNS: usize = 800;
+const MOST_ROWS: usize = 400;
+
+#[derive(Deserialize)]
+pub struct AreasQuestion {
+    scope: Scope,
+}
+
+#[derive(Deserialize)]
+pub struct PlotQuestion {
+    scope: Scope,
+    area: u32,
+    /// In hexadecimal, as `areas` gave them.
+    lowest: String,
+    highest: String,
+    columns: usize,
+    rows: usize,
+}
+
+fn parse_address(text: &str) -> Result<u64, Failure> {
+    let address = u64::from_str_radix(text.trim_start_matches("0x"), 16);
+    address.map_err(|_| Failure::bad_input(format!("{text:?} is not an address")))
+}
+
+/// Each area, with its name and its process's.
+fn named_areas(app: &App, scope: &Scope) -> Result<Vec<(String, String, Area)>, Failure> {
+    let indexed = app.shelf.get(scope.recording)?;
+    let (profile, processes) = (&indexed.profile, indexed.profile.process_labels());
+    let named = |area: Area| {
+        let mapping = &profile.mappings[area.mapping];
+        (profile.names[mapping.name].to_string(), processes[mapping.process].clone(), area)
+    };
+    Ok(scope.faults(profile)?.areas()?.into_iter().map(named).collect())
+}
+
+pub fn areas(app: &App, AreasQuestion { scope }: AreasQuestion) -> Result<Value, Failure> {
+    let row = |(name, process, area): (String, String, Area)| {
+        json!({
+            "id": area.mapping.0, "name": name, "process": process, "count": area.count, "total": area.nanoseconds,
+            "lowest": format!("{:#x}", area.pages().start()), "highest": format!("{:#x}", area.pages().end()),
+            "bytes": area.bytes(),
+        })
+    };
+    Ok(named_areas(app, &scope)?.into_iter().map(row).collect())
+}
+
+pub fn plot(app: &App, question: PlotQuestion) -> Result<Value, Failure> {
+    let indexed = app.shelf.get(question.scope.recording)?;
+    let lowest = parse_address(&question.lowest)?;
+    let highest = parse_address(&question.highest)?.max(lowest);
+    let pages = (highest - lowest) / PAGE + 1;
+    let size = [question.columns.clamp(1, MOST_COLUMNS), question.rows.clamp(1, MOST_ROWS).min(pages as usize)];
+    let (faults, times) = (question.scope.faults(&indexed.profile)?, question.scope.times(&indexed.profile));
+    let cells = faults.plot(MappingId(question.area), times.clone(), lowest..=highest, size)?;
+    let cells: Value = cells.iter().map(|it| json!([it.column, it.row, it.count, it.kind.name()])).collect();
+    Ok(json!({
+        "from": times.start, "to": times.end, "lowest": format!("{lowest:#x}"), "bytes": pages.saturating_mul(PAGE),
+        "columns": size[0], "rows": size[1], "cells": cells,
+    }))
+}
+
+pub fn write_csv(app: &App, AreasQuestion { scope }: AreasQuestion, output: &mut impl Write) -> Written {
+    let areas = named_areas(app, &scope)?;
+    Ok(writeln!(output, "mapping,process,lowest,highest,count,total_ns").and_then(|()| {
+        areas.iter().try_for_each(|(name, process, area)| {
+            let (name, process, pages) = (cell(name), cell(process), area.pages());
+            let Area { count, nanoseconds, .. } = area;
+            writeln!(output, "{name},{process},{:#x},{:#x},{count},{nanoseconds}", pages.start(), pages.end())
+        })
+    }))
+}

@@ -1,0 +1,45 @@
+//! What is open, and how far each recording can be trusted.
+
+use heft_profile::FaultKind;
+use heft_profile::query::{Metric, Quality};
+use heft_report::names::shell_word;
+use serde_json::{Value, json};
+
+use crate::shelf::{Recording, RecordingId};
+use crate::{App, upload};
+
+pub fn quality(quality: &Quality) -> Value {
+    json!({
+        "samplePeriod": quality.sample_period,
+        "lost": quality.lost,
+        "lostCallers": quality.lost_callers,
+        "faultSource": quality.fault_source.map(|source| source.name()),
+        "warnings": quality.warnings,
+        "notes": quality.notes,
+    })
+}
+
+fn recording((id, Recording { name, indexed, .. }): (RecordingId, Recording)) -> Value {
+    let (profile, run) = (&indexed.profile, &indexed.profile.run);
+    let has_kind = |kind: &FaultKind| profile.fault_groups.values().any(|group| group.kind == *kind);
+    json!({
+        "id": id,
+        "name": name,
+        "command": run.command.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" "),
+        "duration": run.duration.as_nanos() as u64,
+        "metrics": Metric::ALL.into_iter().filter(|&metric| run.holds(metric)).map(Metric::name).collect::<Value>(),
+        "kinds": FaultKind::ALL.into_iter().filter(has_kind).map(FaultKind::name).collect::<Value>(),
+        "hasRss": profile.processes.values().any(|process| !process.rss.is_empty()),
+        "whyNoFaults": run.why_no_faults,
+        "whyNoHeap": run.why_no_heap,
+        "quality": quality(&indexed.quality()),
+    })
+}
+
+pub fn overview(app: &App) -> Value {
+    json!({
+        "recordings": app.shelf.all().into_iter().map(recording).collect::<Value>(),
+        "kinds": FaultKind::ALL.map(|kind| json!({ "name": kind.name(), "label": kind.label() })),
+        "uploadLimit": upload::LIMIT,
+    })
+}

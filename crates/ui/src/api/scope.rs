@@ -1,0 +1,77 @@
+//! What most questions start with: a recording, and the part of it that is selected.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use heft_profile::query::{SelectedFaults, Selection};
+use heft_profile::{FaultKind, Profile, Query};
+use serde::Deserialize;
+
+use crate::failure::Failure;
+use crate::shelf::RecordingId;
+
+const MOST_ROWS: usize = 1000;
+
+/// A kind, under its name on the command line.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Kind(pub FaultKind);
+
+/// Times are in nanoseconds. An empty list selects everything.
+#[derive(Clone, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Scope {
+    pub recording: RecordingId,
+    pub from: Option<u64>,
+    pub to: Option<u64>,
+    pub pids: Vec<u32>,
+    pub tids: Vec<u32>,
+    pub kinds: Vec<Kind>,
+}
+
+/// The rows of a table that are on the screen.
+#[derive(Clone, Copy, Default, Deserialize)]
+pub struct Rows {
+    first: usize,
+    count: usize,
+}
+
+pub fn one_of<T: Copy>(values: &[T], name: fn(T) -> &'static str, text: &str) -> Result<T, String> {
+    let names = || values.iter().map(|&value| name(value)).collect::<Vec<_>>().join(", ");
+    values.iter().copied().find(|&value| name(value) == text).ok_or_else(|| format!("{text:?} is none of {}", names()))
+}
+
+impl TryFrom<String> for Kind {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        one_of(&FaultKind::ALL, FaultKind::name, &text).map(Self)
+    }
+}
+
+impl Scope {
+    pub fn kinds(&self) -> Vec<FaultKind> {
+        self.kinds.iter().map(|kind| kind.0).collect()
+    }
+
+    pub fn selection(&self) -> Selection {
+        let [from, to] = [self.from, self.to].map(|time| time.map(Duration::from_nanos));
+        let (pids, tids) = (self.pids.clone(), self.tids.clone());
+        Selection { from, to, pids, tids, kinds: self.kinds(), ..Selection::default() }
+    }
+
+    pub fn faults<'a>(&self, profile: &'a Profile) -> Result<SelectedFaults<'a>, Failure> {
+        Ok(Query { selection: self.selection(), ..Query::default() }.faults(profile)?)
+    }
+
+    /// The selected time, or the whole recording.
+    pub fn times(&self, profile: &Profile) -> Range<u64> {
+        self.from.unwrap_or(0)..self.to.unwrap_or(profile.run.duration.as_nanos() as u64)
+    }
+}
+
+impl Rows {
+    pub fn range(self) -> Range<usize> {
+        self.first..self.first.saturating_add(self.count.min(MOST_ROWS))
+    }
+}

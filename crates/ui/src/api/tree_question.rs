@@ -1,0 +1,129 @@
+//! Which call tree the page means. The last few are kept, since its rows, flame graph and stacks come one by one.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use heft_profile::query::browse::{Level, Side, Tree, TreeQuery};
+use heft_profile::query::{Filters, Metric, Moment, Selection, Unit};
+use regex::Regex;
+use serde::Deserialize;
+
+use super::scope::{Scope, one_of};
+use crate::failure::Failure;
+use crate::{App, lock};
+
+const KEPT_TREES: usize = 3;
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum When {
+    #[default]
+    End,
+    Peak,
+    #[serde(untagged)]
+    Time(u64),
+}
+
+#[derive(Clone, Default, PartialEq, Deserialize)]
+#[serde(default)]
+struct SideQuestion {
+    scope: Scope,
+    /// When a level is measured, or until when anything else is counted.
+    at: When,
+}
+
+#[derive(Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct TreeQuestion {
+    measured: SideQuestion,
+    base: Option<SideQuestion>,
+    metric: String,
+    blocks: bool,
+    by_process: bool,
+    by_kind: bool,
+    by_thread: bool,
+    invert: bool,
+    hide_system: bool,
+    cut_symbols: Vec<String>,
+    cut_libraries: Vec<String>,
+    /// Keeps only the stacks with one of these functions.
+    through_symbols: Vec<String>,
+    keyword: String,
+    least_count: Option<i64>,
+    greatest_count: Option<i64>,
+}
+
+/// Empty until the first request for it has built it, which the others wait for.
+type Slot = Arc<Mutex<Option<Tree>>>;
+
+/// The one that was used last comes last.
+#[derive(Default)]
+pub struct KeptTrees(Mutex<Vec<(TreeQuestion, Slot)>>);
+
+impl SideQuestion {
+    fn side(&self, app: &App, metric: Metric) -> Result<Side, Failure> {
+        let mut selection = self.scope.selection();
+        match (self.at, metric.is_level()) {
+            (When::Peak, true) => selection.at = Moment::Peak,
+            (When::Peak, false) => return Err(Failure::bad_input(format!("{} has no peak", metric.name()))),
+            // With a start, a level would be the change since then.
+            (When::End, true) => selection.from = None,
+            (When::End, false) => {}
+            (When::Time(time), true) => {
+                selection = Selection { at: Moment::Time(Duration::from_nanos(time)), from: None, ..selection };
+            }
+            (When::Time(time), false) => selection.to = Some(Duration::from_nanos(time)),
+        }
+        Ok(Side { indexed: app.shelf.get(self.scope.recording)?, selection })
+    }
+}
+
+fn exactly(names: &[String]) -> Result<Vec<Regex>, Failure> {
+    let patterns = names.iter().map(|name| Regex::new(&format!("^{}$", regex::escape(name))));
+    patterns
+        .collect::<Result<_, _>>()
+        .map_err(|cause| Failure::bad_input(format!("cannot filter by that name: {cause}")))
+}
+
+impl TreeQuestion {
+    pub fn build(&self, app: &App) -> Result<Tree, Failure> {
+        let metric = one_of(&Metric::ALL, Metric::name, &self.metric).map_err(Failure::bad_input)?;
+        let by_kind = self.by_kind && metric.is_of_faults();
+        let levels = [(self.by_process, Level::Process), (by_kind, Level::Kind), (self.by_thread, Level::Thread)];
+        let (prune, prune_library) = (exactly(&self.cut_symbols)?, exactly(&self.cut_libraries)?);
+        let focus = exactly(&self.through_symbols)?;
+        let query = TreeQuery {
+            metric,
+            unit: if self.blocks && !metric.is_of_faults() { Unit::Count } else { metric.unit() },
+            filters: Filters { focus, ignore: Vec::new(), prune, prune_library, hide_system: self.hide_system },
+            levels: levels.into_iter().filter_map(|(is_shown, level)| is_shown.then_some(level)).collect(),
+            invert: self.invert,
+            keyword: self.keyword.clone(),
+            counts: self.least_count.unwrap_or(i64::MIN)..=self.greatest_count.unwrap_or(i64::MAX),
+        };
+        let base = self.base.as_ref().map(|base| base.side(app, metric)).transpose()?;
+        Ok(Tree::new(query, self.measured.side(app, metric)?, base)?)
+    }
+
+    pub fn with_tree<T>(&self, app: &App, look: impl FnOnce(&mut Tree) -> T) -> Result<T, Failure> {
+        let slot = app.trees.slot_for(self);
+        let mut slot = lock(&slot);
+        let tree = slot.take().map_or_else(|| self.build(app), Ok)?;
+        Ok(look(slot.insert(tree)))
+    }
+}
+
+impl KeptTrees {
+    fn slot_for(&self, question: &TreeQuestion) -> Slot {
+        let mut trees = lock(&self.0);
+        let place = trees.iter().position(|(kept, _)| kept == question);
+        let slot = place.map(|place| trees.remove(place).1).unwrap_or_default();
+        trees.push((question.clone(), slot.clone()));
+        if trees.len() > KEPT_TREES {
+            // Freeing a large tree takes longer than some answers do.
+            let oldest = trees.remove(0);
+            _ = std::thread::Builder::new().spawn(move || drop(oldest));
+        }
+        slot
+    }
+}

@@ -1,0 +1,105 @@
+//! The record page's settings, as the arguments of `heft record`.
+
+use std::path::Path;
+use std::time::Duration;
+
+use heft_report::units;
+use serde::Deserialize;
+
+use super::words;
+
+const BUFFER_MEGABYTES: std::ops::RangeInclusive<u32> = 4..=512;
+const MOST_FRAMES: u32 = 1_000_000;
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Target {
+    System,
+    Process,
+    Command,
+}
+
+/// What the user types stays text until it is checked here, so that each mistake has one message.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Settings {
+    target: Target,
+    pid: Option<u32>,
+    command: String,
+    faults: bool,
+    heap: bool,
+    /// `None` for an exact heap.
+    sample_period: Option<String>,
+    max_depth: String,
+    output: String,
+    buffer_megabytes: u32,
+    /// Empty for no limit.
+    duration: String,
+    /// Whether the user has agreed to lose the file at `output`.
+    #[serde(default)]
+    pub overwrite: bool,
+}
+
+impl Settings {
+    pub fn output(&self) -> &Path {
+        Path::new(&self.output)
+    }
+
+    pub fn duration(&self) -> Result<Option<Duration>, String> {
+        if self.duration.trim().is_empty() {
+            return Ok(None);
+        }
+        let duration = units::parse_time(&self.duration).map_err(|cause| format!("the duration is wrong: {cause}"))?;
+        if duration.is_zero() { Err("the duration must be more than zero".into()) } else { Ok(Some(duration)) }
+    }
+
+    fn source_arguments(&self) -> Result<Vec<String>, String> {
+        let mut arguments: Vec<String> = match (self.faults, self.heap) {
+            (false, false) => return Err("switch on page faults or the heap".into()),
+            (_, true) if self.target != Target::Command => {
+                return Err("the heap can be recorded only for a command that heft launches".into());
+            }
+            (true, true) => Vec::new(),
+            (true, false) => vec!["--only".into(), "faults".into()],
+            (false, true) => vec!["--only".into(), "heap".into()],
+        };
+        if let Some(period) = self.sample_period.as_ref().filter(|_| self.heap) {
+            units::parse_bytes(period).map_err(|cause| format!("the sampling period is wrong: {cause}"))?;
+            arguments.push(format!("--sample={}", period.trim()));
+        }
+        Ok(arguments)
+    }
+
+    fn target_arguments(&self) -> Result<Vec<String>, String> {
+        match self.target {
+            Target::System => Ok(vec!["--all".into()]),
+            Target::Process => Ok(vec!["-p".into(), self.pid.ok_or("pick a process")?.to_string()]),
+            Target::Command => match words::split(&self.command)? {
+                words if words.is_empty() => Err("type a command to launch".into()),
+                words => Ok(["--".into()].into_iter().chain(words).collect()),
+            },
+        }
+    }
+
+    /// All that follows `heft`.
+    pub fn arguments(&self) -> Result<Vec<String>, String> {
+        let target = self.target_arguments()?;
+        let mut arguments = [vec!["record".into()], self.source_arguments()?].concat();
+        let depth = self.max_depth.trim().parse::<u32>().ok().filter(|&depth| depth <= MOST_FRAMES);
+        let depth = depth.ok_or("the unwind level must be a whole number from 0 to 1,000,000")?;
+        if !BUFFER_MEGABYTES.contains(&self.buffer_megabytes) {
+            return Err("the buffer must be from 4 to 512 MB".into());
+        }
+        if self.output.is_empty() || self.output.contains('\0') {
+            return Err("name an output file".into());
+        }
+        let mut add = |option: &str, value: String| arguments.extend([option.into(), value]);
+        add("--max-depth", depth.to_string());
+        add("--buffer", format!("{}M", self.buffer_megabytes));
+        if self.duration()?.is_some() {
+            add("--duration", self.duration.trim().into());
+        }
+        add("-o", format!("{}{}", if self.output.starts_with('-') { "./" } else { "" }, self.output));
+        Ok([arguments, target].concat())
+    }
+}

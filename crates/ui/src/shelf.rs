@@ -1,0 +1,95 @@
+//! The recordings that are open.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use heft_import::{Error, Input, Lookup};
+use heft_profile::query::browse::IndexedProfile;
+use heft_profile::{Profile, file_name};
+
+use crate::failure::Failure;
+use crate::lock;
+
+/// A place on the shelf. It is never used again, so an old address cannot show another recording.
+pub type RecordingId = usize;
+
+#[derive(Clone)]
+pub struct Recording {
+    pub name: String,
+    pub indexed: Arc<IndexedProfile>,
+    /// The device and the inode of the file that its events are read from.
+    file: Option<(u64, u64)>,
+}
+
+pub struct Shelf {
+    lookup: Lookup,
+    recordings: Mutex<Vec<Option<Recording>>>,
+}
+
+fn identity(path: &Path) -> Option<(u64, u64)> {
+    path.metadata().ok().map(|file| (file.dev(), file.ino()))
+}
+
+pub fn name_of(path: &Path) -> String {
+    file_name(&path.to_string_lossy()).into()
+}
+
+impl Shelf {
+    pub fn new(lookup: Lookup) -> Self {
+        Self { lookup, recordings: Mutex::default() }
+    }
+
+    /// A name and a profile for each recording, and for each numbered series of dumps.
+    pub fn read(&self, paths: &[PathBuf]) -> Result<Vec<(String, Profile)>, Error> {
+        let (mut profiles, mut dumps) = (Vec::new(), Vec::new());
+        for path in paths {
+            // A pipe can be read only once.
+            match path.is_file().then(|| heft_import::open(path)).transpose()? {
+                Some(Input::Recording(profile)) => profiles.push((name_of(path), *profile)),
+                _ => dumps.push(path.clone()),
+            }
+        }
+        for profile in heft_import::open_profiles(&dumps, &self.lookup)? {
+            let origin = profile.run.origin.as_deref().unwrap_or_default();
+            let name = match dumps.iter().find(|path| origin.ends_with(&format!(" {}", path.display()))) {
+                Some(path) => name_of(path),
+                None => file_name(profile.run.command.first().map_or("dumps", String::as_str)).into(),
+            };
+            profiles.push((name, profile));
+        }
+        Ok(profiles)
+    }
+
+    pub fn open(&self, paths: &[PathBuf]) -> Result<(), Error> {
+        let mut unclaimed: Vec<&PathBuf> = paths.iter().collect();
+        for (name, profile) in self.read(paths)? {
+            let place = unclaimed.iter().position(|path| name_of(path) == name);
+            self.add(name, place.map(|place| unclaimed.remove(place).as_path()), profile);
+        }
+        Ok(())
+    }
+
+    pub fn add(&self, name: String, path: Option<&Path>, profile: Profile) -> RecordingId {
+        let (indexed, mut recordings) = (Arc::new(IndexedProfile::new(profile)), lock(&self.recordings));
+        recordings.push(Some(Recording { name, indexed, file: path.and_then(identity) }));
+        recordings.len() - 1
+    }
+
+    /// Closes what was read from a file that is about to be overwritten.
+    pub fn close_file(&self, path: &Path) {
+        let file = identity(path);
+        for slot in lock(&self.recordings).iter_mut() {
+            slot.take_if(|recording| file.is_some() && recording.file == file);
+        }
+    }
+
+    pub fn get(&self, id: RecordingId) -> Result<Arc<IndexedProfile>, Failure> {
+        let recording = lock(&self.recordings).get(id).cloned().flatten();
+        recording.map(|it| it.indexed).ok_or_else(|| Failure::not_found(format!("recording {id} is not open")))
+    }
+
+    pub fn all(&self) -> Vec<(RecordingId, Recording)> {
+        lock(&self.recordings).iter().enumerate().filter_map(|(id, slot)| Some((id, slot.clone()?))).collect()
+    }
+}

@@ -1,0 +1,110 @@
+//! Files from the browser. They wait in a private folder until their set is complete, and are deleted once open.
+
+use std::collections::HashMap;
+use std::fs::{File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, UNIX_EPOCH};
+
+use axum::body::{Body, HttpBody};
+use axum::extract::{Query, State};
+use axum::http::StatusCode;
+use futures_util::StreamExt;
+use heft_report::units;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::failure::Failure;
+use crate::{App, lock};
+
+/// For the files that are opened together.
+pub const LIMIT: u64 = 2 << 30;
+
+/// A series of dumps is known by its names and spaced by its times, so both are kept.
+#[derive(Deserialize)]
+pub struct Label {
+    /// The page's name for the files that it opens together.
+    set: String,
+    name: String,
+    /// In milliseconds since the Unix epoch.
+    modified: Option<u64>,
+}
+
+#[derive(Deserialize)]
+pub struct Opening {
+    set: String,
+}
+
+struct Set {
+    folder: TempDir,
+    paths: Vec<PathBuf>,
+    bytes: u64,
+}
+
+#[derive(Default)]
+pub struct Uploads(Mutex<HashMap<String, Set>>);
+
+fn cannot_store(cause: io::Error) -> Failure {
+    Failure::new(StatusCode::INSUFFICIENT_STORAGE, format!("cannot store the upload: {cause}"))
+}
+
+impl Set {
+    fn new() -> io::Result<Self> {
+        let folder =
+            tempfile::Builder::new().prefix("heft-ui-").permissions(Permissions::from_mode(0o700)).tempdir()?;
+        Ok(Self { folder, paths: Vec::new(), bytes: 0 })
+    }
+
+    fn check_room(&self, bytes: u64) -> Result<(), Failure> {
+        if bytes <= LIMIT - self.bytes {
+            return Ok(());
+        }
+        let message = format!("uploads are limited to {}; open it with `heft ui FILE`", units::bytes(LIMIT as i64));
+        Err(Failure::new(StatusCode::PAYLOAD_TOO_LARGE, message))
+    }
+
+    async fn add(&mut self, label: &Label, content: Body) -> Result<(), Failure> {
+        if label.name.contains(['/', '\0']) || ["", ".", ".."].contains(&&*label.name) {
+            return Err(Failure::bad_input(format!("{:?} is not a file's name", label.name)));
+        }
+        self.check_room(content.size_hint().lower())?;
+        let path = self.folder.path().join(&label.name);
+        let (mut file, mut pieces) = (File::create_new(&path).map_err(cannot_store)?, content.into_data_stream());
+        while let Some(piece) = pieces.next().await {
+            let piece = piece.map_err(|cause| Failure::bad_input(format!("the upload broke off: {cause}")))?;
+            self.check_room(piece.len() as u64)?;
+            self.bytes += piece.len() as u64;
+            file.write_all(&piece).map_err(cannot_store)?;
+        }
+        if let Some(time) = label.modified.and_then(|time| UNIX_EPOCH.checked_add(Duration::from_millis(time))) {
+            file.set_modified(time).map_err(cannot_store)?;
+        }
+        self.paths.push(path);
+        Ok(())
+    }
+}
+
+/// A failure deletes the whole set.
+pub async fn receive(State(app): State<Arc<App>>, Query(label): Query<Label>, content: Body) -> Result<(), Failure> {
+    let earlier = lock(&app.uploads.0).remove(&label.set);
+    let mut set = earlier.map_or_else(Set::new, Ok).map_err(cannot_store)?;
+    set.add(&label, content).await?;
+    lock(&app.uploads.0).insert(label.set, set);
+    Ok(())
+}
+
+pub fn open(app: &App, Opening { set }: Opening) -> Result<Value, Failure> {
+    let set = lock(&app.uploads.0).remove(&set).ok_or(Failure::not_found("no files were uploaded in this set"))?;
+    let folder = format!("{}/", set.folder.path().display());
+    let as_the_user_named_it = |text: &str| text.replace(&folder, "");
+    let read = app.shelf.read(&set.paths).map_err(|it| Failure::bad_input(as_the_user_named_it(&it.to_string())))?;
+    let ids = read.into_iter().map(|(name, mut profile)| {
+        let texts = profile.run.origin.iter_mut().chain(&mut profile.run.warnings).chain(&mut profile.run.command);
+        texts.for_each(|text| *text = as_the_user_named_it(text));
+        app.shelf.add(name, None, profile)
+    });
+    Ok(json!({ "recordings": ids.collect::<Vec<_>>() }))
+}

@@ -1,0 +1,47 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Answers } from "./answers";
+import { ask, messageOf } from "./client";
+import type { Questions } from "./questions";
+
+export interface Answer<Value, Question = unknown> {
+  /** While a new question is under way, this is still the answer to the last. */
+  value?: Value;
+  /** What `value` answers. */
+  asked?: Question;
+  error?: string;
+  isBusy: boolean;
+}
+
+/**
+ * Keeps the answer to a question up to date; `null` asks nothing. One request is under way at a time, so the steps
+ * of a drag never queue up at the server.
+ */
+export function useAnswer<Name extends keyof Questions>(
+  name: Name,
+  question: Questions[Name] | null,
+): Answer<Answers[Name], Questions[Name]> {
+  type Settled = { key?: string; value?: Answers[Name]; asked?: Questions[Name]; error?: string };
+  const key = JSON.stringify(question);
+  const [settled, setSettled] = useState<Settled>({});
+  const line = useRef({ key, question, isTaken: false }).current;
+  Object.assign(line, { key, question });
+
+  useLayoutEffect(() => {
+    async function catchUp(): Promise<void> {
+      line.isTaken = true;
+      for (let answered = ""; line.question !== null && answered !== line.key; ) {
+        const asked = line.question;
+        answered = line.key;
+        try {
+          setSettled({ key: answered, asked, value: await ask(name, asked) });
+        } catch (error) {
+          setSettled({ key: answered, error: messageOf(error) });
+        }
+      }
+      line.isTaken = false;
+    }
+    if (!line.isTaken) void catchUp();
+  }, [key]);
+
+  return question === null ? { isBusy: false } : { ...settled, isBusy: settled.key !== key };
+}

@@ -1,0 +1,67 @@
+// The tabs under the timeline. A new one is a row here.
+
+import type { ComponentChildren } from "preact";
+import type { Recording } from "../api/answers";
+import { hasFaults } from "../state/recordings";
+import { selectedScope } from "../state/selection";
+import { CallTree } from "../tree/CallTree";
+import { FunctionStack, Functions } from "../tree/Functions";
+import { HeaviestStack, SelectedStack } from "../tree/HeaviestStack";
+import { MetricControls } from "../tree/MetricControls";
+import { selectedTree } from "../tree/question";
+import { Addresses, AreaList } from "./Addresses";
+import { EventStack, Events } from "./Events";
+import { Statistics } from "./Statistics";
+
+export interface TabProps {
+  recording: Recording;
+}
+
+export interface Tab<Props = TabProps> {
+  /** Its name in the URL. */
+  id: string;
+  label: string;
+  /** Why it has nothing to show, if so. */
+  whyNot?(props: Props): string | undefined;
+  Main(props: Props): ComponentChildren;
+  Side(props: Props): ComponentChildren;
+}
+
+function lacksFaults({ recording }: TabProps): string | undefined {
+  if (hasFaults(recording)) return undefined;
+  return `This recording holds no page faults: ${recording.whyNoFaults ?? "they were not traced"}`;
+}
+
+export const TABS: Tab[] = [
+  {
+    id: "statistics",
+    label: "Statistics",
+    whyNot: lacksFaults,
+    Main: Statistics,
+    Side: ({ recording }) => (
+      <HeaviestStack tree={{ metric: "fault-time", measured: { scope: selectedScope(recording) } }} />
+    ),
+  },
+  {
+    id: "call-tree",
+    label: "Call Tree",
+    Main: ({ recording }) => (
+      <CallTree tree={selectedTree(recording)}>
+        <MetricControls recording={recording} />
+      </CallTree>
+    ),
+    Side: ({ recording }) => <SelectedStack tree={selectedTree(recording)} />,
+  },
+  {
+    id: "functions",
+    label: "Top Functions",
+    Main: ({ recording }) => (
+      <Functions tree={selectedTree(recording)}>
+        <MetricControls recording={recording} />
+      </Functions>
+    ),
+    Side: ({ recording }) => <FunctionStack tree={selectedTree(recording)} />,
+  },
+  { id: "events", label: "Events", whyNot: lacksFaults, Main: Events, Side: EventStack },
+  { id: "addresses", label: "Addresses", whyNot: lacksFaults, Main: Addresses, Side: AreaList },
+];

@@ -1,0 +1,77 @@
+// Figures as text, spelled as `heft report` spells them.
+
+import type { Unit } from "./api/answers";
+
+const TIME_UNITS = [
+  ["ns", 1],
+  ["µs", 1e3],
+  ["ms", 1e6],
+  ["s", 1e9],
+] as const;
+
+export function bytes(value: number): string {
+  let [scaled, power] = [value, 0];
+  for (; Math.abs(scaled) >= 1023.95; power++) scaled /= 1024;
+  return power === 0 ? `${value} B` : `${scaled.toFixed(1)} ${"KMGTPE"[power - 1]}iB`;
+}
+
+export function count(value: number): string {
+  return `${value}`.replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+export function counted(value: number, noun: string): string {
+  return `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+}
+
+/** To three figures. */
+export function duration(nanoseconds: number): string {
+  const [unit, size] = TIME_UNITS.find(([, size]) => Math.abs(nanoseconds) < 999.5 * size) ?? TIME_UNITS[3];
+  const scaled = Math.abs(nanoseconds / size);
+  const decimals = size === 1 ? 0 : Number(scaled < 9.995) + Number(scaled < 99.95);
+  return `${(nanoseconds / size).toFixed(decimals)} ${unit}`;
+}
+
+/** A time since the start, with enough decimals to tell it from one that is `step` later. */
+export function instant(nanoseconds: number, step = 1e6): string {
+  const decimals = Math.min(9, Math.max(0, 9 - Math.floor(Math.log10(Math.max(step, 1)) + 1e-9)));
+  return `${(nanoseconds / 1e9).toFixed(decimals)} s`;
+}
+
+export function stretch(from: number, to: number, step = (to - from) / 10): string {
+  return `${instant(from, step).slice(0, -2)} – ${instant(to, step)}`;
+}
+
+export function figure(value: number, unit: Unit): string {
+  return { bytes, count, nanoseconds: duration }[unit](value);
+}
+
+export function percent(value: number | null): string {
+  return value === null ? "" : `${value.toFixed(1)}%`.replace("-", "−");
+}
+
+export function signed(value: number, text: string): string {
+  return value > 0 ? `+${text}` : text.replace("-", "−");
+}
+
+/** Reads `1.5s`, `200ms` and the like as nanoseconds. A bare number is seconds. */
+export function parseTime(text: string): number | undefined {
+  const [, number, unit] = /^(\d+\.?\d*|\.\d+)\s*(ns|us|µs|ms|s|m|min)?$/.exec(text.trim()) ?? [];
+  const sizes: Record<string, number> = { ...Object.fromEntries(TIME_UNITS), us: 1e3, m: 60e9, min: 60e9 };
+  return number === undefined ? undefined : Math.round(Number(number) * (sizes[unit ?? "s"] ?? 1));
+}
+
+export function fileName(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/** Long C++ and Rust names without their template arguments. */
+export function shortName(name: string): string {
+  if (name.length <= 48) return name;
+  let short = name;
+  // A control character stands for what has been taken out, so that the next round sees the enclosing list.
+  for (let last = ""; last !== short; ) {
+    last = short;
+    short = short.replace(/(?<=[\w:])(?<!operator)<[^<>]*>/g, "\u0001");
+  }
+  return short.replaceAll("\u0001", "<…>");
+}

@@ -1,0 +1,106 @@
+import type { JSX } from "preact";
+import { useLayoutEffect, useState } from "preact/hooks";
+import { messageOf } from "../api/client";
+import { followJob, job } from "../record/job";
+import { RecordPage } from "../record/RecordPage";
+import { currentRecording, overview, recordings, refreshOverview, showRecording } from "../state/recordings";
+import { isDark, switchTheme } from "../state/theme";
+import { amend, go, view } from "../state/view";
+import { Select } from "../widgets/controls";
+import { Icon } from "../widgets/Icon";
+import { Loading, Problem } from "../widgets/Status";
+import { useKeys } from "../widgets/useKeys";
+import { ComparePage, comparedRecordings } from "./ComparePage";
+import { FileOpening, OpenInvitation, pickFiles } from "./FileOpening";
+import { QualityBadges } from "./QualityBadges";
+import { Shortcuts } from "./Shortcuts";
+import { TracePage } from "./TracePage";
+
+const PAGES = { record: "Record", trace: "Trace", compare: "Compare" };
+
+function Page({ name }: { name: string }): JSX.Element {
+  const recording = currentRecording.value;
+  if (name === "record") return <RecordPage />;
+  if (recording) return name === "trace" ? <TracePage key={recording.id} recording={recording} /> : <ComparePage />;
+  return (
+    <div class="status">
+      <strong>{view.recording.value === undefined ? "Nothing is open yet" : "That recording is no longer open"}</strong>
+      <OpenInvitation />
+    </div>
+  );
+}
+
+function Header({ page, onHelp }: { page: string; onHelp(): void }): JSX.Element {
+  const recording = currentRecording.value;
+  const described = { trace: recording ? [recording] : [], compare: comparedRecordings() }[page] ?? [];
+  const options = recordings.value.map(({ id, name }) => ({ value: id, label: name }));
+  return (
+    <header class="header">
+      <span class="brand">
+        <img src="icon.svg" alt="" />
+        heft
+      </span>
+      <nav>
+        {Object.entries(PAGES).map(([name, label]) => (
+          <button key={name} type="button" aria-current={name === page && "page"} onClick={() => go({ page: name })}>
+            {name === "record" && job.value?.isRecording && <i class="on-air" />}
+            {label}
+          </button>
+        ))}
+      </nav>
+      {page === "trace" && options.length > 0 && (
+        <Select label="Recording" options={options} value={recording?.id} onChange={showRecording} />
+      )}
+      <span class="spacer" />
+      {described.map((one) => (
+        <QualityBadges key={one.id} recording={one} showsName={described.length > 1} />
+      ))}
+      <button type="button" class="button quiet" onClick={pickFiles}>
+        <Icon name="folder" />
+        Open files
+      </button>
+      <button
+        type="button"
+        class="button quiet square"
+        aria-label="Switch theme"
+        title="Switch theme"
+        onClick={switchTheme}
+      >
+        <Icon name={isDark.value ? "sun" : "moon"} />
+      </button>
+      <button type="button" class="button quiet square" aria-label="Shortcuts" title="Shortcuts" onClick={onHelp}>
+        <Icon name="help" />
+      </button>
+    </header>
+  );
+}
+
+export function App(): JSX.Element {
+  const [error, setError] = useState<string | undefined>(undefined);
+  const [showsHelp, setShowsHelp] = useState(false);
+  const page = Object.hasOwn(PAGES, view.page.value)
+    ? view.page.value
+    : recordings.value.length > 0
+      ? "trace"
+      : "record";
+  const name = page === "trace" && currentRecording.value?.name;
+  useKeys({ "?": () => setShowsHelp(true), t: switchTheme, o: pickFiles });
+  useLayoutEffect(() => {
+    refreshOverview().then(followJob, (cause) => setError(messageOf(cause)));
+  }, []);
+  useLayoutEffect(() => {
+    document.title = name ? `${name} – heft` : "heft";
+    // So that Back still finds this page after a recording has been added.
+    if (overview.value) amend({ page });
+  }, [name, page, overview.value]);
+  return (
+    <>
+      <Header page={page} onHelp={() => setShowsHelp(true)} />
+      <main class="panel">
+        {overview.value ? <Page name={page} /> : error ? <Problem message={error} /> : <Loading />}
+      </main>
+      <FileOpening />
+      {showsHelp && <Shortcuts onClose={() => setShowsHelp(false)} />}
+    </>
+  );
+}

@@ -1,0 +1,133 @@
+// Two recordings, or two moments of one, side by side.
+
+import type { JSX } from "preact";
+import type { Recording } from "../api/answers";
+import type { Side, TreeQuestion, When } from "../api/questions";
+import { Details } from "../details/Details";
+import type { Tab } from "../details/tabs";
+import { parseTime } from "../format";
+import { currentRecording, recordings, recordingWith } from "../state/recordings";
+import { ALL_EVENTS, NO_SELECTION } from "../state/selection";
+import { go, view } from "../state/view";
+import { CallTree } from "../tree/CallTree";
+import { FunctionStack, Functions } from "../tree/Functions";
+import { SelectedStack } from "../tree/HeaviestStack";
+import { MetricChoice } from "../tree/MetricControls";
+import { currentMetric, isLevel, isOfFaults, treeOf } from "../tree/question";
+import { Select } from "../widgets/controls";
+import { Icon } from "../widgets/Icon";
+import { Problem } from "../widgets/Status";
+import { KindFilter } from "./KindFilter";
+
+const TABS: Tab<{ tree: TreeQuestion }>[] = [
+  { id: "call-tree", label: "Call Tree", Main: CallTree, Side: SelectedStack },
+  { id: "functions", label: "Top Functions", Main: Functions, Side: FunctionStack },
+];
+
+interface Operand {
+  recording: Recording;
+  /** `peak`, `end` or a time. */
+  at: string;
+}
+
+/** Without a choice: the two ends of the selection, or two recordings at their peaks, or the second half of the only one. */
+function operands(): [Operand, Operand] | undefined {
+  const [current, isChosen] = [currentRecording.value, view.base.value !== undefined];
+  const before = view.range.value && !isChosen ? current : recordingWith(view.base.value);
+  const after = isChosen || view.range.value || current !== before ? current : (recordings.value[1] ?? current);
+  if (!before || !after) return undefined;
+  const [from, to] = view.range.value ?? [Math.round(after.duration / 2e6) * 1e6];
+  const hasPeak = isLevel(currentMetric([before, after], "live"));
+  function moment(chosen: string, time: number | undefined): string {
+    const usual =
+      before !== after ? "peak" : time === undefined ? "end" : `${(time / 1e9).toFixed(9).replace(/\.?0+$/, "")}s`;
+    return (chosen || usual) === "peak" && !hasPeak ? "end" : chosen || usual;
+  }
+  return [
+    { recording: before, at: moment(view.beforeAt.value, from) },
+    { recording: after, at: moment(view.afterAt.value, to) },
+  ];
+}
+
+function sideOf({ recording, at: text }: Operand): Side | undefined {
+  const at: When | undefined = text === "peak" || text === "end" ? text : parseTime(text);
+  return at === undefined ? undefined : { scope: { recording: recording.id, kinds: view.kinds.value }, at };
+}
+
+interface PickerProps {
+  label: string;
+  operand: Operand;
+  isAtMoment: boolean;
+  onRecording(id: number): void;
+  onMoment(at: string): void;
+}
+
+function Picker({ label, operand, isAtMoment, onRecording, onMoment }: PickerProps): JSX.Element {
+  const options = recordings.value.map(({ id, name }) => ({ value: id, label: name }));
+  return (
+    <span class="operand">
+      <b>{label}</b>
+      <Select label={label} options={options} value={operand.recording.id} onChange={onRecording} />
+      {isAtMoment ? "at" : "until"}
+      <input
+        key={operand.at}
+        type="text"
+        aria-label={`${label}: moment`}
+        title={isAtMoment ? "peak, end, or a time such as 1.5s" : "end, or a time such as 1.5s"}
+        defaultValue={operand.at}
+        onChange={({ currentTarget }) => onMoment(currentTarget.value.trim())}
+      />
+    </span>
+  );
+}
+
+export function ComparePage(): JSX.Element {
+  const [before, after] = operands() ?? [];
+  if (!before || !after) return <Problem message="one of the recordings in this comparison is no longer open" />;
+  const both = [before.recording, after.recording];
+  const [metric, base, measured] = [currentMetric(both, "live"), sideOf(before), sideOf(after)];
+  const choose = (base: number, recording: number, beforeAt = "", afterAt = ""): void =>
+    go({ ...NO_SELECTION, ...ALL_EVENTS, zoom: undefined, event: undefined, base, recording, beforeAt, afterAt });
+  return (
+    <>
+      <div class="toolbar page-bar">
+        <Picker
+          label="Before"
+          operand={before}
+          isAtMoment={isLevel(metric)}
+          onRecording={(id) => choose(id, after.recording.id)}
+          onMoment={(beforeAt) => go({ beforeAt })}
+        />
+        <button
+          type="button"
+          class="button quiet square"
+          aria-label="Swap"
+          title="Swap"
+          onClick={() => choose(after.recording.id, before.recording.id, after.at, before.at)}
+        >
+          <Icon name="swap" />
+        </button>
+        <Picker
+          label="After"
+          operand={after}
+          isAtMoment={isLevel(metric)}
+          onRecording={(id) => choose(before.recording.id, id)}
+          onMoment={(afterAt) => go({ afterAt })}
+        />
+        <MetricChoice recordings={both} metric={metric} />
+        {isOfFaults(metric) && <KindFilter kinds={[...new Set(both.flatMap(({ kinds }) => kinds))]} />}
+      </div>
+      <div class="panel">
+        {base && measured ? (
+          <Details tabs={TABS} given={{ tree: treeOf(metric, measured, base) }} />
+        ) : (
+          <Problem message="a moment is peak, end, or a time such as 1.5s" />
+        )}
+      </div>
+    </>
+  );
+}
+
+export function comparedRecordings(): Recording[] {
+  return [...new Set(operands()?.map(({ recording }) => recording))];
+}

@@ -1,0 +1,69 @@
+// Opening files: by the picker, or by dropping them anywhere on the page.
+
+import type { JSX } from "preact";
+import { useLayoutEffect, useState } from "preact/hooks";
+import { bytes } from "../format";
+import { openFiles, opening, overview } from "../state/recordings";
+import { Icon } from "../widgets/Icon";
+import { sentence } from "../widgets/Status";
+
+const PICKER_ID = "file-picker";
+
+export function pickFiles(): void {
+  document.getElementById(PICKER_ID)?.click();
+}
+
+export function OpenInvitation(): JSX.Element {
+  return (
+    <button type="button" class="invitation" onClick={pickFiles}>
+      <Icon name="folder" />
+      <strong>Open a file, or drop it here</strong>
+      <span>
+        A recording, or heap dumps of jemalloc or gperftools. Up to {bytes(overview.value?.uploadLimit ?? 0)} at a time.
+      </span>
+    </button>
+  );
+}
+
+/** The picker itself, the veil over the page during a drag, and word of how the opening goes. */
+export function FileOpening(): JSX.Element {
+  const [isDragging, setDragging] = useState(false);
+  useLayoutEffect(() => {
+    const listening = new AbortController();
+    for (const type of ["dragover", "dragleave", "drop"] as const) {
+      const follow = (event: DragEvent): void => {
+        if (!event.dataTransfer?.types.includes("Files")) return;
+        event.preventDefault();
+        setDragging(type === "dragover");
+        if (type === "drop") void openFiles([...event.dataTransfer.files]);
+      };
+      addEventListener(type, follow, { signal: listening.signal });
+    }
+    return () => listening.abort();
+  }, []);
+
+  function onPicked(input: HTMLInputElement): void {
+    void openFiles([...(input.files ?? [])]);
+    // Otherwise the same file could not be picked again.
+    input.value = "";
+  }
+  function dismiss(): void {
+    opening.value = undefined;
+  }
+  const news = opening.value;
+  return (
+    <>
+      <input id={PICKER_ID} type="file" multiple hidden onChange={({ currentTarget }) => onPicked(currentTarget)} />
+      {isDragging && <div class="drop-veil">Drop to open</div>}
+      {news && (
+        <div class={news.isFailure ? "toast problem" : "toast"} role="alert">
+          {news.isFailure ? <Icon name="alert" /> : <i class="spinner" />}
+          {sentence(news.text)}
+          <button type="button" class="button quiet square" aria-label="Dismiss" onClick={dismiss}>
+            <Icon name="close" />
+          </button>
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,47 @@
+import type { JSX } from "preact";
+import type { Recording } from "../api/answers";
+import { bytes, count } from "../format";
+import { Menu } from "../widgets/controls";
+import { Icon } from "../widgets/Icon";
+import { sentence } from "../widgets/Status";
+
+function remarksOn({ quality, whyNoFaults, whyNoHeap }: Recording): string[] {
+  const source = quality.faultSource === "ebpf" && "faults were traced with eBPF";
+  const lacks = [whyNoFaults && `no page faults: ${whyNoFaults}`, whyNoHeap && `no heap: ${whyNoHeap}`];
+  return [source, ...lacks, ...quality.notes].filter((remark) => typeof remark === "string");
+}
+
+/** Whether the figures are estimates, and whether events were lost. It is on the screen whenever a figure is. */
+export function QualityBadges({ recording, showsName }: { recording: Recording; showsName: boolean }): JSX.Element {
+  const { samplePeriod, lost, lostCallers, warnings } = recording.quality;
+  const heap = samplePeriod === null ? "Exact heap" : `Sampled every ${bytes(samplePeriod)}`;
+  const isDoubtful = lost > 0 || lostCallers > 0 || warnings.length > 0;
+  const facts = [
+    recording.metrics.includes("live") && heap,
+    lost === 0 ? "No events lost" : `${count(lost)} lost`,
+    lostCallers > 0 && `${count(lostCallers)} without callers`,
+    warnings.length > 0 && `${warnings.length} ${warnings.length === 1 ? "warning" : "warnings"}`,
+  ];
+  const label = (
+    <>
+      <Icon name={isDoubtful || samplePeriod !== null ? "alert" : "check"} />
+      {showsName && `${recording.name}: `}
+      {facts.filter(Boolean).join(" · ")}
+    </>
+  );
+  return (
+    <Menu label={label} look={isDoubtful || samplePeriod !== null ? "badge doubtful" : "badge"}>
+      <h3>How far to trust {recording.name}</h3>
+      {samplePeriod !== null && <p>The heap's figures are estimates, scaled up from a sample of its blocks.</p>}
+      {!isDoubtful && <p>The recording is whole, and no event was lost.</p>}
+      {warnings.map((warning) => (
+        <p key={warning} class="warning">
+          {sentence(warning)}
+        </p>
+      ))}
+      {remarksOn(recording).map((remark) => (
+        <p key={remark}>{sentence(remark)}</p>
+      ))}
+    </Menu>
+  );
+}

@@ -1,0 +1,52 @@
+import type { JSX } from "preact";
+import type { Recording } from "../api/answers";
+import { Details } from "../details/Details";
+import { TABS } from "../details/tabs";
+import { count, stretch } from "../format";
+import { NO_SELECTION } from "../state/selection";
+import { go, view } from "../state/view";
+import { Timeline } from "../timeline/Timeline";
+import { Tag } from "../widgets/controls";
+import { Split } from "../widgets/Split";
+import { KindFilter } from "./KindFilter";
+
+function members(ids: number[], one: string, many: string): string {
+  return ids.length === 1 ? `${one} ${ids[0]}` : `${count(ids.length)} ${many}`;
+}
+
+function Selection(): JSX.Element {
+  const [range, pids, tids] = [view.range.value, view.pids.value, view.tids.value];
+  const who =
+    tids.length > 0 ? members(tids, "thread", "threads") : pids.length > 0 && members(pids, "process", "processes");
+  if (!range && !who) return <span class="clipped hint">Whole recording. Drag over the lanes to select.</span>;
+  return (
+    <Tag undo="Clear the selection" onUndo={() => go(NO_SELECTION)}>
+      {[range && stretch(...range, (range[1] - range[0]) / 100), who].filter(Boolean).join(" · ")}
+    </Tag>
+  );
+}
+
+export function TracePage({ recording }: { recording: Recording }): JSX.Element {
+  const details = (
+    <Details tabs={TABS} given={{ recording }}>
+      <Selection />
+    </Details>
+  );
+  return (
+    <>
+      <div class="toolbar page-bar">
+        <code class="clipped command" title={recording.command}>
+          {recording.command}
+        </code>
+        <KindFilter kinds={recording.kinds} />
+      </div>
+      <Split
+        label="Resize the timeline"
+        direction="column"
+        share={0.38}
+        first={<Timeline recording={recording} />}
+        second={details}
+      />
+    </>
+  );
+}

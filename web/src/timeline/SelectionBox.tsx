@@ -1,0 +1,53 @@
+// The box that selects a stretch of time on some lanes.
+
+import type { JSX } from "preact";
+import type { Recording } from "../api/answers";
+import { duration } from "../format";
+import type { Times } from "../state/fields";
+import { go, view } from "../state/view";
+import { currentMetric } from "../tree/question";
+import { clamp } from "../widgets/drag";
+import { FAMILIES, type LaneRow, membersOf } from "./lanes";
+import { shareOf } from "./viewport";
+
+export interface Box {
+  range: Times;
+  /** Those that it covers. */
+  rows: LaneRow[];
+}
+
+/** If the lanes at its edges have been folded away, it covers all. */
+export function selectedBox(rows: LaneRow[]): Box | undefined {
+  const [first = -1, last = -1] = view.box.value.map((key) => rows.findIndex((row) => row.key === key));
+  const range = view.range.value;
+  return range && { range, rows: first < 0 || last < first ? rows : rows.slice(first, last + 1) };
+}
+
+/** The details follow the lanes: a box on the heap alone brings up the heap's call tree. */
+export function select({ range, rows }: Box, recording: Recording): void {
+  const metrics = rows.flatMap(({ family }) => FAMILIES[family].metrics);
+  const metric = metrics.includes(currentMetric([recording])) ? undefined : metrics[0];
+  const leavesFaults = metrics.length > 0 && !metrics.includes("faults") && view.tab.value !== "functions";
+  go({
+    range,
+    // The comparison follows the selection again.
+    base: undefined,
+    beforeAt: "",
+    afterAt: "",
+    ...membersOf(rows),
+    box: [rows[0]?.key ?? "", rows.at(-1)?.key ?? ""],
+    metric: metric ?? view.metric.value,
+    tab: leavesFaults ? "call-tree" : view.tab.value,
+  });
+}
+
+export function SelectionBox({ box: { range, rows }, times }: { box: Box; times: Times }): JSX.Element {
+  const [left = 0, right = 0] = range.map((time) => clamp(shareOf(times, time), -0.01, 1.01) * 100);
+  const height = rows.reduce((sum, row) => sum + row.height, 0);
+  const style = { left: `${left}%`, width: `${right - left}%`, top: `${rows[0]?.top}px`, height: `${height}px` };
+  return (
+    <div class="selection-box" style={style}>
+      {right > 0 && left < 100 && <span>{duration(range[1] - range[0])}</span>}
+    </div>
+  );
+}

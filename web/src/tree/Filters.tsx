@@ -1,0 +1,131 @@
+// The options and the filters that the call tree, the flame graph and the table of functions share.
+
+import type { ComponentChildren, JSX } from "preact";
+import { useRef } from "preact/hooks";
+import type { Line } from "../api/answers";
+import type { TreeQuestion } from "../api/questions";
+import { shortName } from "../format";
+import { amend, go, toggled, view } from "../state/view";
+import { Menu, Switch, Tag } from "../widgets/controls";
+import { Icon } from "../widgets/Icon";
+import { useKeys } from "../widgets/useKeys";
+import { isOfFaults } from "./question";
+
+const LEVELS = { process: "Process", operation: "Operation", thread: "Thread" };
+
+export function Options({ tree }: { tree: TreeQuestion }): JSX.Element {
+  const hidden = view.hiddenLevels.value;
+  const levels = Object.entries(LEVELS).filter(([level]) => level !== "operation" || isOfFaults(tree.metric));
+  useKeys({ i: () => go({ invert: !tree.invert }), h: () => go({ hideSystem: !tree.hideSystem }) });
+  return (
+    <Menu label="Options" look={tree.invert || tree.hideSystem ? "button active" : "button"}>
+      <Switch label="Invert" isOn={view.invert.value} onChange={(invert) => go({ invert })} />
+      <Switch
+        label="Hide System Libraries"
+        isOn={view.hideSystem.value}
+        onChange={(hideSystem) => go({ hideSystem })}
+      />
+      <h3>Levels above the stacks</h3>
+      {levels.map(([level, label]) => (
+        <Switch
+          key={level}
+          label={label}
+          isOn={!hidden.includes(level)}
+          onChange={() => go({ hiddenLevels: toggled(hidden, level) })}
+        />
+      ))}
+    </Menu>
+  );
+}
+
+export function CountFilter(): JSX.Element {
+  const isOn = (view.leastCount.value ?? view.greatestCount.value) !== undefined;
+  const limit = (label: string, field: "leastCount" | "greatestCount", placeholder: string): JSX.Element => (
+    <label class="field">
+      {label}
+      <input
+        type="number"
+        min={0}
+        placeholder={placeholder}
+        value={view[field].value ?? ""}
+        onInput={({ currentTarget: { value } }) => amend({ [field]: /^\d{1,15}$/.test(value) ? +value : undefined })}
+      />
+    </label>
+  );
+  return (
+    <Menu label="Sample Count Filter" look={isOn ? "button active" : "button"}>
+      <p>Shows the nodes with this many events under them, and their ancestors.</p>
+      <div class="pair">
+        {limit("Minimum", "leastCount", "0")}
+        {limit("Maximum", "greatestCount", "∞")}
+      </div>
+    </Menu>
+  );
+}
+
+export function CutButtons({ selected }: { selected: Line | undefined }): JSX.Element {
+  const symbol = selected && !selected.level ? selected.name : undefined;
+  const library = selected?.library ?? undefined;
+  const cut = (field: "cutSymbols" | "cutLibraries", name: string | undefined): void => {
+    if (name !== undefined) go({ [field]: [...new Set([...view[field].value, name])], node: undefined, inside: [] });
+  };
+  useKeys({ x: () => cut("cutSymbols", symbol), X: () => cut("cutLibraries", library) });
+  const button = (label: string, field: "cutSymbols" | "cutLibraries", name: string | undefined): JSX.Element => (
+    <button
+      type="button"
+      class="button"
+      disabled={name === undefined}
+      title={name === undefined ? "Select a function first" : `Cut ${name} and all below it`}
+      onClick={() => cut(field, name)}
+    >
+      {label}
+    </button>
+  );
+  return (
+    <span class="joined">
+      {button("Symbol Filter", "cutSymbols", symbol)}
+      {button("Library Filter", "cutLibraries", library)}
+    </span>
+  );
+}
+
+export function CutList(): ComponentChildren {
+  const tags = (field: "cutSymbols" | "cutLibraries", what: string): JSX.Element[] =>
+    view[field].value.map((name) => (
+      <Tag key={what + name} undo={`Reset ${name}`} onUndo={() => go({ [field]: toggled(view[field].value, name) })}>
+        <span class="muted">{what}</span> {shortName(name)}
+      </Tag>
+    ));
+  const all = [...tags("cutSymbols", "symbol"), ...tags("cutLibraries", "library")];
+  return (
+    all.length > 0 && (
+      <section class="toolbar" aria-label="Cuts">
+        <Icon name="cut" />
+        {all}
+        <button type="button" class="link" onClick={() => go({ cutSymbols: [], cutLibraries: [] })}>
+          Reset all
+        </button>
+      </section>
+    )
+  );
+}
+
+export function InputFilter(): JSX.Element {
+  const input = useRef<HTMLInputElement>(null);
+  useKeys({ "/": () => input.current?.select() });
+  return (
+    <label class="search">
+      <Icon name="search" />
+      <input
+        ref={input}
+        type="search"
+        aria-label="Input Filter"
+        placeholder="Input Filter"
+        spellcheck={false}
+        value={view.keyword.value}
+        onInput={({ currentTarget }) => amend({ keyword: currentTarget.value })}
+        onKeyDown={({ key, currentTarget }) => key === "Enter" && currentTarget.blur()}
+      />
+    </label>
+  );
+}

@@ -1,0 +1,112 @@
+import type { JSX } from "preact";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Flame } from "../api/answers";
+import type { TreeQuestion } from "../api/questions";
+import { useAnswer } from "../api/useAnswer";
+import { count, figure, percent, signed } from "../format";
+import { go, view } from "../state/view";
+import { Canvas } from "../widgets/Canvas";
+import { Fact, type Point, Tooltip } from "../widgets/Tooltip";
+import { useKeys } from "../widgets/useKeys";
+import { useSize } from "../widgets/useSize";
+import { drawFlame, type FlameFrame, FRAME_HEIGHT, unpack } from "./drawFlame";
+import { TreeFooter, TreeStatus } from "./TreeStatus";
+
+function FrameTip({ at, frame, flame }: { at: Point; frame: FlameFrame; flame: Flame }): JSX.Element {
+  const show = (value: number): string => signed(flame.isComparison ? value : 0, figure(value, flame.unit));
+  const measure = { bytes: "Bytes", count: "Count", nanoseconds: "Duration" }[flame.unit];
+  const share = frame.percent === null ? "" : ` (${percent(frame.percent)})`;
+  return (
+    <Tooltip at={at}>
+      <strong class="symbol">{frame.name}</strong>
+      {frame.library && <small>{frame.library}</small>}
+      <Fact label={flame.isComparison ? "Change" : measure} value={show(frame.total) + share} />
+      <Fact label="Local" value={show(frame.own)} />
+      {!flame.isComparison && flame.unit !== "count" && <Fact label="Count" value={count(frame.count)} />}
+    </Tooltip>
+  );
+}
+
+function showTrail(inside: number[]): void {
+  go({ inside, node: inside.at(-1) });
+}
+
+function goBack(event?: Event): void {
+  event?.preventDefault();
+  showTrail(view.inside.value.slice(0, -1));
+}
+
+export function FlameGraph({ tree }: { tree: TreeQuestion }): JSX.Element {
+  const scroller = useRef<HTMLDivElement>(null);
+  const size = useSize(scroller);
+  const [scrollTop, setScrollTop] = useState(0);
+  const [pointer, setPointer] = useState<Point | undefined>(undefined);
+  const node = view.inside.value.at(-1) ?? 0;
+  const answer = useAnswer("flame", size.width > 0 ? { tree, node, pixels: size.width } : null);
+  const flame = answer.value;
+  const frames = useMemo(() => (flame?.frames.length ? unpack(flame) : []), [flame]);
+  const rowCount = frames.reduce((most, { row }) => Math.max(most, row + 1), 0);
+  useKeys({ Backspace: goBack });
+  useLayoutEffect(() => {
+    const top = (flame?.pathLength ?? 0) * FRAME_HEIGHT;
+    if (top < scrollTop || top > scrollTop + size.height / 2) scroller.current?.scrollTo(0, top - 3 * FRAME_HEIGHT);
+  }, [flame?.pathLength]);
+
+  function frameAt({ clientX, clientY }: Point): FlameFrame | undefined {
+    const { left, top } = scroller.current?.getBoundingClientRect() ?? { left: 0, top: 0 };
+    const [share, row] = [(clientX - left) / size.width, Math.floor((clientY - top + scrollTop) / FRAME_HEIGHT)];
+    return frames.find((frame) => frame.row === row && frame.left <= share && share < frame.left + frame.width);
+  }
+
+  /** Going to an ancestor forgets the steps that led below it. */
+  function goInto(frame: FlameFrame | undefined): void {
+    if (!frame) return;
+    const above = frames.filter(({ row }) => row < frame.row).map(({ id }) => id);
+    showTrail(frame.id === 0 ? [] : [...view.inside.value.filter((id) => above.includes(id)), frame.id]);
+  }
+
+  const hovered = pointer && frameAt(pointer);
+  return (
+    <>
+      <div class="panel flame" aria-busy={answer.isBusy}>
+        <div ref={scroller} class="flame-scroller" onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}>
+          {/* biome-ignore lint/a11y: the call tree is the same thing for the keyboard */}
+          <div
+            style={{ height: `${Math.max(rowCount * FRAME_HEIGHT, size.height)}px`, cursor: hovered ? "pointer" : "" }}
+            onPointerMove={({ clientX, clientY }) => setPointer({ clientX, clientY })}
+            onPointerLeave={() => setPointer(undefined)}
+            onClick={(event) => goInto(frameAt(event))}
+            onContextMenu={goBack}
+          >
+            <Canvas
+              {...size}
+              label="Flame graph"
+              draw={(pen) => drawFlame(pen, frames, flame?.isComparison ?? false, size, scrollTop)}
+              inputs={[frames, scrollTop]}
+            />
+            {hovered && (
+              <i
+                class="flame-outline"
+                style={{
+                  left: `${hovered.left * 100}%`,
+                  width: `calc(${hovered.width * 100}% - 1px)`,
+                  top: `${hovered.row * FRAME_HEIGHT}px`,
+                  height: `${FRAME_HEIGHT - 1}px`,
+                }}
+              />
+            )}
+          </div>
+        </div>
+        <TreeStatus tree={tree} answer={answer} isEmpty={frames.length === 0} />
+        {pointer && hovered && flame && <FrameTip at={pointer} frame={hovered} flame={flame} />}
+      </div>
+      <TreeFooter tree={tree} answer={answer}>
+        {flame?.isComparison && (
+          <span>
+            · Width is how much changed: <b class="grew">grew</b>, <b class="shrank">shrank</b>
+          </span>
+        )}
+      </TreeFooter>
+    </>
+  );
+}

@@ -1,0 +1,47 @@
+import type { JSX } from "preact";
+import type { TreeQuestion } from "../api/questions";
+import { useAnswer } from "../api/useAnswer";
+import { StackFrame } from "../details/StackFrame";
+import { figure } from "../format";
+import { go, view } from "../state/view";
+import { Empty, Status } from "../widgets/Status";
+import { Change } from "./columns";
+
+interface Props {
+  tree: TreeQuestion;
+  /** The node that the stack passes through. With it, a click on a frame selects that one. */
+  node?: number;
+  /** A function to mark. */
+  symbol?: string;
+}
+
+export function HeaviestStack({ tree, node, symbol }: Props): JSX.Element {
+  const answer = useAnswer("heaviest-stack", { tree, node: node ?? 0 });
+  const { frames = [], unit = "count", isComparison } = answer.value ?? {};
+  return (
+    <>
+      <h2 class="side-title">Heaviest Stack Trace</h2>
+      <div class="panel" aria-busy={answer.isBusy}>
+        <ol class="stack scrolling" aria-label="Heaviest Stack Trace">
+          {frames.map(({ total: { value }, ...frame }) => (
+            <StackFrame
+              key={frame.id}
+              frame={frame}
+              isCurrent={frame.id === node || frame.name === symbol}
+              onClick={node === undefined ? undefined : () => go({ node: frame.id })}
+            >
+              {isComparison ? <Change value={value} text={figure(value, unit)} /> : figure(value, unit)}
+            </StackFrame>
+          ))}
+        </ol>
+        <Status answer={answer} isEmpty={frames.length === 0}>
+          <Empty title="No stack" />
+        </Status>
+      </div>
+    </>
+  );
+}
+
+export function SelectedStack({ tree }: { tree: TreeQuestion }): JSX.Element {
+  return <HeaviestStack tree={tree} node={view.node.value ?? 0} />;
+}

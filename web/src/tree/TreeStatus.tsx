@@ -1,0 +1,61 @@
+// What a view of the call tree says about itself: that it is empty, or what it adds up to and how far to trust that.
+
+import type { ComponentChildren, JSX } from "preact";
+import type { TreeHeading } from "../api/answers";
+import type { TreeQuestion } from "../api/questions";
+import type { Answer } from "../api/useAnswer";
+import { bytes, counted, figure, instant } from "../format";
+import { Icon } from "../widgets/Icon";
+import { Empty, Status, sentence } from "../widgets/Status";
+import { Change } from "./columns";
+import { isOfFaults } from "./question";
+
+interface Props {
+  tree: TreeQuestion;
+  answer: Answer<TreeHeading>;
+}
+
+export function nounOf(tree: TreeQuestion): string {
+  return isOfFaults(tree.metric) ? "fault" : tree.metric === "mapped" ? "mapping" : "block";
+}
+
+export function TreeStatus({ tree, answer, isEmpty }: Props & { isEmpty: boolean }): JSX.Element {
+  const isFiltered = Boolean(tree.keyword) || (tree.leastCount ?? tree.greatestCount) !== undefined;
+  return (
+    <Status answer={answer} isEmpty={isEmpty}>
+      {isFiltered ? (
+        <Empty title="Nothing matches">No stack passes the Input Filter and the Sample Count Filter.</Empty>
+      ) : (
+        <Empty title={tree.base ? "Nothing changed" : `No ${nounOf(tree)}s here`}>
+          Try another metric, or another stretch of time.
+        </Empty>
+      )}
+    </Status>
+  );
+}
+
+export function TreeFooter({ tree, answer, children }: Props & { children?: ComponentChildren }): JSX.Element {
+  if (!answer.value) return <footer class="footer" />;
+  const { total, unit, time, isComparison, quality } = answer.value;
+  const remarks = [...quality.warnings, ...quality.notes].map(sentence);
+  return (
+    <footer class="footer">
+      <b data-exact={total.value}>
+        {isComparison ? <Change value={total.value} text={figure(total.value, unit)} /> : figure(total.value, unit)}
+      </b>
+      <span>
+        {isComparison && `from ${figure(total.before, unit)} to ${figure(total.after, unit)}`}
+        {!isComparison && (unit === "count" ? `${nounOf(tree)}s` : `in ${counted(total.count, nounOf(tree))}`)}
+        {!isComparison && time !== null && ` at ${instant(time)}`}
+        {quality.samplePeriod !== null && `, estimated from a sample every ${bytes(quality.samplePeriod)}`}
+      </span>
+      {children}
+      {remarks.length > 0 && (
+        <span class={quality.warnings.length > 0 ? "remark warning" : "remark"} title={remarks.join("\n\n")}>
+          {quality.warnings.length > 0 && <Icon name="alert" />}
+          <span class="clipped">{remarks.join(" ")}</span>
+        </span>
+      )}
+    </footer>
+  );
+}

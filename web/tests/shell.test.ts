@@ -1,0 +1,123 @@
+// Opening files, the URL, themes, and the states around the figures.
+
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { count } from "../src/format";
+import { type App, folder, report, test } from "./support/app";
+import { dragBetween, pointIn, track } from "./support/browser";
+import { HEFT, run } from "./support/heft";
+
+async function pick(app: App, ...names: string[]): Promise<void> {
+  const [picker] = await Promise.all([app.page.waitForEvent("filechooser"), app.button("Open files").click()]);
+  await picker.setFiles(names.map((name) => join(folder, name)));
+}
+
+function opened(app: App): Promise<void> {
+  return app.after(app.page.getByRole("region", { name: "Timeline" }).waitFor());
+}
+
+test("a recording opens by the picker, and a file that is none is refused by its name", async (app) => {
+  await app.open("page=trace", []);
+  await app.page.getByText("Nothing is open yet").waitFor();
+  writeFileSync(join(folder, "notes.txt"), "notes\n");
+  await pick(app, "notes.txt");
+  await app.page.getByText("Cannot read notes.txt: it is not a heft recording").waitFor();
+  await pick(app, "run.heft");
+  await opened(app);
+  expect(await app.exact('[data-lane="faults"]')).toBe(report("--metric faults").total);
+});
+
+test("a series of dumps opens as one timeline", async (app) => {
+  const settings = [`LD_PRELOAD=${run(folder, HEFT, "lib").trim()}`, "HEAPPROFILE=dump"];
+  run(folder, "env", ...settings, "HEAP_PROFILE_ALLOCATION_INTERVAL=30000000", "./indexer", "1");
+  const [first = "", ...others] = readdirSync(folder).filter((name) => /^dump\.\d+\.heap$/.test(name));
+  expect(others.length).toBeGreaterThan(1);
+  await app.open("", []);
+  await pick(app, first, ...others);
+  await opened(app);
+  const { total } = report(`${others.join(" ")} --metric live --at peak`, first);
+  expect([await app.exact('[data-lane="heap"]'), await app.total()]).toEqual([total, total]);
+});
+
+test("a dropped file opens, and says that it is sampled and has no faults", async (app) => {
+  await app.open("", []);
+  const dataTransfer = await app.page.evaluateHandle(
+    (encoded) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([Uint8Array.from(atob(encoded), (letter) => letter.charCodeAt(0))], "small.heft"));
+      return transfer;
+    },
+    readFileSync(join(folder, "small.heft"), "base64"),
+  );
+  await app.page.dispatchEvent("main", "drop", { dataTransfer });
+  await opened(app);
+  expect(await app.total()).toBe(report("--metric live --at peak", "small.heft").total);
+  await app.button(/Sampled every 16.0 KiB/).waitFor();
+  await app.tab("Events");
+  await app.page.getByText("This recording holds no page faults").waitFor();
+});
+
+test("lost events and warnings are in the header", async (app) => {
+  run(folder, HEFT, "record", "-o", "lossy.heft", "--only", "faults", "--buffer", "64K", "--", "./indexer", "2");
+  const whole = readFileSync(join(folder, "lossy.heft"));
+  writeFileSync(join(folder, "lossy.heft"), whole.subarray(0, -3));
+  const { lost } = report("--metric faults", "lossy.heft");
+  await app.open("", ["lossy.heft"]);
+  await app.click(new RegExp(`^${lost === 0 ? "No events" : count(lost)} lost.* warning`));
+  await app.page.getByText("The recording is cut short").waitFor();
+});
+
+test("reload and Back bring the view back", async (app) => {
+  await app.open();
+  const before = await app.rows("Statistics");
+  await app.click("Zero Fill Page");
+  await dragBetween(
+    app.page,
+    await pointIn(track(app.page, "faults"), 0.1),
+    await pointIn(track(app.page, "faults"), 0.9),
+  );
+  await app.tab("Call Tree");
+  await app.press("h");
+  const tree = await app.rows("Call tree");
+  expect(await app.total()).toBe(report(`--metric fault-time --kind zero-fill ${app.selectedTime()}`).total);
+  await app.after(app.page.reload());
+  expect(await app.rows("Call tree")).toEqual(tree);
+  for (let step = 0; step < 4; step++) await app.after(app.page.goBack());
+  expect(await app.rows("Statistics")).toEqual(before);
+});
+
+test("the three parts resize", async (app) => {
+  await app.open();
+  const [timeline, side] = [app.page.getByRole("region", { name: "Timeline" }), app.page.locator("aside")];
+  const divider = (name: string) => app.page.getByRole("separator", { name });
+  await dragBetween(app.page, await pointIn(divider("Resize the timeline"), 0.5), [700, 800]);
+  await dragBetween(app.page, await pointIn(divider("Resize the side panel"), 0.5), [900, 1000]);
+  expect((await pointIn(timeline, 0, 1))[1]).toBeCloseTo(800, -1);
+  expect((await pointIn(side, 0, 0))[0]).toBeCloseTo(900, -1);
+});
+
+test("the theme follows the system until it is switched, and ? lists the keys", async (app) => {
+  const background = (): Promise<string> => app.page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  await app.page.emulateMedia({ colorScheme: "dark" });
+  await app.open();
+  expect(await background()).toBe("rgb(22, 26, 34)");
+  await app.press("t");
+  await app.after(app.page.reload());
+  expect(await background()).toBe("rgb(255, 255, 255)");
+  await app.press("?");
+  expect(await app.page.getByRole("dialog").textContent()).toContain("Zoom in and out at the pointer");
+});
+
+test("empty, loading and error states", async (app) => {
+  await app.open("kinds=swap-from-zram");
+  await app.page.getByText("No faults here").waitFor();
+  await app.page.route("**/api/events", () => undefined);
+  await app.page.getByRole("tab", { name: "Events" }).click();
+  await app.page.getByText("Loading…").waitFor();
+  await app.open("tids=1");
+  await app.page.getByText("The recording has no tid 1").first().waitFor();
+  app.servers.at(-1)?.process.kill("SIGKILL");
+  await app.click("Clear the selection");
+  await app.page.getByText("heft does not answer").first().waitFor();
+});

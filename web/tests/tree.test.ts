@@ -1,0 +1,213 @@
+// The call tree, the flame graph, the functions, and comparisons.
+
+import { expect } from "vitest";
+import { bytes, duration } from "../src/format";
+import { type App, type Report, report, test } from "./support/app";
+import { flamePoint } from "./support/browser";
+
+const NO_LEVELS = "tab=call-tree&hiddenLevels=process&hiddenLevels=operation&hiddenLevels=thread";
+
+/** Each row's Local and Weight must be those of the report's stacks that end there and pass through there. */
+async function expectTree(app: App, options: string, file?: string, weight = "Weight"): Promise<void> {
+  const [stacks, rows, path] = [report(`--by stack ${options}`, file), await app.rows("Call tree"), [] as string[]];
+  const sum = (passes: (name: string) => boolean): number =>
+    stacks.rows.reduce((sum, { name, self }) => sum + (passes(name) ? self : 0), 0);
+  expect(rows.length).toBeGreaterThan(1);
+  expect(await app.total()).toBe(stacks.total);
+  for (const row of rows) {
+    path.splice(row.depth, path.length, row.name);
+    const own = path.join(";");
+    const total = sum((name) => `${name};`.startsWith(`${own};`));
+    const local = options.includes("--invert") ? (row.depth === 0 ? total : 0) : sum((name) => name === own);
+    expect([own, row.Local, row[weight]]).toEqual([own, local, total]);
+    if (weight === "Weight") expect(row["%"]).toBeCloseTo((100 * total) / stacks.total);
+  }
+}
+
+function totalOf({ rows }: Report, name: string): number {
+  return rows.find((row) => row.name === name)?.total ?? Number.NaN;
+}
+
+test("the call tree is the report's, for every metric", async (app) => {
+  await app.open(NO_LEVELS);
+  for (const metric of ["fault-time", "faults", "live --at peak", "temporary", "allocated"]) {
+    await app.choose("Metric", metric.replace(/ .*/, ""));
+    await expectTree(app, `--metric ${metric}`);
+  }
+  expect((await app.rows("Call tree")).find(({ name }) => name === "__libc_start_main")?.Library).toBe("libc.so.6");
+  await app.choose("Unit", "true");
+  await expectTree(app, "--metric allocated --blocks");
+  await app.choose("Metric", "mapped");
+  expect(await app.total()).toBe(report("--metric mapped --at peak --blocks").total);
+});
+
+test("process, operation and thread levels can be hidden", async (app) => {
+  await app.open("tab=call-tree");
+  for (const [level, grouping] of Object.entries({ Process: "process", Operation: "kind", Thread: "thread" })) {
+    const [top] = await app.rows("Call tree");
+    expect(top?.Symbol).toMatch(new RegExp(`${level.toLowerCase()}$`));
+    expect(top?.Weight).toBe(report(`--metric fault-time --by ${grouping}`).rows[0]?.self);
+    await app.option(level);
+  }
+  await expectTree(app, "--metric fault-time");
+});
+
+test("Invert and Hide System Libraries", async (app) => {
+  await app.open(NO_LEVELS);
+  await app.option("Invert");
+  await expectTree(app, "--metric fault-time --invert");
+  await app.option("Hide System Libraries");
+  await expectTree(app, "--metric fault-time --invert --hide-system");
+  await app.press("i");
+  await expectTree(app, "--metric fault-time --hide-system");
+});
+
+test("the Sample Count Filter keeps nodes within its limits, and their ancestors", async (app) => {
+  await app.open(`${NO_LEVELS}&metric=faults&hideSystem=1`);
+  const wanted = totalOf(report("--metric faults"), "merge_shards");
+  await app.click("Sample Count Filter");
+  await app.after(app.page.getByLabel("Minimum").fill(`${wanted}`));
+  const counts = (await app.rows("Call tree")).map(({ Count }) => Number(Count));
+  expect(Math.min(...counts)).toBe(wanted);
+  await app.after(app.page.getByLabel("Maximum").fill(`${wanted}`));
+  expect((await app.rows("Call tree")).map(({ name }) => name)).toEqual(["main", "merge_shards"]);
+  await expectTree(app, "--metric faults --hide-system");
+});
+
+test("symbols and libraries are cut, listed, and reset one by one or all at once", async (app) => {
+  await app.open(`${NO_LEVELS}&metric=allocated`);
+  await app.after(app.row("serve_queries").click());
+  await app.click("Symbol Filter");
+  await expectTree(app, "--metric allocated --prune ^serve_queries$");
+  await app.after(app.row("__libc_start_main").click());
+  await app.click("Library Filter");
+  await expectTree(app, "--metric allocated --prune ^serve_queries$ --prune-library ^libc.so.6$");
+  const cuts = app.page.getByRole("region", { name: "Cuts" }).locator(".tag");
+  expect(await cuts.allTextContents()).toEqual(["symbol serve_queries", "library libc.so.6"]);
+  await app.click("Reset libc.so.6");
+  await expectTree(app, "--metric allocated --prune ^serve_queries$");
+  await app.click("Reset all");
+  await expectTree(app, "--metric allocated");
+});
+
+test("the Input Filter keeps its matches with their ancestors and descendants, and marks them", async (app) => {
+  await app.open(`${NO_LEVELS}&metric=allocated`);
+  await app.press("/");
+  await app.after(app.page.keyboard.type("Skip_List"));
+  await expectTree(app, "--metric allocated --focus skip_list");
+  expect((await app.rows("Call tree")).at(-1)?.name).toMatch(/^std::/);
+  expect(await app.page.getByRole("grid").locator("mark").allTextContents()).toEqual(["skip_list"]);
+  await app.after(app.page.keyboard.type("?"));
+  await app.page.getByText("Nothing matches").waitFor();
+});
+
+test("the side panel has the heaviest stack through the selected node, with files and lines", async (app) => {
+  await app.open(`${NO_LEVELS}&metric=allocated&hideSystem=1`);
+  await app.after(app.row("merge_shards").click());
+  const lines = report("--metric allocated --hide-system --by line --focus ^build_skip_list$");
+  const line = (name: string): string =>
+    lines.rows
+      .find((it) => it.name.startsWith(`${name} `))
+      ?.name.split("/")
+      .at(-1) ?? "?";
+  const stack = await app.stack();
+  expect(stack).toHaveLength(3);
+  expect(stack[0]).toContain(line("main"));
+  expect(stack[2]).toBe(`build_skip_list${bytes(lines.total)}${line("build_skip_list")} · indexer`);
+});
+
+test("the keyboard walks and folds the tree, and a deep node of an inverted one survives a reload", async (app) => {
+  await app.open(`${NO_LEVELS}&metric=allocated&invert=1`);
+  const selected = (): Promise<string | null> => app.page.locator("tr[aria-selected=true] .symbol").textContent();
+  await app.page.getByRole("grid").focus();
+  await app.press("ArrowDown");
+  expect(await selected()).toBe("score");
+  await app.press("ArrowLeft");
+  expect((await app.rows("Call tree"))[1]?.depth).toBe(0);
+  for (let press = 0; press < 3; press++) await app.press("ArrowRight");
+  expect(await selected()).toBe("main");
+  await expect.poll(() => app.page.locator("aside [aria-current=true]").textContent()).toMatch(/^main/);
+  await app.page.waitForTimeout(200);
+  await app.open(new URL(app.page.url()).hash.slice(1));
+  expect(await selected()).toBe("main");
+});
+
+test("the flame graph goes into a frame, and back by a right click or an ancestor", async (app) => {
+  await app.open(`${NO_LEVELS}&metric=allocated&hideSystem=1`);
+  await app.click("Flame");
+  const hover = async (row: number, across: number): Promise<string> => {
+    await app.after(app.page.mouse.move(...(await flamePoint(app.page, row, across))));
+    return app.tooltip();
+  };
+  const click = async (row: number, button: "left" | "right" = "left"): Promise<void> =>
+    app.after(app.page.mouse.click(...(await flamePoint(app.page, row, 0.01)), { button }));
+  const weight = totalOf(report("--metric allocated --hide-system"), "serve_queries");
+  expect(await hover(2, 0.01)).toContain(`serve_queriesindexerBytes${bytes(weight)}`);
+  const atTheEdge = await hover(1, 0.97);
+  expect(atTheEdge).not.toMatch(/^main/);
+
+  await click(1);
+  expect(await hover(1, 0.97)).toMatch(/^main/);
+  await click(3);
+  expect(await hover(3, 0.999)).toMatch(/^score/);
+  await click(5, "right");
+  expect([await hover(1, 0.999), await hover(2, 0.9)]).toEqual([
+    expect.stringMatching(/^main/),
+    expect.not.stringMatching(/^serve/),
+  ]);
+  await click(3);
+  await click(0);
+  expect(await hover(1, 0.97)).toBe(atTheEdge);
+
+  await app.choose("Metric", "fault-time");
+  await app.after(app.page.getByLabel("Input Filter").fill("renumber"));
+  const time = report("--metric fault-time --focus renumber").total;
+  expect(await hover(3, 0.5)).toContain(`renumberindexerDuration${duration(time)}`);
+});
+
+test("the top functions are the report's, on the screen and as CSV", async (app) => {
+  await app.open("tab=functions&metric=allocated");
+  const { rows } = report("--metric allocated");
+  const shown = (await app.rows("Functions")).map((row) => ({ name: row.name, self: row.Local, total: row.Weight }));
+  expect(shown.length).toBeGreaterThan(8);
+  expect(shown).toEqual(rows.slice(0, shown.length));
+  const csv = (await app.csv()).trim().split("\n");
+  expect(csv).toHaveLength(rows.length + 1);
+  expect(csv[1]).toContain(`score,indexer,${rows[0]?.self},${rows[0]?.total},`);
+  await app.click("Weight");
+  await app.after(app.row("serve_queries").click());
+  expect((await app.rows("Functions"))[0]?.Weight).toBe(Math.max(...rows.map(({ total }) => total)));
+  expect((await app.stack()).at(-1)).toMatch(/^score/);
+});
+
+test("two recordings compare as the report subtracts them", async (app) => {
+  await app.open(`page=compare&${NO_LEVELS}`, ["small.heft", "run.heft"]);
+  await expectTree(app, "--metric live --at peak --base small.heft", "run.heft", "Change");
+  await app.click("Swap");
+  await app.choose("Metric", "allocated");
+  await expectTree(app, "--metric allocated --base run.heft", "small.heft", "Change");
+});
+
+test("two moments compare, and the flame graph is coloured by growth", async (app) => {
+  const peak = Math.floor(report("--metric live --at peak").at_seconds * 1000);
+  await app.open(`page=compare&hideSystem=1&${NO_LEVELS}`);
+  const setMoment = async (side: string, moment: string): Promise<void> => {
+    await app.page.getByLabel(`${side}: moment`).fill(moment);
+    await app.press("Enter");
+  };
+  /** How much redder than blue the first frame is. */
+  const warmth = (): Promise<number> =>
+    app.page.getByRole("img", { name: "Flame graph" }).evaluate((canvas: HTMLCanvasElement) => {
+      const [red = 0, , blue = 0] = canvas.getContext("2d")?.getImageData(200, 22, 1, 1).data ?? [];
+      return red - blue;
+    });
+  await setMoment("Before", "1ms");
+  await setMoment("After", `${peak}ms`);
+  await expectTree(app, `--metric live --hide-system --base 1ms --at ${peak}ms`, undefined, "Change");
+  await app.click("Flame");
+  expect(await warmth()).toBeGreaterThan(40);
+  await app.click("Swap");
+  expect(await warmth()).toBeLessThan(-40);
+  await setMoment("After", "99s");
+  await app.page.getByText("past the end of the recording").first().waitFor();
+});
