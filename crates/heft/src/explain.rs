@@ -6,18 +6,20 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
-use heft_profile::query::Selection;
-use heft_profile::query::evidence::{Churn, Growth};
-use heft_report::evidence::{churn, growth};
+use heft_profile::query::evidence::{Churn, Growth, Ledger};
+use heft_profile::query::{Moment, Selection};
+use heft_report::evidence::{churn, growth, rss};
 use heft_report::units;
 use options::{DumpOptions, OutputOptions, StackOptions};
 use regex::Regex;
 
+use crate::report::parse_moment;
 use crate::{BAD_INPUT, terminal};
 
 const EXAMPLES: &str = "Examples:
+  heft explain rss run.heft                  why RSS was what it was at its peak
   heft explain growth run.heft               what looks like a leak
   heft explain growth run.heft --from 2m     the same, after a long warm-up
   heft explain growth jeprof.*.heap          from a series of dumps
@@ -34,6 +36,9 @@ pub struct Arguments {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 
+    /// When to look, for rss [default: peak]
+    #[arg(long, value_name = "peak|end|TIME", value_parser = parse_moment, help_heading = "Selection")]
+    at: Option<Moment>,
     /// Look only from here on, such as 1.5s or 10m
     #[arg(long, value_name = "TIME", value_parser = units::parse_time, help_heading = "Selection")]
     from: Option<Duration>,
@@ -57,6 +62,8 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Question {
+    /// Why RSS is what it is, as a ledger that adds up to it
+    Rss,
     /// What keeps growing, ranked by the evidence of a leak
     Growth,
     /// What is wasted on short-lived blocks, growing buffers and repeated faults
@@ -64,10 +71,16 @@ enum Question {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let Arguments { question, files, from, to, pid: pids, tid: tids, stacks, dumps, output } = arguments;
+    let Arguments { question, files, at, from, to, pid: pids, tid: tids, stacks, dumps, output } = arguments;
     let (selection, filters) = (Selection { from, to, pids, tids, ..Selection::default() }, stacks.filters());
+    ensure!(at.is_none() || matches!(question, Question::Rss), "--at applies to rss; give --from and --to instead");
     let profile = dumps.open(&files)?;
     let (is_answered, quality) = match question {
+        Question::Rss => {
+            let answer = Ledger::new(&profile, &Selection { at: at.unwrap_or(Moment::Peak), ..selection }, &filters)?;
+            output.write(&answer, rss::write_text, rss::write_json)?;
+            (!answer.entries.is_empty(), answer.quality)
+        }
         Question::Growth => {
             let answer = Growth::new(&profile, &selection, &filters)?;
             output.write(&answer, growth::write_text, growth::write_json)?;

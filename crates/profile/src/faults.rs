@@ -207,7 +207,7 @@ pub struct FaultBatch {
     pub last_start: u64,
     pub last_end: u64,
     pub count: u64,
-    /// In the order of their groups, where they are much fewer than the faults.
+    /// In the order of their groups, where they are much fewer than the faults, or all that is left of them.
     pub tallies: Option<Vec<(GroupId, Tally)>>,
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Amount, Fault, ProcessId, Scale, SiteId};
+use crate::{Amount, Fault, Holding, ProcessId, Scale, SiteId};
 
 /// How long a block lived, by powers of ten from 10 µs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -153,7 +153,7 @@ impl Segment {
 #[error("{0}")]
 pub struct HistoryError(pub String);
 
-/// The contents of a profile's segments and batches, by index. The ids in them are valid in that profile.
+/// The contents of a profile's segments, batches and snapshots, by index. The ids in them are valid in that profile.
 pub trait History: Send + Sync {
     fn events(&self, segment: usize) -> Result<Vec<Event>, HistoryError>;
 
@@ -162,6 +162,10 @@ pub trait History: Send + Sync {
 
     fn faults(&self, _batch: usize) -> Result<Arc<Vec<Fault>>, HistoryError> {
         Ok(Arc::default())
+    }
+
+    fn holdings(&self, _snapshot: usize) -> Result<Vec<Holding>, HistoryError> {
+        Ok(Vec::new())
     }
 }
 

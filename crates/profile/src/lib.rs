@@ -22,5 +22,5 @@ pub use history::{Age, Event, Flow, History, HistoryError, Level, Levels, Proces
 pub use model::{Ending, Frame, Library, Location, Process, Profile, Run, Site, Stack, Thread, file_name};
 pub use query::Query;
 pub use roles::{is_allocator_entry, is_allocator_library, is_system_path};
-pub use rss::{Rss, RssSample};
+pub use rss::{Detail, Holder, Holding, Pages, Rss, RssSample, Snapshot};
 pub use segment::SegmentBuilder;

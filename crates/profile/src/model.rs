@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::query::Metric;
 use crate::{
     Column, FaultBatch, FaultGroup, FrameId, GroupId, History, LibraryId, LocationId, Mapping, MappingId, NameId,
-    Owner, ProcessId, RssSample, Scale, Segment, SiteId, StackId, ThreadId, Tracing,
+    Owner, ProcessId, RssSample, Scale, Segment, SiteId, Snapshot, StackId, ThreadId, Tracing,
 };
 
 /// Every id in a profile is valid in it.
@@ -28,6 +28,8 @@ pub struct Profile {
     pub mappings: Column<MappingId, Mapping>,
     pub fault_groups: Column<GroupId, FaultGroup>,
     pub fault_batches: Vec<FaultBatch>,
+    /// Each process's are in order of time.
+    pub snapshots: Vec<Snapshot>,
     pub history: Box<dyn History>,
 }
 
@@ -47,6 +49,7 @@ impl Default for Profile {
             mappings: Column::default(),
             fault_groups: Column::default(),
             fault_batches: Vec::new(),
+            snapshots: Vec::new(),
             history: Box::new(Vec::new()),
         }
     }
@@ -75,6 +78,10 @@ pub struct Run {
     /// `None` if it holds no faults.
     pub tracing: Option<Tracing>,
     pub why_no_faults: Option<String>,
+    /// Before this time only totals are left, so that the file stays within its size.
+    pub detail_from: Duration,
+    /// The kernel's OOM killer struck as the command was killed.
+    pub was_out_of_memory: bool,
 }
 
 impl Run {
@@ -151,9 +158,18 @@ pub struct Process {
     pub ended: Option<Duration>,
     /// In order of time.
     pub rss: Vec<RssSample>,
+    /// Its RSS was read as it exited, so no peak can have been missed.
+    pub has_last_rss: bool,
+    /// It was running before the recording began, so its older blocks are not known.
+    pub was_attached: bool,
 }
 
 impl Process {
+    /// Whether its RSS may have risen further after the last reading.
+    pub fn may_have_hidden_peak(&self) -> bool {
+        self.ended.is_some() && !self.has_last_rss
+    }
+
     /// `None` if it ended before its RSS was read.
     pub fn peak_rss(&self) -> Option<u64> {
         self.rss.iter().map(|sample| sample.rss.highest.max(sample.rss.total())).max()

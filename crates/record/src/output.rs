@@ -2,6 +2,8 @@
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use crate::Error;
@@ -24,7 +26,7 @@ impl Output {
         match opened {
             Ok(file) => {
                 if let Some(caller) = Caller::of_sudo().filter(|_| file.metadata().is_ok_and(|file| file.is_file())) {
-                    _ = std::os::unix::fs::fchown(&file, Some(caller.uid), Some(caller.gid));
+                    _ = fchown(&file, Some(caller.uid), Some(caller.gid));
                 }
                 Ok(Self { file, path, was_created, is_written: false })
             }
@@ -44,6 +46,20 @@ impl Output {
         &self.path
     }
 
+    pub fn is_regular(&self) -> bool {
+        self.file.metadata().is_ok_and(|file| file.is_file())
+    }
+
+    /// Puts a new file in this one's place at one stroke, so that a reader always finds a whole one.
+    pub fn replace<T>(&mut self, rewrite: impl FnOnce(&File, &File) -> io::Result<T>) -> io::Result<T> {
+        let (path, old) = (self.path.canonicalize()?, File::open(format!("/proc/self/fd/{}", self.file.as_raw_fd()))?);
+        let (partial, before) = (path.with_file_name(format!(".heft.{}.partial", std::process::id())), old.metadata()?);
+        let new = OpenOptions::new().write(true).create_new(true).mode(before.mode()).open(&partial)?;
+        _ = fchown(&new, Some(before.uid()), Some(before.gid()));
+        let result = rewrite(&old, &new).and_then(|result| fs::rename(&partial, &path).map(|()| result));
+        result.inspect(|_| self.file = new).inspect_err(|_| _ = fs::remove_file(&partial))
+    }
+
     pub fn is_written(&self) -> bool {
         self.is_written
     }
@@ -58,7 +74,7 @@ fn default_name(program: &Path, pid: u32, extra: &str) -> PathBuf {
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if !std::mem::replace(&mut self.is_written, true) && self.file.metadata()?.is_file() {
+        if !std::mem::replace(&mut self.is_written, true) && self.is_regular() {
             self.file.set_len(0)?;
         }
         self.file.write(bytes)

@@ -174,7 +174,9 @@ pub fn write_summary(summary: &Summary, top: usize, output: &mut impl Write) -> 
         ),
         mapped: if_held(Metric::Mapped, section(&summary.mapped)),
         faults: summary.faults.as_ref().map(|faults| fault_fields(faults, top)),
-        peak_rss: summary.peak_rss.as_ref().map(|(process, bytes)| json!({ "bytes": bytes, "process": process })),
+        peak_rss: summary.peak_rss.as_ref().map(
+            |(process, bytes)| json!({ "bytes": bytes, "process": process, "at_least": summary.may_rss_be_higher }),
+        ),
     };
     write_line(&fields, output)
 }

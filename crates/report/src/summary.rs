@@ -55,7 +55,8 @@ pub fn write(summary: &Summary, top: usize, style: Style, output: &mut impl Writ
     writeln!(output, "{}", style.bold(&names::elide(&command, style.width.unwrap_or(200))))?;
     let has_ended = run.ending == Some(Ending::Stopped) && summary.have_all_ended && summary.processes > 0;
     let outcome = if has_ended { "Ended".into() } else { outcome(run.ending) };
-    let outcome = format!("{outcome} after {}", units::time(run.duration));
+    let cause = if run.was_out_of_memory { ", just as the OOM killer struck" } else { "" };
+    let outcome = format!("{outcome} after {}{cause}", units::time(run.duration));
     let processes = units::counted(summary.processes as i64, "process", "processes");
     match &run.origin {
         Some(origin) => writeln!(output, "{}", names::printable(origin))?,
@@ -68,7 +69,8 @@ pub fn write(summary: &Summary, top: usize, style: Style, output: &mut impl Writ
     }
     if let Some((process, bytes)) = &summary.peak_rss {
         let whose = if summary.processes > 1 { format!(", in {}", names::printable(process)) } else { String::new() };
-        writeln!(output, "Peak RSS: {}{whose}", units::bytes(*bytes as i64))?;
+        let bound = if summary.may_rss_be_higher { "at least " } else { "" };
+        writeln!(output, "Peak RSS: {bound}{}{whose}", units::bytes(*bytes as i64))?;
     }
     if let Some(period) = run.scale.period() {
         writeln!(output, "Heap figures are estimates: sampled every {}", units::bytes(period as i64))?;

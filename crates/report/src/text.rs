@@ -21,6 +21,7 @@ fn title(table: &Table) -> String {
         (Metric::Temporary, _) => "Temporary bytes",
         (Metric::Mapped, Unit::Count) => "Mapped ranges",
         (Metric::Mapped, _) => "Mapped bytes",
+        (Metric::Resident, _) => "Resident bytes",
         (Metric::Faults, _) => "Page faults",
         (Metric::FaultTime, _) => "Time in page faults",
     };

@@ -29,6 +29,10 @@ pub const GROUPS: Kind = *b"GRUP";
 pub const FAULTS: Kind = *b"FALT";
 pub const BATCH: Kind = *b"BTCH";
 pub const RSS: Kind = *b"RSSM";
+pub const HOLDINGS: Kind = *b"HOLD";
+pub const SNAPSHOT: Kind = *b"SNAP";
+/// Those that no later chunk refers to.
+pub const DETAILS: [Kind; 7] = [EVENTS, TOTALS, SEGMENT, FAULTS, BATCH, HOLDINGS, SNAPSHOT];
 
 /// Whether a file that starts so is a recording, whole or not.
 pub fn looks_like_recording(start: &[u8]) -> bool {
@@ -66,6 +70,10 @@ impl<W: Write> ChunkWriter<W> {
         Ok(())
     }
 
+    pub fn copy(&mut self, source: &Source, chunk: &Chunk) -> io::Result<()> {
+        source.read(chunk.offset, CHUNK_HEADER + chunk.stored_length).map(|bytes| self.pending.extend(bytes))
+    }
+
     pub fn flush(&mut self) -> io::Result<()> {
         self.output.write_all(&self.pending)?;
         self.written += self.pending.len() as u64;
@@ -75,6 +83,11 @@ impl<W: Write> ChunkWriter<W> {
 
     pub fn written(&self) -> u64 {
         self.written
+    }
+
+    /// The output has been replaced by a file of this size.
+    pub fn set_written(&mut self, bytes: u64) {
+        self.written = bytes;
     }
 
     pub fn output(&mut self) -> &mut W {
@@ -137,6 +150,15 @@ impl Source {
             Ok(0) => Err(Error::NotARecording),
             Ok(_) => Ok(()),
         }
+    }
+
+    /// Every whole chunk.
+    pub fn chunks(&self) -> Result<Vec<Chunk>, Error> {
+        let (mut chunks, length) = (Vec::<Chunk>::new(), self.length()?);
+        while let Some(chunk) = self.chunk_at(chunks.last().map_or(FILE_HEADER, Chunk::end), length)? {
+            chunks.push(chunk);
+        }
+        Ok(chunks)
     }
 
     /// The chunk at `offset`, or `None` if the file ends before it does.

@@ -48,6 +48,13 @@ pub enum Fact {
     Tracing(Tracing),
     NoHeap(String),
     NoFaults(String),
+    /// Its RSS has been read for the last time.
+    Exiting(ProcessId),
+    /// Its heap is recorded from the middle of its life.
+    Attached(ProcessId),
+    /// Before this time only totals are left.
+    DetailFrom(Duration),
+    OutOfMemory,
     /// The last fact of a whole recording.
     End(Ending),
 }
@@ -82,6 +89,10 @@ impl Fact {
             }
             Self::NoHeap(reason) => (14, &[], one(reason)),
             Self::NoFaults(reason) => (15, &[], one(reason)),
+            Self::Exiting(process) => (16, &[process.0.into()], &[]),
+            Self::Attached(process) => (17, &[process.0.into()], &[]),
+            Self::DetailFrom(time) => (18, &[nanoseconds(time)], &[]),
+            Self::OutOfMemory => (19, &[], &[]),
         };
         body.numbers(numbers);
         body.texts(texts);
@@ -98,8 +109,21 @@ pub fn decode(mut input: Input<'_>, profile: &mut Profile) -> Result<(), Malform
     Ok(())
 }
 
+/// Copies the facts that later ones do not outdate.
+pub fn keep_lasting(mut input: Input<'_>, output: &mut Vec<u8>) -> Result<(), Malformed> {
+    while !input.is_empty() {
+        let (tag, body) = (input.number()?, input.bytes()?);
+        if ![10, 13, 18].contains(&tag) {
+            output.number(tag);
+            output.bytes(body);
+        }
+    }
+    Ok(())
+}
+
 fn apply(tag: u64, mut body: Input<'_>, profile: &mut Profile) -> Result<(), Malformed> {
     let Profile { run, libraries, processes, threads, .. } = profile;
+    let process_count = processes.len();
     let text = |body: &mut Input<'_>| body.texts().map(|texts| texts.concat());
     match tag {
         1 => {
@@ -150,6 +174,10 @@ fn apply(tag: u64, mut body: Input<'_>, profile: &mut Profile) -> Result<(), Mal
         }
         14 => run.why_no_heap = Some(text(&mut body)?),
         15 => run.why_no_faults = Some(text(&mut body)?),
+        16 => processes[body.id::<ProcessId>(process_count)?].has_last_rss = true,
+        17 => processes[body.id::<ProcessId>(process_count)?].was_attached = true,
+        18 => run.detail_from = Duration::from_nanos(body.number()?),
+        19 => run.was_out_of_memory = true,
         _ => {}
     }
     Ok(())

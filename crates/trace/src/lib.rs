@@ -4,16 +4,19 @@
 
 mod bytes;
 mod chunk;
+mod compact;
 mod events;
 mod facts;
 mod faults;
 mod memory_tables;
 mod reader;
 mod segments;
+mod snapshots;
 mod tables;
 mod writer;
 
 pub use chunk::looks_like_recording;
+pub use compact::compact;
 pub use facts::Fact;
 pub use reader::{open, read};
 pub use tables::SourceLine;

@@ -5,11 +5,11 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use heft_profile::{Event, Fault, History, HistoryError, Profile, Scale, Total};
+use heft_profile::{Event, Fault, History, HistoryError, Holding, Profile, Scale, Total};
 
 use crate::bytes::{Input, Malformed};
 use crate::chunk::{self, Chunk, FILE_HEADER, Source};
-use crate::{Error, events, facts, faults, segments, tables};
+use crate::{Error, events, facts, faults, segments, snapshots, tables};
 
 /// Opens a recording in a regular file, up to its last whole chunk. Every checksum is verified.
 pub fn open(path: &Path) -> Result<Profile, Error> {
@@ -23,7 +23,8 @@ pub fn read(bytes: Vec<u8>) -> Result<Profile, Error> {
 
 struct StoredSegment {
     first_tick: u64,
-    events: Chunk,
+    /// `None` for a checkpoint.
+    events: Option<Chunk>,
     totals: Option<Chunk>,
 }
 
@@ -34,12 +35,16 @@ struct Loader {
     /// The chunks that the next `SEGM` chunk makes a segment of.
     events: Option<Chunk>,
     totals: Option<Chunk>,
-    batches: Vec<Chunk>,
+    /// `None` where only the tallies are left.
+    batches: Vec<Option<Chunk>>,
+    snapshots: Vec<Chunk>,
+    /// The chunk that the next `SNAP` chunk makes a snapshot of.
+    holdings: Option<Chunk>,
     /// The chunk that the next `BTCH` chunk makes a batch of.
     faults: Option<Chunk>,
 }
 
-fn load(source: Source) -> Result<Profile, Error> {
+pub(crate) fn load(source: Source) -> Result<Profile, Error> {
     let length = source.length()?;
     source.check_header(length)?;
     let (mut loader, mut offset) = (Loader::default(), FILE_HEADER);
@@ -50,15 +55,26 @@ fn load(source: Source) -> Result<Profile, Error> {
     if offset == FILE_HEADER {
         return Err(Error::CutAtStart(length));
     }
-    let Loader { mut profile, segments, batches, .. } = loader;
+    let Loader { mut profile, segments, batches, snapshots, .. } = loader;
     let last_tick = profile.segments.last().map_or(0, |segment| segment.last_tick);
     let last_end = profile.fault_batches.iter().map(|batch| batch.last_end).max().unwrap_or(0);
     profile.run.duration =
         profile.run.duration.max(Duration::from_millis(last_tick)).max(Duration::from_nanos(last_end));
     profile.label_unnamed_frames();
     let (scale, sites, processes) = (profile.run.scale, profile.sites.len(), profile.processes.len());
-    let (groups, mappings) = (profile.fault_groups.len(), profile.mappings.len());
-    profile.history = Box::new(StoredHistory { source, segments, batches, scale, sites, processes, groups, mappings });
+    let (groups, mappings, names) = (profile.fault_groups.len(), profile.mappings.len(), profile.names.len());
+    profile.history = Box::new(StoredHistory {
+        source,
+        segments,
+        batches,
+        snapshots,
+        names,
+        scale,
+        sites,
+        processes,
+        groups,
+        mappings,
+    });
     Ok(profile)
 }
 
@@ -81,7 +97,10 @@ impl Loader {
             chunk::FACTS => decode(source, &chunk, |input| facts::decode(input, profile))?,
             chunk::SEGMENT => {
                 let segment = decode(source, &chunk, |input| segments::decode_segment(input, profile.processes.len()))?;
-                let events = self.events.take().ok_or(chunk.damaged("a segment has no events"))?;
+                let events = self.events.take();
+                if events.is_none() && !segment.is_snapshot {
+                    return Err(chunk.damaged("a segment has no events"));
+                }
                 self.segments.push(StoredSegment {
                     first_tick: segment.first_tick,
                     events,
@@ -91,8 +110,17 @@ impl Loader {
             }
             chunk::BATCH => {
                 let batch = decode(source, &chunk, |input| faults::decode_batch(input, profile))?;
-                self.batches.push(self.faults.take().ok_or(chunk.damaged("a batch has no faults"))?);
+                if self.faults.is_none() && batch.tallies.is_none() {
+                    return Err(chunk.damaged("a batch has no faults"));
+                }
+                self.batches.push(self.faults.take());
                 profile.fault_batches.push(batch);
+            }
+            chunk::SNAPSHOT => {
+                let snapshot =
+                    decode(source, &chunk, |input| snapshots::decode_snapshot(input, profile.processes.len()))?;
+                self.snapshots.push(self.holdings.take().ok_or(chunk.damaged("a snapshot has no holdings"))?);
+                profile.snapshots.push(snapshot);
             }
             kind => {
                 source.stored(&chunk)?;
@@ -100,6 +128,7 @@ impl Loader {
                     chunk::EVENTS => self.events = Some(chunk),
                     chunk::TOTALS => self.totals = Some(chunk),
                     chunk::FAULTS => self.faults = Some(chunk),
+                    chunk::HOLDINGS => self.holdings = Some(chunk),
                     _ => {}
                 }
             }
@@ -111,7 +140,9 @@ impl Loader {
 struct StoredHistory {
     source: Source,
     segments: Vec<StoredSegment>,
-    batches: Vec<Chunk>,
+    batches: Vec<Option<Chunk>>,
+    snapshots: Vec<Chunk>,
+    names: usize,
     scale: Scale,
     sites: usize,
     processes: usize,
@@ -125,7 +156,9 @@ fn history_error(error: Error) -> HistoryError {
 
 impl History for StoredHistory {
     fn events(&self, segment: usize) -> Result<Vec<Event>, HistoryError> {
-        let StoredSegment { first_tick, ref events, .. } = self.segments[segment];
+        let StoredSegment { first_tick, events: Some(ref events), .. } = self.segments[segment] else {
+            return Ok(Vec::new());
+        };
         decode(&self.source, events, |input| events::decode(input, first_tick, self.sites, self.processes))
             .map_err(history_error)
     }
@@ -137,6 +170,12 @@ impl History for StoredHistory {
 
     fn faults(&self, batch: usize) -> Result<Arc<Vec<Fault>>, HistoryError> {
         let read = |input: Input<'_>| faults::decode(input, self.groups, self.mappings);
-        decode(&self.source, &self.batches[batch], read).map(Arc::new).map_err(history_error)
+        let Some(chunk) = &self.batches[batch] else { return Ok(Arc::default()) };
+        decode(&self.source, chunk, read).map(Arc::new).map_err(history_error)
+    }
+
+    fn holdings(&self, snapshot: usize) -> Result<Vec<Holding>, HistoryError> {
+        let read = |input: Input<'_>| snapshots::decode_holdings(input, self.sites, self.names);
+        decode(&self.source, &self.snapshots[snapshot], read).map_err(history_error)
     }
 }

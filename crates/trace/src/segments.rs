@@ -22,6 +22,7 @@ pub fn encode_segment(segment: &Segment) -> Vec<u8> {
         put_levels(&mut output, span.levels);
         output.number(span.ends.into());
     }
+    output.extend(segment.is_snapshot.then_some(1));
     output
 }
 
@@ -34,13 +35,8 @@ pub fn decode_segment(mut input: Input<'_>, processes: usize) -> Result<Segment,
     let spans = (0..input.number()?).map(|_| {
         Ok(ProcessSpan { process: input.id(processes)?, levels: levels(&mut input)?, ends: input.number()? != 0 })
     });
-    Ok(Segment {
-        first_tick,
-        last_tick,
-        is_snapshot: false,
-        levels: overall,
-        processes: spans.collect::<Result<_, Malformed>>()?,
-    })
+    let processes = spans.collect::<Result<_, Malformed>>()?;
+    Ok(Segment { first_tick, last_tick, is_snapshot: input.0.first() == Some(&1), levels: overall, processes })
 }
 
 /// `totals` are in the order of their sites.

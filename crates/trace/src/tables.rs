@@ -113,20 +113,24 @@ impl Tables {
         [frames, stacks, sites, names, lines, mappings, groups].map(Vec::len).iter().sum()
     }
 
-    /// Each table comes after those that it refers to, and names before all that would be shown without them.
-    pub fn pending(&mut self) -> [(Kind, &mut Vec<u8>); 8] {
-        [
-            (chunk::FRAMES, &mut self.frames),
-            (chunk::NAMES, &mut self.names),
-            (chunk::LINES, &mut self.lines),
-            (chunk::STACKS, &mut self.stacks),
-            (chunk::SITES, &mut self.sites),
-            (chunk::MAPPINGS, &mut self.mappings),
-            (chunk::GROUPS, &mut self.groups),
-            (chunk::RSS, &mut self.rss),
-        ]
+    /// In the order of [`KINDS`].
+    pub fn pending(&mut self) -> [&mut Vec<u8>; KINDS.len()] {
+        let Self { frames, names, lines, stacks, sites, mappings, groups, rss, .. } = self;
+        [frames, names, lines, stacks, sites, mappings, groups, rss]
     }
 }
+
+/// Each table comes after those that it refers to, and names before all that would be shown without them.
+pub const KINDS: [Kind; 8] = [
+    chunk::FRAMES,
+    chunk::NAMES,
+    chunk::LINES,
+    chunk::STACKS,
+    chunk::SITES,
+    chunk::MAPPINGS,
+    chunk::GROUPS,
+    chunk::RSS,
+];
 
 type RowDecoder = fn(&mut Input<'_>, &mut Profile) -> Result<(), Malformed>;
 

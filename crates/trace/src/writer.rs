@@ -4,13 +4,13 @@ use std::io::{self, Write};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use heft_profile::{
-    Ending, Event, Fault, FaultBatch, FaultGroup, FrameId, GroupId, LibraryId, Mapping, MappingId, NameId, ProcessId,
-    RssSample, Scale, SegmentBuilder, Site, SiteId, Stack, StackId, ThreadId,
+    Ending, Event, Fault, FaultBatch, FaultGroup, FrameId, GroupId, Holding, LibraryId, Mapping, MappingId, NameId,
+    ProcessId, RssSample, Scale, SegmentBuilder, Site, SiteId, Snapshot, Stack, StackId, ThreadId,
 };
 
 use crate::chunk::{self, ChunkWriter};
 use crate::tables::{SourceLine, Tables};
-use crate::{Fact, events, faults, segments};
+use crate::{Fact, events, faults, segments, snapshots, tables};
 
 /// A query reads up to this many bytes of events at each edge of its range.
 const SEGMENT_BYTES: usize = 1 << 20;
@@ -28,6 +28,9 @@ pub struct Writer<W> {
     segment: SegmentBuilder,
     faults: Vec<Fault>,
     fault_count: u64,
+    /// Each with its holdings, encoded.
+    snapshots: Vec<(Snapshot, Vec<u8>)>,
+    segment_bytes: usize,
     tick: u64,
     library_count: u32,
     process_count: u32,
@@ -50,6 +53,8 @@ impl<W: Write> Writer<W> {
             segment: SegmentBuilder::new(scale),
             faults: Vec::new(),
             fault_count: 0,
+            snapshots: Vec::new(),
+            segment_bytes: SEGMENT_BYTES,
             tick: 0,
             library_count: 0,
             process_count: 0,
@@ -128,6 +133,11 @@ impl<W: Write> Writer<W> {
         self.tables.add_rss(process, sample);
     }
 
+    /// `holdings` is not empty.
+    pub fn add_snapshot(&mut self, snapshot: Snapshot, holdings: &[Holding]) {
+        self.snapshots.push((snapshot, snapshots::encode_holdings(holdings)));
+    }
+
     /// Adds an event of `process`. Time moves by [`Self::advance`].
     #[inline(always)]
     pub fn add_event(&mut self, process: ProcessId, event: Event) {
@@ -147,15 +157,25 @@ impl<W: Write> Writer<W> {
     /// Whether it is time to [`Self::flush`], however recent the last time.
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.events.byte_count() >= SEGMENT_BYTES
-            || self.faults.len() >= faults::BATCH_LENGTH
-            || self.facts.len() + self.tables.pending_bytes() >= 4 * SEGMENT_BYTES
+        self.events.byte_count() >= self.segment_bytes
+            || self.faults.len() >= self.segment_bytes / (SEGMENT_BYTES / faults::BATCH_LENGTH)
+            || self.facts.len() + self.tables.pending_bytes() >= 4 * self.segment_bytes
+    }
+
+    /// Makes [`Self::is_full`] true soon enough that one flush is a small part of a file of this size.
+    pub fn pace_for(&mut self, file_bytes: u64) {
+        self.segment_bytes = SEGMENT_BYTES.min(file_bytes as usize / 16);
+    }
+
+    /// The output has been replaced by a compacted copy of this size.
+    pub fn set_written_bytes(&mut self, bytes: u64) {
+        self.chunks.set_written(bytes);
     }
 
     /// Writes everything out, as the recording up to `time`.
     pub fn flush(&mut self, time: Duration, lost: u64) -> io::Result<()> {
         self.chunks.add(chunk::FACTS, &mut self.facts)?;
-        for (kind, rows) in self.tables.pending() {
+        for (kind, rows) in tables::KINDS.into_iter().zip(self.tables.pending()) {
             self.chunks.add(kind, rows)?;
         }
         if self.event_count > 0 {
@@ -171,6 +191,10 @@ impl<W: Write> Writer<W> {
             self.chunks.add(chunk::BATCH, &mut faults::encode_batch(&FaultBatch::summarise(batch)))?;
         }
         self.faults.clear();
+        for (snapshot, mut holdings) in self.snapshots.drain(..) {
+            self.chunks.add(chunk::HOLDINGS, &mut holdings)?;
+            self.chunks.add(chunk::SNAPSHOT, &mut snapshots::encode_snapshot(&snapshot))?;
+        }
         self.add_fact(&Fact::Progress { time, lost });
         self.chunks.add(chunk::FACTS, &mut self.facts)?;
         self.chunks.flush()

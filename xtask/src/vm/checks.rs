@@ -13,6 +13,8 @@ pub const ALL: &[(&str, Check)] = &[
     ("the refusals", refusals),
     ("swap from zram and from a disk", swap),
     ("a cgroup, and the whole system", cgroup_and_all),
+    ("what was in RAM at an OOM kill", out_of_memory),
+    ("swapped pages in the ledger", swapped),
 ];
 
 pub struct Results<'a>(pub &'a Scratch);
@@ -94,8 +96,10 @@ fn swap(results: &Results<'_>) -> Result<()> {
         ("perf_zram", "swap-from-zram"),
         ("ebpf_disk", "swap-from-disk"),
         ("perf_disk", "swap-from-disk"),
-        ("ebpf_both", "swap-from-disk"),
-        ("perf_both", "swap-in"),
+        ("ebpf_disk_first", "swap-from-disk"),
+        ("ebpf_zram_first", "swap-from-zram"),
+        ("perf_disk_first", "swap-in"),
+        ("perf_zram_first", "swap-in"),
     ];
     kinds.into_iter().try_for_each(|(name, kind)| results.has_kind(name, ("read_back", kind, 1000)))
 }
@@ -114,5 +118,28 @@ fn cgroup_and_all(results: &Results<'_>) -> Result<()> {
             ensure!(!rows(&all).any(|row| row.0.starts_with("heft")), "{name} has the recorder: {all}");
         }
     }
+    Ok(())
+}
+
+fn out_of_memory(results: &Results<'_>) -> Result<()> {
+    results.says("out_of_memory", &["Killed by SIGKILL", "OOM killer", "status 137"])?;
+    let table = results.json("report", "out_of_memory", "--metric resident --at peak")?;
+    let rows = table["rows"].as_array().into_iter().flatten();
+    let mebibytes = |name: &str| {
+        rows.clone().find(|row| row["name"] == name).and_then(|row| row["total"].as_i64()).unwrap_or(0) >> 20
+    };
+    // The cgroup's 300 MiB leave about 135 for the last block.
+    let expected = [("load_index", 99..101), ("map_spill", 63..65), ("decode_request", 120..140)];
+    ensure!(expected.iter().all(|(name, range)| range.contains(&mebibytes(name))), "{table}");
+    let ledger = results.json("explain rss", "out_of_memory", "")?;
+    ensure!(ledger["out_of_memory"] == true && ledger["signal"] == 9, "{ledger}");
+    Ok(())
+}
+
+fn swapped(results: &Results<'_>) -> Result<()> {
+    let answer = results.json("explain rss", "swapped", "--at end")?;
+    let is_swapped_mapping =
+        |entry: &Value| entry["name"] == "mapped" && entry["swapped"] == 4_096_000 && entry["bytes"] == 0;
+    ensure!(answer["ledger"].as_array().into_iter().flatten().any(is_swapped_mapping), "{answer}");
     Ok(())
 }

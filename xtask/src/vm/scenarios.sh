@@ -52,10 +52,18 @@ swap_with_both_sources() {
     record "ebpf_$1" --only faults swapper
     record "perf_$1" --only faults --fault-source perf swapper
 }
-swapon /dev/zram0 && swap_with_both_sources zram
-swapon -p 10 /dev/vdb && swap_with_both_sources both
-swapoff /dev/zram0 && swap_with_both_sources disk
-swapoff /dev/vdb
+# A device that is added later is used later, and takes the lowest free number.
+swapon /dev/vdb && swap_with_both_sources disk
+swapon /dev/zram0 && swap_with_both_sources disk_first
+swapoff /dev/vdb && swap_with_both_sources zram
+swapon /dev/vdb && swap_with_both_sources zram_first
+swapoff /dev/vdb /dev/zram0
+
+echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+mkdir /sys/fs/cgroup/small
+echo 300M >/sys/fs/cgroup/small/memory.max
+record out_of_memory sh -c 'echo $$ >/sys/fs/cgroup/small/cgroup.procs; exec killed_at_peak'
+record swapped sh -c 'swapon /dev/zram0; exec swapper stay'
 
 mkdir -p /sys/fs/cgroup/service/worker
 cp /bin/fault_kinds /disk/outsider

@@ -1,4 +1,4 @@
-// Pushes 1,000 pages out to swap, and takes a major fault on each in read_back.
+// Pushes 1,000 pages out to swap, and takes a major fault on each in read_back. With an argument, it leaves them there.
 #include <sys/wait.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -23,7 +23,7 @@ static void reclaim(void) {
     wait(NULL);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
     char *memory = mmap(0, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     madvise(memory, BYTES, MADV_NOHUGEPAGE);
     for (int i = 0; i < BYTES; i++) memory[i] = i / 7;
@@ -32,7 +32,5 @@ int main(void) {
         usleep(100000);
         if (count_resident(memory)) reclaim();
     }
-    // Long enough for the swapped bytes to be read.
-    usleep(200000);
-    read_back(memory);
+    if (argc == 1) read_back(memory);
 }

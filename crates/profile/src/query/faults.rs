@@ -38,6 +38,7 @@ impl<'a> SelectedFaults<'a> {
         let threads = selected_threads(profile, selection)?;
         let from = selection.from.max(selection.base).unwrap_or_default();
         check_in_recording(profile, from)?;
+        check_in_recording(profile, selection.to.unwrap_or(from).min(profile.run.duration))?;
         let nanoseconds = |time: Duration| u64::try_from(time.as_nanos()).unwrap_or(u64::MAX);
         let is_selected = profile.fault_groups.map(|group| {
             threads[profile.sites[group.site].thread]

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use super::faults::{self, SelectedFaults};
 use super::peak::find_peak;
-use super::{Metric, Moment, QueryError, Selection};
-use crate::{Amount, Column, Event, Flow, GroupId, ProcessId, Profile, SiteId, ThreadId, Total};
+use super::resident::views;
+use super::{Metric, Moment, Quality, QueryError, Selection};
+use crate::{Amount, Column, Event, Flow, GroupId, ProcessId, Profile, Segment, SiteId, ThreadId, Total};
 
 /// A place between two events.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,6 +16,7 @@ pub(super) struct Position {
     pub event: usize,
 }
 
+#[derive(Default)]
 pub(super) struct Measurement {
     pub by_site: Column<SiteId, Amount>,
     /// Empty unless it is of faults.
@@ -23,19 +25,51 @@ pub(super) struct Measurement {
     pub time: Option<Duration>,
     /// Whether it is the difference between two moments.
     pub is_change: bool,
+    /// What bears on this selection alone.
+    pub caveats: Quality,
 }
 
 pub(super) fn measure(profile: &Profile, metric: Metric, selection: &Selection) -> Result<Measurement, QueryError> {
     if metric.is_of_faults() {
         let by_group = SelectedFaults::new(profile, selection)?.amounts()?;
-        return Ok(Measurement {
-            by_site: faults::by_site(profile, &by_group),
-            by_group,
-            time: None,
-            is_change: false,
-        });
+        return Ok(Measurement { by_site: faults::by_site(profile, &by_group), by_group, ..Measurement::default() });
     }
-    let (processes, is_selected) = (selected_processes(profile, selection)?, selected_threads(profile, selection)?);
+    let is_selected = selected_threads(profile, selection)?;
+    let mut measurement = match metric {
+        Metric::Resident => measure_resident(profile, selection)?,
+        _ => measure_events(profile, metric, selection)?,
+    };
+    for (id, _) in profile.sites.iter().filter(|(_, site)| !is_selected[site.thread]) {
+        measurement.by_site[id] = Amount::default();
+    }
+    Ok(measurement)
+}
+
+/// The time whose level is subtracted, if any.
+fn base_of(selection: &Selection) -> Option<Duration> {
+    selection.base.or(selection.from.filter(|_| selection.at != Moment::Peak))
+}
+
+fn measure_resident(profile: &Profile, selection: &Selection) -> Result<Measurement, QueryError> {
+    let (chosen, mut caveats) = (views(profile, selection)?, Quality::default());
+    chosen.add_caveats(profile, &mut caveats);
+    chosen.add_provenance(profile, &mut caveats);
+    let mut by_site = chosen.by_site(profile);
+    if let Some(base) = base_of(selection) {
+        let earlier = views(profile, &Selection { at: Moment::Time(base), ..selection.clone() })?;
+        earlier.by_site(profile).iter().for_each(|(site, &amount)| by_site[site] += -amount);
+    }
+    Ok(Measurement {
+        by_site,
+        time: chosen.moment,
+        is_change: base_of(selection).is_some(),
+        caveats,
+        ..Measurement::default()
+    })
+}
+
+fn measure_events(profile: &Profile, metric: Metric, selection: &Selection) -> Result<Measurement, QueryError> {
+    let processes = selected_processes(profile, selection)?;
     let to = selection.to.filter(|&to| to < profile.run.duration);
     let end = Position { segment: profile.segments.len(), event: 0 };
     let locate_or = |time: Option<Duration>, otherwise| time.map_or(Ok(otherwise), |time| locate(profile, time));
@@ -50,7 +84,7 @@ pub(super) fn measure(profile: &Profile, metric: Metric, selection: &Selection) 
             Moment::Time(time) => (locate(profile, time)?, Some(time)),
             Moment::Peak => find_peak(profile, metric, &processes, range).map(|(at, time)| (at, Some(time)))?,
         };
-        base = base.or(selection.from.filter(|_| selection.at != Moment::Peak));
+        base = base_of(selection);
         sum.add_level(position, time.is_some())?;
         if let Some(base) = base {
             sum.negate();
@@ -60,12 +94,12 @@ pub(super) fn measure(profile: &Profile, metric: Metric, selection: &Selection) 
     } else {
         sum.add(range.start.max(locate_or(base, range.start)?), range.end, |_| true)?;
     }
-
-    let mut by_site = sum.by_site;
-    for (id, _) in profile.sites.iter().filter(|(_, site)| !is_selected[site.thread]) {
-        by_site[id] = Amount::default();
-    }
-    Ok(Measurement { by_site, by_group: Column::default(), time, is_change: metric.is_level() && base.is_some() })
+    Ok(Measurement {
+        by_site: sum.by_site,
+        time,
+        is_change: metric.is_level() && base.is_some(),
+        ..Measurement::default()
+    })
 }
 
 /// Also checks the rest of the selection.
@@ -102,6 +136,8 @@ pub(super) fn check_in_recording(profile: &Profile, time: Duration) -> Result<()
     let duration = profile.run.duration;
     if tick_after(time) > duration.as_millis() as u64 + 1 {
         Err(QueryError::PastTheEnd { time, duration })
+    } else if !time.is_zero() && time < profile.run.detail_from {
+        Err(QueryError::Dropped(profile.run.detail_from))
     } else {
         Ok(())
     }
@@ -137,49 +173,67 @@ impl Sum<'_> {
         if !only_living {
             return self.add(Position::default(), position, |_| true);
         }
-        let mut has_ended = profile.processes.map(|_| false);
-        for span in profile.segments[..position.segment].iter().flat_map(|segment| &segment.processes) {
-            has_ended[span.process] |= span.ends;
-        }
-        if position.event > 0 && profile.segments[position.segment].processes.iter().any(|span| span.ends) {
-            for event in profile.history.events(position.segment)?.iter().take(position.event) {
-                if let Event::ProcessEnd(process) = *event {
-                    has_ended[process] = true;
-                }
-            }
-        }
+        let has_ended = ended_by(profile, position)?;
         self.add(Position::default(), position, |site| !has_ended[profile.process_of(site)])
     }
 
     fn add(&mut self, start: Position, end: Position, counts: impl Fn(SiteId) -> bool) -> Result<(), QueryError> {
         let Self { profile, metric, by_site } = self;
-        let mut add = |Total { site, flow, amount }: Total| {
+        let add = |Total { site, flow, amount }: Total| {
             let is_relevant = match *metric {
                 Metric::Live => flow.is_heap(),
                 Metric::Mapped => !flow.is_heap(),
                 Metric::Allocated => flow == Flow::Allocated,
                 Metric::Temporary => flow == Flow::FreedYoung,
-                Metric::Faults | Metric::FaultTime => false,
+                Metric::Resident | Metric::Faults | Metric::FaultTime => false,
             };
             if is_relevant && counts(site) {
                 by_site[site] += if flow.adds() || !metric.is_level() { amount } else { -amount };
             }
         };
-        for segment in start.segment..end.segment + usize::from(end.event > 0) {
-            if *metric == Metric::Mapped && profile.segments[segment].levels.mapped.highest == 0 {
-                continue;
-            }
-            let first = if segment == start.segment { start.event } else { 0 };
-            let last = if segment == end.segment { end.event } else { usize::MAX };
-            let totals = if (first, last) == (0, usize::MAX) { profile.history.totals(segment)? } else { None };
-            match totals {
-                Some(totals) => totals.into_iter().for_each(&mut add),
-                None => {
-                    let events = profile.history.events(segment)?.into_iter().take(last).skip(first);
-                    events.filter_map(|event| event.total(profile.run.scale)).for_each(&mut add);
-                }
+        let may_matter =
+            |segment: &Segment| *metric != Metric::Mapped || segment.is_snapshot || segment.levels.mapped.highest != 0;
+        for_each_total(profile, start, end, may_matter, add)
+    }
+}
+
+/// Which processes have ended before a position.
+pub(super) fn ended_by(profile: &Profile, position: Position) -> Result<Column<ProcessId, bool>, QueryError> {
+    let mut has_ended = profile.processes.map(|_| false);
+    for span in profile.segments[..position.segment].iter().flat_map(|segment| &segment.processes) {
+        has_ended[span.process] |= span.ends;
+    }
+    if position.event > 0 && profile.segments[position.segment].processes.iter().any(|span| span.ends) {
+        for event in profile.history.events(position.segment)?.iter().take(position.event) {
+            if let Event::ProcessEnd(process) = *event {
+                has_ended[process] = true;
             }
         }
-        Ok(())
     }
+    Ok(has_ended)
+}
+
+/// Passes on all that moves between two positions, as the totals of whole segments where those are at hand.
+pub(super) fn for_each_total(
+    profile: &Profile,
+    start: Position,
+    end: Position,
+    may_matter: impl Fn(&Segment) -> bool,
+    mut add: impl FnMut(Total),
+) -> Result<(), QueryError> {
+    for segment in
+        (start.segment..end.segment + usize::from(end.event > 0)).filter(|&at| may_matter(&profile.segments[at]))
+    {
+        let first = if segment == start.segment { start.event } else { 0 };
+        let last = if segment == end.segment { end.event } else { usize::MAX };
+        let totals = if (first, last) == (0, usize::MAX) { profile.history.totals(segment)? } else { None };
+        match totals {
+            Some(totals) => totals.into_iter().for_each(&mut add),
+            None => {
+                let events = profile.history.events(segment)?.into_iter().take(last).skip(first);
+                events.filter_map(|event| event.total(profile.run.scale)).for_each(&mut add);
+            }
+        }
+    }
+    Ok(())
 }

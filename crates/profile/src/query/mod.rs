@@ -4,12 +4,14 @@
 //! frames. [`Table`] and [`Summary`] are two views of the result.
 
 pub mod browse;
+pub mod checkpoints;
 pub mod evidence;
 mod faults;
 mod graph;
 mod measure;
 mod notes;
 mod peak;
+mod resident;
 mod stacks;
 mod statistics;
 mod summary;
@@ -53,6 +55,8 @@ pub enum Metric {
     Temporary,
     /// Anonymous mappings that the program made itself and has not unmapped.
     Mapped,
+    /// Bytes in RAM, by who allocated or mapped them.
+    Resident,
     /// Page faults, by their number.
     Faults,
     /// Page faults, by their duration.
@@ -60,8 +64,8 @@ pub enum Metric {
 }
 
 impl Metric {
-    pub const ALL: [Self; 6] =
-        [Self::Live, Self::Allocated, Self::Temporary, Self::Mapped, Self::Faults, Self::FaultTime];
+    pub const ALL: [Self; 7] =
+        [Self::Live, Self::Allocated, Self::Temporary, Self::Mapped, Self::Resident, Self::Faults, Self::FaultTime];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -69,6 +73,7 @@ impl Metric {
             Self::Allocated => "allocated",
             Self::Temporary => "temporary",
             Self::Mapped => "mapped",
+            Self::Resident => "resident",
             Self::Faults => "faults",
             Self::FaultTime => "fault-time",
         }
@@ -89,7 +94,7 @@ impl Metric {
 
     /// Whether it describes one moment, and not a stretch of time.
     pub fn is_level(self) -> bool {
-        matches!(self, Self::Live | Self::Mapped)
+        matches!(self, Self::Live | Self::Mapped | Self::Resident)
     }
 }
 
@@ -234,6 +239,12 @@ pub enum QueryError {
     NoHeap(String),
     #[error("the recording holds no page faults: {0}")]
     NoFaults(String),
+    #[error(
+        "the profile has no snapshots of what was in RAM; `heft record -- COMMAND` takes them, unless --only is given"
+    )]
+    NoSnapshots,
+    #[error("only totals are left of the time before {:.3} s, which was dropped to stay within --max-size", .0.as_secs_f64())]
+    Dropped(Duration),
     #[error(transparent)]
     History(#[from] HistoryError),
 }

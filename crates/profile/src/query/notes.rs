@@ -42,6 +42,33 @@ impl Quality {
         quality
     }
 
+    pub(super) fn add_note(&mut self, note: String) {
+        add_once(&mut self.notes, note);
+    }
+
+    pub(super) fn add_warning(&mut self, warning: String) {
+        add_once(&mut self.warnings, warning);
+    }
+
+    pub(super) fn add_caveats(&mut self, caveats: Self) {
+        self.sample_period = self.sample_period.max(caveats.sample_period);
+        caveats.warnings.into_iter().for_each(|warning| self.add_warning(warning));
+        caveats.notes.into_iter().for_each(|note| self.add_note(note));
+    }
+
+    /// For a table by owner.
+    pub(super) fn add_ownership(&mut self, profile: &Profile) {
+        if let Some(reason) = &profile.run.why_no_heap {
+            self.add_warning(format!(
+                "faults on the heap have no owners, because the recording holds no heap: {reason}"
+            ));
+        } else if profile.run.scale.period().is_some() {
+            self.add_warning(
+                "only sampled blocks own their faults, and the rest are [unknown]; record without --sample".into(),
+            );
+        }
+    }
+
     /// All that bears on one metric.
     pub(super) fn add_metric(&mut self, profile: &Profile, metric: Metric) {
         self.add_run(profile);
@@ -49,6 +76,11 @@ impl Quality {
             self.add_tracing(profile);
         } else {
             self.lost = self.lost.saturating_add(profile.run.lost);
+            if profile.processes.values().any(|process| process.was_attached) {
+                self.add_note(
+                    "heft attached to a running process, so blocks from before the attach are not counted".into(),
+                );
+            }
         }
     }
 
@@ -84,6 +116,13 @@ impl Quality {
             let seconds = run.duration.as_secs_f64();
             let text = format!("the recording is cut short or still being written; it is read up to {seconds:.3} s");
             add_once(&mut self.warnings, text);
+        }
+        if !run.detail_from.is_zero() {
+            let seconds = run.detail_from.as_secs_f64();
+            self.add_note(format!(
+                "to stay within --max-size, only totals and the overall peaks are left of the time before {seconds:.3} s; \
+                 events and percentiles start there"
+            ));
         }
         if profile.segments.len() > 1 {
             run.origin.iter().for_each(|origin| add_once(&mut self.notes, origin.clone()));

@@ -10,7 +10,7 @@ use super::measure::{measure, selected_processes};
 use super::stacks::{FilteredStacks, Place, Sieve, StepId};
 use super::{Filters, Metric, Moment, Quality, QueryError, Selection, Unit, percent};
 use crate::roles::{Role, is_wrapper_function};
-use crate::{Amount, Column, FaultKind, LocationId, Owner, ProcessId, Profile, Run};
+use crate::{Amount, Column, FaultKind, LocationId, Owner, Profile, Run};
 
 pub struct Summary {
     pub run: Run,
@@ -29,6 +29,8 @@ pub struct Summary {
     pub faults: Option<FaultSummary>,
     /// The process that had the most in RAM, and how much.
     pub peak_rss: Option<(String, u64)>,
+    /// That process ended without a last reading.
+    pub may_rss_be_higher: bool,
     pub quality: Quality,
 }
 
@@ -123,6 +125,8 @@ impl Summary {
         quality.add_samples(profile, "the peak", peak.total.samples);
         quality.add_missing_names(profile, &stacks_at_peak);
         let selected = selected_processes(profile, selection)?;
+        let processes = profile.processes.iter().filter(|&(id, _)| selected[id]);
+        let largest = processes.filter_map(|(id, process)| Some((process.peak_rss()?, id))).max();
         Ok(Self {
             run: profile.run.clone(),
             processes: selected.values().filter(|&&is_selected| is_selected).count(),
@@ -134,7 +138,8 @@ impl Summary {
             temporary: temporary?,
             mapped: mapped?.0,
             faults: faults?,
-            peak_rss: peak_rss(profile, &selected),
+            peak_rss: largest.map(|(bytes, id)| (profile.process_labels()[id].clone(), bytes)),
+            may_rss_be_higher: largest.is_some_and(|(_, id)| profile.processes[id].may_have_hidden_peak()),
             quality,
         })
     }
@@ -156,12 +161,6 @@ impl FaultSummary {
         kinds.sort_by_key(|(_, amount)| Reverse(amount.samples));
         Ok(Self { section: Section::new(profile, ranks, &stacks, Unit::Count), kinds, hefts })
     }
-}
-
-fn peak_rss(profile: &Profile, selected: &Column<ProcessId, bool>) -> Option<(String, u64)> {
-    let processes = profile.processes.iter().filter(|&(id, _)| selected[id]);
-    let (bytes, id) = processes.filter_map(|(id, process)| Some((process.peak_rss()?, id))).max()?;
-    Some((profile.process_labels()[id].clone(), bytes))
 }
 
 /// How much each location says to the user, and whether it is an allocation wrapper.

@@ -44,6 +44,12 @@ impl Query {
         if let Some(reason) = profile.run.why_no_heap.as_ref().filter(|_| !self.metric.is_of_faults()) {
             return Err(QueryError::NoHeap(reason.clone()));
         }
+        if (self.metric, self.unit) == (Metric::Resident, Unit::Count) {
+            return Err(QueryError::Lacks {
+                metric: self.metric,
+                reason: "it is measured in bytes, and not in blocks",
+            });
+        }
         let lack = profile.run.lacks.iter().find(|(metric, _)| *metric == self.metric);
         lack.map_or(Ok(()), |&(metric, reason)| Err(QueryError::Lacks { metric, reason }))
     }
@@ -80,9 +86,13 @@ impl Query {
                     stacks.ends.iter().map(|end| end.2.samples.abs()).sum(),
                 );
             }
+            if self.grouping == Grouping::Owner {
+                quality.add_ownership(profile);
+            }
             if matches!(self.grouping, Grouping::Function | Grouping::Line | Grouping::Stack) {
                 quality.add_missing_names(profile, &stacks);
             }
+            quality.add_caveats(measurement.caveats);
             is_difference |= measurement.is_change;
             time = time.or(measurement.time.filter(|_| sign > 0 && profiles.len() == 1));
         }

@@ -94,6 +94,11 @@ impl Blocks {
         Self { large: Some(BTreeMap::new()), ..Self::default() }
     }
 
+    /// Each with its address, in no order.
+    pub fn iter(&self) -> impl Iterator<Item = (u64, Block)> {
+        self.slots.iter().filter(|slot| slot.address != 0).map(|slot| (slot.address, slot.block))
+    }
+
     /// The block that holds an address.
     pub fn holding(&self, address: u64, search: Search) -> Option<Block> {
         let (start, block) = match search {

@@ -4,13 +4,14 @@ use std::ops::Range;
 use std::time::Duration;
 
 use heft_faults::{Backing, FaultStack, Swaps};
-use heft_profile::{Fault, FaultGroup, GroupId, LibraryId, Owner, Site, SiteId, StackId, ThreadId};
-use heft_trace::{SourceLine, Writer};
+use heft_profile::{Fault, FaultGroup, GroupId, Owner, Scale, SiteId, StackId, ThreadId};
+use heft_trace::Writer;
 use rustc_hash::FxHashMap;
 
 use super::Books;
 use super::blocks::Search;
 use super::owners::{LivingHeaps, is_hefts_region};
+use super::regions::{Known, is_stack};
 use super::tasks::Step;
 use crate::output::Output;
 
@@ -27,8 +28,6 @@ const EXEC: &str = "[execve]";
 #[derive(Default)]
 pub struct FaultBooks {
     groups: FxHashMap<FaultGroup, GroupId>,
-    /// The stacks that consist of a word alone.
-    markers: FxHashMap<&'static str, StackId>,
     /// A fault inside `malloc` comes before the block's record, so it waits for its thread's next.
     waiting: FxHashMap<ThreadId, Vec<Waiting>>,
 }
@@ -109,8 +108,7 @@ impl Books {
         };
         let Self { tasks, writer, kernel, time, .. } = self;
         let task = tasks.of(pid, start);
-        let sites = &mut task.threads.entry(tid).or_default().sites;
-        let site = *sites.entry(stack).or_insert_with(|| writer.add_site(Site { thread, stack }));
+        let site = task.site(tid, stack, writer);
         let Some(known) = task.regions.get_mut(address) else { return };
         let (mapping, file) = known.row(process, address, writer);
         let kind = seen.signs.kind(known.backing, |device| {
@@ -134,7 +132,7 @@ impl Books {
     fn owner_of(&mut self, toucher: &Toucher, seen: &heft_faults::Fault, heaps: &dyn LivingHeaps) -> (Owner, bool) {
         let (address, task) = (seen.address, self.tasks.of(toucher.pid, self.time));
         let held = self.estates.owner(task, address, Search::Large, heaps);
-        let is_stale = |known: &super::regions::Known| {
+        let is_stale = |known: &Known| {
             let is_unwritable = seen.signs.is_write() && known.region.protection & libc::PROT_WRITE == 0;
             known.backing == Backing::PrivateFile && (is_unwritable || matches!(held, Some(Owner::Block(_))))
         };
@@ -151,7 +149,7 @@ impl Books {
             _ if self.records_heap && (is_hefts_region(region) || image == Some(true)) => Owner::Heft,
             _ if known.backing != Backing::Anonymous => Owner::File,
             _ if image.is_some() => Owner::Variables,
-            _ if task.regions.is_stack(region)
+            _ if is_stack(region, task.regions.get(region.range.start.wrapping_sub(1)).map(|below| &below.region))
                 || (region.range.contains(&seen.sp) && address + HEADER_REACH >= seen.sp) =>
             {
                 Owner::Stack
@@ -159,18 +157,10 @@ impl Books {
             _ if task.heap.is_none() && task.ancestors.is_empty() => Owner::Unknown,
             _ => match (!is_in_hook).then(|| self.estates.owner(task, address, Search::Small, heaps)).flatten() {
                 Some(owner) => owner,
-                None if self.is_sampled => return (Owner::Unknown, true),
+                None if self.scale != Scale::Exact || task.was_running => return (Owner::Unknown, true),
                 None => return (Owner::Allocator, true),
             },
         };
         (owner, false)
-    }
-
-    fn marker(&mut self, word: &'static str) -> StackId {
-        *self.kernel.faults.markers.entry(word).or_insert_with(|| {
-            let frame = self.writer.add_frame(LibraryId::NONE, 0);
-            self.writer.name_frame(frame, &[SourceLine { function: word, file: None, line: 0 }]);
-            self.stacks.extend(StackId::ROOT, frame, &mut self.writer)
-        })
     }
 }

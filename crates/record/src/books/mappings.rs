@@ -1,6 +1,7 @@
 //! A process's own anonymous mappings, as ranges.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use heft_profile::{Event, SiteId};
 
@@ -46,6 +47,10 @@ impl Mappings {
             self.split_at(end, &mut emit);
         }
         self.0.extract_if(start..end, |_, _| true).map(|(_, piece)| piece).collect()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Range<u64>, SiteId)> {
+        self.0.values().map(|piece| (piece.start..piece.end, piece.site))
     }
 
     pub fn holding(&self, address: u64) -> Option<SiteId> {

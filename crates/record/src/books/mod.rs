@@ -10,10 +10,12 @@ mod kernel;
 mod libraries;
 mod mappings;
 mod namer;
+mod oom;
 mod owners;
 mod regions;
 mod resident;
 mod rss;
+mod size_limit;
 mod tasks;
 mod unseen;
 
@@ -21,8 +23,8 @@ use std::io;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use heft_profile::{Ending, Event, ProcessId, SiteId, StackId, ThreadId};
-use heft_trace::{Fact, Writer};
+use heft_profile::{Ending, Event, LibraryId, ProcessId, Scale, SiteId, StackId, ThreadId};
+use heft_trace::{Fact, SourceLine, Writer};
 use heft_wire::Header;
 use rustc_hash::FxHashMap;
 
@@ -32,8 +34,10 @@ use self::code::{Code, StackTable};
 pub use self::kernel::Kernel;
 use self::libraries::Libraries;
 use self::mappings::Mappings;
+use self::oom::OomKills;
 use self::owners::Estates;
 pub use self::owners::LivingHeaps;
+use self::size_limit::SizeLimit;
 pub use self::tasks::{Tasks, comm, words};
 pub use self::unseen::Unseen;
 use crate::Options;
@@ -88,8 +92,14 @@ pub struct Books {
     pub kernel: Kernel,
     estates: Estates,
     records_heap: bool,
-    is_sampled: bool,
+    scale: Scale,
     next_rss: Duration,
+    /// The time by which the snapshots so far are within their share of it.
+    snapshots_paid_until: Duration,
+    /// The stacks that consist of a word alone.
+    markers: FxHashMap<&'static str, StackId>,
+    oom_kills: OomKills,
+    size_limit: Option<SizeLimit>,
     header: &'static Header,
     timebase: Timebase,
     /// The first stamp of the next millisecond.
@@ -105,20 +115,25 @@ pub struct Books {
 
 impl Books {
     pub fn new(
-        writer: Writer<Output>,
+        mut writer: Writer<Output>,
         header: &'static Header,
         timebase: Timebase,
         kernel: Kernel,
         options: &Options,
     ) -> io::Result<Self> {
+        let size_limit = options.max_file_bytes.map(|bytes| SizeLimit::new(bytes, &mut writer)).transpose()?;
         Ok(Self {
             writer,
             unseen: Unseen::default(),
-            tasks: Tasks::default(),
+            tasks: Tasks::new(options.records_heap && options.faults.is_some()),
             kernel,
             estates: Estates::default(),
             records_heap: options.records_heap,
-            is_sampled: options.sample_period.is_some(),
+            scale: Scale::from_period(options.sample_period.unwrap_or(0)),
+            snapshots_paid_until: Duration::ZERO,
+            markers: FxHashMap::default(),
+            oom_kills: OomKills::new(),
+            size_limit,
             next_rss: Duration::ZERO,
             header,
             timebase,
@@ -187,6 +202,18 @@ impl Books {
             process.blocks.shrink();
         }
         self.libraries.release_idle();
+        if self.tasks.by_pid.values().any(|task| task.is_command) {
+            self.oom_kills.read(self.time);
+        }
+    }
+
+    /// The stack that stands for something other than a function.
+    fn marker(&mut self, word: &'static str) -> StackId {
+        *self.markers.entry(word).or_insert_with(|| {
+            let frame = self.writer.add_frame(LibraryId::NONE, 0);
+            self.writer.name_frame(frame, &[SourceLine { function: word, file: None, line: 0 }]);
+            self.stacks.extend(StackId::ROOT, frame, &mut self.writer)
+        })
     }
 
     fn lost(&self) -> [u64; 2] {
@@ -202,7 +229,8 @@ impl Books {
     pub fn flush(&mut self) -> io::Result<()> {
         let [in_handlers, without_lane] = self.lost();
         self.kernel.tracing().into_iter().for_each(|tracing| self.writer.add_fact(&tracing));
-        self.writer.flush(self.time, in_handlers.saturating_add(without_lane))
+        self.writer.flush(self.time, in_handlers.saturating_add(without_lane))?;
+        self.size_limit.iter_mut().try_for_each(|limit| limit.enforce(&mut self.writer))
     }
 
     pub fn finish(&mut self, ending: Ending) -> io::Result<()> {
@@ -212,8 +240,15 @@ impl Books {
                 self.flush()?;
             }
         }
+        if ending == (Ending::Killed { signal: libc::SIGKILL }) && self.oom_kills.has_just_risen() {
+            self.writer.add_fact(&Fact::OutOfMemory);
+        }
+        if self.size_limit.is_some() {
+            self.flush()?;
+        }
         let [in_handlers, without_lane] = self.lost();
-        let warnings = self.unseen.warnings(in_handlers, without_lane, !self.is_sampled && self.has_seen_a_process());
+        let warnings =
+            self.unseen.warnings(in_handlers, without_lane, self.scale == Scale::Exact && self.has_seen_a_process());
         if self.records_heap && !self.has_seen_a_process() {
             self.writer.add_fact(&Fact::NoHeap(warnings.join("; ")));
         }

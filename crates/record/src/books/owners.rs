@@ -1,8 +1,10 @@
 //! Who holds an address: a block or a mapping of the process's own, or one that it inherited.
 
+use std::ops::Range;
+
 use heft_faults::maps::Region;
 use heft_profile::{Owner, file_name};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ProcessBooks;
 use super::blocks::{Block, Blocks, Search};
@@ -52,14 +54,35 @@ impl Estates {
             return;
         }
         let tasks = || tasks.by_pid.values();
-        let inherited: rustc_hash::FxHashSet<u32> =
-            tasks().flat_map(|task| &task.ancestors).map(|at| at.heap).collect();
+        let inherited: FxHashSet<u32> = tasks().flat_map(|task| &task.ancestors).map(|at| at.heap).collect();
         self.freed.retain(|key, _| inherited.contains(key));
         self.ended.retain(|key, _| inherited.contains(key) || tasks().any(|task| task.heap == Some(*key)));
     }
 
     pub fn heap<'a>(&'a self, key: u32, living: &'a dyn LivingHeaps) -> Option<&'a ProcessBooks> {
         living.heap(key).or_else(|| self.ended.get(&key))
+    }
+
+    /// The pages that hold what a fork has inherited, in order.
+    pub fn inherited_ranges(&self, task: &Task, living: &dyn LivingHeaps) -> Vec<Range<u64>> {
+        let (page, mut distinct) = (rustix::param::page_size() as u64, FxHashSet::default());
+        for &Ancestor { heap: key, forked_at } in &task.ancestors {
+            let Some(heap) = self.heap(key, living) else { continue };
+            let blocks = heap.blocks.iter().chain(self.freed.get(&key).into_iter().flat_map(|(_, freed)| freed.iter()));
+            let blocks = blocks.filter(|(_, block)| block.is_older_than(forked_at));
+            let ranges = blocks.map(|(start, block)| start..start.saturating_add(block.size()));
+            let ranges = ranges.chain(heap.mappings.iter().map(|(range, _)| range));
+            distinct.extend(ranges.map(|range| (range.start / page, range.end.div_ceil(page))));
+        }
+        let (mut sorted, mut merged) = (Vec::from_iter(distinct), Vec::<Range<u64>>::new());
+        sorted.sort_unstable();
+        for range in sorted.into_iter().map(|(start, end)| start * page..end.saturating_mul(page)) {
+            match merged.last_mut().filter(|last| range.start <= last.end) {
+                Some(last) => last.end = last.end.max(range.end),
+                None => merged.push(range),
+            }
+        }
+        merged
     }
 
     pub fn owner(&self, task: &Task, address: u64, search: Search, living: &dyn LivingHeaps) -> Option<Owner> {

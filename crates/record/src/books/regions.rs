@@ -38,6 +38,17 @@ pub struct Regions {
     last_reading: Option<Duration>,
 }
 
+pub fn is_arena(region: &Region) -> bool {
+    region.range.start.is_multiple_of(ARENA)
+}
+
+/// Whether an anonymous region is a stack, by its name or by the guard that thread libraries put under one.
+pub fn is_stack(region: &Region, below: Option<&Region>) -> bool {
+    let is_guard =
+        |below: &Region| below.protection == 0 && !below.is_file() && below.range.end - below.range.start <= MAX_GUARD;
+    region.path.as_os_str() == "[stack]" || (!is_arena(region) && below.is_some_and(is_guard))
+}
+
 impl Known {
     pub fn row(&mut self, process: ProcessId, address: u64, writer: &mut Writer<Output>) -> (MappingId, NameId) {
         let region = &self.region;
@@ -121,16 +132,6 @@ impl Regions {
             .next_back()
             .map(|(_, known)| known)
             .filter(|known| address < known.region.range.end)
-    }
-
-    /// Whether an anonymous region is a stack, by its name or by the guard that thread libraries put under one.
-    pub fn is_stack(&self, region: &Region) -> bool {
-        let is_guard = |below: &Region| {
-            below.protection == 0 && !below.is_file() && below.range.end - below.range.start <= MAX_GUARD
-        };
-        let below = || self.get(region.range.start.wrapping_sub(1));
-        region.path.as_os_str() == "[stack]"
-            || (!region.range.start.is_multiple_of(ARENA) && below().is_some_and(|below| is_guard(&below.region)))
     }
 
     /// Finds out what `mremap` has put at an address. The process has run on since, so a file is believed only if it is

@@ -72,11 +72,11 @@ impl Task {
 }
 
 impl Books {
-    /// To be called right after a round, so that an exec is known before its effects are.
-    pub fn sample_rss(&mut self) {
+    /// To be called right after a round, so that an exec is known before its effects are. Returns whether it was time.
+    pub(super) fn sample_rss(&mut self) -> bool {
         let now = self.timebase.elapsed_now();
         if now < self.next_rss {
-            return;
+            return false;
         }
         let (start, mut ended) = (Instant::now(), Vec::new());
         for task in self.tasks.by_pid.values_mut() {
@@ -89,5 +89,6 @@ impl Books {
         // Being descheduled is no cost, so a few processes are never slowed by it.
         let cost = start.elapsed().min(Duration::from_micros(100) * self.tasks.by_pid.len() as u32);
         self.next_rss = now + (now / SAMPLES).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL).max(cost * TIME_SHARE);
+        true
     }
 }

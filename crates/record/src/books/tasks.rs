@@ -3,11 +3,12 @@
 
 use std::time::Duration;
 
-use heft_profile::{ProcessId, SiteId, StackId, ThreadId};
+use heft_profile::{ProcessId, Site, SiteId, StackId, ThreadId};
 use heft_trace::{Fact, Writer};
 use rustc_hash::FxHashMap;
 
 use super::regions::Regions;
+use super::resident::{PageTables, Watched};
 use super::rss::RssReader;
 use crate::output::Output;
 
@@ -26,6 +27,10 @@ pub struct Task {
     provisional_name: Option<String>,
     /// It is the command, and the kernel has yet to report its exec.
     awaits_exec: bool,
+    /// It has the pid of the command that heft started.
+    pub is_command: bool,
+    /// It was there before the recording began.
+    pub was_running: bool,
     /// The key of its heap, once the library in it has spoken.
     pub heap: Option<u32>,
     /// The stamps that it has spent waiting for the recorder.
@@ -35,6 +40,7 @@ pub struct Task {
     pub regions: Regions,
     pub threads: FxHashMap<u32, TaskThread>,
     pub rss: RssReader,
+    pub watched: Watched,
 }
 
 #[derive(Clone, Copy)]
@@ -52,7 +58,7 @@ pub struct TaskThread {
     has_lane: bool,
     /// The stack of its last fault: the root, and then each longer prefix.
     pub stack: Vec<Step>,
-    pub sites: FxHashMap<StackId, SiteId>,
+    sites: FxHashMap<StackId, SiteId>,
 }
 
 #[derive(Clone, Copy)]
@@ -97,6 +103,17 @@ impl Task {
             thread.name.iter().for_each(|name| writer.add_fact(&Fact::ThreadName(id, name.clone())));
             id
         })
+    }
+
+    pub fn site(&mut self, tid: u32, stack: StackId, writer: &mut Writer<Output>) -> SiteId {
+        let thread = self.thread_id(tid, writer);
+        *self
+            .threads
+            .entry(tid)
+            .or_default()
+            .sites
+            .entry(stack)
+            .or_insert_with(|| writer.add_site(Site { thread, stack }))
     }
 
     /// The recorder's number for a thread that calls itself `own_tid`, which differs in another pid namespace.
@@ -156,23 +173,35 @@ pub fn comm(pid: u32, tid: u32) -> Option<String> {
     Some(String::from_utf8_lossy(name.strip_suffix(b"\n").unwrap_or(&name)).into_owned())
 }
 
-#[derive(Default)]
 pub struct Tasks {
     pub by_pid: FxHashMap<u32, Task>,
+    command: Option<u32>,
+    takes_snapshots: bool,
 }
 
 impl Tasks {
+    pub fn new(takes_snapshots: bool) -> Self {
+        Self { by_pid: FxHashMap::default(), command: None, takes_snapshots }
+    }
+
     /// The task of this pid, which is new if there is none.
     pub fn of(&mut self, pid: u32, now: Duration) -> &mut Task {
-        self.by_pid.entry(pid).or_insert_with(|| Task { pid, started: now, ..Task::default() })
+        self.by_pid.entry(pid).or_insert_with(|| Task {
+            pid,
+            started: now,
+            is_command: self.command == Some(pid),
+            ..Task::default()
+        })
     }
 
     /// For a process that was running before the recording began.
     pub fn add_running(&mut self, pid: u32) {
-        self.of(pid, Duration::ZERO).provisional_name = comm(pid, pid);
+        let task = self.of(pid, Duration::ZERO);
+        (task.provisional_name, task.was_running) = (comm(pid, pid), true);
     }
 
     pub fn add_command(&mut self, pid: u32, command: Vec<String>, writer: &mut Writer<Output>) {
+        self.command = Some(pid);
         let task = self.of(pid, Duration::ZERO);
         let id = task.id(writer);
         writer.add_fact(&Fact::Command(id, command));
@@ -225,8 +254,15 @@ impl Tasks {
         if self.by_pid.get(&pid).is_some_and(|task| task.heap.is_some_and(|known| known != heap)) {
             self.end(pid, now, writer);
         }
+        let takes_snapshots = self.takes_snapshots;
         let task = self.of(pid, now);
-        task.heap = Some(heap);
+        if task.heap.replace(heap).is_none() {
+            task.watched.page_tables = takes_snapshots.then(|| PageTables::open(pid)).flatten();
+            if task.was_running {
+                let id = task.id(writer);
+                writer.add_fact(&Fact::Attached(id));
+            }
+        }
         task
     }
 }

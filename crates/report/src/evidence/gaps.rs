@@ -46,6 +46,33 @@ fn words(gap: &Gap) -> (&'static str, String, String) {
             ),
             "Record for longer, sample more often, or record without --sample.".into(),
         ),
+        Gap::NoSnapshots { has_others: false } => (
+            "no-snapshots",
+            "The recording has no snapshots of the page tables.".into(),
+            "`heft record -- COMMAND` takes them, unless --only is given.".into(),
+        ),
+        Gap::NoSnapshots { has_others: true } => (
+            "no-snapshots-then",
+            "No selected process that was alive then has a snapshot.".into(),
+            "Choose another --pid or --at.".into(),
+        ),
+        Gap::NoPageTables => (
+            "no-page-tables",
+            "Another profiler's file says what was asked for, and not what is in RAM.".into(),
+            "Record with `heft record -- COMMAND`.".into(),
+        ),
+        Gap::PinsUnseen => (
+            "pins-unseen",
+            "The split between live and kept memory is an estimate, and samples cannot show which blocks pin it."
+                .into(),
+            record_exactly(),
+        ),
+        Gap::LastMomentsUnseen => (
+            "last-moments-unseen",
+            "What it touched between its last snapshot and its death is missing, as the recording holds no faults."
+                .into(),
+            "Record where faults can be traced.".into(),
+        ),
         Gap::ChainsUnseen => (
             "chains-unseen",
             "Figures are estimates, and buffers that grow step by step cannot be followed through samples.".into(),

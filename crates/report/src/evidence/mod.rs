@@ -5,3 +5,4 @@ pub mod churn;
 mod gaps;
 pub mod growth;
 mod layout;
+pub mod rss;

@@ -1,4 +1,4 @@
-//! The figures behind `heft explain growth`, `heft explain churn` and `heft check`.
+//! The figures behind `heft explain` and `heft check`.
 //!
 //! Each reads a profile one segment at a time, and says so where the profile cannot answer.
 
@@ -7,6 +7,7 @@ mod churn;
 #[cfg(test)]
 mod fixtures;
 mod growth;
+mod ledger;
 mod paths;
 mod replay;
 
@@ -17,6 +18,7 @@ pub use budget::{
 };
 pub use churn::{Chains, Churn, Refaults, Release, ShortLived, Sizes};
 pub use growth::{Growing, Growth, Pattern, Settled, Strength, Trend};
+pub use ledger::{Entry, Ledger, Part};
 pub use paths::CallPath;
 
 /// A part of a question that the profile cannot answer.
@@ -39,6 +41,16 @@ pub enum Gap {
     SlowGrowthUnseen {
         bytes_per_second: i64,
     },
+    /// Of the selected processes, at that moment.
+    NoSnapshots {
+        has_others: bool,
+    },
+    /// Another tool's file says nothing of pages.
+    NoPageTables,
+    /// Samples do not say which blocks lie on a page.
+    PinsUnseen,
+    /// It was killed, and no faults show what it touched after its last snapshot.
+    LastMomentsUnseen,
     /// Samples skip steps of a chain.
     ChainsUnseen,
     /// Processes that lived too briefly to show a trend.

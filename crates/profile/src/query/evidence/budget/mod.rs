@@ -5,7 +5,6 @@ mod reading;
 mod tests;
 
 use std::cmp::Reverse;
-use std::time::Duration;
 
 use reading::{Reading, read};
 use regex::Regex;
@@ -14,9 +13,6 @@ use rustc_hash::FxHashMap;
 use super::replay::why_no_heap;
 use crate::query::{Filters, Metric, Quality, QueryError, Selection, SiteRow, Unit, percent};
 use crate::{Amount, Ending, Profile};
-
-/// What a process gains after the last reading of its RSS can be much of a run that is shorter than this.
-const BRIEF_RUN: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Quantity {
@@ -304,9 +300,12 @@ impl Check {
             if has(Quantity::is_of_heap) && why_no_heap(profile).is_none() {
                 quality.sample_period = quality.sample_period.max(profile.run.scale.period());
             }
-            if has(|quantity| quantity == Quantity::Rss) && profile.run.duration < BRIEF_RUN {
-                let run = format!("{whose} program ran for only {} ms", profile.run.duration.as_millis());
-                quality.warnings.push(format!("{run}, and RSS is read every 10 ms, so its peak may be missed"));
+            let largest = profile.processes.values().max_by_key(|process| process.peak_rss());
+            if has(|quantity| quantity == Quantity::Rss)
+                && largest.is_some_and(|process| process.may_have_hidden_peak())
+            {
+                let cause = "ended without a last reading of its RSS, so a peak in its last 20 ms may be missed";
+                quality.warnings.push(format!("{whose} largest process {cause}"));
             }
             let failure = match profile.run.ending {
                 Some(Ending::Killed { signal }) => format!("was killed by signal {signal}"),

@@ -1,0 +1,102 @@
+//! Rewriting a recording with its old detail folded into totals. Every id stays as it was, so a writer can go on.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::time::Duration;
+
+use heft_profile::query::checkpoints::{fold_batches, fold_segments};
+use heft_profile::{ProcessId, Profile};
+
+use crate::bytes::Input;
+use crate::chunk::{self, Chunk, ChunkWriter, Source};
+use crate::{Error, Fact, facts, faults, memory_tables, reader, segments, tables};
+
+/// Small chunks of one table are joined up to this size, which compresses them far better.
+const JOINED_BYTES: usize = 4 << 20;
+/// Old samples of RSS are thinned to the highest in each of this many stretches.
+const RSS_STRETCHES: u32 = 128;
+
+/// Writes `file` again with at most `detail_bytes` of its newest events, faults and snapshots.
+///
+/// Returns the new size, and how much of it that detail is.
+pub fn compact(file: &File, detail_bytes: u64, output: impl Write) -> Result<[u64; 2], Error> {
+    let (source, profile) = (Source::File(file.try_clone()?), reader::load(Source::File(file.try_clone()?))?);
+    let (chunks, length) = (source.chunks()?, source.length()?);
+    let is_detail = |chunk: &&Chunk| chunk::DETAILS.contains(&chunk.kind);
+    // Each flush ends with a fact, and detail is kept from the end of one on.
+    let is_boundary = |chunk: &Chunk| chunk.kind == chunk::FACTS && chunk.end() + detail_bytes >= length;
+    let (old, recent) = chunks.split_at(chunks.iter().position(is_boundary).unwrap_or(chunks.len()));
+    let [segment_count, batch_count, snapshot_count] = [chunk::SEGMENT, chunk::BATCH, chunk::SNAPSHOT]
+        .map(|kind| old.iter().filter(|chunk| chunk.kind == kind).count());
+    let checkpoints = fold_segments(&profile, segment_count).map_err(io::Error::other)?;
+    let batch = fold_batches(&profile, batch_count).map_err(io::Error::other)?;
+    let after_segments = checkpoints.last().map(|(segment, _)| Duration::from_millis(segment.last_tick + 1));
+    let after_faults = batch.as_ref().map(|batch| Duration::from_nanos(batch.last_start + 1));
+    let detail_from = after_segments.max(after_faults).unwrap_or_default().max(profile.run.detail_from);
+
+    let mut writer = ChunkWriter::new(output)?;
+    for kind in [chunk::FACTS].into_iter().chain(tables::KINDS).filter(|&kind| kind != chunk::RSS) {
+        let mut joined = Vec::new();
+        for chunk in chunks.iter().filter(|chunk| chunk.kind == kind) {
+            match (kind, source.content(chunk)?) {
+                (chunk::FACTS, all) => {
+                    facts::keep_lasting(Input(&all), &mut joined).map_err(|cause| chunk.damaged(cause))?
+                }
+                (_, rows) => joined.extend(rows),
+            }
+            if joined.len() >= JOINED_BYTES {
+                writer.add(kind, &mut joined).and_then(|()| writer.flush())?;
+            }
+        }
+        writer.add(kind, &mut joined)?;
+    }
+    write_rss(&profile, detail_from, &mut writer)?;
+    for (segment, totals) in checkpoints {
+        writer.add(chunk::TOTALS, &mut segments::encode_totals(&totals, profile.run.scale))?;
+        writer.add(chunk::SEGMENT, &mut segments::encode_segment(&segment))?;
+    }
+    batch.iter().try_for_each(|batch| writer.add(chunk::BATCH, &mut faults::encode_batch(batch)))?;
+
+    let snapshots: Vec<&Chunk> =
+        old.iter().filter(|chunk| [chunk::HOLDINGS, chunk::SNAPSHOT].contains(&chunk.kind)).collect();
+    let kept = snapshots_to_keep(&profile, snapshot_count)
+        .into_iter()
+        .filter_map(|index| snapshots.get(2 * index..2 * index + 2));
+    for chunk in kept.flatten().copied().chain(recent.iter().filter(is_detail)) {
+        writer.copy(&source, chunk)?;
+        writer.flush()?;
+    }
+    let (run, mut last_facts) = (&profile.run, Vec::new());
+    let passing = [Fact::DetailFrom(detail_from), Fact::Progress { time: run.duration, lost: run.lost }];
+    passing.into_iter().chain(run.tracing.map(Fact::Tracing)).for_each(|fact| fact.encode(&mut last_facts));
+    writer.add(chunk::FACTS, &mut last_facts).and_then(|()| writer.flush())?;
+    Ok([writer.written(), recent.iter().filter(is_detail).map(|chunk| chunk.end() - chunk.offset).sum()])
+}
+
+/// Of the first `count`: the largest, and those that are still the last of a living process.
+fn snapshots_to_keep(profile: &Profile, count: usize) -> Vec<usize> {
+    let mut last = profile.processes.map(|_| usize::MAX);
+    profile.snapshots.iter().enumerate().for_each(|(index, snapshot)| last[snapshot.process] = index);
+    let largest = (0..count).max_by_key(|&index| profile.snapshots[index].resident);
+    let is_current =
+        |index: usize, process: ProcessId| last[process] == index && profile.processes[process].ended.is_none();
+    (0..count).filter(|&index| Some(index) == largest || is_current(index, profile.snapshots[index].process)).collect()
+}
+
+fn write_rss(profile: &Profile, detail_from: Duration, writer: &mut ChunkWriter<impl Write>) -> io::Result<()> {
+    let (mut rows, stretch) = (Vec::new(), (profile.run.duration / RSS_STRETCHES).as_nanos().max(1));
+    for (id, process) in profile.processes.iter() {
+        let stretches = process
+            .rss
+            .chunk_by(|a, b| b.time < detail_from && a.time.as_nanos() / stretch == b.time.as_nanos() / stretch);
+        let highest = stretches.filter_map(|samples| samples.iter().max_by_key(|sample| sample.rss.total()));
+        // The last knows the highest RSS between samples.
+        let mut samples: Vec<_> = highest.chain(process.rss.last()).collect();
+        samples.dedup();
+        samples.into_iter().for_each(|sample| memory_tables::encode_rss(id, sample, &mut rows));
+        if rows.len() >= JOINED_BYTES {
+            writer.add(chunk::RSS, &mut rows)?;
+        }
+    }
+    writer.add(chunk::RSS, &mut rows)
+}
