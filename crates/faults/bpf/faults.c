@@ -11,6 +11,7 @@ enum {
     // Of a stack that does not fit, this much of the outer end is taken, in case one large buffer is why.
     OUTER_PAGES = 16,
     SCANNED_PAGES = 4096,
+    LEAST_GAP = 16,
     // A stack with no known top, such as a coroutine's.
     FOREIGN_STACK = 8 * PAGE,
     LONGEST_STACK = 256 << 20,
@@ -28,9 +29,16 @@ struct state {
     u64 wants_stacks;
 };
 
+// Pages of a stack that were absent, counted from the stack pointer's. They hold no frame while that stays where it is,
+// so a large buffer is neither searched nor copied again for each page that fills.
+struct gap {
+    u64 sp, start, end;
+};
+
 // A fault in progress.
 struct progress {
     u64 start, address, entry;
+    struct gap gap;
     u64 neighbours[NEIGHBOURS];
 };
 
@@ -54,7 +62,8 @@ struct scratch {
     };
     u64 neighbours[NEIGHBOURS];
     // Loop variables. In registers, the verifier would follow each of their values.
-    volatile u64 page_count, next_page;
+    volatile u64 page_count, next_page, after_last_taken;
+    struct gap gap;
 };
 
 struct {
@@ -127,7 +136,10 @@ INLINE void read_neighbours(u64 *to, struct page page, u64 address) {
 INLINE u32 count_new_pages(struct scratch *scratch, const struct progress *before, struct page page, u64 address) {
     if (!(page.entry & PRESENT)) return 0;
     if (!page.table || (before->entry & PRESENT)) return 1;
-    if ((page.entry & WRITABLE) && ((page.entry ^ address) & PAGE || (entry_at(page.table, address >> PAGE_SHIFT ^ 1) ^ page.entry) != PAGE)) return 1;
+    if (page.entry & WRITABLE) {
+        if ((page.entry ^ address) & PAGE) return 1;
+        if ((entry_at(page.table, address >> PAGE_SHIFT ^ 1) ^ page.entry) != PAGE) return 1;
+    }
     read_neighbours(scratch->neighbours, page, address);
     u32 count = 0;
 #pragma unroll
@@ -144,15 +156,23 @@ __attribute__((noinline)) int take_page(u64 root, u64 base, u64 page_total) {
     struct scratch *scratch = this_scratch();
     if (!state || !scratch) return 0;
     u64 number = scratch->next_page, slot = scratch->page_count;
+    if (number >= scratch->gap.start && number < scratch->gap.end) number = scratch->gap.end;
     if (number + OUTER_PAGES < page_total && (slot >= STACK_PAGES - OUTER_PAGES || number >= SCANNED_PAGES)) {
         number = page_total - OUTER_PAGES;
     }
     PIN(slot);
     if (number >= page_total || slot >= STACK_PAGES) return 0;
     u64 address = base + number * PAGE;
-    if ((find_page(&state->paging, root, address).entry & PRESENT) && !read_user(scratch->sparse.pages[slot], PAGE, address)) {
+    int is_present = find_page(&state->paging, root, address).entry & PRESENT;
+    if (is_present && !read_user(scratch->sparse.pages[slot], PAGE, address)) {
         scratch->sparse.numbers[slot] = number;
         scratch->page_count = slot + 1;
+        int ends_gap = number == scratch->next_page && number >= scratch->after_last_taken + LEAST_GAP;
+        if (ends_gap && !scratch->gap.end) {
+            scratch->gap.start = scratch->after_last_taken;
+            scratch->gap.end = number;
+        }
+        scratch->after_last_taken = number + 1;
     }
     scratch->next_page = number + 1;
     return 1;
@@ -166,18 +186,21 @@ __attribute__((noinline)) int take_pages(u64 root, u64 base, u64 page_total) {
 }
 
 // Returns the bytes that follow the record.
-INLINE u64 copy_stack(struct scratch *scratch, struct task_struct *task, u64 root) {
+INLINE u64 copy_stack(struct scratch *scratch, struct task_struct *task, u64 root, struct gap *gap) {
     // A thread's own data lies just above its stack. Below the stack pointer, both differences wrap.
     u64 sp = scratch->record.registers.sp, to_main = task->mm->start_stack + 8 - sp, to_own = task->thread.fsbase - sp;
     u64 length = to_main < to_own ? to_main : to_own;
     if (length > LONGEST_STACK) length = FOREIGN_STACK;
     PIN(length);
-    if (length <= sizeof scratch->whole && !read_user(scratch->whole, length, sp)) return length;
+    if (gap->sp != sp) *gap = (struct gap){.sp = sp};
+    if (length <= sizeof scratch->whole && !gap->end && !read_user(scratch->whole, length, sp)) return length;
 
     scratch->record.flags |= STACK_IS_SPARSE;
-    scratch->page_count = scratch->next_page = 0;
+    scratch->page_count = scratch->next_page = scratch->after_last_taken = 0;
+    scratch->gap = *gap;
     u64 base = sp & -PAGE, page_total = (sp + length - base + PAGE - 1) / PAGE;
     for (int i = 0; i <= SCANNED_PAGES / STACK_PAGES && take_pages(root, base, page_total); i++) {}
+    *gap = scratch->gap;
     return sizeof scratch->sparse.numbers + scratch->page_count * PAGE;
 }
 
@@ -192,7 +215,8 @@ INLINE void send(struct state *state, struct scratch *scratch, u64 stack_bytes) 
     if (stack_bytes > sizeof scratch->sparse) return;
     u64 bytes = sizeof scratch->record + stack_bytes, step = size < 8 << 20 ? size / 8 : 1 << 20;
     int crosses_step = (ring_query(&ring, RING_WRITTEN) & (step - 1)) + bytes + 8 >= step;
-    if (ring_write(&ring, scratch, bytes, crosses_step ? FORCE_WAKEUP : NO_WAKEUP)) __sync_fetch_and_add(&state->lost, 1);
+    u64 wakeup = crosses_step ? FORCE_WAKEUP : NO_WAKEUP;
+    if (ring_write(&ring, scratch, bytes, wakeup)) __sync_fetch_and_add(&state->lost, 1);
 }
 
 INLINE int finish(u8 outcome, int is_in_kernel_mode) {
@@ -221,7 +245,7 @@ INLINE int finish(u8 outcome, int is_in_kernel_mode) {
     record->page_shift = page.shift;
     record->flags = is_in_kernel_mode ? IN_KERNEL_MODE : 0;
     read_kernel(&record->registers, sizeof record->registers, user_registers(task));
-    send(state, scratch, state->wants_stacks ? copy_stack(scratch, task, root) : 0);
+    send(state, scratch, state->wants_stacks ? copy_stack(scratch, task, root, &before->gap) : 0);
     return 0;
 }
 

@@ -9,7 +9,7 @@ use heft_profile::{FaultSource, Tracing};
 use rustix::buffer::spare_capacity;
 use rustix::event::{EventfdFlags, Timespec, epoll, eventfd};
 use rustix::param::page_size;
-use rustix::process::{Resource, getrlimit};
+use rustix::process::{Resource, getpriority_process, getrlimit, setpriority_process};
 use rustix::thread::{CapabilitySet, capabilities};
 
 use crate::ebpf::Programs;
@@ -193,9 +193,14 @@ fn start_drainer(pump: &Arc<Mutex<Pump>>) -> io::Result<(OwnedFd, JoinHandle<()>
     Ok((stop, std::thread::Builder::new().name("drainer".into()).spawn(drain)?))
 }
 
-/// From Linux 6.12, a thread that asks for short slices gets the CPU sooner, and no more of it.
+/// The rings must not fill while many busy threads keep this one waiting. Privilege allows a higher priority, and from
+/// Linux 6.12 any thread that asks for short slices gets the CPU sooner.
 fn ask_for_prompt_wakeups() {
+    const RAISED_NICENESS: i32 = -10;
     const KEEP_POLICY: u64 = 0x08;
+    if getpriority_process(None).is_ok_and(|niceness| niceness > RAISED_NICENESS) {
+        _ = setpriority_process(None, RAISED_NICENESS);
+    }
     // SAFETY: zeroes are valid, and the calls change only how this thread is scheduled.
     unsafe {
         let mut attributes: libc::sched_attr = std::mem::zeroed();

@@ -2,12 +2,15 @@
 
 use std::fs::File;
 use std::os::unix::fs::FileExt;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use heft_profile::{Rss, RssSample};
+use heft_trace::Writer;
+use rustix::time::{ClockId, clock_gettime};
 
 use super::Books;
 use super::tasks::Task;
+use crate::output::Output;
 use crate::shared::is_gone;
 
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(10);
@@ -39,6 +42,11 @@ impl RssReader {
     }
 }
 
+/// The CPU time of this thread, which is what its work costs the machine.
+pub fn thread_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+}
+
 fn parse(status: &str) -> Option<Rss> {
     let mut rest = status;
     let mut bytes = |name: &str| {
@@ -56,11 +64,7 @@ fn parse(status: &str) -> Option<Rss> {
 
 impl Task {
     /// Writes a sample if anything has changed.
-    pub(super) fn sample_rss(
-        &mut self,
-        time: Duration,
-        writer: &mut heft_trace::Writer<crate::output::Output>,
-    ) -> Option<Rss> {
+    pub(super) fn sample_rss(&mut self, time: Duration, writer: &mut Writer<Output>) -> Option<Rss> {
         let rss = self.rss.read(self.pid)?;
         if self.rss.last.replace(rss) != Some(rss) {
             let id = self.id(writer);
@@ -78,7 +82,7 @@ impl Books {
         if now < self.next_rss {
             return false;
         }
-        let (start, mut ended) = (Instant::now(), Vec::new());
+        let (start, mut ended) = (thread_time(), Vec::new());
         for task in self.tasks.by_pid.values_mut() {
             if task.sample_rss(now, &mut self.writer).is_none() && is_gone(task.pid) {
                 let since = *task.rss.gone_since.get_or_insert(now);
@@ -86,8 +90,7 @@ impl Books {
             }
         }
         ended.into_iter().for_each(|(pid, since)| self.tasks.end(pid, since, &mut self.writer));
-        // Being descheduled is no cost, so a few processes are never slowed by it.
-        let cost = start.elapsed().min(Duration::from_micros(100) * self.tasks.by_pid.len() as u32);
+        let cost = thread_time() - start;
         self.next_rss = now + (now / SAMPLES).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL).max(cost * TIME_SHARE);
         true
     }

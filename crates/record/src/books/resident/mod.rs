@@ -5,13 +5,14 @@ mod page_tables;
 
 use std::cmp::Reverse;
 use std::ops::Range;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use heft_profile::{Detail, Holder, Holding, Snapshot};
 use heft_trace::Fact;
 
 use self::ledger::{Circumstances, Item};
 pub use self::page_tables::PageTables;
+use super::rss::thread_time;
 use super::{Books, LivingHeaps, ProcessBooks};
 
 /// Snapshots take at most one part in this many of the time, apart from the one at the command's exit.
@@ -70,7 +71,7 @@ impl Books {
             if now < self.snapshots_paid_until || is_late {
                 return;
             }
-            let start = Instant::now();
+            let start = thread_time();
             let task = self.tasks.of(pid, now);
             if !task.ancestors.is_empty() && task.watched.inherited.is_none() {
                 task.watched.inherited = Some(self.estates.inherited_ranges(task, heaps));
@@ -82,7 +83,7 @@ impl Books {
 
     /// The process waits meanwhile.
     pub(super) fn at_exit(&mut self, heap: &ProcessBooks) {
-        let (start, task) = (Instant::now(), self.tasks.of(heap.pid, self.time));
+        let (start, task) = (thread_time(), self.tasks.of(heap.pid, self.time));
         let Some(rss) = task.sample_rss(self.timebase.elapsed_now(), &mut self.writer) else { return };
         let id = task.id(&mut self.writer);
         self.writer.add_fact(&Fact::Exiting(id));
@@ -92,9 +93,9 @@ impl Books {
         }
     }
 
-    fn pay_for_snapshot(&mut self, start: Instant) {
+    fn pay_for_snapshot(&mut self, start: Duration) {
         self.snapshots_paid_until =
-            self.snapshots_paid_until.max(self.time.saturating_sub(SAVING_TIME)) + start.elapsed() * TIME_SHARE;
+            self.snapshots_paid_until.max(self.time.saturating_sub(SAVING_TIME)) + (thread_time() - start) * TIME_SHARE;
     }
 
     fn take_snapshot(&mut self, heap: &ProcessBooks, is_at_exit: bool) {
