@@ -6,6 +6,7 @@
 pub mod browse;
 pub mod checkpoints;
 pub mod evidence;
+pub mod export;
 mod faults;
 mod graph;
 mod measure;

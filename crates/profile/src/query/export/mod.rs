@@ -1,0 +1,5 @@
+//! The figures that other tools' formats need.
+
+mod samples;
+
+pub use samples::{Line, SampleFrame, Samples};
