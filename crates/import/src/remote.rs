@@ -3,6 +3,8 @@
 use std::fmt::Write as _;
 use std::time::Duration;
 
+use ureq::tls::{RootCerts, TlsConfig};
+
 use crate::dump::{Dump, Symbols, parse_symbol};
 use crate::{Cause, text};
 
@@ -34,6 +36,13 @@ pub fn is_url(argument: &str) -> bool {
         || port.is_some_and(|(_, port)| port.parse::<u16>().is_ok())
 }
 
+/// TLS for any of heft's clients. It runs on ring, since ureq's own choice takes minutes to build.
+#[allow(deprecated, reason = "ring lacks only post-quantum key exchange")]
+pub fn tls(roots: RootCerts) -> TlsConfig {
+    _ = rustls::crypto::ring::default_provider().install_default();
+    TlsConfig::builder().root_certs(roots).build()
+}
+
 impl Remote {
     pub fn new(argument: &str) -> Result<Self, Error> {
         let url = if argument.contains("://") { argument.into() } else { format!("http://{argument}") };
@@ -43,6 +52,7 @@ impl Remote {
             .ok_or_else(|| Error::NotHeap(url.clone()))?;
         let host = url.split('/').nth(2).and_then(|authority| authority.split(':').next()).unwrap_or_default().into();
         let config = ureq::Agent::config_builder()
+            .tls_config(tls(RootCerts::WebPki))
             .timeout_connect(Some(Duration::from_secs(30)))
             .timeout_global(Some(Duration::from_secs(600)));
         Ok(Self { base: url[..base].into(), url, host, agent: config.build().into() })

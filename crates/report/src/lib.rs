@@ -9,6 +9,7 @@ pub mod folded;
 pub mod graphviz;
 pub mod json;
 pub mod names;
+pub mod pprof;
 pub mod statistics;
 pub mod summary;
 mod svg;

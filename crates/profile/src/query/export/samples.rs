@@ -46,14 +46,19 @@ pub struct Samples {
 impl Query {
     /// The sum of `profiles` less that of `bases`, in the query's metric and every other that they all hold.
     pub fn samples(&self, profiles: &[&Profile], bases: &[&Profile]) -> Result<Samples, QueryError> {
-        let is_held = |metric| profiles.iter().chain(bases).all(|profile| profile.run.holds(metric));
+        // Snapshots are few, and there may be none near the chosen moment.
+        let holds = |profile: &Profile, metric| {
+            profile.run.holds(metric)
+                && (metric != Metric::Resident || measure(profile, metric, &self.selection).is_ok())
+        };
+        let is_held = |metric| profiles.iter().chain(bases).all(|profile| holds(profile, metric));
         let metrics = Metric::ALL.into_iter().filter(|&metric| metric == self.metric || is_held(metric));
         let mut samples = Samples::new(metrics.collect(), profiles[0], &self.selection);
         // Another run has other process and thread ids.
         let of_base = Selection { pids: Vec::new(), tids: Vec::new(), ..self.selection.clone() };
         for (parts, selection, is_base) in [(profiles, &self.selection, false), (bases, &of_base, true)] {
             for metric in samples.metrics.clone() {
-                let query = Query { metric, selection: selection.clone(), ..self.clone() };
+                let query = Query { metric, unit: metric.unit(), selection: selection.clone(), ..self.clone() };
                 parts.iter().try_for_each(|profile| samples.add(profile, &query, is_base))?;
             }
         }
@@ -84,8 +89,9 @@ impl Samples {
     pub fn add(&mut self, profile: &Profile, query: &Query, subtracts: bool) -> Result<(), QueryError> {
         let Some(column) = self.metrics.iter().position(|&metric| metric == query.metric) else { return Ok(()) };
         query.check(profile)?;
-        let by_site = measure(profile, query.metric, &query.selection)?.by_site;
-        let stacks = Sieve::new(profile, &query.filters).apply(&by_site);
+        let measurement = measure(profile, query.metric, &query.selection)?;
+        let stacks = Sieve::new(profile, &query.filters).apply(&measurement.by_site);
+        self.quality.add_caveats(measurement.caveats);
         let lost = self.quality.lost;
         self.quality.add_metric(profile, query.metric);
         // Metrics of one source share its losses.

@@ -1,0 +1,135 @@
+//! pprof's gzipped `profile.proto`.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use heft_pprof::{Function, Line, Location, Mapping, Message, Profile, Sample, ValueType, sample_types};
+use heft_profile::query::export::{SampleFrame, Samples};
+use heft_profile::query::{Metric, Unit};
+use heft_profile::{FrameId, LibraryId, file_name};
+
+/// Profiles keep offsets and no load addresses, so each library is given a range of this size. pprof matches the
+/// mappings of two profiles only if their sizes are equal.
+const LIBRARY_SPAN: u64 = 1 << 40;
+
+struct Builder<'a> {
+    samples: &'a Samples,
+    profile: Profile,
+    string_ids: HashMap<String, i64>,
+    function_ids: HashMap<(i64, i64), u64>,
+    mapping_ids: HashMap<LibraryId, u64>,
+    location_ids: HashMap<FrameId, u64>,
+}
+
+/// Readers show `metric` in `unit` unless they are told otherwise.
+pub fn write(samples: &Samples, metric: Metric, unit: Unit, output: &mut impl Write) -> io::Result<()> {
+    let (profile, string_ids, function_ids, mapping_ids, location_ids) = Default::default();
+    let mut builder = Builder { samples, profile, string_ids, function_ids, mapping_ids, location_ids };
+    builder.string("");
+    builder.add_facts();
+    builder.add_samples(metric, unit);
+    let mut gzip = GzEncoder::new(output, Compression::fast());
+    gzip.write_all(&builder.profile.encode_to_vec())?;
+    gzip.try_finish()
+}
+
+impl Builder<'_> {
+    fn string(&mut self, text: &str) -> i64 {
+        if let Some(&id) = self.string_ids.get(text) {
+            return id;
+        }
+        let id = self.profile.strings.len() as i64;
+        self.profile.strings.push(text.into());
+        self.string_ids.insert(text.into(), id);
+        id
+    }
+
+    fn add_facts(&mut self) {
+        let Samples { libraries, program, quality, started, duration, .. } = self.samples;
+        self.profile.time_nanos = started.as_nanos() as i64;
+        self.profile.duration_nanos = duration.as_nanos() as i64;
+        self.profile.period_type = Some(ValueType { name: self.string("space"), unit: self.string("bytes") });
+        self.profile.period = quality.sample_period.unwrap_or(1) as i64;
+        self.profile.comments = quality.warnings.iter().map(|text| self.string(&format!("warning: {text}"))).collect();
+        let own_files = || libraries.iter().skip(1).filter(|(_, library)| !library.name().contains(".so"));
+        let named = own_files().find(|(_, library)| library.name() == file_name(program));
+        if let Some((program, _)) = named.or(own_files().next()) {
+            self.mapping(program);
+        }
+    }
+
+    fn add_samples(&mut self, default_metric: Metric, default_unit: Unit) {
+        let samples = self.samples;
+        // Scrapers know Go's heap profile by its order, which starts with what was allocated.
+        let mut metrics: Vec<_> = samples.metrics.iter().copied().enumerate().collect();
+        metrics.sort_by_key(|&(_, metric)| metric != Metric::Allocated);
+        let mut columns = Vec::new();
+        for (index, metric) in metrics {
+            for (name, unit) in sample_types(metric) {
+                let sample_type = ValueType { name: self.string(&name), unit: self.string(unit.name()) };
+                self.profile.sample_types.push(sample_type);
+                if (metric, unit) == (default_metric, default_unit) {
+                    self.profile.default_sample_type = sample_type.name;
+                }
+                columns.push((index, unit));
+            }
+        }
+        for (frames, amounts) in samples.rows() {
+            let location_ids = frames.map(|frame| self.location(frame)).collect();
+            let values = columns.iter().map(|&(index, unit)| unit.figure(amounts[index])).collect();
+            self.profile.samples.push(Sample { location_ids, values });
+        }
+    }
+
+    fn mapping(&mut self, library: LibraryId) -> u64 {
+        if let Some(&id) = self.mapping_ids.get(&library) {
+            return id;
+        }
+        let (id, known) = (self.profile.mappings.len() as u64 + 1, &self.samples.libraries[library]);
+        let build_id: String = known.build_id.iter().map(|byte| format!("{byte:02x}")).collect();
+        // All is claimed to be there, or pprof would look for a binary and might take names from another build.
+        let mapping = Mapping {
+            id,
+            memory_start: id.wrapping_mul(LIBRARY_SPAN),
+            memory_limit: (id + 1).wrapping_mul(LIBRARY_SPAN),
+            file_offset: 0,
+            file: self.string(&known.path),
+            build_id: self.string(&build_id),
+            has_functions: true,
+            has_files: true,
+            has_lines: true,
+            has_inline_frames: true,
+        };
+        self.profile.mappings.push(mapping);
+        self.mapping_ids.insert(library, id);
+        id
+    }
+
+    fn location(&mut self, frame: FrameId) -> u64 {
+        if let Some(&id) = self.location_ids.get(&frame) {
+            return id;
+        }
+        let SampleFrame { library, offset, ref lines } = self.samples.frames[frame];
+        let mapping_id = if library == LibraryId::NONE || offset >= LIBRARY_SPAN { 0 } else { self.mapping(library) };
+        let lines = lines.iter().rev().map(|line| Line {
+            function_id: self.function(&line.function, line.file.as_deref().unwrap_or_default()),
+            line: line.line.into(),
+        });
+        let (lines, id) = (lines.collect(), self.profile.locations.len() as u64 + 1);
+        let address = mapping_id.wrapping_mul(LIBRARY_SPAN).wrapping_add(offset);
+        self.profile.locations.push(Location { id, mapping_id, address, lines });
+        self.location_ids.insert(frame, id);
+        id
+    }
+
+    fn function(&mut self, name: &str, file: &str) -> u64 {
+        let (name, file, functions) = (self.string(name), self.string(file), &mut self.profile.functions);
+        *self.function_ids.entry((name, file)).or_insert_with(|| {
+            // Given a system name that equals the name, pprof strips all between `<` and `>`, and so Rust's types.
+            functions.push(Function { id: functions.len() as u64 + 1, name, system_name: 0, file });
+            functions.len() as u64
+        })
+    }
+}
