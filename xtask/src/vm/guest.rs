@@ -24,9 +24,10 @@ pub fn prepare(scratch: &Scratch) -> Result<()> {
 pub fn boot(scratch: &Scratch) -> Result<String> {
     let disks =
         ["files", "swap", "results"].map(|name| format!("-drive file={name}.disk,format=raw,if=virtio")).join(" ");
+    // Switching perf events on patches the running kernel, and with a thread for each CPU the guest has hung there.
     let console = scratch.run(&format!(
-        "timeout 1200 qemu-system-x86_64 -accel tcg -cpu max -smp 2 -m 1536 -nic none -nographic -no-reboot \
-         -kernel kernel -initrd initramfs -append 'console=ttyS0 quiet panic=-1' {disks}"
+        "timeout 1200 qemu-system-x86_64 -accel tcg,thread=single -cpu max -smp 2 -m 1536 -nic none -nographic -no-reboot \
+         -kernel kernel -initrd initramfs -append 'console=ttyS0 loglevel=5 panic=-1' {disks}"
     ))?;
     scratch.run("mkdir results && tar -xf results.disk -C results").with_context(|| console.clone())?;
     Ok(console)
