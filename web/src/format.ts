@@ -64,14 +64,25 @@ export function fileName(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1);
 }
 
-/** Long C++ and Rust names without their template arguments. */
-export function shortName(name: string): string {
-  if (name.length <= 48) return name;
-  let short = name;
-  // A control character stands for what has been taken out, so that the next round sees the enclosing list.
-  for (let last = ""; last !== short; ) {
-    last = short;
-    short = short.replace(/(?<=[\w:])(?<!operator)<[^<>]*>/g, "\u0001");
+/** Replaces the arguments of templates that are nested more than `kept` deep. */
+function collapse(name: string, kept: number): string {
+  // For each open bracket, whether it holds arguments. The other kind is Rust's `<Type as Trait>`.
+  const open: boolean[] = [];
+  let [short, depth] = ["", 0];
+  for (const [token] of name.matchAll(/operator(?:<=>|<<|>>|->|[<>])|[-=]>|\w+|./gs)) {
+    const wasShown = depth <= kept;
+    if (token === "<") open.push(!wasShown || /[\w:]$/.test(short.slice(-1)));
+    if (token === "<" && open.at(-1)) depth++;
+    if (token === ">" && open.pop()) depth--;
+    if (depth <= kept) short += token;
+    else if (wasShown) short += "<…";
   }
-  return short.replaceAll("\u0001", "<…>");
+  return depth === 0 ? short : name;
+}
+
+/** Drops template arguments, from the innermost out, until the name has at most `room` letters or none are left. */
+export function shortName(name: string, room: number): string {
+  let short = name;
+  for (let kept = 2; kept >= 0 && short.length > room; kept--) short = collapse(name, kept);
+  return short;
 }

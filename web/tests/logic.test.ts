@@ -20,10 +20,13 @@ test("figures are spelled as in the terminal", () => {
 });
 
 test("long names lose their template arguments, and nothing else", () => {
-  expect(shortName("std::map<int, std::vector<std::pair<int, long> > >::operator<<")).toBe("std::map<…>::operator<<");
-  expect(shortName("<alloc::vec::Vec<T> as core::iter::Extend<T>>::extend")).toBe(
-    "<alloc::vec::Vec<…> as core::iter::Extend<…>>::extend",
-  );
+  const name = "std::map<int, std::vector<std::pair<int, long> > >::operator<<";
+  expect([99, 45, 10].map((room) => shortName(name, room))).toEqual([
+    name,
+    "std::map<int, std::vector<…> >::operator<<",
+    "std::map<…>::operator<<",
+  ]);
+  expect(shortName("<Vec<T> as Extend<fn() -> T>>::extend", 1)).toBe("<Vec<…> as Extend<…>>::extend");
 });
 
 test("a zoom keeps the time under the pointer, and the view stays inside the recording", () => {

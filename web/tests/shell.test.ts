@@ -4,7 +4,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { count } from "../src/format";
-import { type App, folder, report, test } from "./support/app";
+import { type App, type Fault, folder, report, test } from "./support/app";
 import { dragBetween, pointIn, track } from "./support/browser";
 import { HEFT, run } from "./support/heft";
 
@@ -120,4 +120,15 @@ test("empty, loading and error states", async (app) => {
   app.servers.at(-1)?.process.kill("SIGKILL");
   await app.click("Clear the selection");
   await app.page.getByText("heft does not answer").first().waitFor();
+});
+
+test("a bounded file has all its totals, and lists the events that it has kept", async (app) => {
+  run(folder, HEFT, "record", "-o", "bounded.heft", "--max-size", "1M", "--", "./indexer", "8");
+  await app.open("", ["bounded.heft"]);
+  expect(await app.exact('[data-lane="faults"]')).toBe(report("--metric faults", "bounded.heft").total);
+  expect(await app.exact('[data-lane="allocation-rate"]')).toBe(report("--metric allocated", "bounded.heft").total);
+  await app.tab("Events");
+  await app.after(app.page.getByRole("grid").press("End"));
+  const { events } = report<{ events: Fault[] }>("--events", "bounded.heft");
+  expect((await app.rows("Events")).at(-1)?.["Start Time"]).toBe(events.at(-1)?.start);
 });

@@ -30,7 +30,7 @@ function totalOf({ rows }: Report, name: string): number {
 
 test("the call tree is the report's, for every metric", async (app) => {
   await app.open(NO_LEVELS);
-  for (const metric of ["fault-time", "faults", "live --at peak", "temporary", "allocated"]) {
+  for (const metric of ["fault-time", "faults", "live --at peak", "resident --at peak", "temporary", "allocated"]) {
     await app.choose("Metric", metric.replace(/ .*/, ""));
     await expectTree(app, `--metric ${metric}`);
   }

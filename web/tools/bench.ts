@@ -4,8 +4,7 @@ import type { Page } from "playwright-core";
 import { dragBetween, launch, pointIn, settle, track } from "../tests/support/browser";
 import { serve } from "../tests/support/heft";
 
-const [folder = ".", file = ""] = process.argv.slice(2);
-const ROUNDS = 7;
+const [folder = ".", file = "", rounds = "5"] = process.argv.slice(2);
 const results = new Map<string, [target: number, times: number[]]>();
 
 function note(action: string, target: number, milliseconds: number): void {
@@ -61,7 +60,7 @@ async function explore(page: Page, round: number): Promise<void> {
 
 const browser = await launch();
 try {
-  for (let round = 0; round < ROUNDS; round++) {
+  for (let round = 0; round < Number(rounds); round++) {
     const page = await browser.newPage({ viewport: { width: 1440, height: 860 } });
     const start = performance.now();
     const server = await serve(folder, [file]);

@@ -9,9 +9,9 @@ import { folderWithIndexer, HEFT, run, serve } from "../tests/support/heft";
 const [output = ".", only = ""] = process.argv.slice(2);
 
 const VIEWS: Record<string, [fragment: string, prepare?: (page: Page) => Promise<unknown>]> = {
-  flame: [
+  trace: [
     "tab=call-tree&flame=1&hiddenLevels=process&hiddenLevels=thread",
-    async (page) => page.mouse.move(...(await pointIn(track(page, "faults"), 0.3))),
+    async (page) => page.mouse.move(...(await pointIn(track(page, "faults"), 0.012))),
   ],
   statistics: [
     "openLanes=faults",
@@ -32,9 +32,9 @@ const VIEWS: Record<string, [fragment: string, prepare?: (page: Page) => Promise
     },
   ],
   addresses: ["tab=addresses"],
-  compare: ["page=compare"],
+  compare: ["page=compare&base=1&recording=0&hideSystem=1"],
   growth: [
-    "page=compare&flame=1&base=0&recording=0&beforeAt=peak",
+    "page=compare&flame=1&base=0&recording=0&beforeAt=100ms&afterAt=end&hiddenLevels=process&hiddenLevels=thread",
     async (page) => page.mouse.move(...(await flamePoint(page, 4, 0.2))),
   ],
   record: [

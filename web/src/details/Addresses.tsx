@@ -25,7 +25,7 @@ const COLUMNS: Column<Area>[] = [
     width: "minmax(100px, 1fr)",
     show: ({ name, process, lowest }) => (
       <span class="clipped" title={`${name} at ${lowest} in ${process}`}>
-        {fileName(name)} <span class="muted">{process}</span>
+        {fileName(name)} <span class="muted">{process.slice(process.lastIndexOf("("))}</span>
       </span>
     ),
   },

@@ -23,7 +23,7 @@ export function StackFrame({ frame, isCurrent, onClick, children }: Props): JSX.
     <li ref={item} class={level ? "level-frame" : isSystem ? "system" : undefined} aria-current={isCurrent}>
       <Row class="frame" onClick={onClick}>
         <span class="branch">
-          <SymbolName {...frame} />
+          <SymbolName {...frame} room={40} />
           {level && <span class="level">{level}</span>}
         </span>
         <span class="weight">{children}</span>

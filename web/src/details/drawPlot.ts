@@ -55,11 +55,21 @@ export function drawPlot(pen: Pen, plot: Plot, size: Size): void {
     rule(x(0) - 4, y(label / ADDRESS_LABELS), width + 4, 1);
     pen.fillText(addressAt(plot, label / ADDRESS_LABELS), x(0) - 10, y(label / ADDRESS_LABELS));
   }
-  const densest = plot.cells.reduce((most, cell) => Math.max(most, cell[2]), 1);
-  for (const [column, row, count, kind] of plot.cells) {
-    const [left, top] = [x(column / plot.columns), y((row + 1) / plot.rows)];
-    pen.globalAlpha = 0.45 + (0.55 * Math.log1p(count)) / Math.log1p(densest);
-    pen.fillStyle = colour(`layer-${kind}`);
-    pen.fillRect(left, top, x((column + 1) / plot.columns) - left, y(row / plot.rows) - top);
+  pen.imageSmoothingEnabled = false;
+  pen.drawImage(cellsAsPixels(plot), x(0), y(1), width, height);
+}
+
+/** Much quicker than a rectangle for each of tens of thousands of cells. */
+function cellsAsPixels({ columns, rows, cells }: Plot): OffscreenCanvas {
+  const [image, canvas] = [new ImageData(columns, rows), new OffscreenCanvas(columns, rows)];
+  const pixels = new DataView(image.data.buffer);
+  const densest = cells.reduce((most, cell) => Math.max(most, cell[2]), 1);
+  const kinds = [...new Set(cells.map((cell) => cell[3]))];
+  const colours = new Map(kinds.map((kind) => [kind, Number.parseInt(colour(`layer-${kind}`).slice(1), 16)]));
+  for (const [column, row, count, kind] of cells) {
+    const opacity = Math.round(115 + (140 * Math.log1p(count)) / Math.log1p(densest));
+    pixels.setUint32(4 * ((rows - 1 - row) * columns + column), (colours.get(kind) ?? 0) * 256 + opacity);
   }
+  canvas.getContext("2d")?.putImageData(image, 0, 0);
+  return canvas;
 }

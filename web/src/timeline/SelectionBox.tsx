@@ -25,7 +25,7 @@ export function selectedBox(rows: LaneRow[]): Box | undefined {
 
 /** The details follow the lanes: a box on the heap alone brings up the heap's call tree. */
 export function select({ range, rows }: Box, recording: Recording): void {
-  const metrics = rows.flatMap(({ family }) => FAMILIES[family].metrics);
+  const metrics = rows.flatMap(({ family }) => FAMILIES[family].metrics).filter((it) => recording.metrics.includes(it));
   const metric = metrics.includes(currentMetric([recording])) ? undefined : metrics[0];
   const leavesFaults = metrics.length > 0 && !metrics.includes("faults") && view.tab.value !== "functions";
   go({

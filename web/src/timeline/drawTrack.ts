@@ -58,7 +58,7 @@ function drawAreas({ pen, height, x }: Sheet, { grid, track }: Plotted, y: (valu
     for (const corner of floor.toReversed()) area.lineTo(...corner);
     pen.fillStyle = pen.strokeStyle = colour(`layer-${track.layers[layer]?.name}`);
     // The upper layers are thin, and would be lost under outlines of their own.
-    pen.globalAlpha = layer === 0 ? 0.28 : 0.7;
+    pen.globalAlpha = layer === 0 ? 0.28 : 0.5;
     pen.fill(area);
     pen.globalAlpha = 1;
     pen.lineWidth = 1.25;

@@ -37,7 +37,7 @@ export const FAMILIES: Record<Family, FamilyLook> = {
   rss: {
     title: "RSS",
     isIn: ({ hasRss }) => hasRss,
-    metrics: [],
+    metrics: ["resident"],
     summary: (figure) => `peak ${bytes(figure)}`,
     scale: bytes,
     isLevel: true,

@@ -31,7 +31,7 @@ export function CallTree({ tree, children }: TreeViewProps): JSX.Element {
         <Segmented label="Shape" options={SHAPES} value={isFlame} onChange={(flame) => go({ flame })} />
         {children}
         <Options tree={tree} />
-        {!tree.base && <CountFilter />}
+        <CountFilter tree={tree} />
         <CutButtons selected={stack.value?.frames.find(({ id }) => id === node)} />
         <InputFilter />
         <CsvLink address={csvAddress("tree", { tree })} />

@@ -9,7 +9,7 @@ import { amend, go, toggled, view } from "../state/view";
 import { Menu, Switch, Tag } from "../widgets/controls";
 import { Icon } from "../widgets/Icon";
 import { useKeys } from "../widgets/useKeys";
-import { isOfFaults } from "./question";
+import { isOfFaults, nounOf } from "./question";
 
 const LEVELS = { process: "Process", operation: "Operation", thread: "Thread" };
 
@@ -38,7 +38,8 @@ export function Options({ tree }: { tree: TreeQuestion }): JSX.Element {
   );
 }
 
-export function CountFilter(): JSX.Element {
+export function CountFilter({ tree }: { tree: TreeQuestion }): ComponentChildren {
+  if (tree.base || !nounOf(tree.metric)) return null;
   const isOn = (view.leastCount.value ?? view.greatestCount.value) !== undefined;
   const limit = (label: string, field: "leastCount" | "greatestCount", placeholder: string): JSX.Element => (
     <label class="field">
@@ -93,7 +94,7 @@ export function CutList(): ComponentChildren {
   const tags = (field: "cutSymbols" | "cutLibraries", what: string): JSX.Element[] =>
     view[field].value.map((name) => (
       <Tag key={what + name} undo={`Reset ${name}`} onUndo={() => go({ [field]: toggled(view[field].value, name) })}>
-        <span class="muted">{what}</span> {shortName(name)}
+        <span class="muted">{what}</span> {shortName(name, 60)}
       </Tag>
     ));
   const all = [...tags("cutSymbols", "symbol"), ...tags("cutLibraries", "library")];

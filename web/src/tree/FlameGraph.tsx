@@ -22,7 +22,9 @@ function FrameTip({ at, frame, flame }: { at: Point; frame: FlameFrame; flame: F
       {frame.library && <small>{frame.library}</small>}
       <Fact label={flame.isComparison ? "Change" : measure} value={show(frame.total) + share} />
       <Fact label="Local" value={show(frame.own)} />
-      {!flame.isComparison && flame.unit !== "count" && <Fact label="Count" value={count(frame.count)} />}
+      {!flame.isComparison && flame.unit !== "count" && frame.count > 0 && (
+        <Fact label="Count" value={count(frame.count)} />
+      )}
     </Tooltip>
   );
 }

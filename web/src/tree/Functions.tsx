@@ -13,7 +13,8 @@ import type { TreeViewProps } from "./CallTree";
 import { lineColumns, SymbolName } from "./columns";
 import { CountFilter, CutButtons, CutList, InputFilter, Options } from "./Filters";
 import { HeaviestStack } from "./HeaviestStack";
-import { nounOf, TreeFooter, TreeStatus } from "./TreeStatus";
+import { nounOf } from "./question";
+import { TreeFooter, TreeStatus } from "./TreeStatus";
 
 const NAME: Column<Line> = {
   title: "Function",
@@ -28,7 +29,7 @@ const NAME: Column<Line> = {
 
 export function Functions({ tree, children }: TreeViewProps): JSX.Element {
   const [rows, onTop] = usePaging();
-  const order = parseOrder(view.functionsOrder.value, [NAME, ...lineColumns(undefined, "")], "-own");
+  const order = parseOrder(view.functionsOrder.value, [NAME, ...lineColumns(undefined, "block")], "-own");
   const answer = useAnswer("functions", { tree, rows, ...order });
   const isSelected = (line: Line): boolean => line.name === view.symbol.value;
   return (
@@ -36,7 +37,7 @@ export function Functions({ tree, children }: TreeViewProps): JSX.Element {
       <div class="toolbar">
         {children}
         <Options tree={tree} />
-        {!tree.base && <CountFilter />}
+        <CountFilter tree={tree} />
         <CutButtons selected={answer.value?.rows.find(isSelected)} />
         <InputFilter />
         <CsvLink address={csvAddress("functions", { tree, ...order })} />
@@ -44,7 +45,7 @@ export function Functions({ tree, children }: TreeViewProps): JSX.Element {
       <CutList />
       <Table
         label="Functions"
-        columns={[NAME, ...lineColumns(answer.value, `${nounOf(tree)}s`)]}
+        columns={[NAME, ...lineColumns(answer.value, nounOf(tree.metric))]}
         page={answer.value}
         isBusy={answer.isBusy}
         subject={JSON.stringify([tree, order])}

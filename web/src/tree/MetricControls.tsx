@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { Recording } from "../api/answers";
 import { go, view } from "../state/view";
 import { Select } from "../widgets/controls";
-import { currentMetric, currentMoment, isLevel, isOfFaults, metricsOf } from "./question";
+import { currentMetric, currentMoment, isLevel, isOfFaults, metricsOf, nounOf } from "./question";
 
 const UNITS = [
   { value: false, label: "Bytes" },
@@ -18,7 +18,7 @@ export function MetricChoice({ recordings, metric }: { recordings: Recording[]; 
   return (
     <>
       <Select label="Metric" options={metricsOf(recordings)} value={metric} onChange={(metric) => go({ metric })} />
-      {!isOfFaults(metric) && (
+      {!isOfFaults(metric) && nounOf(metric) && (
         <Select label="Unit" options={UNITS} value={view.blocks.value} onChange={(blocks) => go({ blocks })} />
       )}
     </>

@@ -8,15 +8,11 @@ import { bytes, counted, figure, instant } from "../format";
 import { Icon } from "../widgets/Icon";
 import { Empty, Status, sentence } from "../widgets/Status";
 import { Change } from "./columns";
-import { isOfFaults } from "./question";
+import { nounOf } from "./question";
 
 interface Props {
   tree: TreeQuestion;
   answer: Answer<TreeHeading>;
-}
-
-export function nounOf(tree: TreeQuestion): string {
-  return isOfFaults(tree.metric) ? "fault" : tree.metric === "mapped" ? "mapping" : "block";
 }
 
 export function TreeStatus({ tree, answer, isEmpty }: Props & { isEmpty: boolean }): JSX.Element {
@@ -26,7 +22,7 @@ export function TreeStatus({ tree, answer, isEmpty }: Props & { isEmpty: boolean
       {isFiltered ? (
         <Empty title="Nothing matches">No stack passes the Input Filter and the Sample Count Filter.</Empty>
       ) : (
-        <Empty title={tree.base ? "Nothing changed" : `No ${nounOf(tree)}s here`}>
+        <Empty title={tree.base ? "Nothing changed" : `No ${nounOf(tree.metric) ?? "page"}s here`}>
           Try another metric, or another stretch of time.
         </Empty>
       )}
@@ -37,6 +33,7 @@ export function TreeStatus({ tree, answer, isEmpty }: Props & { isEmpty: boolean
 export function TreeFooter({ tree, answer, children }: Props & { children?: ComponentChildren }): JSX.Element {
   if (!answer.value) return <footer class="footer" />;
   const { total, unit, time, isComparison, quality } = answer.value;
+  const noun = nounOf(tree.metric);
   const remarks = [...quality.warnings, ...quality.notes].map(sentence);
   return (
     <footer class="footer">
@@ -45,7 +42,7 @@ export function TreeFooter({ tree, answer, children }: Props & { children?: Comp
       </b>
       <span>
         {isComparison && `from ${figure(total.before, unit)} to ${figure(total.after, unit)}`}
-        {!isComparison && (unit === "count" ? `${nounOf(tree)}s` : `in ${counted(total.count, nounOf(tree))}`)}
+        {!isComparison && noun && (unit === "count" ? `${noun}s` : `in ${counted(total.count, noun)}`)}
         {!isComparison && time !== null && ` at ${instant(time)}`}
         {quality.samplePeriod !== null && `, estimated from a sample every ${bytes(quality.samplePeriod)}`}
       </span>

@@ -8,7 +8,8 @@ import { Twisty } from "../widgets/controls";
 import { type Column, Table } from "../widgets/Table";
 import { usePaging } from "../widgets/useScroll";
 import { lineColumns, SymbolName } from "./columns";
-import { nounOf, TreeFooter, TreeStatus } from "./TreeStatus";
+import { nounOf } from "./question";
+import { TreeFooter, TreeStatus } from "./TreeStatus";
 
 const INDENT = 12;
 /** Deeper rows would be pushed out of their column, so then all rows move left. */
@@ -70,7 +71,7 @@ export function TreeTable({ tree }: { tree: TreeQuestion }): JSX.Element {
     <>
       <Table<TreeRow>
         label="Call tree"
-        columns={[symbol, ...lineColumns(page, `${nounOf(tree)}s`)]}
+        columns={[symbol, ...lineColumns(page, nounOf(tree.metric))]}
         page={page}
         isBusy={answer.isBusy}
         subject={JSON.stringify(tree)}

@@ -1,15 +1,25 @@
 // The columns that the call tree and the table of functions share.
 
 import type { ComponentChildren, JSX } from "preact";
+import { useMemo } from "preact/hooks";
 import type { Line, TreeHeading } from "../api/answers";
 import { count, figure, percent, shortName, signed } from "../format";
 import { view } from "../state/view";
 import type { Column } from "../widgets/Table";
 
 /** A name with the keyword marked in it. Template arguments are left out unless the match is among them. */
-export function SymbolName({ name, isMatch }: { name: string; isMatch?: boolean }): JSX.Element {
+export function SymbolName({
+  name,
+  isMatch,
+  room = 80,
+}: {
+  name: string;
+  isMatch?: boolean;
+  room?: number;
+}): JSX.Element {
   const keyword = isMatch ? view.keyword.value.toLowerCase() : "";
-  const shown = shortName(name).toLowerCase().includes(keyword) ? shortName(name) : name;
+  const short = useMemo(() => shortName(name, room), [name, room]);
+  const shown = short.toLowerCase().includes(keyword) ? short : name;
   const at = keyword === "" ? -1 : shown.toLowerCase().indexOf(keyword);
   const end = at + keyword.length;
   return (
@@ -42,10 +52,10 @@ const LIBRARY: Column<Line> = {
   ),
 };
 
-export function lineColumns(heading: TreeHeading | undefined, noun: string): Column<Line>[] {
+export function lineColumns(heading: TreeHeading | undefined, noun: string | undefined): Column<Line>[] {
   const unit = heading?.unit ?? "count";
   const plain = (value: number): ComponentChildren => (
-    <span class={value === 0 ? "nothing" : undefined} title={`${count(value)} ${unit === "count" ? noun : unit}`}>
+    <span class={value === 0 ? "nothing" : undefined} title={`${count(value)} ${unit === "count" ? `${noun}s` : unit}`}>
       {figure(value, unit)}
     </span>
   );
@@ -74,7 +84,9 @@ export function lineColumns(heading: TreeHeading | undefined, noun: string): Col
       ]
     : [
         LIBRARY,
-        column("Count", (line) => line.total.count, count, { sort: "count", hint: `The ${noun} under it` }),
+        ...(noun
+          ? [column("Count", (line) => line.total.count, count, { sort: "count", hint: `The ${noun}s under it` })]
+          : []),
         column("Local", (line) => line.own.value, plain, own),
         column("Weight", (line) => line.total.value, plain, total),
         { ...share, show: (line) => <Share value={line.total.percent} /> },

@@ -39,7 +39,7 @@ function shadeOf(name: string): number {
   return (hash >>> 8) / 2 ** 24;
 }
 
-/** The program's code is warm and the system's is cool. In a comparison, orange grew and blue shrank. */
+/** The program's code is warm and the system's is cool, with a hue for each library. In a comparison, orange grew and blue shrank. */
 function fillOf(frame: FlameFrame, isComparison: boolean): string {
   const [lightness, shade] = [isDark.value ? 0.76 : 0.85, shadeOf(frame.name)];
   if (frame.isMatch) return colour("match");
@@ -48,7 +48,8 @@ function fillOf(frame: FlameFrame, isComparison: boolean): string {
     const strength = Math.abs(frame.growth);
     return `oklch(${lightness - 0.03 * strength} ${0.01 + 0.09 * strength} ${frame.growth > 0 ? 45 : 245})`;
   }
-  if (frame.isSystem) return `oklch(${lightness + 0.04 * shade - (isDark.value ? 0.08 : 0)} 0.045 ${225 + 35 * shade})`;
+  if (frame.isSystem)
+    return `oklch(${lightness + 0.04 * shade - (isDark.value ? 0.08 : 0)} 0.055 ${190 + 100 * shadeOf(frame.library ?? "")})`;
   return `oklch(${lightness + 0.05 * shade - 0.02} 0.11 ${38 + 42 * shade})`;
 }
 
@@ -66,6 +67,6 @@ export function drawFlame(pen: Pen, frames: FlameFrame[], isComparison: boolean,
     pen.fill();
     if (width < 28) continue;
     pen.fillStyle = colour(frame.isLevel && !frame.isMatch ? "text" : "on-layer");
-    writeFitted(pen, shortName(frame.name), left + 5, top + FRAME_HEIGHT / 2, width - 8);
+    writeFitted(pen, shortName(frame.name, width / 6.5), left + 5, top + FRAME_HEIGHT / 2, width - 8);
   }
 }

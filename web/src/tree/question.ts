@@ -13,6 +13,7 @@ const METRICS: Option<string>[] = [
   { value: "allocated", label: "Allocated" },
   { value: "temporary", label: "Temporary" },
   { value: "mapped", label: "Mapped" },
+  { value: "resident", label: "Resident" },
 ];
 
 export function isOfFaults(metric: string): boolean {
@@ -21,7 +22,13 @@ export function isOfFaults(metric: string): boolean {
 
 /** Whether it describes one moment, and not a stretch of time. */
 export function isLevel(metric: string): boolean {
-  return metric === "live" || metric === "mapped";
+  return ["live", "mapped", "resident"].includes(metric);
+}
+
+/** What is counted under a node. Resident memory has bytes only. */
+export function nounOf(metric: string): string | undefined {
+  if (metric === "resident") return undefined;
+  return isOfFaults(metric) ? "fault" : metric === "mapped" ? "mapping" : "block";
 }
 
 /** Those that all of these recordings hold. */
@@ -50,7 +57,7 @@ export function treeOf(metric: string, measured: Side, base?: Side): TreeQuestio
     cutSymbols: view.cutSymbols.value,
     cutLibraries: view.cutLibraries.value,
     keyword: view.keyword.value,
-    ...(base ? {} : { leastCount: view.leastCount.value, greatestCount: view.greatestCount.value }),
+    ...(base || !nounOf(metric) ? {} : { leastCount: view.leastCount.value, greatestCount: view.greatestCount.value }),
   };
 }
 

@@ -45,7 +45,9 @@ fn named_areas(app: &App, scope: &Scope) -> Result<Vec<(String, String, Area)>, 
         let mapping = &profile.mappings[area.mapping];
         (profile.names[mapping.name].to_string(), processes[mapping.process].clone(), area)
     };
-    Ok(scope.faults(profile)?.areas()?.into_iter().map(named).collect())
+    let mut faults = scope.faults(profile)?;
+    faults.narrow_to_detail();
+    Ok(indexed.areas(&faults)?.into_iter().map(named).collect())
 }
 
 pub fn areas(app: &App, AreasQuestion { scope }: AreasQuestion) -> Result<Value, Failure> {
@@ -65,7 +67,8 @@ pub fn plot(app: &App, question: PlotQuestion) -> Result<Value, Failure> {
     let highest = parse_address(&question.highest)?.max(lowest);
     let pages = (highest - lowest) / PAGE + 1;
     let size = [question.columns.clamp(1, MOST_COLUMNS), question.rows.clamp(1, MOST_ROWS).min(pages as usize)];
-    let (faults, times) = (question.scope.faults(&indexed.profile)?, question.scope.times(&indexed.profile));
+    let (mut faults, times) = (question.scope.faults(&indexed.profile)?, question.scope.times(&indexed.profile));
+    faults.narrow_to_detail();
     let cells = faults.plot(MappingId(question.area), times.clone(), lowest..=highest, size)?;
     let cells: Value = cells.iter().map(|it| json!([it.column, it.row, it.count, it.kind.name()])).collect();
     Ok(json!({

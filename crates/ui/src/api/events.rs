@@ -59,6 +59,7 @@ impl Question {
             thread.map(|id| Subject::Thread(ThreadId(id))),
         ];
         subjects.into_iter().flatten().for_each(|subject| faults.narrow_to(subject));
+        faults.narrow_to_detail();
         Ok(faults)
     }
 }

@@ -22,12 +22,13 @@ pub fn quality(quality: &Quality) -> Value {
 fn recording((id, Recording { name, indexed, .. }): (RecordingId, Recording)) -> Value {
     let (profile, run) = (&indexed.profile, &indexed.profile.run);
     let has_kind = |kind: &FaultKind| profile.fault_groups.values().any(|group| group.kind == *kind);
+    let holds = |&metric: &Metric| run.holds(metric) && (metric != Metric::Resident || !profile.snapshots.is_empty());
     json!({
         "id": id,
         "name": name,
         "command": run.command.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" "),
         "duration": run.duration.as_nanos() as u64,
-        "metrics": Metric::ALL.into_iter().filter(|&metric| run.holds(metric)).map(Metric::name).collect::<Value>(),
+        "metrics": Metric::ALL.into_iter().filter(holds).map(Metric::name).collect::<Value>(),
         "kinds": FaultKind::ALL.into_iter().filter(has_kind).map(FaultKind::name).collect::<Value>(),
         "hasRss": profile.processes.values().any(|process| !process.rss.is_empty()),
         "whyNoFaults": run.why_no_faults,

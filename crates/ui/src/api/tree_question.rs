@@ -92,9 +92,10 @@ impl TreeQuestion {
         let levels = [(self.by_process, Level::Process), (by_kind, Level::Kind), (self.by_thread, Level::Thread)];
         let (prune, prune_library) = (exactly(&self.cut_symbols)?, exactly(&self.cut_libraries)?);
         let focus = exactly(&self.through_symbols)?;
+        let has_blocks = !metric.is_of_faults() && metric != Metric::Resident;
         let query = TreeQuery {
             metric,
-            unit: if self.blocks && !metric.is_of_faults() { Unit::Count } else { metric.unit() },
+            unit: if self.blocks && has_blocks { Unit::Count } else { metric.unit() },
             filters: Filters { focus, ignore: Vec::new(), prune, prune_library, hide_system: self.hide_system },
             levels: levels.into_iter().filter_map(|(is_shown, level)| is_shown.then_some(level)).collect(),
             invert: self.invert,

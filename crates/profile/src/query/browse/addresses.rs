@@ -3,9 +3,11 @@
 use std::cmp::Reverse;
 use std::ops::{Range, RangeInclusive};
 
-use super::parallel;
+use rustc_hash::FxHashMap;
+
+use super::{IndexedProfile, built, parallel};
 use crate::query::{QueryError, SelectedFaults};
-use crate::{Column, FaultKind, MappingId, Profile};
+use crate::{Column, Fault, FaultKind, GroupId, MappingId, Profile};
 
 /// The smallest that any machine has.
 pub const PAGE: u64 = 4096;
@@ -17,9 +19,13 @@ pub struct Area {
     pub mapping: MappingId,
     pub count: u64,
     pub nanoseconds: u64,
-    /// From the lowest address that faulted to the highest.
-    touched: RangeInclusive<u64>,
+    /// Of the addresses that faulted.
+    lowest: u64,
+    highest: u64,
 }
+
+/// What one group's faults in one batch come to, in one mapping.
+pub(super) type Hits = (GroupId, Area);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PlotCell {
@@ -50,43 +56,67 @@ fn leaders(profile: &Profile) -> Column<MappingId, MappingId> {
 impl Area {
     /// From the start of the lowest page that faulted to the end of the highest.
     pub fn pages(&self) -> RangeInclusive<u64> {
-        self.touched.start() & !(PAGE - 1)..=self.touched.end() | (PAGE - 1)
+        self.lowest & !(PAGE - 1)..=self.highest | (PAGE - 1)
     }
 
     pub fn bytes(&self) -> u64 {
         (self.pages().end() - self.pages().start()).saturating_add(1)
     }
 
-    fn absorb(&mut self, count: u64, nanoseconds: u64, lowest: u64, highest: u64) {
-        self.count += count;
-        self.nanoseconds = self.nanoseconds.wrapping_add(nanoseconds);
-        self.touched = lowest.min(*self.touched.start())..=highest.max(*self.touched.end());
+    fn untouched(mapping: MappingId) -> Self {
+        Self { mapping, count: 0, nanoseconds: 0, lowest: u64::MAX, highest: 0 }
+    }
+
+    fn of(&Fault { mapping, duration, address, .. }: &Fault) -> Self {
+        Self { mapping, count: 1, nanoseconds: duration, lowest: address, highest: address }
+    }
+
+    fn absorb(&mut self, other: &Self) {
+        self.count += other.count;
+        self.nanoseconds = self.nanoseconds.wrapping_add(other.nanoseconds);
+        (self.lowest, self.highest) = (self.lowest.min(other.lowest), self.highest.max(other.highest));
     }
 }
 
-impl SelectedFaults<'_> {
+/// `None` where the hits would be nearly as many as the faults.
+fn hits_of(faults: &[Fault]) -> Option<Vec<Hits>> {
+    let mut areas = FxHashMap::default();
+    for run in faults.chunk_by(|a, b| (a.group, a.mapping) == (b.group, b.mapping)) {
+        let area = areas.entry((run[0].group, run[0].mapping)).or_insert_with(|| Area::untouched(run[0].mapping));
+        run.iter().for_each(|fault| area.absorb(&Area::of(fault)));
+    }
+    (areas.len() * 8 <= faults.len()).then(|| areas.into_iter().map(|((group, _), area)| (group, area)).collect())
+}
+
+impl IndexedProfile {
     /// The areas that these faults hit, the busiest first.
-    pub fn areas(&self) -> Result<Vec<Area>, QueryError> {
-        let profile = self.profile;
-        let untouched = || -> Column<MappingId, Area> {
-            let area = |mapping| Area { mapping, count: 0, nanoseconds: 0, touched: RangeInclusive::new(u64::MAX, 0) };
-            profile.mappings.ids().map(area).collect()
-        };
-        let shares = parallel::fold(&self.batches().collect::<Vec<_>>(), untouched, |areas, batch| {
-            for fault in profile.history.faults(batch)?.iter().filter(|fault| self.contains(fault)) {
-                areas[fault.mapping].absorb(1, fault.duration, fault.address, fault.address);
+    pub fn areas(&self, faults: &SelectedFaults<'_>) -> Result<Vec<Area>, QueryError> {
+        let (profile, batches) = (&self.profile, Vec::from_iter(0..self.profile.fault_batches.len()));
+        let hits = built(&self.hits, || parallel::map(&batches, |batch| Ok(hits_of(&profile.history.faults(batch)?))))?;
+        let leaders = leaders(profile);
+        let mut areas: Column<MappingId, Area> = profile.mappings.ids().map(Area::untouched).collect();
+        let mut add = |area: &Area| areas[leaders[area.mapping]].absorb(area);
+        for index in faults.batches() {
+            let batch = &profile.fault_batches[index];
+            let is_inside = [batch.first_start, batch.last_start].iter().all(|start| faults.range.contains(start));
+            if let Some(hits) = hits[index].as_ref().filter(|_| is_inside) {
+                hits.iter().filter(|(group, _)| faults.is_selected[*group]).for_each(|(_, area)| add(area));
+            } else {
+                profile
+                    .history
+                    .faults(index)?
+                    .iter()
+                    .filter(|it| faults.contains(it))
+                    .for_each(|it| add(&Area::of(it)));
             }
-            Ok(())
-        })?;
-        let (leaders, mut areas) = (leaders(profile), untouched());
-        for Area { mapping, count, nanoseconds, touched } in shares.iter().flat_map(Column::values) {
-            areas[leaders[*mapping]].absorb(*count, *nanoseconds, *touched.start(), *touched.end());
         }
         let mut areas: Vec<Area> = areas.values().filter(|area| area.count > 0).cloned().collect();
         areas.sort_by_key(|area| Reverse(area.count));
         Ok(areas)
     }
+}
 
+impl SelectedFaults<'_> {
     /// Counts the faults of one area on a grid of times and addresses. Empty cells are left out.
     pub fn plot(
         &self,

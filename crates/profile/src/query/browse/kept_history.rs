@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use crate::{Event, Fault, History, HistoryError, Profile, Total};
+use crate::{Event, Fault, History, HistoryError, Holding, Profile, Total};
 
 /// Enough for 60 million faults. What does not fit is decoded again for each question.
 const KEPT_BYTES: usize = 2 << 30;
@@ -52,6 +52,10 @@ impl History for KeptHistory {
     fn totals(&self, segment: usize) -> Result<Option<Vec<Total>>, HistoryError> {
         let bytes = |totals: &Option<Vec<Total>>| totals.as_deref().map_or(0, size_of_val);
         self.keep(&self.totals[segment], || self.stored.totals(segment), bytes)
+    }
+
+    fn holdings(&self, snapshot: usize) -> Result<Vec<Holding>, HistoryError> {
+        self.stored.holdings(snapshot)
     }
 
     fn faults(&self, batch: usize) -> Result<Arc<Vec<Fault>>, HistoryError> {

@@ -28,11 +28,16 @@ use super::{Metric, Quality, SelectedFaults, Subject};
 use crate::roles::Role;
 use crate::{Column, HistoryError, LocationId, Profile};
 
+/// Holds the cause if it could not be built.
+type Index<T> = OnceLock<Result<T, String>>;
+
 /// A profile that will be asked many questions. Each index is built when it is first needed.
 pub struct IndexedProfile {
     pub profile: Profile,
-    fault_cells: OnceLock<Result<Vec<Vec<lanes::Cell>>, String>>,
-    heap_series: OnceLock<Result<lanes::HeapSeries, String>>,
+    /// By batch, as `hits` is.
+    fault_cells: Index<Vec<Vec<lanes::Cell>>>,
+    hits: Index<Vec<Option<Vec<addresses::Hits>>>>,
+    heap_series: Index<lanes::HeapSeries>,
     rss_series: OnceLock<lanes::RssSeries>,
     roles: OnceLock<Column<LocationId, Role>>,
     /// The stretch of sorted events around the last page that was asked for.
@@ -46,6 +51,7 @@ impl IndexedProfile {
         Self {
             profile,
             fault_cells: OnceLock::new(),
+            hits: OnceLock::new(),
             heap_series: OnceLock::new(),
             rss_series: OnceLock::new(),
             roles: OnceLock::new(),
@@ -62,15 +68,16 @@ impl IndexedProfile {
     }
 }
 
-/// Builds an index once, and remembers a failure too.
-fn built<T>(
-    index: &OnceLock<Result<T, String>>,
-    build: impl FnOnce() -> Result<T, HistoryError>,
-) -> Result<&T, HistoryError> {
+fn built<T>(index: &Index<T>, build: impl FnOnce() -> Result<T, HistoryError>) -> Result<&T, HistoryError> {
     index.get_or_init(|| build().map_err(|error| error.0)).as_ref().map_err(|cause| HistoryError(cause.clone()))
 }
 
 impl SelectedFaults<'_> {
+    /// Leaves out the time of which a bounded file has kept only totals.
+    pub fn narrow_to_detail(&mut self) {
+        self.range.start = self.range.start.max(self.profile.run.detail_from.as_nanos() as u64);
+    }
+
     /// Keeps the faults under one row of the statistics. Unlike a pid, this tells one exec from the next.
     pub fn narrow_to(&mut self, subject: Subject) {
         let profile = self.profile;

@@ -200,7 +200,7 @@ fn mappings_that_overlap_are_plotted_as_one() {
     let indexed = random_profile();
     let faults = SelectedFaults::new(&indexed.profile, &Selection::default()).unwrap();
     let expected = listed(&faults).iter().filter(|fault| fault.address < 100_000).count() as u64;
-    let areas = faults.areas().unwrap();
+    let areas = indexed.areas(&faults).unwrap();
     assert_eq!((areas.len(), areas[0].count), (2, expected));
     let cells = faults.plot(areas[0].mapping, 0..TICKS * MILLISECOND, areas[0].pages(), [7, 3]).unwrap();
     assert_eq!(cells.iter().map(|cell| cell.count).sum::<u64>(), expected);

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Grid, Lane, LaneFigures, MILLISECOND};
 use crate::query::QueryError;
 use crate::query::browse::{IndexedProfile, built, parallel};
-use crate::{Amount, Column, Event, Flow, HistoryError, ProcessId, Profile, ThreadId, Total};
+use crate::{Amount, Column, Event, Flow, HistoryError, ProcessId, Profile, Segment, ThreadId, Total};
 
 /// A longer recording than this many milliseconds gets coarser points.
 const MOST_POINTS: u64 = 1_000_000;
@@ -119,10 +119,11 @@ impl Builder<'_> {
     }
 
     /// A snapshot has no order inside it, so only the level that it ends at was ever true.
-    fn add_snapshot(&mut self, totals: &[Total]) {
+    fn add_snapshot(&mut self, segment: &Segment, totals: &[Total]) {
         for total in totals.iter().filter(|total| total.flow.is_heap()) {
             self.add(total);
         }
+        segment.processes.iter().filter(|span| span.ends).for_each(|span| self.end_process(span.process));
         self.end_run();
         let now = self.now;
         let changed = self.points.iter_mut().filter_map(|points| points.last_mut()).filter(|point| point.time == now);
@@ -151,7 +152,7 @@ impl HeapSeries {
                 let segment = &profile.segments[index];
                 builder.move_to(segment.first_tick);
                 if segment.is_snapshot {
-                    builder.add_snapshot(&profile.history.totals(index)?.unwrap_or_default());
+                    builder.add_snapshot(segment, &profile.history.totals(index)?.unwrap_or_default());
                 }
                 for event in events {
                     match (event, event.total(profile.run.scale)) {
@@ -192,11 +193,14 @@ impl IndexedProfile {
     pub fn heap_tracks(&self, lanes: &[Lane], grid: Grid) -> Result<(Grid, Vec<HeapTrack>), QueryError> {
         let series = self.heap_series()?;
         let grid = grid.no_finer_than(series.grain);
+        let detail_from = self.profile.run.detail_from.as_nanos() as u64;
         let track = |lane: &Lane| {
             let (points, mut track) = (series.lanes.get(lane).map_or(&[][..], Vec::as_slice), HeapTrack::default());
             for (before, inside) in grid.split(points, |point| point.time) {
                 let levels = inside.iter().map(|point| point.highest).chain(before.map(|point| point.end));
                 track.highest.push(levels.max().unwrap_or(0));
+                // What a bounded file has dropped lies in one point, which is no rate.
+                let inside = &inside[inside.partition_point(|point| point.time < detail_from)..];
                 let bytes = sum(inside, |point| point.allocated_bytes);
                 track.bytes_per_second.push((bytes as f64 * 1e9 / grid.step as f64).round() as i64);
                 track.allocations.push(Amount::whole_blocks(sum(inside, |point| point.allocated_block_parts)));

@@ -110,9 +110,10 @@ impl Merged {
     fn add(&mut self, query: &TreeQuery, Side { indexed, selection }: Side, shows_ids: bool) -> Result<(), QueryError> {
         let (profile, side, metric) = (&indexed.profile, self.sides.len(), query.metric);
         Query { metric, ..Query::default() }.check(profile)?;
-        let measurement = measure(profile, metric, &selection)?;
+        let mut measurement = measure(profile, metric, &selection)?;
         let stacks = Sieve::new(profile, &query.filters).apply(&measurement.by_site);
         self.quality.add_metric(profile, metric);
+        self.quality.add_caveats(std::mem::take(&mut measurement.caveats));
         self.quality.add_missing_names(profile, &stacks);
         if matches!(metric, Metric::Live | Metric::Allocated | Metric::Temporary) {
             let samples = stacks.ends.iter().map(|end| end.2.samples.abs()).sum();
