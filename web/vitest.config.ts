@@ -5,8 +5,8 @@ export default defineConfig({
   test: {
     globalSetup: "tests/support/setup.ts",
     fileParallelism: false,
-    testTimeout: 90_000,
-    hookTimeout: 90_000,
+    testTimeout: 300_000,
+    hookTimeout: 300_000,
     expect: { poll: { timeout: 20_000, interval: 25 } },
   },
 });

@@ -123,12 +123,13 @@ test("empty, loading and error states", async (app) => {
 });
 
 test("a bounded file has all its totals, and lists the events that it has kept", async (app) => {
-  run(folder, HEFT, "record", "-o", "bounded.heft", "--max-size", "1M", "--", "./indexer", "8");
+  run(folder, HEFT, "record", "-o", "bounded.heft", "--max-size", "256K", "--", "./indexer", "3");
   await app.open("", ["bounded.heft"]);
   expect(await app.exact('[data-lane="faults"]')).toBe(report("--metric faults", "bounded.heft").total);
   expect(await app.exact('[data-lane="allocation-rate"]')).toBe(report("--metric allocated", "bounded.heft").total);
   await app.tab("Events");
   await app.after(app.page.getByRole("grid").press("End"));
   const { events } = report<{ events: Fault[] }>("--events", "bounded.heft");
+  expect(events.length).toBeLessThan(await app.exact('[data-lane="faults"]'));
   expect((await app.rows("Events")).at(-1)?.["Start Time"]).toBe(events.at(-1)?.start);
 });

@@ -11,7 +11,7 @@ const [output = ".", only = ""] = process.argv.slice(2);
 const VIEWS: Record<string, [fragment: string, prepare?: (page: Page) => Promise<unknown>]> = {
   trace: [
     "tab=call-tree&flame=1&hiddenLevels=process&hiddenLevels=thread",
-    async (page) => page.mouse.move(...(await pointIn(track(page, "faults"), 0.012))),
+    async (page) => page.mouse.move(...(await pointIn(track(page, "faults"), 0.3))),
   ],
   statistics: [
     "openLanes=faults",
