@@ -1,10 +1,17 @@
 //! Other profilers' files. Each is known by its content, whatever it is called.
 
 pub mod dump;
+mod folded;
+mod foreign;
+mod heaptrack;
+mod htrace;
+mod pprof;
 pub mod remote;
 mod resolve;
 mod series;
+mod tables;
 mod text;
+mod unpack;
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -13,8 +20,10 @@ use std::path::{Path, PathBuf};
 pub use dump::Dump;
 use heft_profile::Profile;
 pub use resolve::{Frame, Lookup, Resolver};
+use unpack::Unpacked;
 
 pub enum Input {
+    /// heft's own, or another tool's file that has its names in it.
     Recording(Box<Profile>),
     Dump(Box<Dump>),
 }
@@ -25,14 +34,22 @@ pub enum Cause {
     Io(#[from] io::Error),
     #[error(transparent)]
     Recording(#[from] heft_trace::Error),
-    #[error("its gzip data is damaged or cut short ({0})")]
-    Gzip(io::Error),
-    #[error("it is larger than 2 GiB")]
-    TooLarge,
-    #[error("it is not a heft recording, nor a heap dump of jemalloc or gperftools{0}")]
+    #[error("its {0} data is damaged or cut short ({1})")]
+    Compression(&'static str, io::Error),
+    #[error("it is larger than {0}")]
+    TooLarge(&'static str),
+    #[error("it is not a heft recording, a heap dump, folded stacks, or a file of pprof, heaptrack or SmartPerf{0}")]
     Unknown(String),
+    #[error("it is not a profile that heft reads: it seems to be {0}")]
+    Seems(&'static str),
     #[error("it is {0}, which is not supported")]
     Unsupported(&'static str),
+    #[error("it is a pprof profile, but not of a heap: it has {0}")]
+    NotOfHeap(String),
+    #[error("it is a SmartPerf trace that holds no page-fault data")]
+    NoFaults,
+    #[error("it is a damaged {format}: {problem}")]
+    Damaged { format: &'static str, problem: String },
     #[error("line {line}: {problem}")]
     Line { line: usize, problem: String },
 }
@@ -45,29 +62,57 @@ pub struct Error {
 }
 
 pub fn open(path: &Path) -> Result<Input, Error> {
+    open_with(path, &Lookup::default())
+}
+
+fn open_with(path: &Path, lookup: &Lookup) -> Result<Input, Error> {
     let open = || {
         let (mut file, mut start) = (File::open(path)?, Vec::new());
         (&mut file).take(16).read_to_end(&mut start)?;
         if heft_trace::looks_like_recording(&start) && file.metadata()?.is_file() {
             return Ok(Input::Recording(heft_trace::open(path)?.into()));
         }
-        read(text::unpack(&start, file)?)
+        read(Unpacked::new(start.chain(file))?, path, lookup)
     };
     open().map_err(|cause| Error { path: path.into(), cause })
 }
 
-fn read(bytes: Vec<u8>) -> Result<Input, Cause> {
-    if heft_trace::looks_like_recording(&bytes) {
-        return Ok(Input::Recording(heft_trace::read(bytes)?.into()));
-    }
-    Ok(Input::Dump(Dump::parse(text::decode(bytes))?.into()))
+/// The surest signs are tried first, and folded stacks, which have none, last.
+fn read(stream: Unpacked<'_>, path: &Path, lookup: &Lookup) -> Result<Input, Cause> {
+    let profile = if heft_trace::looks_like_recording(&stream.start) {
+        heft_trace::read(stream.into_bytes()?)?
+    } else if heaptrack::is_heaptracks(&stream.start) {
+        heaptrack::read(stream.into_stream(), path)?
+    } else if htrace::is_htrace(&stream.start) {
+        htrace::read(&stream.into_bytes()?)?
+    } else if let Some(sort) = foreign::by_signature(&stream.start) {
+        return Err(Cause::Seems(sort));
+    } else {
+        let bytes = stream.into_bytes()?;
+        match pprof::Outline::of(&bytes) {
+            outline if outline.is_pprof() => pprof::read(&bytes, &outline, path, lookup)?,
+            outline if outline.is_perfettos() => return Err(Cause::Seems("a Perfetto trace")),
+            _ => return read_text(text::decode(bytes), path),
+        }
+    };
+    Ok(Input::Recording(profile.into()))
 }
 
-/// One profile for each recording, and one for each numbered series of dumps.
+fn read_text(text: String, path: &Path) -> Result<Input, Cause> {
+    match foreign::by_text(&text) {
+        Some(sort) => Err(Cause::Seems(sort)),
+        None if !Dump::may_be(&text) && folded::is_folded(&text) => {
+            Ok(Input::Recording(folded::read(&text, path)?.into()))
+        }
+        None => Ok(Input::Dump(Dump::parse(text)?.into())),
+    }
+}
+
+/// One profile for each numbered series of dumps, and one for each other file.
 pub fn open_profiles(paths: &[PathBuf], lookup: &Lookup) -> Result<Vec<Profile>, Error> {
     let (mut profiles, mut dumps) = (Vec::new(), Vec::new());
     for path in paths {
-        match open(path)? {
+        match open_with(path, lookup)? {
             Input::Recording(profile) => profiles.push(*profile),
             Input::Dump(dump) => dumps.push((path.as_path(), *dump)),
         }

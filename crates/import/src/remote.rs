@@ -6,6 +6,7 @@ use std::time::Duration;
 use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::dump::{Dump, Symbols, parse_symbol};
+use crate::unpack::Unpacked;
 use crate::{Cause, text};
 
 #[derive(Debug, thiserror::Error)]
@@ -64,13 +65,9 @@ impl Remote {
             Some(body) => self.agent.post(url).content_type("application/x-www-form-urlencoded").send(body),
             None => self.agent.get(url).call(),
         };
-        let mut reader = response.map_err(|cause| Error::Fetch { url: url.into(), cause })?.into_body().into_reader();
-        let mut read = || {
-            let mut start = Vec::new();
-            std::io::Read::read_to_end(&mut std::io::Read::take(&mut reader, 2), &mut start)?;
-            text::unpack(&start, &mut reader)
-        };
-        read().map(text::decode).map_err(|cause| Error::Answer { url: url.into(), cause })
+        let reader = response.map_err(|cause| Error::Fetch { url: url.into(), cause })?.into_body().into_reader();
+        let bytes = Unpacked::new(reader).and_then(Unpacked::into_bytes);
+        bytes.map(text::decode).map_err(|cause| Error::Answer { url: url.into(), cause })
     }
 
     pub fn dump(&self) -> Result<Dump, Error> {

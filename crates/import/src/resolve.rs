@@ -30,6 +30,13 @@ pub struct Library {
     symbols: Option<Symbols>,
 }
 
+impl Library {
+    /// That of the file that was found for it, or else empty.
+    pub fn build_id(&self) -> &[u8] {
+        self.image.as_ref().and_then(Image::build_id).unwrap_or_default()
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
     /// In the first dump that had this frame.

@@ -10,6 +10,7 @@ use heft_symbols::Names;
 use rustc_hash::FxHashMap;
 
 use crate::dump::{Dump, Pair};
+use crate::tables::Snapshots;
 use crate::{Lookup, Resolver};
 
 pub struct Series<'a> {
@@ -156,7 +157,7 @@ impl Builder {
             let problem = library.problem.clone();
             profile.libraries.push(Library {
                 path: library.path.to_string_lossy().into_owned(),
-                build_id: Vec::new(),
+                build_id: library.build_id().into(),
                 problem,
             });
         }
@@ -237,17 +238,5 @@ impl Builder {
         self.profile.segments.push(Segment::snapshot(time, ProcessId(0), start, end));
         self.last = now;
         totals
-    }
-}
-
-struct Snapshots(Vec<Vec<Total>>);
-
-impl History for Snapshots {
-    fn events(&self, _: usize) -> Result<Vec<Event>, HistoryError> {
-        Ok(Vec::new())
-    }
-
-    fn totals(&self, segment: usize) -> Result<Option<Vec<Total>>, HistoryError> {
-        Ok(Some(self.0[segment].clone()))
     }
 }

@@ -1,33 +1,8 @@
-//! Undoing what compression, Windows, mail and editors do to a text file.
+//! Undoing what Windows, mail and editors do to a text file.
 
-use std::io::Read;
-
-use crate::Cause;
-
-const MAX_BYTES: u64 = 2 << 30;
-/// Whether a stream is text is decided from this much, so that a device of zeroes is not read to the limit.
-const SNIFF_BYTES: u64 = 4096;
-
-/// The bytes of a stream that began with `start`, decompressed if need be.
-pub fn unpack(start: &[u8], rest: impl Read) -> Result<Vec<u8>, Cause> {
-    if start.starts_with(&[0x1f, 0x8b]) {
-        read_all(flate2::read::MultiGzDecoder::new(start.chain(rest)), Cause::Gzip)
-    } else {
-        read_all(start.chain(rest), Cause::Io)
-    }
-}
-
-fn read_all(mut stream: impl Read, cause: fn(std::io::Error) -> Cause) -> Result<Vec<u8>, Cause> {
-    let mut bytes = Vec::new();
-    (&mut stream).take(SNIFF_BYTES).read_to_end(&mut bytes).map_err(cause)?;
-    if bytes.len() as u64 == SNIFF_BYTES
-        && !heft_trace::looks_like_recording(&bytes)
-        && decode(bytes.clone()).starts_with('\0')
-    {
-        return Err(Cause::Unknown(String::new()));
-    }
-    stream.take(MAX_BYTES).read_to_end(&mut bytes).map_err(cause)?;
-    if bytes.len() as u64 > MAX_BYTES { Err(Cause::TooLarge) } else { Ok(bytes) }
+/// The start of a line, quoted for a message.
+pub fn excerpt(line: &str) -> String {
+    format!("{:?}", &line[..line.floor_char_boundary(60)])
 }
 
 /// Text whose lines end in `\n`, and are as many as the file's.

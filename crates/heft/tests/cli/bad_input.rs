@@ -46,7 +46,7 @@ fn wrong_options_are_usage_errors() {
     let folder = Folder::with("inlined.c");
     folder.record("./inlined");
     for (arguments, cause) in [
-        ("record", "<COMMAND>"),
+        ("record", "<COMMAND|"),
         ("record --sample=0 true", "period must be"),
         ("record --sample 1M -- true", "--sample=1M"),
         ("record --duration soon true", "expected a time"),

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::process::Command;
 
+use serde_json::Value;
+
 use crate::support::{Finished, Folder, HEFT};
 
 const COMPAT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/compat");
@@ -122,4 +124,31 @@ fn the_walkthrough_links_unchanged_and_writes_what_gperftools_wrote() {
             .stdout
     };
     assert_eq!(figures("."), figures(&case));
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn public_pprof_profiles_give_the_sums_of_their_values() {
+    for (file, sums) in [
+        ("alloc_objects.pb.gz", [310_797_348_i64, 116_044_559_690, 74_172, 14_730_706]),
+        ("alloc_space_delta.pb.gz", [153_434_653, 80_453_753_612, 535_448, 666_938_665]),
+    ] {
+        let summary: Value =
+            serde_json::from_str(&run("public/parca", &format!("report {file} --format json"))).unwrap();
+        let ours = ["allocated", "end"].map(|section| ["blocks", "bytes"].map(|unit| summary[section][unit].clone()));
+        assert_eq!(ours.as_flattened(), sums);
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn smartperfs_traces_give_their_known_figures() {
+    let statistics = run("../htrace", "report reencoded.htrace --stats --format csv");
+    for figures in
+        [["file-backed-in", "20", "541332", "10208", "156625"], ["copy-on-write", "46", "1523959", "14292", "70875"]]
+    {
+        let has_figures = |line: &str| figures.iter().all(|figure| line.split(',').any(|field| field == *figure));
+        assert!(statistics.lines().any(has_figures) && statistics.contains("25632"), "{statistics}");
+    }
+    Folder::new().run(&format!("heft report '{COMPAT}/../htrace/no_faults.htrace'")).fails(2, "no page-fault data");
 }

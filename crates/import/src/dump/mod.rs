@@ -10,6 +10,7 @@ pub use maps::Mapping;
 use rustc_hash::FxHashMap;
 
 use crate::Cause;
+use crate::text::excerpt;
 
 #[derive(Debug, Default)]
 pub struct Dump {
@@ -59,15 +60,16 @@ fn problem(line: usize, problem: impl Into<String>) -> Cause {
     Cause::Line { line, problem: problem.into() }
 }
 
-fn excerpt(line: &str) -> String {
-    format!("{:?}", &line[..line.floor_char_boundary(60)])
-}
-
 fn hex(text: &str) -> Option<u64> {
     u64::from_str_radix(text.strip_prefix("0x").unwrap_or(text), 16).ok()
 }
 
 impl Dump {
+    /// Whether a text starts as a dump does, or as one of its relatives that [`Self::parse`] refuses by name.
+    pub(crate) fn may_be(text: &str) -> bool {
+        ["%warn", "---", "heap_v2/", "heap profile:"].iter().any(|start| text.trim_start().starts_with(start))
+    }
+
     pub fn parse(text: String) -> Result<Self, Cause> {
         let mut dump = Self::default();
         let mut lines = (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty()).peekable();
