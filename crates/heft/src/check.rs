@@ -15,7 +15,7 @@ use heft_profile::query::{Filters, Selection};
 use heft_report::evidence::check;
 use regex::Regex;
 
-use crate::explain::options::{DumpOptions, OutputOptions};
+use crate::options::{DumpOptions, OutputOptions};
 use crate::{BAD_INPUT, terminal};
 
 const OVER_BUDGET: u8 = 1;

@@ -1,7 +1,5 @@
 //! `heft explain`.
 
-pub mod options;
-
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -12,9 +10,9 @@ use heft_profile::query::evidence::{Churn, Growth, Ledger};
 use heft_profile::query::{Moment, Selection};
 use heft_report::evidence::{churn, growth, rss};
 use heft_report::units;
-use options::{DumpOptions, OutputOptions, StackOptions};
 use regex::Regex;
 
+use crate::options::{DumpOptions, OutputOptions, StackOptions};
 use crate::report::parse_moment;
 use crate::{BAD_INPUT, terminal};
 

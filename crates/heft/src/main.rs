@@ -4,6 +4,7 @@ mod check;
 mod explain;
 mod huge_pages;
 mod library;
+mod options;
 mod publish;
 mod record;
 mod report;

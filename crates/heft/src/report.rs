@@ -9,13 +9,16 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use heft_import::Lookup;
-use heft_profile::query::{Filters, Grouping, Metric, Moment, Nesting, Selection, Statistics, Summary, Unit};
+use heft_profile::query::browse::IndexedProfile;
+use heft_profile::query::{Grouping, Metric, Moment, Nesting, Quality, Selection, Statistics, Summary, Unit};
 use heft_profile::{FaultKind, Profile, Query};
 use heft_report::drawing::Drawing;
-use heft_report::{Style, callgrind, csv, events, folded, graphviz, json, statistics, summary, text, units};
-use regex::Regex;
+use heft_report::{
+    Style, callgrind, csv, events, flamegraph, folded, graphviz, html, json, pprof, statistics, summary, text, trace,
+    units,
+};
 
+use crate::options::{DumpOptions, StackOptions};
 use crate::terminal;
 
 pub const SUMMARY_ROWS: usize = 5;
@@ -32,6 +35,8 @@ const EXAMPLES: &str = "Examples:
   heft report new.heft --metric live --at peak --base old.heft
   heft report run.heft --metric fault-time --by file        which files the program waited for
   heft report run.heft --stats                              faults by kind, process and thread
+  heft report run.heft --format html -o run.html            one page, for a bug report
+  heft report jeprof.1.0.f.heap --format pprof -o heap.pb.gz
 
 TIME counts from the start of the recording: 200ms, 1.5s, 10m.";
 
@@ -39,11 +44,12 @@ TIME counts from the start of the recording: 200ms, 1.5s, 10m.";
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// Recordings, or dumps of jemalloc or gperftools. A numbered series of dumps is one timeline; others add up
+    /// Recordings, folded stacks, or files of jemalloc, gperftools, pprof, heaptrack or SmartPerf. A numbered series
+    /// of dumps is one timeline; others add up
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Blocks not yet freed; all blocks; blocks freed within 1 ms; the program's own anonymous mappings; the number
-    /// of page faults; the time spent in them
+    /// Blocks not yet freed; all blocks; blocks freed within 1 ms; the program's own anonymous mappings; bytes in
+    /// RAM (resident); the number of page faults; the time spent in them
     #[arg(long, value_parser = one_of(Metric::ALL, Metric::name))]
     metric: Option<Metric>,
     /// Count blocks, not bytes
@@ -62,7 +68,7 @@ pub struct Arguments {
     #[arg(long, conflicts_with = "by")]
     events: bool,
 
-    /// When to look, for live and mapped [default: end]
+    /// When to look, for live, mapped and resident [default: end]
     #[arg(long, value_name = "peak|end|TIME", value_parser = parse_moment, help_heading = "Selection")]
     at: Option<Moment>,
     /// Start here
@@ -81,34 +87,14 @@ pub struct Arguments {
     #[arg(long, value_delimiter = ',', value_parser = one_of(FaultKind::ALL, FaultKind::name), help_heading = "Selection")]
     kind: Vec<FaultKind>,
 
-    /// Keep only stacks with a matching function
-    #[arg(long, value_name = "RE", help_heading = "Stacks")]
-    focus: Vec<Regex>,
-    /// Drop stacks with a matching function
-    #[arg(long, value_name = "RE", help_heading = "Stacks")]
-    ignore: Vec<Regex>,
-    /// Cut matching functions and all that they call, charging their callers
-    #[arg(long, value_name = "RE", help_heading = "Stacks")]
-    prune: Vec<Regex>,
-    /// The same, for matching libraries
-    #[arg(long, value_name = "RE", help_heading = "Stacks")]
-    prune_library: Vec<Regex>,
-    /// Hide system libraries and the C++ and Rust runtimes, charging their callers
-    #[arg(long, help_heading = "Stacks")]
-    hide_system: bool,
+    #[command(flatten)]
+    stacks: StackOptions,
     /// Write stacks from the innermost frame outwards
     #[arg(long, help_heading = "Stacks")]
     invert: bool,
 
-    /// The program that a dump was made from, if it has moved
-    #[arg(long, value_name = "PATH", help_heading = "Names for dumps")]
-    binary: Option<PathBuf>,
-    /// Look for a dump's libraries under here first
-    #[arg(long, value_name = "DIR", help_heading = "Names for dumps")]
-    sysroot: Vec<PathBuf>,
-    /// Also look here for separate debug files
-    #[arg(long, value_name = "DIR", help_heading = "Names for dumps")]
-    debug_dir: Vec<PathBuf>,
+    #[command(flatten)]
+    dumps: DumpOptions,
 
     /// Show this many rows, or all for 0 [default: 20 in text, 100 events, 40 in a graph, otherwise all]
     #[arg(long, value_name = "N", help_heading = "Output")]
@@ -126,11 +112,15 @@ enum Format {
     Json,
     Csv,
     Folded,
+    Flamegraph,
     Callgrind,
     Dot,
     Svg,
     Pdf,
     Png,
+    Pprof,
+    Trace,
+    Html,
 }
 
 pub fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
@@ -150,14 +140,10 @@ pub fn parse_moment(text: &str) -> Result<Moment, &'static str> {
 }
 
 impl Arguments {
-    /// Anything that only a table can show asks for one.
-    fn wants_table(&self) -> bool {
-        let has_table_option = self.metric.is_some() || self.by.is_some() || self.at.is_some() || self.base.is_some();
-        has_table_option
-            || !self.kind.is_empty()
-            || self.blocks
-            || self.invert
-            || !matches!(self.format, Format::Text | Format::Json)
+    /// Whether it asks for anything that only a table can show.
+    fn has_table_option(&self) -> bool {
+        let has_choice = self.metric.is_some() || self.by.is_some() || self.at.is_some() || self.base.is_some();
+        has_choice || !self.kind.is_empty() || self.blocks || self.invert
     }
 
     /// `--base` is a time unless a file has that name.
@@ -165,25 +151,25 @@ impl Arguments {
         units::parse_time(self.base.as_ref().filter(|base| !base.exists())?.to_str()?).ok()
     }
 
-    fn query(&self) -> Result<Query> {
+    fn query(&self, usual_metric: Metric) -> Result<Query> {
         let fault_option = match self.by.filter(|by| by.needs_faults()) {
             Some(by) => Some(format!("--by {}", by.name())),
             None => [("--stats", self.stats.is_some()), ("--events", self.events), ("--kind", !self.kind.is_empty())]
                 .into_iter()
                 .find_map(|(name, is_given)| is_given.then(|| name.into())),
         };
-        let metric = self.metric.unwrap_or(if fault_option.is_some() { Metric::Faults } else { Metric::Live });
+        let metric = self.metric.unwrap_or(if fault_option.is_some() { Metric::Faults } else { usual_metric });
         if let Some(option) = fault_option.filter(|_| !metric.is_of_faults()) {
             bail!("{option} applies to faults and fault-time, and not to {}", metric.name());
         }
         ensure!(!(self.blocks && metric.is_of_faults()), "--blocks applies to the heap; --metric faults counts faults");
         if self.at.is_some_and(|at| at != Moment::End) && !metric.is_level() {
             bail!(
-                "--at applies to live and mapped; for {}, choose a stretch of time with --from and --to",
+                "--at applies to live, mapped and resident; for {}, choose a stretch of time with --from and --to",
                 metric.name()
             );
         }
-        let Self { from, to, hide_system, invert, .. } = *self;
+        let Self { from, to, invert, .. } = *self;
         let at = self.at.unwrap_or_default();
         Ok(Query {
             metric,
@@ -197,28 +183,20 @@ impl Arguments {
                 tids: self.tid.clone(),
                 kinds: self.kind.clone(),
             },
-            filters: Filters {
-                focus: self.focus.clone(),
-                ignore: self.ignore.clone(),
-                prune: self.prune.clone(),
-                prune_library: self.prune_library.clone(),
-                hide_system,
-            },
+            filters: self.stacks.filters(),
             grouping: if self.format == Format::Callgrind { Grouping::Line } else { self.by.unwrap_or_default() },
             invert,
         })
     }
 
-    fn open(&self, paths: &[PathBuf]) -> Result<Vec<Profile>> {
-        if let Some(binary) = &self.binary {
-            File::open(binary).with_context(|| format!("cannot read {}", binary.display()))?;
-        }
-        let lookup = Lookup {
-            program: self.binary.clone(),
-            prefixes: self.sysroot.clone(),
-            debug_directories: self.debug_dir.clone(),
-        };
-        Ok(heft_import::open_profiles(paths, &lookup)?)
+    /// What to subtract, unless `--base` is a time.
+    fn bases(&self) -> Result<Vec<Profile>> {
+        self.dumps.open_all(if self.base_time().is_none() { self.base.as_slice() } else { &[] })
+    }
+
+    fn keep_off_terminal(&self, what: &str) -> Result<()> {
+        ensure!(self.output.is_some() || !io::stdout().is_terminal(), "{what} is not for the terminal; add -o FILE");
+        Ok(())
     }
 
     fn top(&self, default: usize) -> usize {
@@ -249,26 +227,69 @@ impl Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
-    let query = arguments.query()?;
-    let profiles = arguments.open(&arguments.files)?;
-    if arguments.stats.is_some() || arguments.events {
-        write_faults(&arguments, &query, &profiles)
-    } else if arguments.wants_table() {
-        write_table(&arguments, &query, &profiles)
-    } else {
-        write_summaries(&arguments, &query, &profiles)
+    // Wrong options are refused before any file is read.
+    arguments.query(Metric::Live)?;
+    let profiles = arguments.dumps.open_all(&arguments.files)?;
+    let is_held = |metric: &Metric| profiles.iter().all(|profile| profile.run.holds(*metric));
+    let usual_metric = [Metric::Live, Metric::Allocated, Metric::Faults].into_iter().find(is_held);
+    let is_for_heap = arguments.blocks || arguments.at.is_some();
+    let query = arguments.query(usual_metric.filter(|_| !is_for_heap).unwrap_or_default())?;
+    match arguments.format {
+        _ if arguments.stats.is_some() || arguments.events => write_faults(&arguments, &query, &profiles),
+        Format::Pprof => write_pprof(&arguments, &query, &profiles),
+        Format::Trace | Format::Html => write_whole_run(&arguments, &query, profiles),
+        Format::Text | Format::Json if !arguments.has_table_option() => write_summaries(&arguments, &query, &profiles),
+        _ => write_table(&arguments, &query, &profiles),
     }
 }
 
+fn say_if_estimated(quality: &Quality) {
+    if let Some(period) = quality.sample_period {
+        terminal::say(&format!("note: these are estimates, sampled every {}", units::bytes(period as i64)));
+    }
+}
+
+fn write_pprof(arguments: &Arguments, query: &Query, profiles: &[Profile]) -> Result<()> {
+    ensure!(arguments.by.is_none() && !query.invert, "pprof holds whole stacks, so it takes no --by or --invert");
+    arguments.keep_off_terminal("a pprof profile")?;
+    let samples = query.samples(&Vec::from_iter(profiles), &Vec::from_iter(&arguments.bases()?))?;
+    arguments.write(|output, _| pprof::write(&samples, query.metric, query.unit, output))?;
+    say_if_estimated(&samples.quality);
+    terminal::say_quality(&samples.quality);
+    Ok(())
+}
+
+/// The formats that have a timeline.
+fn write_whole_run(arguments: &Arguments, query: &Query, profiles: Vec<Profile>) -> Result<()> {
+    let (Ok([profile]), None) = (<[Profile; 1]>::try_from(profiles), &arguments.base) else {
+        bail!("trace and html show one recording or one series of dumps, and take no --base");
+    };
+    let indexed = IndexedProfile::new(profile);
+    let quality = if arguments.format == Format::Html {
+        let overview = query.overview(&indexed, arguments.has_table_option())?;
+        arguments.write(|output, _| html::write(&overview, arguments.top(SUMMARY_ROWS), output))?;
+        overview.quality
+    } else {
+        let events = query.trace(&indexed)?;
+        let has_counters = events.processes.values().any(|(_, tracks)| !tracks.is_empty());
+        ensure!(has_counters || events.faults.is_some(), "a trace shows change over time, and this file holds none");
+        arguments.write(|output, _| trace::write(&events, output))?;
+        say_if_estimated(&events.quality);
+        events.quality
+    };
+    terminal::say_quality(&quality);
+    Ok(())
+}
+
 fn write_table(arguments: &Arguments, query: &Query, profiles: &[Profile]) -> Result<()> {
-    let bases = arguments.open(if query.selection.base.is_none() { arguments.base.as_slice() } else { &[] })?;
+    if matches!(arguments.format, Format::Pdf | Format::Png) {
+        arguments.keep_off_terminal("a picture")?;
+    }
+    let bases = arguments.bases()?;
     let table = query.run(&profiles.iter().collect::<Vec<_>>(), &bases.iter().collect::<Vec<_>>())?;
     let drawing = || Drawing::of_table(&table, arguments.top(GRAPH_NODES));
     let picture = match arguments.format {
         Format::Dot => graphviz::source(&drawing()).into(),
-        Format::Pdf | Format::Png if arguments.output.is_none() && io::stdout().is_terminal() => {
-            bail!("a picture is not for the terminal; add -o FILE");
-        }
         Format::Svg => graphviz::render(&graphviz::source(&drawing()), "svg", drawing)?,
         Format::Pdf => graphviz::render(&graphviz::source(&drawing()), "pdf", drawing)?,
         Format::Png => graphviz::render(&graphviz::source(&drawing()), "png", drawing)?,
@@ -281,14 +302,16 @@ fn write_table(arguments: &Arguments, query: &Query, profiles: &[Profile]) -> Re
         Format::Csv => csv::write(&table, arguments.top(0), output),
         Format::Folded => folded::write(&table, arguments.top(0), output),
         Format::Callgrind => callgrind::write(&table, output),
-        Format::Dot | Format::Svg | Format::Pdf | Format::Png => output.write_all(&picture),
+        Format::Flamegraph => flamegraph::write(&table, output),
+        _ => output.write_all(&picture),
     })?;
-    if let (Some(period), Format::Csv | Format::Folded | Format::Callgrind) =
-        (table.quality.sample_period, arguments.format)
-    {
-        terminal::say(&format!("note: these are estimates, sampled every {}", units::bytes(period as i64)));
+    if matches!(arguments.format, Format::Csv | Format::Folded | Format::Callgrind) {
+        say_if_estimated(&table.quality);
     }
-    if query.invert && query.grouping != Grouping::Stack && arguments.format != Format::Folded {
+    if query.invert
+        && query.grouping != Grouping::Stack
+        && !matches!(arguments.format, Format::Folded | Format::Flamegraph)
+    {
         terminal::say("note: --invert changes only whole stacks; add --by stack");
     }
     terminal::say_quality(&table.quality);

@@ -1,19 +1,23 @@
-//! Query results as text, JSON, CSV, folded stacks and call graphs. No figure is computed here.
+//! Query results as text, JSON, CSV, graphs, a page and other tools' formats. No figure is computed here.
 
 pub mod callgrind;
 pub mod csv;
 pub mod drawing;
 pub mod events;
 pub mod evidence;
+pub mod flamegraph;
 pub mod folded;
 pub mod graphviz;
+pub mod html;
 pub mod json;
+mod markup;
 pub mod names;
 pub mod pprof;
 pub mod statistics;
 pub mod summary;
 mod svg;
 pub mod text;
+pub mod trace;
 pub mod units;
 
 /// How text is to be laid out.

@@ -206,17 +206,20 @@ fn pushes_are_retried_and_count_each_allocation_once() {
     ] {
         assert!(head.contains(part), "{head}");
     }
-    let mut allocated = last.own("alloc_space", "serve");
-    for rounds in [1, 2] {
-        while allocated < rounds * ROUND_BYTES {
-            let next = ingest(&listener, "200 OK", "").1;
-            assert_eq!(next.0.time_nanos, last.0.time_nanos + last.0.duration_nanos);
-            (allocated, last) = (allocated + next.own("alloc_space", "serve"), next);
-        }
-        assert_eq!(allocated, rounds * ROUND_BYTES);
-        service.allocate_a_round();
-    }
-    assert_eq!([last.own("inuse_space", "keep_state"), last.own("alloc_space", "keep_state")], [12345, 0]);
+    // By size and not by name, since the first profiles may come before the names.
+    let in_rounds = |profile: &Pprof| -> i64 {
+        let values = profile.0.samples.iter().map(|sample| &sample.values);
+        values.filter(|values| values[1] == 64 * values[0]).map(|values| values[1]).sum()
+    };
+    let mut allocated = in_rounds(&last);
+    service.allocate_a_round();
+    wait_until("a profile has only the live heap", || {
+        let next = ingest(&listener, "200 OK", "").1;
+        assert_eq!(next.0.time_nanos, last.0.time_nanos + last.0.duration_nanos);
+        (allocated, last) = (allocated + in_rounds(&next), next);
+        allocated >= 2 * ROUND_BYTES && last.own("inuse_space", "keep_state") == 12345 && in_rounds(&last) == 0
+    });
+    assert_eq!([allocated, last.own("alloc_space", "keep_state")], [2 * ROUND_BYTES, 0]);
     assert!(service.log().contains("503 Service Unavailable: who is …?"), "{}", service.log());
     assert!(service.log().contains("takes profiles again") && !service.log().contains("sesame"));
 }

@@ -1,4 +1,4 @@
-//! The options that `heft explain` and `heft check` have in common.
+//! The options that `heft report`, `heft explain` and `heft check` have in common.
 
 use std::fs::File;
 use std::io::{self, BufWriter, StdoutLock, Write};
@@ -58,15 +58,18 @@ pub struct DumpOptions {
 }
 
 impl DumpOptions {
-    /// One recording, or one numbered series of dumps.
-    pub fn open(&self, paths: &[PathBuf]) -> Result<Profile> {
+    pub fn open_all(&self, paths: &[PathBuf]) -> Result<Vec<Profile>> {
         if let Some(binary) = &self.binary {
             File::open(binary).with_context(|| format!("cannot read {}", binary.display()))?;
         }
         let (program, prefixes, debug_directories) =
             (self.binary.clone(), self.sysroot.clone(), self.debug_dir.clone());
-        let profiles = heft_import::open_profiles(paths, &Lookup { program, prefixes, debug_directories })?;
-        let [profile] = <[Profile; 1]>::try_from(profiles).map_err(|profiles| {
+        Ok(heft_import::open_profiles(paths, &Lookup { program, prefixes, debug_directories })?)
+    }
+
+    /// One recording, or one numbered series of dumps.
+    pub fn open(&self, paths: &[PathBuf]) -> Result<Profile> {
+        let [profile] = <[Profile; 1]>::try_from(self.open_all(paths)?).map_err(|profiles| {
             anyhow!(
                 "these files are {} separate runs; give one recording, or one numbered series of dumps",
                 profiles.len()

@@ -1,0 +1,135 @@
+//! Memory and faults over time, for files that cannot ask again.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::time::Duration;
+
+use crate::query::browse::{Grid, IndexedProfile, Lane};
+use crate::query::measure::{check_in_recording, selected_threads};
+use crate::query::stacks::{Place, Sieve};
+use crate::query::summary::{choices, ranks};
+use crate::query::{Filters, Metric, Quality, Query, QueryError, SelectedFaults, Selection};
+use crate::{Amount, Column, Profile, Rss, SiteId};
+
+const TRACE_BUCKETS: usize = 5000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gauge {
+    /// The most bytes that were live in each bucket.
+    Heap,
+    /// Bytes a second.
+    AllocationRate,
+    /// The highest reading in each bucket.
+    Rss,
+    /// How many started in each bucket.
+    Faults,
+}
+
+pub struct Track {
+    pub gauge: Gauge,
+    pub lane: Lane,
+    pub grid: Grid,
+    /// The parts that add up to it, each with a value for every bucket.
+    pub layers: Vec<(&'static str, Vec<i64>)>,
+}
+
+impl Track {
+    /// The sum of the first `count` layers.
+    pub fn stacked(&self, count: usize) -> impl Iterator<Item = i64> {
+        let sum = move |bucket| self.layers[..count].iter().fold(0_i64, |sum, it| sum.saturating_add(it.1[bucket]));
+        (0..self.grid.count).map(sum)
+    }
+
+    pub fn highest(&self) -> i64 {
+        self.stacked(self.layers.len()).max().unwrap_or(0)
+    }
+}
+
+/// The selected stretch of time, in nanoseconds.
+pub(super) fn times(profile: &Profile, selection: &Selection) -> Result<Range<u64>, QueryError> {
+    selected_threads(profile, selection)?;
+    let (from, end) = (selection.from.unwrap_or_default(), profile.run.duration);
+    check_in_recording(profile, from)?;
+    let nanoseconds = |time: Duration| u64::try_from(time.as_nanos()).unwrap_or(u64::MAX);
+    Ok(nanoseconds(from)..nanoseconds(selection.to.map_or(end, |to| to.min(end))).max(nanoseconds(from) + 1))
+}
+
+/// Those that are not all zero.
+pub(super) fn tracks(
+    indexed: &IndexedProfile,
+    lane: Lane,
+    grid: Grid,
+    faults_of: Option<&Selection>,
+) -> Result<Vec<Track>, QueryError> {
+    let (profile, mut tracks) = (&indexed.profile, Vec::new());
+    let mut add = |gauge, grid, mut layers: Vec<(_, Vec<i64>)>| {
+        layers.retain(|(_, values)| values.iter().any(|&value| value != 0));
+        tracks.extend((!layers.is_empty()).then_some(Track { gauge, lane, grid, layers }));
+    };
+    let is_one_moment = matches!(&profile.segments[..], [only] if only.is_snapshot);
+    if profile.run.holds(Metric::Live) && !is_one_moment {
+        let (grid, heaps) = indexed.heap_tracks(&[lane], grid)?;
+        // Totals fall in one bucket, so they would give a rate that never was.
+        let has_rate = !profile.segments.iter().any(|segment| segment.is_snapshot);
+        for heap in heaps {
+            add(Gauge::Heap, grid, vec![("live", heap.highest)]);
+            add(Gauge::AllocationRate, grid, Vec::from_iter(has_rate.then_some(("allocated", heap.bytes_per_second))));
+        }
+    }
+    let rss = indexed.rss_track(lane, grid);
+    let part = |name, of: fn(&Rss) -> u64| (name, rss.iter().map(|rss| of(rss) as i64).collect());
+    // Other tools' files have only the sum.
+    let first = if profile.run.origin.is_some() { "total" } else { "anonymous" };
+    add(
+        Gauge::Rss,
+        grid,
+        vec![part(first, |it| it.anonymous), part("file", |it| it.file), part("shared", |it| it.shared)],
+    );
+    if let Some(selection) = faults_of.filter(|_| profile.run.tracing.is_some()) {
+        let counts = indexed.fault_counts(&[lane], &selection.kinds, grid)?.into_iter().flatten();
+        let layers = counts.map(|(kind, counts)| (kind.name(), counts.into_iter().map(i64::from).collect()));
+        add(Gauge::Faults, grid, layers.collect());
+    }
+    Ok(tracks)
+}
+
+/// Every selected fault, and each process's memory.
+pub struct Trace<'a> {
+    pub profile: &'a Profile,
+    pub faults: Option<SelectedFaults<'a>>,
+    /// The function that the summary would charge.
+    pub functions: Column<SiteId, &'a str>,
+    /// By pid: the last name that it had, and its tracks.
+    pub processes: BTreeMap<u32, (&'a str, Vec<Track>)>,
+    pub quality: Quality,
+}
+
+impl Query {
+    pub fn trace<'a>(&self, indexed: &'a IndexedProfile) -> Result<Trace<'a>, QueryError> {
+        let (profile, pids) = (&indexed.profile, &self.selection.pids);
+        let grid = Grid::covering(&times(profile, &self.selection)?, TRACE_BUCKETS);
+        let mut processes = BTreeMap::new();
+        for process in profile.processes.values().filter(|process| pids.is_empty() || pids.contains(&process.pid)) {
+            let tracks = tracks(indexed, Lane::Process { pid: process.pid }, grid, None)?;
+            processes.insert(process.pid, (process.name(), tracks));
+        }
+        let wants_faults = profile.run.tracing.is_some() || self.metric.is_of_faults();
+        let faults = wants_faults.then(|| self.faults(profile)).transpose()?;
+        let functions = charged_functions(profile, &self.filters);
+        Ok(Trace { profile, faults, functions, processes, quality: indexed.quality() })
+    }
+}
+
+fn charged_functions<'a>(profile: &'a Profile, filters: &Filters) -> Column<SiteId, &'a str> {
+    // Owners are named too, and their stacks need not match.
+    let sieve = Sieve::new(profile, &Filters { focus: Vec::new(), ignore: Vec::new(), ..filters.clone() });
+    let stacks = sieve.apply(&profile.sites.map(|_| Amount::exact(0, 1)));
+    let (choices, mut functions) = (choices(profile, &ranks(&sieve), &stacks), profile.sites.map(|_| ""));
+    for &(site, step, _) in &stacks.ends {
+        functions[site] = match choices[step].place {
+            Place::Marker(name) => name,
+            Place::Location(at) => &profile.names[profile.locations[at].function],
+        };
+    }
+    functions
+}
