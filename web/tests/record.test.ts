@@ -112,9 +112,10 @@ test("a running process is picked from a list", async (app) => {
     await app.after(app.row("sleep 600.125").click());
     await fill(app, "Duration", "300ms");
     await fill(app, "Output file", "picked.heft");
-    expect(await line(app)).toMatch(new RegExp(`--only faults .* -p ${own.pid}$`));
+    expect(await line(app)).toMatch(new RegExp(`^heft record --max-depth .* -p ${own.pid}$`));
     await record(app);
     await expectOpen(app, "picked.heft");
+    await app.page.getByRole("button", { name: /Exact heap/ }).waitFor();
   } finally {
     own.kill();
   }

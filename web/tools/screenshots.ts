@@ -1,7 +1,7 @@
 // Takes a picture of every view in both themes: `npm run screenshots -- FOLDER`.
 
 import { rmSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import type { Page } from "playwright-core";
 import { dragBetween, flamePoint, launch, pointIn, settle, track } from "../tests/support/browser";
 import { folderWithIndexer, HEFT, run, serve } from "../tests/support/heft";
@@ -32,6 +32,10 @@ const VIEWS: Record<string, [fragment: string, prepare?: (page: Page) => Promise
     },
   ],
   addresses: ["tab=addresses"],
+  owners: ["tab=owners"],
+  rss: ["tab=rss"],
+  leaks: ["tab=growth&recording=2"],
+  churn: ["tab=churn"],
   compare: ["page=compare&base=1&recording=0&hideSystem=1"],
   growth: [
     "page=compare&flame=1&base=0&recording=0&beforeAt=100ms&afterAt=end&hiddenLevels=process&hiddenLevels=thread",
@@ -51,7 +55,9 @@ const VIEWS: Record<string, [fragment: string, prepare?: (page: Page) => Promise
 const folder = folderWithIndexer();
 run(folder, HEFT, "record", "-o", "indexer.heft", "--", "./indexer", "6");
 run(folder, HEFT, "record", "-o", "smaller.heft", "--sample=64K", "--", "./indexer", "3");
-const [server, browser] = [await serve(folder, ["indexer.heft", "smaller.heft"]), await launch()];
+run(folder, "g++", "-O2", "-g", "-o", "slow_leak", resolve("../workloads/slow_leak.cpp"));
+run(folder, HEFT, "record", "-o", "slow_leak.heft", "--", "./slow_leak", "5");
+const [server, browser] = [await serve(folder, ["indexer.heft", "smaller.heft", "slow_leak.heft"]), await launch()];
 try {
   for (const colorScheme of ["light", "dark"] as const) {
     for (const [name, [fragment, prepare]] of Object.entries(VIEWS).filter(([name]) => name.match(only))) {

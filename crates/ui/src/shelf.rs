@@ -3,6 +3,7 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use heft_import::{Error, Input, Lookup};
 use heft_profile::query::browse::IndexedProfile;
@@ -10,6 +11,9 @@ use heft_profile::{Profile, file_name};
 
 use crate::failure::Failure;
 use crate::lock;
+
+/// Reading a growing file again takes at most one part in this many of the time.
+const READING_SHARE: u32 = 3;
 
 /// A place on the shelf. It is never used again, so an old address cannot show another recording.
 pub type RecordingId = usize;
@@ -20,6 +24,16 @@ pub struct Recording {
     pub indexed: Arc<IndexedProfile>,
     /// The device and the inode of the file that its events are read from.
     file: Option<(u64, u64)>,
+    /// Its file has no end yet, and may go on.
+    pub growing: Option<Growing>,
+}
+
+#[derive(Clone)]
+pub struct Growing {
+    path: PathBuf,
+    /// The file's length when it was read.
+    length: u64,
+    next_reading: Instant,
 }
 
 pub struct Shelf {
@@ -33,6 +47,13 @@ fn identity(path: &Path) -> Option<(u64, u64)> {
 
 pub fn name_of(path: &Path) -> String {
     file_name(&path.to_string_lossy()).into()
+}
+
+impl Recording {
+    fn new(name: String, path: Option<&Path>, profile: Profile, growing: Option<Growing>) -> Self {
+        let growing = growing.filter(|_| profile.run.ending.is_none());
+        Self { name, indexed: Arc::new(IndexedProfile::new(profile)), file: path.and_then(identity), growing }
+    }
 }
 
 impl Shelf {
@@ -71,9 +92,33 @@ impl Shelf {
     }
 
     pub fn add(&self, name: String, path: Option<&Path>, profile: Profile) -> RecordingId {
-        let (indexed, mut recordings) = (Arc::new(IndexedProfile::new(profile)), lock(&self.recordings));
-        recordings.push(Some(Recording { name, indexed, file: path.and_then(identity) }));
+        let growing = path.map(|path| Growing { path: path.into(), length: 0, next_reading: Instant::now() });
+        let (recording, mut recordings) = (Recording::new(name, path, profile, growing), lock(&self.recordings));
+        recordings.push(Some(recording));
         recordings.len() - 1
+    }
+
+    /// Reads the files that have grown again, and returns whether any has.
+    pub fn catch_up(&self) -> bool {
+        let mut has_changed = false;
+        for (id, old) in self.all() {
+            let Some(Growing { path, length, .. }) = old.growing.filter(|it| Instant::now() >= it.next_reading) else {
+                continue;
+            };
+            let (start, Ok(now)) = (Instant::now(), path.metadata().map(|file| file.len())) else { continue };
+            let reopened = (now != length).then(|| heft_import::open(&path));
+            // Another run may have been recorded over it.
+            if let Some(Ok(Input::Recording(profile))) = reopened
+                && profile.run.started == old.indexed.profile.run.started
+            {
+                let growing =
+                    Growing { path: path.clone(), length: now, next_reading: start + start.elapsed() * READING_SHARE };
+                let new = Recording::new(old.name, Some(&path), *profile, Some(growing));
+                lock(&self.recordings)[id].iter_mut().for_each(|slot| *slot = new.clone());
+                has_changed = true;
+            }
+        }
+        has_changed
     }
 
     /// Closes what was read from a file that is about to be overwritten.

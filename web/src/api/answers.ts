@@ -1,5 +1,6 @@
 // What the server answers. Times are in nanoseconds, and addresses are hexadecimal text.
 
+import type { Churn, Growth, Ledger, Owners } from "./explanations";
 import type { Lane, Subject } from "./questions";
 
 export type Unit = "bytes" | "count" | "nanoseconds";
@@ -20,6 +21,8 @@ export interface Recording {
   duration: number;
   metrics: string[];
   kinds: string[];
+  /** Its file has no end yet. */
+  isGrowing: boolean;
   hasRss: boolean;
   whyNoFaults: string | null;
   whyNoHeap: string | null;
@@ -225,6 +228,11 @@ export interface Answers {
   "heaviest-stack": TreeHeading & { frames: (Line & Frame & { id: number })[] };
   flame: Flame;
   functions: TreeHeading & Page<Line>;
+  rss: Ledger;
+  growth: Growth;
+  churn: Churn;
+  owners: Owners;
+  "catch-up": Overview;
   "open-upload": { recordings: number[] };
   "record-defaults": RecordDefaults;
   "record-preview": { line?: string; problem?: string };

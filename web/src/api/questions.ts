@@ -72,6 +72,11 @@ export interface RecordSettings {
   overwrite?: boolean;
 }
 
+export interface ExplainQuestion {
+  scope: Scope;
+  hideSystem: boolean;
+}
+
 type Nothing = Record<string, never>;
 
 export interface Questions {
@@ -88,6 +93,11 @@ export interface Questions {
   "heaviest-stack": { tree: TreeQuestion; node: number };
   flame: { tree: TreeQuestion; node: number; pixels: number };
   functions: { tree: TreeQuestion; rows?: Rows } & Order;
+  rss: ExplainQuestion & { atEnd: boolean };
+  growth: ExplainQuestion;
+  churn: ExplainQuestion;
+  owners: ExplainQuestion & { byTime: boolean };
+  "catch-up": Nothing;
   "open-upload": { set: string };
   "record-defaults": Nothing;
   "record-preview": RecordSettings;

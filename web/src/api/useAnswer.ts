@@ -1,7 +1,11 @@
+import { signal } from "@preact/signals";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Answers } from "./answers";
 import { ask, messageOf } from "./client";
 import type { Questions } from "./questions";
+
+/** Goes up when a recording has grown, so that every question is asked again. */
+export const revision = signal(0);
 
 export interface Answer<Value, Question = unknown> {
   /** While a new question is under way, this is still the answer to the last. */
@@ -21,7 +25,7 @@ export function useAnswer<Name extends keyof Questions>(
   question: Questions[Name] | null,
 ): Answer<Answers[Name], Questions[Name]> {
   type Settled = { key?: string; value?: Answers[Name]; asked?: Questions[Name]; error?: string };
-  const key = JSON.stringify(question);
+  const key = JSON.stringify([question, revision.value]);
   const [settled, setSettled] = useState<Settled>({});
   const line = useRef({ key, question, isTaken: false }).current;
   Object.assign(line, { key, question });

@@ -2,6 +2,11 @@
 
 import type { ComponentChildren } from "preact";
 import type { Recording } from "../api/answers";
+import { Churn } from "../explain/Churn";
+import { FindingPath } from "../explain/Findings";
+import { Growth } from "../explain/Growth";
+import { AboutOwners, Owners } from "../explain/Owners";
+import { Rss } from "../explain/Rss";
 import { hasFaults } from "../state/recordings";
 import { selectedScope } from "../state/selection";
 import { CallTree } from "../tree/CallTree";
@@ -64,4 +69,8 @@ export const TABS: Tab[] = [
   },
   { id: "events", label: "Events", whyNot: lacksFaults, Main: Events, Side: EventStack },
   { id: "addresses", label: "Addresses", whyNot: lacksFaults, Main: Addresses, Side: AreaList },
+  { id: "owners", label: "Owners", whyNot: lacksFaults, Main: Owners, Side: AboutOwners },
+  { id: "rss", label: "RSS", Main: Rss, Side: FindingPath },
+  { id: "growth", label: "Growth", Main: Growth, Side: FindingPath },
+  { id: "churn", label: "Churn", Main: Churn, Side: FindingPath },
 ];

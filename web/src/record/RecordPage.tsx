@@ -22,7 +22,7 @@ const changes = signal<Partial<RecordSettings>>({});
 function settingsFrom(defaults: RecordDefaults): RecordSettings {
   const target = changes.value.target ?? (defaults.whyNotSystem ? "command" : "system");
   const usual = { command: "", faults: true, maxDepth: "8192", output: defaults.output, bufferMegabytes: 64 };
-  const heap = target === "command" && (changes.value.heap ?? true);
+  const heap = target !== "system" && (changes.value.heap ?? true);
   return { ...usual, duration: target === "command" ? "" : "30s", ...changes.value, target, heap };
 }
 

@@ -6,8 +6,8 @@ import { sentence } from "../widgets/Status";
 import { ProcessPicker } from "./ProcessPicker";
 
 const WHY_NO_HEAP = {
-  system: "The heap of the whole system cannot be recorded: heft's library must be loaded as a program starts.",
-  process: "The heap of a running process cannot be recorded: heft's library must be loaded as a program starts.",
+  system: "The heap of the whole system cannot be recorded: heft's library must be loaded into each process.",
+  process: undefined,
   command: undefined,
 };
 const PRECISIONS = [

@@ -3,6 +3,7 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import { messageOf } from "../api/client";
 import { followJob, job } from "../record/job";
 import { RecordPage } from "../record/RecordPage";
+import { followGrowingFiles } from "../state/following";
 import { currentRecording, overview, recordings, refreshOverview, showRecording } from "../state/recordings";
 import { isDark, switchTheme } from "../state/theme";
 import { amend, go, view } from "../state/view";
@@ -21,7 +22,12 @@ const PAGES = { record: "Record", trace: "Trace", compare: "Compare" };
 function Page({ name }: { name: string }): JSX.Element {
   const recording = currentRecording.value;
   if (name === "record") return <RecordPage />;
-  if (recording) return name === "trace" ? <TracePage key={recording.id} recording={recording} /> : <ComparePage />;
+  if (recording)
+    return name === "trace" ? (
+      <TracePage key={`${recording.id} ${recording.metrics} ${recording.hasRss}`} recording={recording} />
+    ) : (
+      <ComparePage />
+    );
   return (
     <div class="status">
       <strong>{view.recording.value === undefined ? "Nothing is open yet" : "That recording is no longer open"}</strong>
@@ -86,6 +92,7 @@ export function App(): JSX.Element {
   const name = page === "trace" && currentRecording.value?.name;
   useKeys({ "?": () => setShowsHelp(true), t: switchTheme, o: pickFiles });
   useLayoutEffect(() => {
+    followGrowingFiles();
     refreshOverview().then(followJob, (cause) => setError(messageOf(cause)));
   }, []);
   useLayoutEffect(() => {

@@ -3,6 +3,7 @@ import type { Recording } from "../api/answers";
 import { Details } from "../details/Details";
 import { TABS } from "../details/tabs";
 import { count, stretch } from "../format";
+import { isHeldStill } from "../state/following";
 import { NO_SELECTION } from "../state/selection";
 import { go, view } from "../state/view";
 import { Timeline } from "../timeline/Timeline";
@@ -38,6 +39,14 @@ export function TracePage({ recording }: { recording: Recording }): JSX.Element 
         <code class="clipped command" title={recording.command}>
           {recording.command}
         </code>
+        {recording.isGrowing && (
+          <span
+            class="badge"
+            title="The file has no end yet. The page follows it, except while a node or an event is selected."
+          >
+            {isHeldStill() ? "Paused" : "Live"}
+          </span>
+        )}
         <KindFilter kinds={recording.kinds} />
       </div>
       <Split

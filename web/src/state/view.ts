@@ -45,6 +45,7 @@ const FIELDS = {
   inside: numbers,
   functionsOrder: text,
   symbol: text,
+  finding: text,
 
   base: number,
   beforeAt: text,

@@ -13,6 +13,7 @@ pub const ALL: &[(&str, Check)] = &[
     ("the refusals", refusals),
     ("swap from zram and from a disk", swap),
     ("a cgroup, and the whole system", cgroup_and_all),
+    ("the whole system, from the web app's server", record_page),
     ("what was in RAM at an OOM kill", out_of_memory),
     ("swapped pages in the ledger", swapped),
 ];
@@ -119,6 +120,11 @@ fn cgroup_and_all(results: &Results<'_>) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn record_page(results: &Results<'_>) -> Result<()> {
+    results.says("page_everything", &["--all", "\"recording\":0"])?;
+    results.has_kind("page_everything", ("read_cold_file", "file-backed-in", 1000))
 }
 
 fn out_of_memory(results: &Results<'_>) -> Result<()> {

@@ -73,6 +73,19 @@ for source in ebpf perf; do
     trace_while "${source}_everything" "--fault-source $source --all" "$inside_and_out"
 done
 
+# What the web app's record page sends for the whole system.
+ip link set lo up
+heft ui --no-open >/tmp/url 2>/dev/null &
+until [ -s /tmp/url ]; do sleep 0.1; done
+ask() { wget -q -O - --post-data "$2" "$(cat /tmp/url)api/$1"; }
+ask record-start '{"target": "system", "command": "", "faults": true, "heap": false, "maxDepth": "64",
+    "output": "/results/page_everything.heft", "bufferMegabytes": 64, "duration": ""}' >/dev/null
+until [ -s /results/page_everything.heft ] || ask record-status {} | grep -q '"isRecording":false'; do sleep 0.5; done
+./outsider >/dev/null
+ask record-stop {} >/dev/null
+while ask record-status {} | tee /results/page_everything.log | grep -q '"isRecording":true'; do sleep 0.5; done
+kill $!
+
 tar -cf /dev/vdc -C /results .
 sync
 poweroff -f

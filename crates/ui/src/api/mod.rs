@@ -2,6 +2,7 @@
 
 mod addresses;
 mod events;
+mod explain;
 mod overview;
 mod scope;
 mod statistics;
@@ -23,6 +24,12 @@ use crate::{App, record, upload};
 pub fn answer(app: &Arc<App>, name: &str, question: &[u8]) -> Result<Value, Failure> {
     match name {
         "overview" => Ok(overview::overview(app)),
+        "catch-up" => {
+            if app.shelf.catch_up() {
+                app.trees.forget();
+            }
+            Ok(overview::overview(app))
+        }
         "lanes" => timeline::lanes(app, parse(question)?),
         "tracks" => timeline::tracks(app, parse(question)?),
         "probe" => timeline::probe(app, parse(question)?),
@@ -35,6 +42,10 @@ pub fn answer(app: &Arc<App>, name: &str, question: &[u8]) -> Result<Value, Fail
         "heaviest-stack" => tree::heaviest_stack(app, parse(question)?),
         "flame" => tree::flame(app, parse(question)?),
         "functions" => tree::functions(app, parse(question)?),
+        "rss" => explain::rss(app, parse(question)?),
+        "growth" => explain::growth(app, parse(question)?),
+        "churn" => explain::churn(app, parse(question)?),
+        "owners" => explain::owners(app, parse(question)?),
         "open-upload" => upload::open(app, parse(question)?),
         "record-defaults" => Ok(record::defaults()),
         "record-preview" => record::preview(&parse(question)?),

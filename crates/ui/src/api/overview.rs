@@ -19,7 +19,7 @@ pub fn quality(quality: &Quality) -> Value {
     })
 }
 
-fn recording((id, Recording { name, indexed, .. }): (RecordingId, Recording)) -> Value {
+fn recording((id, Recording { name, indexed, growing, .. }): (RecordingId, Recording)) -> Value {
     let (profile, run) = (&indexed.profile, &indexed.profile.run);
     let has_kind = |kind: &FaultKind| profile.fault_groups.values().any(|group| group.kind == *kind);
     let holds = |&metric: &Metric| run.holds(metric) && (metric != Metric::Resident || !profile.snapshots.is_empty());
@@ -30,6 +30,7 @@ fn recording((id, Recording { name, indexed, .. }): (RecordingId, Recording)) ->
         "duration": run.duration.as_nanos() as u64,
         "metrics": Metric::ALL.into_iter().filter(holds).map(Metric::name).collect::<Value>(),
         "kinds": FaultKind::ALL.into_iter().filter(has_kind).map(FaultKind::name).collect::<Value>(),
+        "isGrowing": growing.is_some(),
         "hasRss": profile.processes.values().any(|process| !process.rss.is_empty()),
         "whyNoFaults": run.why_no_faults,
         "whyNoHeap": run.why_no_heap,

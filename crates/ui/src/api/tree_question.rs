@@ -115,6 +115,10 @@ impl TreeQuestion {
 }
 
 impl KeptTrees {
+    pub fn forget(&self) {
+        lock(&self.0).clear();
+    }
+
     fn slot_for(&self, question: &TreeQuestion) -> Slot {
         let mut trees = lock(&self.0);
         let place = trees.iter().position(|(kept, _)| kept == question);

@@ -56,8 +56,8 @@ impl Settings {
     fn source_arguments(&self) -> Result<Vec<String>, String> {
         let mut arguments: Vec<String> = match (self.faults, self.heap) {
             (false, false) => return Err("switch on page faults or the heap".into()),
-            (_, true) if self.target != Target::Command => {
-                return Err("the heap can be recorded only for a command that heft launches".into());
+            (_, true) if self.target == Target::System => {
+                return Err("the heap can be recorded only for a command or for a picked process".into());
             }
             (true, true) => Vec::new(),
             (true, false) => vec!["--only".into(), "faults".into()],

@@ -1,0 +1,72 @@
+//! The answers of `heft explain`, and the table by owner, as the command line's JSON has them.
+
+use std::io;
+
+use heft_profile::Query;
+use heft_profile::query::evidence::{Churn, Growth, Ledger};
+use heft_profile::query::{Filters, Grouping, Metric, Moment, Quality, Selection};
+use heft_report::evidence::{churn, growth, rss};
+use heft_report::json;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::scope::Scope;
+use crate::App;
+use crate::failure::Failure;
+
+const MOST_SITES: usize = 50;
+const MOST_OWNERS: usize = 1000;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Question {
+    scope: Scope,
+    hide_system: bool,
+    /// For RSS: at the selection's end, and not at its peak.
+    at_end: bool,
+    /// For owners: the time in faults, and not their number.
+    by_time: bool,
+}
+
+impl Question {
+    fn filters(&self) -> Filters {
+        Filters { hide_system: self.hide_system, ..Filters::default() }
+    }
+}
+
+/// The terminal prints notes beside the JSON, and the page needs them in it.
+fn with_notes(quality: &Quality, write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> Result<Value, Failure> {
+    let mut text = Vec::new();
+    write(&mut text).map_err(|cause| Failure::bad_input(cause.to_string()))?;
+    let mut fields: Value = serde_json::from_slice(&text)?;
+    fields["notes"] = quality.notes.clone().into();
+    Ok(fields)
+}
+
+pub fn rss(app: &App, question: Question) -> Result<Value, Failure> {
+    let at = if question.at_end { Moment::End } else { Moment::Peak };
+    let selection = Selection { at, ..question.scope.selection() };
+    let answer = Ledger::new(&app.shelf.get(question.scope.recording)?.profile, &selection, &question.filters())?;
+    with_notes(&answer.quality, |text| rss::write_json(&answer, MOST_SITES, text))
+}
+
+pub fn growth(app: &App, question: Question) -> Result<Value, Failure> {
+    let indexed = app.shelf.get(question.scope.recording)?;
+    let answer = Growth::new(&indexed.profile, &question.scope.selection(), &question.filters())?;
+    with_notes(&answer.quality, |text| growth::write_json(&answer, MOST_SITES, text))
+}
+
+pub fn churn(app: &App, question: Question) -> Result<Value, Failure> {
+    let indexed = app.shelf.get(question.scope.recording)?;
+    let selection = Selection { kinds: Vec::new(), ..question.scope.selection() };
+    let answer = Churn::new(&indexed.profile, &selection, &question.filters())?;
+    with_notes(&answer.quality, |text| churn::write_json(&answer, MOST_SITES, text))
+}
+
+pub fn owners(app: &App, question: Question) -> Result<Value, Failure> {
+    let metric = if question.by_time { Metric::FaultTime } else { Metric::Faults };
+    let (selection, filters) = (question.scope.selection(), question.filters());
+    let query = Query { metric, unit: metric.unit(), selection, filters, grouping: Grouping::Owner, invert: false };
+    let table = query.run(&[&app.shelf.get(question.scope.recording)?.profile], &[])?;
+    with_notes(&table.quality, |text| json::write_table(&table, MOST_OWNERS, text))
+}

@@ -1,0 +1,40 @@
+// What is wasted on short-lived blocks, growing buffers and repeated faults.
+
+import type { JSX } from "preact";
+import type { Churn as Answer, Site } from "../api/explanations";
+import { useAnswer } from "../api/useAnswer";
+import type { TabProps } from "../details/tabs";
+import { count } from "../format";
+import { selectedScope } from "../state/selection";
+import { explained, Findings, type Group } from "./Findings";
+
+const MOST_ROWS = 10;
+
+/** No group for what the recording cannot answer, which a caveat then says. */
+function group<Row extends Site & { text: string }>(
+  [title, unit, colour]: [string, string, string],
+  sites: Row[] | null,
+  figureOf: (site: Row) => number,
+): Group[] {
+  if (!sites) return [];
+  const finding = (site: Row) => ({ site, exact: figureOf(site), figure: count(figureOf(site)), text: site.text });
+  const aside = sites.length === 0 ? "none" : unit;
+  return [{ title, aside, colour: `var(--layer-${colour})`, findings: sites.slice(0, MOST_ROWS).map(finding) }];
+}
+
+function groupsOf({ short_lived, chains, refaults }: Answer): Group[] {
+  return [
+    ...group(["Short-lived blocks", "freed within 1 ms", "rate"], short_lived, (site) => site.blocks),
+    ...group(
+      ["Growing buffers", "allocations that reserving would save", "heap"],
+      chains,
+      (site) => site.avoidable_allocations,
+    ),
+    ...group(["Pages that fault again and again", "repeated faults", "zero-fill"], refaults, (site) => site.faults),
+  ];
+}
+
+export function Churn({ recording }: TabProps): JSX.Element {
+  const answer = useAnswer("churn", explained(selectedScope(recording)));
+  return <Findings answer={answer} headline={answer.value?.text} groups={answer.value ? groupsOf(answer.value) : []} />;
+}

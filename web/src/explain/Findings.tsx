@@ -1,0 +1,164 @@
+// What all explanations are made of: groups of findings, the path to the chosen one, and what cannot be answered.
+
+import { signal } from "@preact/signals";
+import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect } from "preact/hooks";
+import type { Caveats, Place, Site } from "../api/explanations";
+import type { ExplainQuestion, Scope } from "../api/questions";
+import type { Answer } from "../api/useAnswer";
+import { fileName, shortName } from "../format";
+import { amend, go, view } from "../state/view";
+import { Switch } from "../widgets/controls";
+import { Empty, Status, sentence } from "../widgets/Status";
+
+export interface Finding {
+  site: Site;
+  exact: number;
+  figure: string;
+  /** Goes before its name. */
+  prefix?: string;
+  text?: string;
+  picture?: ComponentChildren;
+}
+
+export interface Group {
+  title: string;
+  /** Its colour, as a CSS value. */
+  colour?: string;
+  aside?: ComponentChildren;
+  findings: Finding[];
+}
+
+const chosenSite = signal<Site | undefined>(undefined);
+
+export function explained(scope: Scope): ExplainQuestion {
+  return { scope, hideSystem: view.hideSystem.value };
+}
+
+function where({ file, line, library }: Place): string {
+  return file ? `${fileName(file)}${line ? `:${line}` : ""}` : (library ?? "");
+}
+
+/** It stays the same when the findings change their order. */
+function keyOf(group: Group, { site }: Finding): string {
+  return [group.title, site.name, site.line, site.callers?.[0]?.name, site.callers?.[0]?.line].join("|");
+}
+
+function Row({ finding, isChosen, onChoose }: { finding: Finding; isChosen: boolean; onChoose(): void }): JSX.Element {
+  const { site, exact, figure, prefix, text, picture } = finding;
+  const caller = site.callers?.[0];
+  return (
+    <li aria-current={isChosen}>
+      <button type="button" class="finding" onClick={onChoose}>
+        <b data-exact={exact}>{figure}</b>
+        <span class="clipped">
+          {prefix && <span class="muted">{prefix} </span>}
+          <span class="symbol">{shortName(site.name, 60)}</span>
+          <small>{where(site)}</small>
+          {caller && <small>from {shortName(caller.name, 60)}</small>}
+        </span>
+        {picture}
+        {text && <p>{text}</p>}
+      </button>
+    </li>
+  );
+}
+
+export function CaveatList({ gaps = [], warnings, notes }: Caveats): JSX.Element {
+  const lines = [
+    ...gaps.map(({ problem, remedy }) => `${problem} ${remedy}`),
+    ...[...warnings, ...notes].map(sentence),
+  ];
+  return (
+    <>
+      {lines.map((line) => (
+        <p key={line} class="caveat">
+          {line}
+        </p>
+      ))}
+    </>
+  );
+}
+
+export function HideSystem(): JSX.Element {
+  return (
+    <Switch label="Hide System Libraries" isOn={view.hideSystem.value} onChange={(hideSystem) => go({ hideSystem })} />
+  );
+}
+
+interface Props {
+  answer: Answer<Caveats>;
+  headline?: string;
+  groups: Group[];
+  controls?: ComponentChildren;
+  /** Goes above the groups. */
+  children?: ComponentChildren;
+}
+
+export function Findings({ answer, headline, groups, controls, children }: Props): JSX.Element {
+  const all = groups.flatMap((group) => group.findings.map((finding) => ({ key: keyOf(group, finding), finding })));
+  const chosen = all.find(({ key }) => key === view.finding.value) ?? all[0];
+  useLayoutEffect(() => {
+    chosenSite.value = chosen?.finding.site;
+  });
+  return (
+    <>
+      <div class="toolbar">
+        <strong class="clipped headline">{headline}</strong>
+        <span class="spacer" />
+        {controls}
+        <HideSystem />
+      </div>
+      <div class="findings" aria-busy={answer.isBusy}>
+        {children}
+        {groups.map((group) => (
+          <section key={group.title} aria-label={group.title}>
+            <h3>
+              <i class="swatch" style={{ background: group.colour ?? "var(--border-strong)" }} />
+              {group.title}
+              <span class="muted">{group.aside}</span>
+            </h3>
+            <ul>
+              {group.findings.map((finding) => {
+                const key = keyOf(group, finding);
+                const choose = (): void => amend({ finding: key });
+                return <Row key={key} finding={finding} isChosen={finding === chosen?.finding} onChoose={choose} />;
+              })}
+            </ul>
+          </section>
+        ))}
+        {answer.value && <CaveatList {...answer.value} />}
+        <Status answer={answer} />
+      </div>
+    </>
+  );
+}
+
+/** The chosen finding's line, and those that called it. */
+export function FindingPath(): JSX.Element {
+  const site = chosenSite.value;
+  return (
+    <>
+      <h2 class="side-title">Call Path</h2>
+      {site?.callers ? (
+        <ol class="stack" aria-label="Call Path">
+          {[site, ...site.callers].map((place, depth) => (
+            <li key={depth}>
+              <div class="frame">
+                <span class="clipped symbol" title={place.name}>
+                  {shortName(place.name, 60)}
+                </span>
+                <span />
+                <small class="clipped" title={place.file ?? undefined}>
+                  {[place.file && where(place), place.library].filter(Boolean).join(" · ")}
+                </small>
+              </div>
+            </li>
+          ))}
+        </ol>
+      ) : (
+        <Empty title="No call path">Choose a finding that names a function.</Empty>
+      )}
+    </>
+  );
+}

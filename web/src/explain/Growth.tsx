@@ -1,0 +1,50 @@
+// What keeps growing, ranked by the evidence of a leak.
+
+import type { JSX } from "preact";
+import type { Growth as Answer } from "../api/explanations";
+import { useAnswer } from "../api/useAnswer";
+import type { TabProps } from "../details/tabs";
+import { bytes } from "../format";
+import { selectedScope } from "../state/selection";
+import { explained, Findings, type Group } from "./Findings";
+
+const STRENGTHS = [
+  ["strong", "Strong evidence of a leak", "var(--danger)"],
+  ["moderate", "Some evidence of a leak", "var(--layer-copy-on-write)"],
+  ["weak", "Growing, with little evidence of a leak", "var(--layer-heap)"],
+] as const;
+
+function Sparkline({ levels, colour }: { levels: number[]; colour: string }): JSX.Element {
+  const highest = Math.max(1, ...levels);
+  const points = levels.map((level, index) => `${(100 * index) / (levels.length - 1)},${25 - (24 * level) / highest}`);
+  return (
+    <svg class="sparkline" viewBox="0 0 100 26" preserveAspectRatio="none" style={{ color: colour }}>
+      <title>Live bytes over time, up to {bytes(highest)}</title>
+      <polygon points={`0,26 ${points.join(" ")} 100,26`} />
+      <polyline points={points.join(" ")} />
+    </svg>
+  );
+}
+
+function groupsOf({ growing, settled }: Answer): Group[] {
+  const ranked = STRENGTHS.map(([evidence, title, colour]) => ({
+    title,
+    colour,
+    findings: growing
+      .filter((site) => site.evidence === evidence)
+      .map((site) => ({
+        site,
+        exact: site.bytes_per_second,
+        figure: `${bytes(site.bytes_per_second)}/s`,
+        text: site.text,
+        picture: <Sparkline levels={site.levels} colour={colour} />,
+      })),
+  }));
+  const findings = settled.map((site) => ({ site, exact: site.bytes, figure: bytes(site.bytes), text: site.text }));
+  return [...ranked, { title: "Grew, and then stopped", findings }].filter((group) => group.findings.length > 0);
+}
+
+export function Growth({ recording }: TabProps): JSX.Element {
+  const answer = useAnswer("growth", explained(selectedScope(recording)));
+  return <Findings answer={answer} headline={answer.value?.text} groups={answer.value ? groupsOf(answer.value) : []} />;
+}

@@ -1,0 +1,96 @@
+// Faults by who allocated or mapped the memory that they hit.
+
+import type { JSX } from "preact";
+import type { Owners as Answer } from "../api/explanations";
+import { useAnswer } from "../api/useAnswer";
+import { NoFaults } from "../details/NoFaults";
+import type { TabProps } from "../details/tabs";
+import { figure, percent, shortName } from "../format";
+import { selectedScope } from "../state/selection";
+import { amend, go, view } from "../state/view";
+import { Select } from "../widgets/controls";
+import { Status } from "../widgets/Status";
+import { type Column, Table, wholePage } from "../widgets/Table";
+import { CaveatList, explained, HideSystem } from "./Findings";
+
+type Row = Answer["rows"][number];
+
+const METRICS = [
+  { value: "fault-time", label: "Fault time" },
+  { value: "faults", label: "Fault count" },
+];
+
+function useOwners({ recording }: TabProps) {
+  const byTime = view.metric.value !== "faults";
+  return { byTime, answer: useAnswer("owners", { ...explained(selectedScope(recording)), byTime }) };
+}
+
+function columnsOf({ unit, total }: Pick<Answer, "unit" | "total">): Column<Row>[] {
+  const measure = (title: string, of: (row: Row) => number): Column<Row> => {
+    return { title, width: "116px", exact: of, show: (row) => figure(of(row), unit) };
+  };
+  const share = (row: Row): number => (100 * row.total) / Math.max(total, 1);
+  return [
+    {
+      title: "Allocated or mapped by",
+      width: "minmax(200px, 1fr)",
+      show: ({ name }) => (
+        <span class="clipped symbol" title={name}>
+          {shortName(name, 60)}
+        </span>
+      ),
+    },
+    measure("Local", (row) => row.self),
+    measure("Weight", (row) => row.total),
+    { title: "%", width: "80px", exact: share, show: (row) => percent(share(row)) },
+  ];
+}
+
+export function Owners(props: TabProps): JSX.Element {
+  const { byTime, answer } = useOwners(props);
+  const rows = answer.value?.rows ?? [];
+  return (
+    <>
+      <div class="toolbar">
+        <Select
+          label="Metric"
+          options={METRICS}
+          value={byTime ? "fault-time" : "faults"}
+          onChange={(metric) => go({ metric })}
+        />
+        <span class="spacer" />
+        <HideSystem />
+      </div>
+      <Table
+        label="Owners"
+        columns={columnsOf(answer.value ?? { unit: "count", total: 0 })}
+        page={wholePage(rows)}
+        isBusy={answer.isBusy}
+        subject={JSON.stringify(answer.asked)}
+        isSelected={({ name }) => name === view.symbol.value}
+        onSelect={({ name }) => amend({ symbol: name })}
+        onOpen={({ name }) => go({ tab: "call-tree", metric: "allocated", keyword: name })}
+      >
+        <Status answer={answer} isEmpty={rows.length === 0}>
+          <NoFaults />
+        </Status>
+      </Table>
+    </>
+  );
+}
+
+export function AboutOwners(props: TabProps): JSX.Element {
+  const { answer } = useOwners(props);
+  return (
+    <>
+      <h2 class="side-title">Who Owns a Fault</h2>
+      <div class="findings">
+        <p>
+          Each fault is charged to the function that allocated the block, or made the mapping, that held its address
+          then. The Events tab shows both stacks of one fault.
+        </p>
+        {answer.value && <CaveatList {...answer.value} />}
+      </div>
+    </>
+  );
+}
