@@ -78,7 +78,8 @@ fn an_ordinary_user_gets_what_perf_events_can_tell() {
     }
     let table = folder.table("--metric faults");
     assert_eq!((&table.0["lost"], &table.0["fault_source"]), (&0.into(), &"perf".into()));
-    assert_eq!(table.0["lost_callers"], table.total("[truncated]"), "stacks are whole, or counted");
+    let (cut, counted) = (table.total("[truncated]"), table.0["lost_callers"].as_i64().unwrap());
+    assert!((cut..=cut + table.own("[heft]")).contains(&counted), "{cut} stacks are cut, and {counted} counted");
 }
 
 #[test]

@@ -11,6 +11,7 @@ use heft_profile::Pages;
 const PRESENT: u64 = 1 << 63;
 const SWAPPED: u64 = 1 << 62;
 const EXCLUSIVE: u64 = 1 << 56;
+const VAST_BYTES: u64 = 64 << 30;
 const ENTRIES_A_READ: usize = 8192;
 
 /// Opened as the program starts. The descriptors outlive its turning non-dumpable, and never show a later program.
@@ -93,8 +94,8 @@ impl PageTables {
                     None => runs.push(Run { start: number * page, end: (number + 1) * page, state }),
                 }
             }
-            // The rest of a large reservation need not be read.
-            if found_left == 0 {
+            // The process runs on, so the count may be stale. It is trusted only to spare a vast reservation.
+            if found_left == 0 && range.end - first * page > VAST_BYTES {
                 break;
             }
         }
