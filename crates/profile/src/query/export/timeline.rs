@@ -45,10 +45,10 @@ impl Track {
     }
 }
 
-/// The selected stretch of time, in nanoseconds.
+/// The selected stretch of time, in nanoseconds. What `--max-size` has reduced to totals has no shape to show.
 pub(super) fn times(profile: &Profile, selection: &Selection) -> Result<Range<u64>, QueryError> {
     selected_threads(profile, selection)?;
-    let (from, end) = (selection.from.unwrap_or_default(), profile.run.duration);
+    let (from, end) = (selection.from.unwrap_or_default().max(profile.run.detail_from), profile.run.duration);
     check_in_recording(profile, from)?;
     let nanoseconds = |time: Duration| u64::try_from(time.as_nanos()).unwrap_or(u64::MAX);
     Ok(nanoseconds(from)..nanoseconds(selection.to.map_or(end, |to| to.min(end))).max(nanoseconds(from) + 1))
@@ -70,7 +70,7 @@ pub(super) fn tracks(
     if profile.run.holds(Metric::Live) && !is_one_moment {
         let (grid, heaps) = indexed.heap_tracks(&[lane], grid)?;
         // Totals fall in one bucket, so they would give a rate that never was.
-        let has_rate = !profile.segments.iter().any(|segment| segment.is_snapshot);
+        let has_rate = !profile.segments.iter().any(|it| it.is_snapshot && it.last_tick >= grid.start / 1_000_000);
         for heap in heaps {
             add(Gauge::Heap, grid, vec![("live", heap.highest)]);
             add(Gauge::AllocationRate, grid, Vec::from_iter(has_rate.then_some(("allocated", heap.bytes_per_second))));
