@@ -2,17 +2,15 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use heft_profile::query::evidence::{Churn, Growth, Ledger};
 use heft_profile::query::{Moment, Selection};
 use heft_report::evidence::{churn, growth, rss};
-use heft_report::units;
 use regex::Regex;
 
-use crate::options::{DumpOptions, OutputOptions, StackOptions};
+use crate::options::{DumpOptions, OutputOptions, SelectionOptions, StackOptions};
 use crate::report::parse_moment;
 use crate::{BAD_INPUT, terminal};
 
@@ -37,19 +35,9 @@ pub struct Arguments {
     /// When to look, for rss [default: peak]
     #[arg(long, value_name = "peak|end|TIME", value_parser = parse_moment, help_heading = "Selection")]
     at: Option<Moment>,
-    /// Look only from here on, such as 1.5s or 10m
-    #[arg(long, value_name = "TIME", value_parser = units::parse_time, help_heading = "Selection")]
-    from: Option<Duration>,
-    /// Look only up to here
-    #[arg(long, value_name = "TIME", value_parser = units::parse_time, help_heading = "Selection")]
-    to: Option<Duration>,
-    /// Only these processes
-    #[arg(long, value_name = "N", value_delimiter = ',', help_heading = "Selection")]
-    pid: Vec<u32>,
-    /// Only what these threads allocated or touched
-    #[arg(long, value_name = "N", value_delimiter = ',', help_heading = "Selection")]
-    tid: Vec<u32>,
 
+    #[command(flatten)]
+    selected: SelectionOptions,
     #[command(flatten)]
     stacks: StackOptions,
     #[command(flatten)]
@@ -69,8 +57,8 @@ enum Question {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let Arguments { question, files, at, from, to, pid: pids, tid: tids, stacks, dumps, output } = arguments;
-    let (selection, filters) = (Selection { from, to, pids, tids, ..Selection::default() }, stacks.filters());
+    let Arguments { question, files, at, selected, stacks, dumps, output } = arguments;
+    let (selection, filters) = (selected.selection(), stacks.filters());
     ensure!(at.is_none() || matches!(question, Question::Rss), "--at applies to rss; give --from and --to instead");
     let profile = dumps.open(&files)?;
     let (is_answered, quality) = match question {

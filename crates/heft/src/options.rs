@@ -1,19 +1,49 @@
-//! The options that `heft report`, `heft explain` and `heft check` have in common.
+//! The options that the commands which read recordings have in common.
 
 use std::fs::File;
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use clap::{Args, ValueEnum};
 use heft_import::Lookup;
 use heft_profile::Profile;
-use heft_profile::query::Filters;
-use heft_report::Style;
+use heft_profile::query::{Filters, Selection};
+use heft_report::{Style, units};
 use regex::Regex;
 
 use crate::report::SUMMARY_ROWS;
 use crate::terminal;
+
+#[derive(Args)]
+#[command(next_help_heading = "Selection")]
+pub struct SelectionOptions {
+    /// Start here, such as at 1.5s or 10m
+    #[arg(long, value_name = "TIME", value_parser = units::parse_time)]
+    from: Option<Duration>,
+    /// End here
+    #[arg(long, value_name = "TIME", value_parser = units::parse_time)]
+    to: Option<Duration>,
+    /// Only these processes
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    pid: Vec<u32>,
+    /// Only what these threads allocated or touched
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    tid: Vec<u32>,
+}
+
+impl SelectionOptions {
+    pub fn selection(&self) -> Selection {
+        Selection {
+            from: self.from,
+            to: self.to,
+            pids: self.pid.clone(),
+            tids: self.tid.clone(),
+            ..Selection::default()
+        }
+    }
+}
 
 #[derive(Args)]
 #[command(next_help_heading = "Stacks")]
@@ -43,7 +73,7 @@ impl StackOptions {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Names for dumps")]
 pub struct DumpOptions {
     /// The program that a dump was made from, if it has moved
@@ -58,13 +88,17 @@ pub struct DumpOptions {
 }
 
 impl DumpOptions {
-    pub fn open_all(&self, paths: &[PathBuf]) -> Result<Vec<Profile>> {
+    pub fn lookup(&self) -> Result<Lookup> {
         if let Some(binary) = &self.binary {
             File::open(binary).with_context(|| format!("cannot read {}", binary.display()))?;
         }
         let (program, prefixes, debug_directories) =
             (self.binary.clone(), self.sysroot.clone(), self.debug_dir.clone());
-        Ok(heft_import::open_profiles(paths, &Lookup { program, prefixes, debug_directories })?)
+        Ok(Lookup { program, prefixes, debug_directories })
+    }
+
+    pub fn open_all(&self, paths: &[PathBuf]) -> Result<Vec<Profile>> {
+        Ok(heft_import::open_profiles(paths, &self.lookup()?)?)
     }
 
     /// One recording, or one numbered series of dumps.

@@ -18,7 +18,7 @@ use heft_report::{
     units,
 };
 
-use crate::options::{DumpOptions, StackOptions};
+use crate::options::{DumpOptions, SelectionOptions, StackOptions};
 use crate::terminal;
 
 pub const SUMMARY_ROWS: usize = 5;
@@ -71,22 +71,12 @@ pub struct Arguments {
     /// When to look, for live, mapped and resident [default: end]
     #[arg(long, value_name = "peak|end|TIME", value_parser = parse_moment, help_heading = "Selection")]
     at: Option<Moment>,
-    /// Start here
-    #[arg(long, value_name = "TIME", value_parser = units::parse_time, help_heading = "Selection")]
-    from: Option<Duration>,
-    /// End here
-    #[arg(long, value_name = "TIME", value_parser = units::parse_time, help_heading = "Selection")]
-    to: Option<Duration>,
-    /// Only these processes
-    #[arg(long, value_name = "N", value_delimiter = ',', help_heading = "Selection")]
-    pid: Vec<u32>,
-    /// Only what these threads allocated or touched
-    #[arg(long, value_name = "N", value_delimiter = ',', help_heading = "Selection")]
-    tid: Vec<u32>,
     /// Only faults of these kinds
     #[arg(long, value_delimiter = ',', value_parser = one_of(FaultKind::ALL, FaultKind::name), help_heading = "Selection")]
     kind: Vec<FaultKind>,
 
+    #[command(flatten)]
+    selected: SelectionOptions,
     #[command(flatten)]
     stacks: StackOptions,
     /// Write stacks from the innermost frame outwards
@@ -169,23 +159,14 @@ impl Arguments {
                 metric.name()
             );
         }
-        let Self { from, to, invert, .. } = *self;
         let at = self.at.unwrap_or_default();
         Ok(Query {
             metric,
             unit: if self.blocks { Unit::Count } else { metric.unit() },
-            selection: Selection {
-                at,
-                from,
-                to,
-                base: self.base_time(),
-                pids: self.pid.clone(),
-                tids: self.tid.clone(),
-                kinds: self.kind.clone(),
-            },
+            selection: Selection { at, base: self.base_time(), kinds: self.kind.clone(), ..self.selected.selection() },
             filters: self.stacks.filters(),
             grouping: if self.format == Format::Callgrind { Grouping::Line } else { self.by.unwrap_or_default() },
-            invert,
+            invert: self.invert,
         })
     }
 

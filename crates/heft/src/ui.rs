@@ -2,14 +2,15 @@
 
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::{env, thread};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use heft_ui::{Lookup, Server};
+use heft_ui::Server;
 
+use crate::options::DumpOptions;
 use crate::terminal;
 
 const EXAMPLES: &str = "Examples:
@@ -24,7 +25,7 @@ The address holds a secret token. Whoever has it can run programs as you.";
 #[derive(Args, Default)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// Recordings, or dumps of jemalloc or gperftools. A numbered series of dumps is one timeline
+    /// Recordings, or other profilers' files. A numbered series of dumps is one timeline
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Listen on this port of 127.0.0.1 [default: any free one]
@@ -34,24 +35,18 @@ pub struct Arguments {
     #[arg(long)]
     no_open: bool,
 
-    /// The program that a dump was made from, if it has moved
-    #[arg(long, value_name = "PATH", help_heading = "Names for dumps")]
-    binary: Option<PathBuf>,
-    /// Look for a dump's libraries under here first
-    #[arg(long, value_name = "DIR", help_heading = "Names for dumps")]
-    sysroot: Vec<PathBuf>,
-    /// Also look here for separate debug files
-    #[arg(long, value_name = "DIR", help_heading = "Names for dumps")]
-    debug_dir: Vec<PathBuf>,
+    #[command(flatten)]
+    dumps: DumpOptions,
 }
 
-pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let Arguments { files, port, no_open, binary, sysroot, debug_dir } = arguments;
-    if let Some(binary) = &binary {
-        binary.metadata().with_context(|| format!("cannot read {}", binary.display()))?;
-    }
-    let lookup = Lookup { program: binary, prefixes: sysroot, debug_directories: debug_dir };
-    let server = Server::new(&files, lookup, port.unwrap_or(0))?;
+/// Serves one file, in a browser.
+#[expect(dead_code)]
+pub fn open(file: &Path) -> Result<ExitCode> {
+    run(Arguments { files: vec![file.into()], ..Arguments::default() })
+}
+
+pub fn run(Arguments { files, port, no_open, dumps }: Arguments) -> Result<ExitCode> {
+    let server = Server::new(&files, dumps.lookup()?, port.unwrap_or(0))?;
     writeln!(io::stdout(), "{}", server.url()).context("cannot print the address")?;
     terminal::say("serving the web app; Ctrl-C stops it");
     if !no_open {

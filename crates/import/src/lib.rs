@@ -65,7 +65,7 @@ pub fn open(path: &Path) -> Result<Input, Error> {
     open_with(path, &Lookup::default())
 }
 
-fn open_with(path: &Path, lookup: &Lookup) -> Result<Input, Error> {
+pub fn open_with(path: &Path, lookup: &Lookup) -> Result<Input, Error> {
     let open = || {
         let (mut file, mut start) = (File::open(path)?, Vec::new());
         (&mut file).take(16).read_to_end(&mut start)?;

@@ -28,6 +28,10 @@ pub(crate) fn outcome(ending: Option<Ending>) -> String {
 }
 
 fn held(amount: Amount) -> String {
+    // Some profilers' files do not count blocks.
+    if amount.block_parts == 0 && amount.bytes != 0 {
+        return units::bytes(amount.bytes);
+    }
     format!("{} in {}", units::bytes(amount.bytes), units::counted(amount.blocks(), "block", "blocks"))
 }
 
@@ -83,10 +87,10 @@ pub fn write(summary: &Summary, top: usize, style: Style, output: &mut impl Writ
         ("Live at the end", held(end.total) + &at(end), end, Unit::Bytes, top),
     ];
     // The highest of some dumps may well be the last, or the only one.
-    if run.origin.is_some() && peak.total == end.total {
-        sections.remove(0);
-    } else if !run.holds(Metric::Live) {
+    if !run.holds(Metric::Live) {
         sections.clear();
+    } else if run.origin.is_some() && peak.total == end.total {
+        sections.remove(0);
     }
     if run.holds(Metric::Allocated) {
         let temporary =

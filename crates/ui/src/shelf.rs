@@ -66,7 +66,7 @@ impl Shelf {
         let (mut profiles, mut dumps) = (Vec::new(), Vec::new());
         for path in paths {
             // A pipe can be read only once.
-            match path.is_file().then(|| heft_import::open(path)).transpose()? {
+            match path.is_file().then(|| heft_import::open_with(path, &self.lookup)).transpose()? {
                 Some(Input::Recording(profile)) => profiles.push((name_of(path), *profile)),
                 _ => dumps.push(path.clone()),
             }

@@ -22,6 +22,7 @@ fn a_bounded_file_keeps_totals_peaks_and_live_stacks() {
     assert!(whole.0[0].contains("from_the_start 12345") && whole.0[1].contains("early_peak") && whole.1 == 20_000);
     folder.run("heft report run.heft --metric live --at 1ms").fails(2, "dropped to stay within --max-size");
     assert!(folder.table("--metric resident").sum() > 0 && folder.summary()["complete"] == true);
+    assert!(folder.run("heft explain churn run.heft").succeeds().stdout.contains("long_run.c"));
     assert_eq!(folder.run("ls -A").stdout, "long_run\nrun.heft\n");
     folder.run("heft record --max-size 1M -o /dev/null touch ran").fails(125, "must be a regular file");
 }
@@ -37,4 +38,17 @@ fn a_file_opens_while_it_is_being_recorded_and_rewritten() {
     heft.feed("\n");
     assert_eq!(heft.status(), Some(0));
     assert!(folder.path("run.heft").metadata().unwrap().len() <= 64 << 10);
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_leak_is_found_in_what_is_left_of_a_bounded_file() {
+    let folder = Folder::new();
+    folder.run("g++ -O2 -g -o slow_leak \"$WORKLOADS/slow_leak.cpp\"").succeeds();
+    folder.record("--max-size 192K ./slow_leak 12").says("only totals");
+    let finished = folder.run("heft explain growth run.heft --format json").succeeds();
+    let answer: serde_json::Value = serde_json::from_str(&finished.stdout).unwrap();
+    let first = &answer["growing"][0];
+    assert!(first.to_string().contains("Sessions::open") && answer["from_seconds"].as_f64() > Some(1.0), "{answer}");
+    assert!(first["bytes"].as_i64() > first["gained_bytes"].as_i64(), "what it held before is counted: {first}");
 }

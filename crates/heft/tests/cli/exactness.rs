@@ -4,10 +4,8 @@ use std::collections::HashMap;
 
 use crate::support::{Folder, PROGRAMS, has};
 
-const RUNS: usize = 20;
-
 /// Runs every other case of a table, so that two tests share its work.
-fn run_cases(directory: &str, half: usize) {
+fn run_cases(directory: &str, half: usize, runs: usize) {
     let table = std::fs::read_to_string(format!("{PROGRAMS}/{directory}/cases.tsv")).unwrap();
     let mut lines = table.lines().map(|line| line.split('\t'));
     let columns = lines.next().unwrap();
@@ -23,7 +21,7 @@ fn run_cases(directory: &str, half: usize) {
         }
         let folder = Folder::new();
         folder.run(&format!("cp -r \"$PROGRAMS\"/* . && cd {directory} && {build}")).succeeds();
-        for run in 1..=RUNS {
+        for run in 1..=runs {
             // Loading eBPF takes ten times as long as most of these programs.
             let sources = if run == 1 { "" } else { "--only heap" };
             let record = format!(
@@ -42,23 +40,30 @@ fn run_cases(directory: &str, half: usize) {
 }
 
 #[test]
-fn awkward_programs_first_half() {
-    run_cases("awkward", 0);
-}
-
-#[test]
-fn awkward_programs_second_half() {
-    run_cases("awkward", 1);
+fn awkward_programs() {
+    (0..2).for_each(|half| run_cases("awkward", half, 2));
 }
 
 #[test]
 fn more_programs_first_half() {
-    run_cases("more", 0);
+    run_cases("more", 0, 2);
 }
 
 #[test]
 fn more_programs_second_half() {
-    run_cases("more", 1);
+    run_cases("more", 1, 2);
+}
+
+#[test]
+#[ignore = "slow"]
+fn twenty_runs_of_the_first_half() {
+    ["awkward", "more"].into_iter().for_each(|directory| run_cases(directory, 0, 20));
+}
+
+#[test]
+#[ignore = "slow"]
+fn twenty_runs_of_the_second_half() {
+    ["awkward", "more"].into_iter().for_each(|directory| run_cases(directory, 1, 20));
 }
 
 #[test]

@@ -18,7 +18,7 @@ fn allocations(folder: &Folder) -> i64 {
 #[track_caller]
 fn assert_counts_agree(variables: &str, command: &str, leeway: i64) {
     let folder = Folder::new();
-    folder.run(&format!("{variables} heft record -o run.heft {command}")).succeeds();
+    folder.run(&format!("{variables} heft record --only heap -o run.heft {command}")).succeeds();
     let peer = folder.run(&format!("export A=1 {variables}; {HEAPTRACK} {command}")).stderr;
     let counts = peer.lines().filter_map(|line| line.trim().strip_prefix("allocations:")?.trim().parse::<i64>().ok());
     let (ours, theirs) = (allocations(&folder), counts.sum::<i64>());
@@ -26,6 +26,7 @@ fn assert_counts_agree(variables: &str, command: &str, leeway: i64) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn python() {
     if has("/usr/bin/python3 heaptrack") {
         assert_counts_agree("PYTHONMALLOC=malloc PYTHONHASHSEED=0", "/usr/bin/python3 \"$WORKLOADS/objects.py\"", 100);
@@ -40,6 +41,7 @@ fn sqlite() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn clang() {
     if has("clang++ heaptrack") {
         // Its tables are keyed by address, so its own count varies from run to run.

@@ -35,7 +35,7 @@ fn words(gap: &Gap) -> (&'static str, String, String) {
         ),
         Gap::OnlyDumps => (
             "only-dumps",
-            "Dumps hold no lifetimes, no order of events and no faults.".into(),
+            "Other profilers' files do not say how long blocks live, nor who owns a page.".into(),
             "`heft record -- COMMAND` keeps them.".into(),
         ),
         Gap::SlowGrowthUnseen { bytes_per_second } => (

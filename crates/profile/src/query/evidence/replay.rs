@@ -7,12 +7,13 @@ use crate::query::measure::{Position, check_in_recording};
 use crate::query::{QueryError, Selection};
 use crate::{Event, Profile};
 
-/// The milliseconds that a selection covers.
+/// The milliseconds that a selection covers, of those whose events are left.
 pub(super) fn selected_ticks(profile: &Profile, selection: &Selection) -> Result<Range<u64>, QueryError> {
     let from = selection.from.max(selection.base).unwrap_or_default();
     check_in_recording(profile, from)?;
     let tick = |time: Duration| u64::try_from(time.as_nanos().div_ceil(1_000_000)).unwrap_or(u64::MAX);
-    Ok(tick(from)..selection.to.filter(|&to| to < profile.run.duration).map_or(u64::MAX, tick))
+    Ok(tick(from.max(profile.run.detail_from))
+        ..selection.to.filter(|&to| to < profile.run.duration).map_or(u64::MAX, tick))
 }
 
 /// Passes on each event within `ticks`, with its place and its millisecond.
@@ -37,8 +38,9 @@ pub(super) fn replay(
     Ok(())
 }
 
+/// The checkpoints of a bounded recording are snapshots too, but events follow them.
 pub(super) fn is_of_dumps(profile: &Profile) -> bool {
-    profile.segments.iter().any(|segment| segment.is_snapshot)
+    profile.run.detail_from.is_zero() && profile.segments.iter().any(|segment| segment.is_snapshot)
 }
 
 /// `None` if the profile holds a heap.

@@ -123,7 +123,7 @@ impl Churn {
     pub fn new(profile: &Profile, selection: &Selection, filters: &Filters) -> Result<Self, QueryError> {
         let mut churn = Self::default();
         churn.quality.add_metric(profile, Metric::Temporary);
-        if is_of_dumps(profile) {
+        if is_of_dumps(profile) || profile.run.origin.is_some() {
             churn.gaps.push(Gap::OnlyDumps);
             return Ok(churn);
         }

@@ -52,6 +52,9 @@ impl<'a> Gathering<'a> {
     /// Starts at the beginning whatever the window, to know what is held when it opens.
     pub fn read_events(&mut self, end: u64) -> Result<(), QueryError> {
         let (profile, windows) = (self.profile, self.windows);
+        for (index, checkpoint) in profile.segments.iter().enumerate().take_while(|(_, segment)| segment.is_snapshot) {
+            self.add_totals(index, checkpoint.last_tick)?;
+        }
         replay(profile, 0..end, |position, tick, event| {
             let Some(total) = event.total(profile.run.scale) else { return };
             let process = profile.process_of(total.site);
@@ -63,7 +66,8 @@ impl<'a> Gathering<'a> {
             let Some(series) = self.series_of(total.site, Holder { process, is_mapped: !total.flow.is_heap() }) else {
                 return;
             };
-            let age = if let Event::Free { age, .. } = event { Some(age) } else { None };
+            // Another profiler's file has no true ages.
+            let age = if let (Event::Free { age, .. }, None) = (event, &profile.run.origin) { Some(age) } else { None };
             match (is_teardown, total.flow.adds()) {
                 (true, _) => age.into_iter().for_each(|age| series.tear_down(total.amount, age)),
                 (false, true) => series.allocate(total.amount, tick, window),
@@ -75,21 +79,24 @@ impl<'a> Gathering<'a> {
     }
 
     pub fn read_dumps(&mut self, dumps: Range<usize>) -> Result<(), QueryError> {
-        let profile = self.profile;
         for index in 0..dumps.end {
             // What the first dump holds came before the window.
-            let tick = profile.segments[index].last_tick + u64::from(index > dumps.start);
-            for total in profile.history.totals(index)?.unwrap_or_default() {
-                let process = profile.process_of(total.site);
-                let Some(window) = self.windows[process] else { continue };
-                match self.series_of(total.site, Holder { process, is_mapped: false }) {
-                    Some(series) if total.flow.adds() => series.allocate(total.amount, tick, &window),
-                    Some(series) => series.free(total.amount, None, tick, &window),
-                    None => {}
-                }
-            }
+            self.add_totals(index, self.profile.segments[index].last_tick + u64::from(index > dumps.start))?;
         }
         self.finish();
+        Ok(())
+    }
+
+    fn add_totals(&mut self, segment: usize, tick: u64) -> Result<(), QueryError> {
+        for total in self.profile.history.totals(segment)?.unwrap_or_default() {
+            let process = self.profile.process_of(total.site);
+            let Some(window) = self.windows[process] else { continue };
+            match self.series_of(total.site, Holder { process, is_mapped: !total.flow.is_heap() }) {
+                Some(series) if total.flow.adds() => series.allocate(total.amount, tick, &window),
+                Some(series) => series.free(total.amount, None, tick, &window),
+                None => {}
+            }
+        }
         Ok(())
     }
 

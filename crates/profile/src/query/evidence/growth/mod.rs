@@ -172,7 +172,7 @@ impl Growth {
             let least_bytes = shape::LEAST_SAMPLES as f64 * period as f64;
             Gap::SlowGrowthUnseen { bytes_per_second: (least_bytes / (0.75e-3 * longest as f64)) as i64 }
         }));
-        growth.gaps.extend(is_of_dumps(profile).then_some(Gap::OnlyDumps));
+        growth.gaps.extend((is_of_dumps(profile) || profile.run.origin.is_some()).then_some(Gap::OnlyDumps));
         growth.gaps.extend((brief > 0).then_some(Gap::BriefProcesses { count: brief }));
         Ok(growth)
     }
