@@ -1,10 +1,10 @@
-//! Builds this same package twice more, as the two kinds of `libheft.so`, so that the first build can carry them as bytes.
+//! Builds this same package three times more, as the kinds of `libheft.so`, so that the first build can carry them as bytes.
 
 use std::env;
 use std::path::PathBuf;
 use std::process::Command;
 
-/// Set for an inner build, to `injected` or `standalone`. It switches the exported symbols on.
+/// Set for an inner build, to `injected`, `attached` or `standalone`. It switches the exported symbols on.
 const MARKER: &str = "HEFT_BUILD_SHARED_OBJECT";
 
 /// The library is optimised whatever the outer profile: it runs on the program's stack, however small.
@@ -19,14 +19,18 @@ const PROFILE: [&str; 7] = [
 ];
 
 fn main() {
-    println!("cargo::rustc-check-cfg=cfg(shared_object, injected, standalone)");
+    println!("cargo::rustc-check-cfg=cfg(shared_object, injected, attached, standalone)");
     println!("cargo::rerun-if-env-changed={MARKER}");
     println!("cargo::rerun-if-changed=src");
     if let Ok(kind) = env::var(MARKER) {
         println!("cargo::rustc-cfg=shared_object\ncargo::rustc-cfg={kind}");
+        if kind == "attached" {
+            println!("cargo::rustc-cfg=injected");
+        }
     } else {
         // Under the same name, the injected library would stand in for the one that a program is linked to.
         build_shared_object("injected", "libheft-record.so");
+        build_shared_object("attached", "libheft-record.so");
         build_shared_object("standalone", "libheft.so");
     }
 }
@@ -44,6 +48,10 @@ fn build_shared_object(kind: &str, soname: &str) {
         "-Cforce-unwind-tables=yes",
         &format!("-Clink-arg=-Wl,-z,defs,-z,now,-z,nodelete,-soname,{soname}"),
     ]);
+    if kind == "attached" {
+        // Its code is mapped straight from the file. Only root can read that file's unwind tables back, for faults.
+        cargo.args(["-Clink-arg=-Wl,-z,separate-code", "-Cforce-frame-pointers=yes"]);
+    }
     cargo.env(MARKER, kind).env("CARGO_TARGET_DIR", &directory).env("CARGO_BUILD_BUILD_DIR", &directory);
     // Lints and instrumentation belong to the outer build.
     cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env("CARGO_ENCODED_RUSTFLAGS", "");

@@ -23,16 +23,19 @@ const EXAMPLES: &str = "Examples:
 The exit status is the command's, or 128 + N if signal N killed it. It is 125 if heft itself fails, 126 if the command \
 cannot be run and 127 if it is not found.";
 
-/// Record the heap and the page faults of a command and all that it starts, or the faults of running processes
+/// Record the heap and the page faults of a command and all that it starts, or of running processes
 #[derive(Args)]
 #[command(after_help = EXAMPLES, group(ArgGroup::new("subject").required(true).args(["command", "pid", "cgroup", "all"])))]
 pub struct Arguments {
     /// Where to write the recording [default: COMMAND.PID.heft]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Trace these running processes, with the threads and processes that they go on to start
+    /// Attach to these running processes, and follow the threads and processes that they go on to start
     #[arg(short, long, value_name = "PID", value_delimiter = ',')]
     pid: Vec<u32>,
+    /// Attach under a seccomp filter without checking it. One that forbids heft's system calls may kill the process
+    #[arg(long, requires = "pid")]
+    ignore_seccomp: bool,
     /// Trace a cgroup, such as a container's or a service's
     #[arg(long, value_name = "PATH")]
     cgroup: Option<PathBuf>,
@@ -115,9 +118,10 @@ impl Arguments {
             return Err(format!("the sampling period needs an equals sign: --sample={size}"));
         }
         let (has_command, records_faults) = (!self.command.is_empty(), self.only != Some(Source::Heap));
-        let records_heap = has_command && self.only != Some(Source::Faults);
-        if !has_command && (!records_faults || self.sample.is_some()) {
-            return Err("only the heap of a command that heft starts can be recorded; give one after --".into());
+        let (has_heap, needs_heap) = (has_command || !self.pid.is_empty(), !records_faults || self.sample.is_some());
+        let records_heap = has_heap && self.only != Some(Source::Faults);
+        if needs_heap && !has_heap {
+            return Err("--all and --cgroup record only faults; for the heap, give -p PID or a command".into());
         } else if self.sample.is_some() && !records_heap {
             return Err("--sample is for the heap, which --only faults leaves out".into());
         } else if self.fault_source.is_some() && !records_faults {
@@ -131,6 +135,8 @@ impl Arguments {
                 None => Subject::Processes(self.pid),
             },
             records_heap,
+            needs_heap,
+            ignores_seccomp: self.ignore_seccomp,
             faults: records_faults
                 .then_some(FaultOptions { source: self.fault_source, stack_bytes: self.stack_sample }),
             output: self.output,

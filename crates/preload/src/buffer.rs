@@ -56,6 +56,11 @@ impl<T: Copy> Buffer<T> {
         }
     }
 
+    pub fn leak(self) -> &'static [T] {
+        // SAFETY: the memory is never unmapped, or changed again.
+        unsafe { &*core::ptr::from_ref::<[T]>(&core::mem::ManuallyDrop::new(self)) }
+    }
+
     pub fn push(&mut self, value: T) {
         self.extend(&[value]);
     }

@@ -6,7 +6,7 @@ use crate::arch::CallSite;
 use crate::startup::{self, Mode};
 use crate::thread::Thread;
 use crate::unwinding::Unloading;
-use crate::{IS_STANDALONE, dumps, recorder, watch_filter};
+use crate::{IS_ATTACHED, IS_STANDALONE, attached, dumps, recorder, watch_filter};
 
 /// A block that is being resized.
 #[derive(Clone, Copy)]
@@ -18,10 +18,17 @@ pub enum Resizing {
 /// Whether a block that is about to be allocated is to be recorded.
 #[inline(always)]
 pub fn wants_block(thread: &Thread, size: usize) -> bool {
+    if IS_ATTACHED {
+        attached::bring_up_to_date(thread);
+    }
     match startup::mode() {
         Mode::Exact => true,
         Mode::Sampled if IS_STANDALONE => thread.sampler.takes(size, dumps::sample_period(), dumps::thread_seed),
         Mode::Sampled => thread.sampler.takes(size, recorder::session().settings.sample_period, recorder::thread_seed),
+        Mode::Off if IS_ATTACHED => {
+            attached::try_to_detach();
+            false
+        }
         Mode::Off => {
             thread.sampler.skip_all();
             false

@@ -5,8 +5,8 @@ use core::marker::PhantomData;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
-use crate::hooks;
 use crate::loader::{LinkMap, Symbol};
+use crate::{IS_ATTACHED, hooks};
 
 /// A function of the next library in line. `F` is its pointer type.
 #[repr(transparent)]
@@ -19,6 +19,13 @@ pub struct Slot {
     size: AtomicUsize,
     /// The library that defines it is an allocator, which need not pass through `malloc` to serve it.
     is_allocators_own: AtomicBool,
+}
+
+impl Slot {
+    #[inline(always)]
+    pub fn is_allocators_own(&self) -> bool {
+        self.is_allocators_own.load(Relaxed)
+    }
 }
 
 impl<F: Copy> Next<F> {
@@ -56,7 +63,7 @@ impl<F: Copy> Next<F> {
 
     #[inline(always)]
     pub fn is_allocators_own(&self) -> bool {
-        self.0.is_allocators_own.load(Relaxed)
+        self.0.is_allocators_own()
     }
 }
 
@@ -80,10 +87,6 @@ static ALLOCATORS: [[AtomicU64; 2]; 4] = [const { [const { AtomicU64::new(0) }; 
 
 static OWN_CODE: [AtomicU64; 2] = [const { AtomicU64::new(0) }; 2];
 
-unsafe extern "C" {
-    static _DYNAMIC: [u64; 2];
-}
-
 pub fn find_object() -> Option<FindObject> {
     FIND_OBJECT.find()
 }
@@ -94,23 +97,33 @@ pub fn first_objects() -> impl Iterator<Item = &'static LinkMap> {
     unsafe { LinkMap::all() }.take(FIRST_OBJECTS.load(Relaxed))
 }
 
-/// This library, and then those that come after it.
-fn from_heft_on() -> impl Iterator<Item = &'static LinkMap> {
-    first_objects().skip_while(|map| !map.has_dynamic_section(&raw const _DYNAMIC))
+/// The objects that come after this library. The attached one acts as if it came straight after the executable.
+fn after_heft() -> impl Iterator<Item = &'static LinkMap> {
+    first_objects().skip_while(|map| !IS_ATTACHED && !map.is_heft()).skip(1)
+}
+
+fn count_first_objects() -> usize {
+    // SAFETY: only start-up's objects are loaded so far, or else the search ends at one of them.
+    let all = || unsafe { LinkMap::all() };
+    if !IS_ATTACHED {
+        return all().count();
+    }
+    // Later nothing marks where they end. Those up to glibc are among them, and so is any allocator that is in use.
+    all().position(is_glibc).max(all().position(LinkMap::is_loader)).map_or(0, |last| last + 1)
 }
 
 pub fn heft() -> Option<&'static LinkMap> {
-    from_heft_on().next()
+    if IS_ATTACHED { Some(LinkMap::own()) } else { first_objects().find(|map| map.is_heft()) }
 }
 
 /// The definition that heft's own hides.
 pub fn definition(name: &CStr) -> Option<Symbol> {
-    from_heft_on().skip(1).find_map(|map| map.symbol(name))
+    after_heft().find_map(|map| map.symbol(name))
 }
 
 /// The definitions in every other object, before this library or after it.
 pub fn definitions_elsewhere(name: &CStr) -> impl Iterator<Item = Symbol> {
-    first_objects().filter(|map| !map.has_dynamic_section(&raw const _DYNAMIC)).filter_map(move |map| map.symbol(name))
+    first_objects().filter(|map| !map.is_heft()).filter_map(move |map| map.symbol(name))
 }
 
 pub fn is_defined_elsewhere(name: &CStr) -> bool {
@@ -119,10 +132,9 @@ pub fn is_defined_elsewhere(name: &CStr) -> bool {
 
 /// Whether a return address is in some `operator new`, or in the hook that called it.
 pub fn is_operator_new(address: u64) -> bool {
-    let is_in = |[start, end]: &[AtomicU64; 2]| (start.load(Relaxed)..end.load(Relaxed)).contains(&address);
     let is_in_form =
         |form: &&Slot| (address as usize - 1).wrapping_sub(form.address.load(Relaxed)) < form.size.load(Relaxed);
-    is_in(&OWN_CODE) || ALLOCATORS.iter().any(is_in) || hooks::cpp::NEW_SLOTS.iter().any(is_in_form)
+    is_own_code(address) || is_allocators_code(address) || hooks::cpp::NEW_SLOTS.iter().any(is_in_form)
 }
 
 pub fn is_glibc(map: &'static LinkMap) -> bool {
@@ -135,7 +147,19 @@ fn is_allocator(map: &'static LinkMap) -> bool {
 
 /// Whether a call came from an allocator's library.
 pub fn is_allocators_code(address: u64) -> bool {
-    ALLOCATORS.iter().any(|[start, end]| (start.load(Relaxed)..end.load(Relaxed)).contains(&address))
+    ALLOCATORS.iter().any(|code| holds(code, address))
+}
+
+pub fn is_own_code(address: u64) -> bool {
+    holds(&OWN_CODE, address)
+}
+
+fn holds([start, end]: &[AtomicU64; 2], address: u64) -> bool {
+    (start.load(Relaxed)..end.load(Relaxed)).contains(&address)
+}
+
+pub fn is_allocator_glibcs() -> bool {
+    definition(c"malloc").is_some_and(|malloc| is_glibc(malloc.owner))
 }
 
 /// Finds every next function. It neither allocates nor locks, and does no harm if two threads run it at once.
@@ -145,8 +169,7 @@ pub fn resolve() {
     if IS_RESOLVED.load(Acquire) {
         return;
     }
-    // SAFETY: only start-up's objects are loaded so far.
-    FIRST_OBJECTS.store(unsafe { LinkMap::all() }.count(), Relaxed);
+    FIRST_OBJECTS.store(count_first_objects(), Relaxed);
     for slot in hooks::slots().chain([FIND_OBJECT.slot()]) {
         if let Some(symbol) = definition(slot.name) {
             slot.is_allocators_own.store(is_allocator(symbol.owner), Relaxed);
@@ -154,7 +177,7 @@ pub fn resolve() {
             slot.address.store(symbol.address(), Relaxed);
         }
     }
-    let allocators = from_heft_on().skip(1).filter(|map| is_allocator(map)).filter_map(LinkMap::object);
+    let allocators = after_heft().filter(|map| is_allocator(map)).filter_map(LinkMap::object);
     for ([start, end], allocator) in
         [&OWN_CODE].into_iter().zip(heft().and_then(LinkMap::object)).chain(ALLOCATORS.iter().zip(allocators))
     {
@@ -181,5 +204,6 @@ pub fn hide_unneeded_hooks() {
 /// Whether something before heft defines `free`, so that the loader's calls to it may not be seen.
 pub fn program_has_own_free() -> bool {
     let first = first_objects().find_map(|map| map.symbol(c"free"));
-    first.zip(heft()).is_some_and(|(first, heft)| !core::ptr::eq(first.owner, heft))
+    let is_seen = |owner: &LinkMap| owner.is_heft() || after_heft().any(|map| core::ptr::eq(map, owner));
+    first.is_some_and(|first| !is_seen(first.owner))
 }

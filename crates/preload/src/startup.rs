@@ -3,7 +3,7 @@
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicU8};
 
-use crate::{IS_STANDALONE, dumps, hooks, loader, next, recorder};
+use crate::{IS_ATTACHED, IS_STANDALONE, attached, dumps, hooks, loader, next, recorder};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
@@ -13,6 +13,12 @@ pub enum Mode {
     Off,
     /// Calls made meanwhile are passed on unrecorded.
     Starting,
+}
+
+impl Mode {
+    pub fn of(session: &recorder::Session) -> Self {
+        if session.settings.sample_period == 0 { Self::Exact } else { Self::Sampled }
+    }
 }
 
 const UNSTARTED: u8 = 0;
@@ -34,6 +40,7 @@ pub fn mode() -> Mode {
         1 => Mode::Exact,
         2 => Mode::Sampled,
         3 => Mode::Off,
+        _ if IS_ATTACHED => Mode::Off,
         _ => start(),
     }
 }
@@ -56,11 +63,7 @@ fn start() -> Mode {
         set(mode);
         return mode;
     }
-    let mode = match recorder::connect() {
-        Some(session) if session.settings.sample_period == 0 => Mode::Exact,
-        Some(_) => Mode::Sampled,
-        None => Mode::Off,
-    };
+    let mode = recorder::connect().map_or(Mode::Off, Mode::of);
     set(mode);
     if mode != Mode::Off {
         recorder::announce_process();
@@ -76,6 +79,9 @@ pub fn set(mode: Mode) {
 /// From now on the program runs unprofiled.
 pub fn stop() {
     set(Mode::Off);
+    if IS_ATTACHED {
+        attached::next_generation();
+    }
 }
 
 /// The library's constructor.

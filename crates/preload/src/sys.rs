@@ -59,6 +59,23 @@ pub fn is_readable(address: u64) -> bool {
     unsafe { syscall(libc::SYS_rt_sigprocmask, [usize::MAX, address as usize, 0, 8]) == -(libc::EINVAL as isize) }
 }
 
+/// Whether the aligned word at `address` can be written.
+pub fn is_writable(address: u64) -> bool {
+    let operation = (libc::FUTEX_WAKE_OP | libc::FUTEX_PRIVATE_FLAG) as usize;
+    let (nobody, add_zero) = (0_u32, (libc::FUTEX_OP_ADD as usize) << 28);
+    // SAFETY: the kernel adds zero atomically, and no thread waits on these words.
+    unsafe { syscall(libc::SYS_futex, [from_ref(&nobody) as usize, operation, 0, 0, address as usize, add_zero]) >= 0 }
+}
+
+/// Returns the old mask.
+pub fn replace_signal_mask(mask: u64) -> u64 {
+    let mut old = 0_u64;
+    let arguments = [libc::SIG_SETMASK as usize, from_ref(&mask) as usize, from_mut(&mut old) as usize, 8];
+    // SAFETY: both sets have the kernel's size.
+    unsafe { syscall(libc::SYS_rt_sigprocmask, arguments) };
+    old
+}
+
 /// Sleeps while `word` is `expected`, for a tenth of a second at most. Works between processes.
 pub fn futex_wait(word: &AtomicU32, expected: u32) {
     let limit = libc::timespec { tv_sec: 0, tv_nsec: 100_000_000 };
@@ -70,6 +87,13 @@ pub fn futex_wait(word: &AtomicU32, expected: u32) {
 pub fn futex_wake_one(word: &AtomicU32) {
     // SAFETY: the pointer is valid.
     unsafe { syscall(libc::SYS_futex, [word.as_ptr() as usize, libc::FUTEX_WAKE as usize, 1]) };
+}
+
+/// For a futex of glibc's.
+pub fn futex_wake_private(word: &AtomicU32) {
+    let operation = (libc::FUTEX_WAKE | libc::FUTEX_PRIVATE_FLAG) as usize;
+    // SAFETY: the pointer is valid.
+    unsafe { syscall(libc::SYS_futex, [word.as_ptr() as usize, operation, 1]) };
 }
 
 fn map(bytes: usize, flags: i32, descriptor: isize) -> Option<NonNull<u8>> {
@@ -84,6 +108,17 @@ fn map(bytes: usize, flags: i32, descriptor: isize) -> Option<NonNull<u8>> {
 /// Zeroed memory of heft's own.
 pub fn map_private(bytes: usize) -> Option<NonNull<u8>> {
     map(bytes, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE, -1)
+}
+
+/// Zeroed memory of heft's own, which is zeroed again in a forked child.
+pub fn map_wiped_on_fork(bytes: usize) -> Option<NonNull<u8>> {
+    let memory = map_private(bytes)?;
+    // SAFETY: the memory is new, and the caller expects the wiping.
+    unsafe {
+        // A huge page would make all of it resident, however sparse its use.
+        advise(memory, bytes, libc::MADV_NOHUGEPAGE);
+        advise(memory, bytes, libc::MADV_WIPEONFORK).then_some(memory)
+    }
 }
 
 /// # Safety
@@ -177,6 +212,11 @@ pub struct Descriptor(usize);
 impl Descriptor {
     fn new(result: isize) -> Option<Self> {
         usize::try_from(result).ok().map(Self)
+    }
+
+    /// One that its owner will close.
+    pub fn borrowed(number: i32) -> Option<core::mem::ManuallyDrop<Self>> {
+        Self::new(number as isize).map(core::mem::ManuallyDrop::new)
     }
 
     pub fn open(path: &CStr, flags: i32) -> Option<Self> {

@@ -30,8 +30,10 @@ pub struct Thread {
     pub is_forking: Cell<bool>,
     /// For dumps: one more than `thread.prof.active`, once that has a value.
     pub is_sampling: Cell<Option<NonZeroU8>>,
-    /// For dumps: one more than its number, once it has one.
+    /// For dumps: one more than its number, once it has one. When attached: its id.
     pub serial: Cell<u32>,
+    /// When attached: the recording that `sampler` and `context` belong to.
+    pub generation: Cell<u32>,
 }
 
 impl Thread {
@@ -39,6 +41,12 @@ impl Thread {
     pub fn current() -> &'static Self {
         // SAFETY: zeroes are valid, the storage lasts as long as the thread, and the cells keep it from other threads.
         unsafe { &*arch::thread_storage() }
+    }
+
+    /// Whether nothing has written here, as holds for storage that is really spare.
+    pub fn is_untouched(&self) -> bool {
+        // SAFETY: the storage has that many bytes, all initialised by the kernel or by glibc.
+        (0..size_of::<Self>()).all(|at| unsafe { arch::thread_storage().cast::<u8>().add(at).read_volatile() } == 0)
     }
 
     /// Whether the allocator made this call, in the course of serving another.

@@ -45,3 +45,9 @@ pub fn add(block: usize) {
 pub fn remove(block: usize) {
     _ = count(block).fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1).filter(|_| count != u8::MAX));
 }
+
+/// Writes only to the pages that are in use.
+pub fn clear() {
+    COUNTS.iter().filter(|count| count.load(Relaxed) != 0).for_each(|count| count.store(0, Relaxed));
+    NAMES.iter().for_each(|word| word.store(0, Relaxed));
+}

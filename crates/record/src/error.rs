@@ -15,6 +15,8 @@ pub enum Error {
     NoSubject(String),
     #[error("cannot trace page faults: {0}")]
     Faults(heft_faults::Refusal),
+    #[error("{0}")]
+    CannotAttach(String),
     #[error("cannot {action}: {cause}")]
     System { action: &'static str, cause: io::Error },
 }

@@ -1,8 +1,9 @@
 //! The recorder: it runs a command, merges the events of all that it starts, pairs frees and writes the file.
 //!
-//! `launch` starts the command, `shared` reads the shared memory in time order, and `books` makes events of it and of
-//! what the kernel reports.
+//! `launch` starts the command and `attach` enters running processes. `shared` reads the shared memory in time order,
+//! and `books` makes events of it and of what the kernel reports.
 
+mod attach;
 mod books;
 mod error;
 mod launch;
@@ -26,8 +27,12 @@ pub use subject::Subject;
 #[derive(Clone, Debug)]
 pub struct Options {
     pub subject: Subject,
-    /// Only a command's can be.
+    /// Only that of a command or of given processes can be.
     pub records_heap: bool,
+    /// A process that cannot be attached to is an error, and not a note.
+    pub needs_heap: bool,
+    /// Attach to a process under a seccomp filter without checking what that allows.
+    pub ignores_seccomp: bool,
     /// `None` to trace no faults.
     pub faults: Option<FaultOptions>,
     /// `COMMAND.PID.heft` by default.

@@ -1,5 +1,6 @@
 //! One recording, from starting the command to finishing the file.
 
+use std::collections::BTreeSet;
 use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -16,7 +17,7 @@ use crate::error::failed_to;
 use crate::launch::{Injection, Supervisor, cached_library};
 use crate::output::Output;
 use crate::shared::{Merger, SharedMemory, Stop, Timebase, is_gone};
-use crate::{Error, Observer, Options, Progress, Subject, tracing};
+use crate::{Error, Observer, Options, Progress, Subject, attach, tracing};
 
 const DEFAULT_BUFFER: usize = 64 << 20;
 /// The pause after a round with work. Records wait in the buffer meanwhile, and are read in bulk.
@@ -56,9 +57,10 @@ impl Recording {
         let (target, name, mut notes) = (options.subject.target()?, options.subject.name(), Vec::new());
         let mut supervisor = Supervisor::new(target == Target::Children)?;
         let output = Output::open(options.output.as_deref(), &name)?;
-        let library = options.records_heap.then(|| cached_library(heft_preload::INJECTED_LIBRARY)).transpose()?;
+        let preloads = options.records_heap && target == Target::Children;
+        let library = preloads.then(|| cached_library(heft_preload::INJECTED_LIBRARY)).transpose()?;
         let tracer = tracing::open(&options, &target, &mut notes)?;
-        let mut recorder = Recorder::new(options, output, tracer)?;
+        let mut recorder = Recorder::new(options, output, tracer, &mut notes)?;
 
         let Recorder { books, memory, options, .. } = &mut recorder;
         let pid = match &options.subject {
@@ -72,6 +74,7 @@ impl Recording {
                 pid
             }
             subject => {
+                books.unseen.is_attached = true;
                 books.kernel.begin();
                 target.running().into_iter().for_each(|pid| books.tasks.add_running(pid));
                 // Whoever waits for the file to appear then knows that tracing has begun.
@@ -130,8 +133,39 @@ impl Recording {
     }
 }
 
+/// Returns what the recording is to say of the heaps that it lacks.
+fn attach_all(
+    pids: &[u32],
+    memory: &SharedMemory,
+    options: &Options,
+    why_no_faults: Option<&String>,
+    notes: &mut Vec<String>,
+) -> Result<Option<Fact>, Error> {
+    let pids = BTreeSet::from_iter(pids);
+    let refusal = |&&pid: &&u32| {
+        let cause = attach::attach(pid, memory, options.ignores_seccomp).err()?;
+        Some(format!("the heap of process {pid} cannot be recorded: {cause}"))
+    };
+    let refusals: Vec<String> = pids.iter().filter_map(refusal).collect();
+    let (text, is_total) = (refusals.join("\n"), refusals.len() == pids.len());
+    match why_no_faults {
+        _ if refusals.is_empty() => Ok(None),
+        _ if options.needs_heap => Err(Error::CannotAttach(text)),
+        Some(cause) if is_total => Err(Error::CannotAttach(format!("{text}\nNor can page faults be traced: {cause}"))),
+        _ => {
+            notes.extend(refusals);
+            Ok(Some(if is_total { Fact::NoHeap(text) } else { Fact::Warning(text) }))
+        }
+    }
+}
+
 impl Recorder {
-    fn new(options: Options, output: Output, tracer: Result<Tracer, String>) -> Result<Self, Error> {
+    fn new(
+        mut options: Options,
+        output: Output,
+        tracer: Result<Tracer, String>,
+        notes: &mut Vec<String>,
+    ) -> Result<Self, Error> {
         let timebase = Timebase::start();
         let settings = Settings {
             clock: timebase.clock,
@@ -144,11 +178,13 @@ impl Recorder {
         let merger = Merger::new(memory.region).map_err(failed_to("watch processes"))?;
         let mut writer = Writer::new(output, options.subject.words(), Scale::from_period(settings.sample_period))
             .map_err(failed_to("start the recorder"))?;
-        let why_no_heap = match options.subject {
-            Subject::Command(_) => "it was recorded with --only faults",
-            _ => "only the heap of a command that heft starts is recorded",
+        let no_heap = match &options.subject {
+            Subject::Cgroup(_) | Subject::All => Some(Fact::NoHeap("--all and --cgroup record only faults".into())),
+            _ if !options.records_heap => Some(Fact::NoHeap("it was recorded with --only faults".into())),
+            Subject::Command(_) => None,
+            Subject::Processes(pids) => attach_all(pids, &memory, &options, tracer.as_ref().err(), notes)?,
         };
-        let no_heap = (!options.records_heap).then(|| Fact::NoHeap(why_no_heap.into()));
+        options.records_heap &= !matches!(no_heap, Some(Fact::NoHeap(_)));
         no_heap
             .into_iter()
             .chain(tracer.as_ref().err().cloned().map(Fact::NoFaults))

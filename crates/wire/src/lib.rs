@@ -8,6 +8,7 @@
 #![cfg_attr(not(test), no_std)]
 
 mod address;
+pub mod attach;
 mod clock;
 pub mod record;
 mod region;

@@ -16,7 +16,8 @@ fn it_exports_the_hooks_and_nothing_else() {
     assert_eq!(
         c.join(" "),
         "_exit aligned_alloc calloc dlclose dlopen execl execle execlp execv execve execveat execvp execvpe fexecve free \
-         free_aligned_sized free_sized malloc memalign mmap mmap64 mremap munmap posix_memalign posix_spawn posix_spawnp \
+         free_aligned_sized free_sized heft_hook_allocated heft_hook_freeing heft_hook_serve malloc memalign mmap mmap64 \
+         mremap munmap posix_memalign posix_spawn posix_spawnp \
          prctl pthread_setname_np pvalloc realloc reallocarray strdup strndup valloc"
     );
 }

@@ -6,7 +6,7 @@ mod x86_64;
 
 use heft_unwind::Registers;
 #[cfg(target_arch = "x86_64")]
-pub use x86_64::{prefetch_for_writing, syscall, thread_pointer, thread_storage};
+pub use x86_64::{BINDING_RELOCATIONS, cached_tid, prefetch_for_writing, syscall, thread_pointer, thread_storage};
 
 /// The frame record that a hook's entry stub pushes, so that unwinding starts in the program and not in heft.
 #[repr(C)]

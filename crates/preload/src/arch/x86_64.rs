@@ -39,6 +39,18 @@ pub fn thread_pointer() -> usize {
     pointer
 }
 
+/// The thread's id, from where glibc keeps it in the control block. Attaching checks that it does.
+#[inline(always)]
+pub fn cached_tid() -> u32 {
+    let tid: u32;
+    // SAFETY: the control block is larger than that.
+    unsafe { asm!("mov {:e}, fs:0x2d0", out(reg) tid, options(nostack, readonly, preserves_flags)) };
+    tid
+}
+
+/// The relocations that store a symbol's address: `R_X86_64_64`, `GLOB_DAT` and `JUMP_SLOT`.
+pub const BINDING_RELOCATIONS: [u32; 3] = [1, 6, 7];
+
 #[inline(always)]
 pub fn prefetch_for_writing<T>(address: *const T) {
     // SAFETY: a prefetch never faults, and a CPU without this one ignores it.
@@ -108,6 +120,32 @@ macro_rules! call_then_jump {
             "jmp rax",
             ".cfi_endproc",
             before = sym $before,
+        )
+    };
+}
+
+/// The body of a naked function that calls `$attempt` with its two arguments and a `&CallSite`. That gives a result to
+/// return, or null and a function to jump to with the same arguments.
+macro_rules! return_or_jump {
+    ($attempt:path) => {
+        core::arch::naked_asm!(
+            ".cfi_startproc",
+            "push rbp",
+            ".cfi_def_cfa_offset 16",
+            ".cfi_offset rbp, -16",
+            "mov rbp, rsp",
+            ".cfi_def_cfa_register rbp",
+            "push rdi; push rsi",
+            "mov rdx, rbp",
+            "call {attempt}",
+            "pop rsi; pop rdi; pop rbp",
+            ".cfi_def_cfa rsp, 8",
+            "test rax, rax",
+            "jz 2f",
+            "ret",
+            "2: jmp rdx",
+            ".cfi_endproc",
+            attempt = sym $attempt,
         )
     };
 }

@@ -13,7 +13,7 @@ use crate::next::{Next, Slot};
 use crate::thread::Thread;
 use crate::{events, startup, sys};
 
-type New = unsafe extern "C" fn(usize, usize, usize) -> Block;
+pub(crate) type New = unsafe extern "C" fn(usize, usize, usize) -> Block;
 type Delete = unsafe extern "C" fn(Block, usize, usize);
 
 macro_rules! new_forms {
@@ -21,7 +21,7 @@ macro_rules! new_forms {
         $(pub mod $form {
             use super::*;
 
-            pub(super) static NEXT: Next<New> = Next::new($name);
+            pub(crate) static NEXT: Next<New> = Next::new($name);
 
             #[expect(non_snake_case)]
             #[cfg_attr(shared_object, unsafe(no_mangle))]

@@ -38,7 +38,7 @@ unsafe extern "C" {
 ///
 /// Where the library is out of reach, as in a chroot, it is taken out instead, or the loader would complain.
 unsafe fn following(environment: List) -> List {
-    if !recorder::is_connected() {
+    if crate::IS_ATTACHED || !recorder::is_connected() {
         return environment;
     }
     // SAFETY: the program vouches for the environment.

@@ -36,7 +36,9 @@ unsafe extern "C" fn before_dlopen(path: *const c_char, flags: c_int) -> Open {
                 context.writer.wait_for_recorder();
             }
         });
-        if flags & libc::RTLD_DEEPBIND != 0 && !redirect_glibc() {
+        // Attaching has redirected the allocator's symbols already.
+        let is_seen = || if crate::IS_ATTACHED { next::is_allocator_glibcs() } else { redirect_glibc() };
+        if flags & libc::RTLD_DEEPBIND != 0 && !is_seen() {
             mention(|context| context.writer.write(Kind::DeepBindUnseen, []));
         }
     }

@@ -6,7 +6,7 @@ use core::ptr::null_mut;
 use crate::arch::CallSite;
 use crate::next::{Next, next_functions};
 use crate::thread::Thread;
-use crate::{IS_STANDALONE, events, startup, watch_filter};
+use crate::{IS_ATTACHED, IS_STANDALONE, attached, events, startup, watch_filter};
 
 pub(crate) type Block = *mut c_void;
 
@@ -40,8 +40,10 @@ export_with_site! {
 
 #[cfg_attr(shared_object, unsafe(no_mangle))]
 pub unsafe extern "C" fn malloc(size: usize) -> Block {
-    // Only the stand-alone library can begin to record every block while threads have countdowns running.
-    let skips = !(IS_STANDALONE && startup::sees_every_call()) && Thread::current().sampler.skips(size);
+    let thread = Thread::current();
+    // Only in these two builds can the recording change while threads have countdowns running.
+    let is_stale = (IS_STANDALONE && startup::sees_every_call()) || (IS_ATTACHED && !attached::is_current(thread));
+    let skips = !is_stale && thread.sampler.skips(size);
     // SAFETY: a thread's countdown is set only after start-up.
     unsafe { if skips { MALLOC.get()(size) } else { malloc_slowly(size) } }
 }
@@ -71,7 +73,7 @@ unsafe extern "C" fn free_slowly(block: Block) {
 
 /// Records the block that `call` allocates. heft has started by the time that runs.
 #[inline(always)]
-fn allocate(size: usize, site: &CallSite, call: impl FnOnce() -> Block) -> Block {
+pub(crate) fn allocate(size: usize, site: &CallSite, call: impl FnOnce() -> Block) -> Block {
     let thread = Thread::current();
     let is_wanted = events::wants_block(thread, size);
     if thread.is_inside_allocator(site) {
@@ -201,7 +203,7 @@ unsafe extern "C" fn reallocarray_at(old: Block, count: usize, size: usize, site
 }
 
 #[inline(always)]
-fn resize(old: Block, size: usize, site: &CallSite, call: impl FnOnce() -> Block) -> Block {
+pub(crate) fn resize(old: Block, size: usize, site: &CallSite, call: impl FnOnce() -> Block) -> Block {
     let thread = Thread::current();
     let resizing = if thread.is_inside_allocator(site) { None } else { events::resizing(thread, old as usize) };
     let Some(resizing) = resizing else { return allocate(size, site, call) };

@@ -1,6 +1,7 @@
 //! The functions that `libheft.so` exports. Each has the contract of the function that it stands in for.
 
 pub mod cpp;
+pub mod custom;
 pub mod exec;
 pub mod heap_profiler;
 pub mod libraries;

@@ -60,5 +60,9 @@ pub fn note_main_thread() {
 
 /// Whether this thread runs on the stack that the kernel made. The copy of another thread in a forked child does not.
 pub fn is_main_thread() -> bool {
+    if crate::IS_ATTACHED {
+        // Wrong for such a copy, whose stack is then only probed more often.
+        return arch::cached_tid() == crate::sys::pid();
+    }
     MAIN_THREAD.load(Relaxed) == arch::thread_pointer()
 }

@@ -8,7 +8,7 @@ use core::slice;
 use heft_unwind::{Section, Tables};
 use libc::{Elf64_Ehdr, Elf64_Phdr};
 
-use crate::next;
+use crate::{IS_ATTACHED, next};
 
 const NT_GNU_BUILD_ID: u32 = 3;
 
@@ -40,7 +40,18 @@ struct Found {
 
 unsafe extern "C" {
     static _r_debug: Rendezvous;
+    static _DYNAMIC: [u64; 2];
+    static __ehdr_start: Elf64_Ehdr;
 }
+
+/// What the loader would know of the attached library.
+#[repr(C)]
+struct OwnMap(*const Elf64_Ehdr, *const c_char, *const [u64; 2], usize);
+
+// SAFETY: it never changes.
+unsafe impl Sync for OwnMap {}
+
+static OWN_MAP: OwnMap = OwnMap(&raw const __ehdr_start, c"libheft.so".as_ptr(), &raw const _DYNAMIC, 0);
 
 impl LinkMap {
     /// The loaded objects, in the order in which symbols are looked up.
@@ -52,12 +63,25 @@ impl LinkMap {
         unsafe { core::iter::successors(_r_debug.first.as_ref(), |map| map.next.as_ref()) }
     }
 
-    pub fn has_dynamic_section(&self, section: *const [u64; 2]) -> bool {
-        self.dynamic == section
+    /// For the attached library, which is not among them.
+    pub fn own() -> &'static Self {
+        // SAFETY: the layouts agree, and a library's bias is the address of its header.
+        unsafe { &*(&raw const OWN_MAP).cast() }
+    }
+
+    pub fn is_heft(&self) -> bool {
+        self.dynamic == &raw const _DYNAMIC
+    }
+
+    pub fn is_loader(&'static self) -> bool {
+        self.symbol(c"_rtld_global").is_some()
     }
 
     pub fn object(&self) -> Option<Object> {
-        Object::containing(self.dynamic as u64)
+        // Attaching must not wait for the lock that older versions of glibc take to find an object.
+        let by_header = (IS_ATTACHED && (self.is_heft() || next::find_object().is_none()))
+            .then(|| Object::of(self, self.dynamic as u64, 0));
+        by_header.flatten().or_else(|| Object::containing(self.dynamic as u64))
     }
 }
 
@@ -72,6 +96,9 @@ pub struct Object {
 
 impl Object {
     pub fn containing(address: u64) -> Option<Self> {
+        if IS_ATTACHED && next::is_own_code(address) {
+            return LinkMap::own().object();
+        }
         match next::find_object() {
             Some(find) => Self::find_without_lock(find, address),
             None => Self::find_by_iterating(address),
@@ -92,6 +119,11 @@ impl Object {
             }
             (found.link_map.as_ref()?, found.start)
         };
+        Self::of(map, address, start)
+    }
+
+    /// `start` is that of the mapping which holds `address`, or 0 if it is not known.
+    fn of(map: &LinkMap, address: u64, start: usize) -> Option<Self> {
         // SAFETY: the kernel describes the executable, and a library's first segment starts with its ELF header. Where
         // segments have gaps between them glibc gives the one that holds the address, and the bias is the start.
         let (first, count) = unsafe {
@@ -100,7 +132,7 @@ impl Object {
             } else {
                 let is_header =
                     |&at: &u64| at != 0 && crate::sys::is_readable(at) && *(at as *const [u8; 4]) == *b"\x7fELF";
-                let at = if start as u64 == map.bias {
+                let at = if start != 0 && start as u64 == map.bias {
                     map.bias
                 } else {
                     [start as u64, map.bias].into_iter().find(is_header)?
@@ -162,6 +194,12 @@ impl Object {
     pub fn code(&self) -> Range<u64> {
         let code = self.of_kind(libc::PT_LOAD).filter(|(_, segment)| segment.p_flags & libc::PF_X != 0);
         code.map(|(range, _)| range).reduce(|all, range| all.start..range.end).unwrap_or_default()
+    }
+
+    /// The whole words that the loader made read-only once it had relocated them.
+    pub fn relocated_constants(&self) -> Range<u64> {
+        let range = self.of_kind(libc::PT_GNU_RELRO).next().map(|(range, _)| range).unwrap_or_default();
+        range.start.next_multiple_of(8)..range.end & !7
     }
 
     /// The protection that the loader gave the page at `address`.

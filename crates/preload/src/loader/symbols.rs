@@ -6,15 +6,18 @@ use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use libc::Elf64_Sym;
 
 use super::LinkMap;
-use crate::sys;
+use crate::{arch, sys};
 
 const DT_PLTRELSZ: u64 = 2;
 const DT_HASH: u64 = 4;
 const DT_STRTAB: u64 = 5;
 const DT_SYMTAB: u64 = 6;
+const DT_RELA: u64 = 7;
+const DT_RELASZ: u64 = 8;
 const DT_JMPREL: u64 = 23;
 const DT_GNU_HASH: u64 = 0x6fff_fef5;
 const DT_VERSYM: u64 = 0x6fff_fff0;
+const DT_RELACOUNT: u64 = 0x6fff_fff9;
 const STT_GNU_IFUNC: u8 = 10;
 /// Marks a version that only old programs bind to.
 const VERSION_HIDDEN: u16 = 0x8000;
@@ -39,21 +42,31 @@ impl LinkMap {
         Some(if address < self.bias { address + self.bias } else { address } as *const T)
     }
 
+    /// The name and place of each symbol that a table of relocations binds, after the first `skipped`.
+    fn bound_by(&self, [table, size]: [u64; 2], skipped: usize) -> impl Iterator<Item = (&CStr, u64)> {
+        let count = self.dynamic_value(size).unwrap_or(0) as usize / size_of::<[u64; 3]>();
+        // SAFETY: the object's own table, with its own size.
+        let relocations =
+            self.table::<[u64; 3]>(table).map(|first| unsafe { core::slice::from_raw_parts(first, count) });
+        let tables = self.table::<Elf64_Sym>(DT_SYMTAB).zip(self.table::<c_char>(DT_STRTAB));
+        // A relocation's second word has its symbol in the high half, and its kind in the low.
+        relocations.unwrap_or_default().iter().skip(skipped).filter_map(move |&[offset, what, _]| {
+            let (symbols, strings) = tables.filter(|_| arch::BINDING_RELOCATIONS.contains(&(what as u32)))?;
+            // SAFETY: the loader has followed the same indices.
+            let name = unsafe { CStr::from_ptr(strings.add((*symbols.add((what >> 32) as usize)).st_name as usize)) };
+            Some((name, self.bias.wrapping_add(offset)))
+        })
+    }
+
     /// Whether this object calls `name` through its PLT, which the loader may have yet to bind.
-    pub fn calls(&'static self, name: &CStr) -> bool {
-        let search = || {
-            let (symbols, strings) = (self.table::<Elf64_Sym>(DT_SYMTAB)?, self.table::<c_char>(DT_STRTAB)?);
-            let count = self.dynamic_value(DT_PLTRELSZ)? as usize / size_of::<[u64; 3]>();
-            // SAFETY: these are the object's own tables. A relocation's second word has its symbol in the high half.
-            unsafe {
-                let relocations = core::slice::from_raw_parts(self.table::<[u64; 3]>(DT_JMPREL)?, count);
-                let name_of = |relocation: &[u64; 3]| {
-                    strings.add((*symbols.add((relocation[1] >> 32) as usize)).st_name as usize)
-                };
-                Some(relocations.iter().any(|relocation| libc::strcmp(name_of(relocation), name.as_ptr()) == 0))
-            }
-        };
-        search() == Some(true)
+    pub fn calls(&self, name: &CStr) -> bool {
+        self.bound_by([DT_JMPREL, DT_PLTRELSZ], 0).any(|(called, _)| called == name)
+    }
+
+    /// Every word in which the loader keeps a symbol's address for this object, and the symbol's name.
+    pub fn bindings(&self) -> impl Iterator<Item = (&CStr, u64)> {
+        let relative = self.dynamic_value(DT_RELACOUNT).unwrap_or(0) as usize;
+        self.bound_by([DT_RELA, DT_RELASZ], relative).chain(self.bound_by([DT_JMPREL, DT_PLTRELSZ], 0))
     }
 
     /// This object's own definition of `name`, in its default version.
@@ -115,6 +128,11 @@ impl Symbol {
                 _ => address,
             }
         }
+    }
+
+    pub fn is_indirect(self) -> bool {
+        // SAFETY: the entry is in a loaded table.
+        unsafe { (*self.entry).st_info & 0xf == STT_GNU_IFUNC }
     }
 
     pub fn size(self) -> usize {

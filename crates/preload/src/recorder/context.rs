@@ -40,7 +40,7 @@ impl Context {
         let writer = Writer::open()?;
         let context = sys::map_private(CONTEXT_BYTES)?.cast::<Self>();
         let frame_count = (CONTEXT_BYTES - size_of::<Self>()) / size_of::<Frame>();
-        // SAFETY: the frames follow the context in a mapping that is never unmapped, and zeroes are valid frames.
+        // SAFETY: the frames follow the context in its own mapping, and zeroes are valid frames.
         unsafe {
             let frames = core::slice::from_raw_parts_mut(context.add(1).cast().as_ptr(), frame_count);
             let (unwinder, process_key) = (Unwinder::new(frames), session().process.key());
@@ -95,9 +95,9 @@ impl Context {
 pub(super) fn refresh(thread: &Thread) -> Option<NonNull<Context>> {
     let process = session().process;
     let parent = process.identify();
-    // SAFETY: contexts are never unmapped, and this one is this thread's, or its copy in a forked child.
+    // SAFETY: contexts last as long as the session, and this one is this thread's, or its copy in a forked child.
     let own = thread.context.get().filter(|context| unsafe { context.as_ref() }.process_key == process.key());
-    let context = own.or_else(|| acquire(parent.is_some()));
+    let context = own.or_else(|| acquire(parent.is_some_and(|parent| parent != 0 || !crate::IS_ATTACHED)));
     thread.context.set(context);
     if let Some(mut context) = context {
         // SAFETY: the context is this thread's alone.
@@ -152,6 +152,19 @@ impl Entry {
 }
 
 impl Contexts {
+    /// # Safety
+    /// No context may be used again.
+    pub(super) unsafe fn unmap(&self) {
+        let entries = &self.entries[..self.count.load(Relaxed).min(MAX_THREADS)];
+        for context in entries.iter().filter_map(|entry| NonNull::new(entry.context.load(Relaxed))) {
+            // SAFETY: each starts a mapping of this size, and the caller vouches for the rest.
+            unsafe {
+                context.drop_in_place();
+                sys::unmap(context.cast(), CONTEXT_BYTES);
+            }
+        }
+    }
+
     fn acquire(&self, owner: u64) -> Option<NonNull<Context>> {
         let entries = &self.entries[..self.count.load(Relaxed).min(MAX_THREADS)];
         // glibc reuses stacks, and two living threads cannot share a control block.

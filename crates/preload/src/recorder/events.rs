@@ -11,7 +11,7 @@ use crate::events::Mapping;
 use crate::sampler::scramble;
 use crate::thread::Thread;
 use crate::unwinding::Unloading;
-use crate::{IS_STANDALONE, startup, watch_filter};
+use crate::{IS_ATTACHED, IS_STANDALONE, startup, sys, watch_filter};
 
 /// Sends an event that the figures depend on, or counts it as lost.
 #[inline(always)]
@@ -35,7 +35,9 @@ pub fn mention(write: impl FnOnce(&mut Context)) {
 #[cold]
 pub fn thread_seed() -> u64 {
     static THREADS: AtomicU32 = AtomicU32::new(0);
-    let identity = u64::from(session().process.key()) << 32 | u64::from(THREADS.fetch_add(1, Relaxed));
+    // An attached process may lose its session at any moment.
+    let process = if IS_ATTACHED { sys::pid() } else { session().process.key() };
+    let identity = u64::from(process) << 32 | u64::from(THREADS.fetch_add(1, Relaxed));
     scramble(session().settings.sample_seed).wrapping_add(identity)
 }
 

@@ -12,8 +12,10 @@ use core::sync::atomic::compiler_fence;
 
 pub use context::Context;
 pub use events::*;
-pub use session::{connect, session};
+pub use session::{Session, close, connect, open, session};
 
+use crate::IS_ATTACHED;
+use crate::attached::Visit;
 use crate::thread::Thread;
 
 /// Why an event could not be sent.
@@ -21,11 +23,20 @@ pub enum Dropped {
     /// A signal handler interrupted the thread while it was sending another.
     Interrupted,
     NoLane,
+    /// The recorder has left a process that it attached to.
+    Detached,
+}
+
+/// Only the attached library ever unmaps a session.
+#[inline(always)]
+fn visit(thread: &Thread) -> Result<Option<Visit>, Dropped> {
+    IS_ATTACHED.then(|| Visit::begin(thread).ok_or(Dropped::Detached)).transpose()
 }
 
 /// Lends the thread's context to `send`. The caller has seen that heft is recording.
 #[inline(always)]
 pub fn with_context<R>(thread: &Thread, send: impl FnOnce(&mut Context) -> R) -> Result<R, Dropped> {
+    let _visit = visit(thread)?;
     if thread.is_recording.replace(true) {
         return Err(Dropped::Interrupted);
     }
@@ -45,10 +56,12 @@ impl Dropped {
     /// Lets the recording say that its figures lack an event.
     #[cold]
     pub fn count(self) {
+        let Ok(_visit) = visit(Thread::current()) else { return };
         let header = session().region.header;
         let count = match self {
             Self::Interrupted => &header.lost_in_handlers,
             Self::NoLane => &header.lost_without_lane,
+            Self::Detached => return,
         };
         count.fetch_add(1, Relaxed);
     }

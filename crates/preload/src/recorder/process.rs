@@ -2,6 +2,7 @@
 //!
 //! So a child starts afresh, with no lock held and no lane of its parent's, even if its fork ran no handlers.
 
+use core::ptr::NonNull;
 use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 use core::sync::atomic::{AtomicBool, AtomicU32};
 
@@ -13,7 +14,7 @@ use super::sole_writer::SoleWriter;
 use crate::block_table::BlockTable;
 use crate::lock::Lock;
 use crate::unwinding::CodeMap;
-use crate::{loader, next, sys};
+use crate::{IS_ATTACHED, loader, next, sys};
 
 /// Valid as all zeroes.
 #[repr(C)]
@@ -36,12 +37,19 @@ static IS_IN_OTHER_NAMESPACE: AtomicBool = AtomicBool::new(false);
 
 impl Process {
     pub(super) fn map() -> Option<&'static Self> {
-        let memory = sys::map_private(size_of::<Self>())?;
-        // SAFETY: the memory is heft's own and never unmapped, and zeroes are valid, now and after a fork.
+        // SAFETY: the memory is heft's own, and zeroes are valid, now and after a fork.
+        sys::map_wiped_on_fork(size_of::<Self>()).map(|memory| unsafe { memory.cast().as_ref() })
+    }
+
+    /// # Safety
+    /// Neither this nor any of its contexts may be used again.
+    pub(super) unsafe fn unmap(process: NonNull<Self>) {
+        LAST_KEY.store(0, Relaxed);
+        // SAFETY: the caller vouches that this is the last use.
         unsafe {
-            // A huge page would make all of this sparse memory resident.
-            sys::advise(memory, size_of::<Self>(), libc::MADV_NOHUGEPAGE);
-            sys::advise(memory, size_of::<Self>(), libc::MADV_WIPEONFORK).then(|| memory.cast().as_ref())
+            process.as_ref().sampled_blocks.iter().for_each(|shard| shard.with(|blocks| *blocks = BlockTable::new()));
+            process.as_ref().contexts.unmap();
+            sys::unmap(process.cast(), size_of::<Self>());
         }
     }
 
@@ -91,14 +99,16 @@ impl Process {
     }
 
     pub(super) fn announce(&self, parent: u32, context: &mut Context) {
-        let arguments = if parent == 0 { argument_bytes() } else { &[] };
+        // A running program may have done anything to its arguments, and must not be held up.
+        let is_starting = parent == 0 && !IS_ATTACHED;
+        let arguments = if is_starting { argument_bytes() } else { &[] };
         context.writer.write_with_text(Kind::ProcessStart, &[parent.into()], &[arguments]);
         for object in next::first_objects().filter_map(|map| map.object()) {
             context.writer.describe(&object);
             self.code.add(&object);
         }
         // A forked child runs the same files as its parent, which the recorder already holds.
-        if parent == 0 {
+        if is_starting {
             context.writer.wait_for_recorder();
         }
     }

@@ -3,16 +3,15 @@
 use core::cell::UnsafeCell;
 use core::ffi::CStr;
 use core::mem::MaybeUninit;
+use core::ptr::NonNull;
 use core::sync::atomic::Ordering::Release;
 
+use heft_wire::attach::MAX_VARIABLE;
 use heft_wire::{Address, Region, Settings, VARIABLE};
 
 use super::process::Process;
 use crate::sys::{self, Descriptor};
 use crate::{loader, next};
-
-/// Room for `HEFT_RECORDER=…` and its zero.
-const MAX_VARIABLE: usize = 128;
 
 /// What never changes once the recorder has been found. A forked child inherits it.
 pub struct Session {
@@ -25,11 +24,12 @@ pub struct Session {
     variable: [u8; MAX_VARIABLE],
     /// The pid that the recorder knew this process by when it connected.
     pub(super) first_pid: u32,
+    mapping: (NonNull<u8>, usize),
 }
 
 struct Shared(UnsafeCell<MaybeUninit<Session>>);
 
-// SAFETY: it is written once, before the mode tells any thread that heft is recording.
+// SAFETY: it is written before the mode tells any thread that heft is recording, and not again while it is.
 unsafe impl Sync for Shared {}
 
 static SESSION: Shared = Shared(UnsafeCell::new(MaybeUninit::uninit()));
@@ -37,7 +37,7 @@ static SESSION: Shared = Shared(UnsafeCell::new(MaybeUninit::uninit()));
 /// Only for callers that have seen that heft is recording.
 #[inline(always)]
 pub fn session() -> &'static Session {
-    // SAFETY: `connect` has succeeded by then.
+    // SAFETY: `open` has succeeded by then.
     unsafe { (*SESSION.0.get()).assume_init_ref() }
 }
 
@@ -51,18 +51,36 @@ pub fn connect() -> Option<&'static Session> {
     rest.get_mut(1..value.len() + 2)?[..value.len()].copy_from_slice(value);
 
     let (first_pid, memory) = reach(&variable)?;
-    let (base, bytes) = memory.map()?;
-    // SAFETY: the mapping is heft's own and is never unmapped.
-    let region = unsafe {
-        sys::advise(base, bytes, libc::MADV_DONTDUMP);
-        Region::new(base.as_ptr(), bytes).filter(|region| !region.header.is_closed())?
-    };
+    open(&memory, first_pid, variable)
+}
+
+/// Maps the region. heft must not be recording.
+pub fn open(memory: &Descriptor, first_pid: u32, variable: [u8; MAX_VARIABLE]) -> Option<&'static Session> {
     // SAFETY: the loader's name for a library lasts as long as the library.
     let library = unsafe { CStr::from_ptr(next::heft()?.object()?.name) };
-    let session =
-        Session { region, settings: region.header.settings(), process: Process::map()?, library, variable, first_pid };
-    // SAFETY: no other thread reads it yet.
-    Some(unsafe { (*SESSION.0.get()).write(session) })
+    let mapping @ (base, bytes) = memory.map()?;
+    // SAFETY: the mapping is heft's own and lasts as long as the session, which no other thread reads yet.
+    unsafe {
+        sys::advise(base, bytes, libc::MADV_DONTDUMP);
+        let region = Region::new(base.as_ptr(), bytes).filter(|region| !region.header.is_closed());
+        let Some((region, process)) = region.and_then(|region| Some((region, Process::map()?))) else {
+            sys::unmap(base, bytes);
+            return None;
+        };
+        let settings = region.header.settings();
+        Some((*SESSION.0.get()).write(Session { region, settings, process, library, variable, first_pid, mapping }))
+    }
+}
+
+/// # Safety
+/// The session must be open, and nothing but its settings may be used again.
+pub unsafe fn close() {
+    let (base, bytes) = session().mapping;
+    // SAFETY: the caller vouches for that.
+    unsafe {
+        Process::unmap(session().process.into());
+        sys::unmap(base, bytes);
+    }
 }
 
 /// The pid by which the recorder knows this process, and the region's descriptor.

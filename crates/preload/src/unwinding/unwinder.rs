@@ -1,5 +1,7 @@
 //! One thread's memory of its stacks.
 
+use core::ptr::NonNull;
+
 use heft_unwind::{Frame, NeedsRoom, RecentStacks, Walked, Walker};
 
 use super::code_map::{CodeMap, LiveCode};
@@ -15,6 +17,8 @@ pub struct Unwinder {
     stack: LiveStack,
     walker: Walker,
     frames: &'static mut [Frame],
+    /// The frames have a mapping to themselves.
+    has_grown: bool,
     walks: u64,
     recent: Option<&'static mut RecentStacks>,
 }
@@ -22,7 +26,14 @@ pub struct Unwinder {
 impl Unwinder {
     /// `frames` is room to start with.
     pub fn new(frames: &'static mut [Frame]) -> Self {
-        Self { stack: LiveStack::default(), walker: Walker::default(), frames, walks: 0, recent: None }
+        Self {
+            stack: LiveStack::default(),
+            walker: Walker::default(),
+            frames,
+            has_grown: false,
+            walks: 0,
+            recent: None,
+        }
     }
 
     /// Makes this the running thread's unwinder.
@@ -60,7 +71,7 @@ impl Unwinder {
         self.stack.begin(registers.sp);
         self.walks += 1;
         if self.walks == WALKS_BEFORE_REMEMBERING {
-            // SAFETY: zeroes are valid, and the mapping is never unmapped.
+            // SAFETY: zeroes are valid, and the mapping lasts as long as the unwinder.
             self.recent = sys::map_private(size_of::<RecentStacks>()).map(|memory| unsafe { memory.cast().as_mut() });
         }
         loop {
@@ -82,8 +93,27 @@ impl Unwinder {
         self.walker.forget();
         let count = (self.frames.len() * 8).max(256);
         let Some(memory) = sys::map_private(count * size_of::<Frame>()) else { return self.frames.len() };
-        // SAFETY: zeroes are valid frames, and the mapping is never unmapped. Nor are the smaller ones before it.
-        self.frames = unsafe { core::slice::from_raw_parts_mut(memory.cast().as_ptr(), count) };
+        // SAFETY: zeroes are valid frames, and the mapping lasts until it is replaced in turn.
+        self.replace_frames(unsafe { core::slice::from_raw_parts_mut(memory.cast().as_ptr(), count) });
         max_depth
+    }
+
+    fn replace_frames(&mut self, frames: &'static mut [Frame]) {
+        let old = core::mem::replace(&mut self.frames, frames);
+        if core::mem::replace(&mut self.has_grown, true) {
+            let bytes = size_of_val(old);
+            // SAFETY: the mapping is the old frames' own, and this was the only reference to them.
+            unsafe { sys::unmap(NonNull::from(old).cast(), bytes) };
+        }
+    }
+}
+
+impl Drop for Unwinder {
+    fn drop(&mut self) {
+        self.replace_frames(&mut []);
+        if let Some(recent) = self.recent.take() {
+            // SAFETY: the mapping is theirs alone, and this was the only reference to them.
+            unsafe { sys::unmap(NonNull::from(recent).cast(), size_of::<RecentStacks>()) };
+        }
     }
 }

@@ -276,7 +276,10 @@ impl Books {
     ) {
         process.code.files.is_fork = parent_key != 0;
         if parent_key == 0 {
-            self.tasks.of(process.pid, self.time).set_command(id, arguments, &mut self.writer);
+            // A process that heft attached to sends none, and is known from `/proc`.
+            if !arguments.is_empty() {
+                self.tasks.of(process.pid, self.time).set_command(id, arguments, &mut self.writer);
+            }
             self.unseen.program_started(process.pid, self.time);
         } else if let Some(&(parent, parent_pid)) = self.process_ids.get(&parent_key) {
             self.writer.add_fact(&Fact::Fork { child: id, parent });

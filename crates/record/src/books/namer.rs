@@ -7,6 +7,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 
 use heft_profile::{FrameId, LibraryId};
 use heft_symbols::{Contents, Image, Location, Names, Symbols, own_allocator, unhooked_allocator_calls};
+use object::{Object, ObjectSymbol};
 use rustc_hash::FxHashMap;
 
 /// Demangling recurses.
@@ -118,7 +119,9 @@ impl Worker {
         let load = || (Symbols::load(&contents.image, path, &self.debug_directories), Names::default());
         let look_up = || {
             let (symbols, names) = symbols.get_or_insert_with(load);
-            names.locations(symbols.describe(offset))
+            let mut locations = names.locations(symbols.describe(offset));
+            locations.truncate(locations.iter().position(is_hefts_glue).unwrap_or(usize::MAX).max(1));
+            locations
         };
         // A fault in a parser must cost one library's names, and not the recording.
         match catch_unwind(AssertUnwindSafe(look_up)) {
@@ -128,7 +131,21 @@ impl Worker {
     }
 }
 
+/// Whether it is what `heft.h` or the crate `heft-alloc` inline into a program. Like heft's other frames, those go.
+fn is_hefts_glue(location: &Location) -> bool {
+    &*location.function == "heft_allocated" || location.function.trim_start_matches('<').starts_with("heft_alloc::")
+}
+
+/// Whether its allocator is wrapped by the crate `heft-alloc`.
+fn reports_its_blocks(image: &Image) -> bool {
+    let is_hook = |symbol: object::Symbol<'_, '_>| symbol.is_undefined() && symbol.name() == Ok("heft_hook_serve");
+    object::File::parse(&image[..]).is_ok_and(|file| file.dynamic_symbols().any(is_hook))
+}
+
 fn inspect(image: &Image, path: &Path, is_executable: bool) -> Option<String> {
+    if reports_its_blocks(image) {
+        return None;
+    }
     let path = path.display();
     if let Some(allocator) = is_executable.then(|| own_allocator(image)).flatten() {
         return Some(format!(

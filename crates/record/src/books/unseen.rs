@@ -35,6 +35,8 @@ pub struct Unseen {
     pub(super) frees: u64,
     pub(super) has_allocations: bool,
     pub(super) has_deep_binding: bool,
+    /// The processes were running already, so the programs that they run know nothing of heft.
+    pub is_attached: bool,
 }
 
 impl Unseen {
@@ -100,14 +102,19 @@ impl Unseen {
         }
         let named = self.programs.iter().take(MAX_PROGRAMS_NAMED).map(|(program, &runs)| {
             let times = if runs > 1 { format!(" ({runs} runs)") } else { String::new() };
-            format!("{} {}; its heap was not seen{times}", program.display(), why_unseen(program))
+            let why = if self.is_attached {
+                "was run by a process that heft only attached to".into()
+            } else {
+                why_unseen(program)
+            };
+            format!("{} {why}; its heap was not seen{times}", program.display())
         });
         let (more, frees) = (self.programs.len().saturating_sub(MAX_PROGRAMS_NAMED), self.frees);
         let others = [
             (more > 0, format!("the heaps of {more} more programs were not seen")),
             (
                 expects_allocations && !self.has_allocations,
-                "no call to malloc was seen: the command allocates nothing, or has an allocator of its own".into(),
+                "no call to malloc was seen: the program allocates nothing, or has an allocator of its own".into(),
             ),
             (
                 self.has_deep_binding,

@@ -19,7 +19,7 @@ use heft_wire::VARIABLE;
 pub use library_cache::cached_library;
 pub use program::why_unseen;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-pub use signals::Signals;
+pub use signals::{Signals, set_of};
 pub use user::Caller;
 
 use crate::Error;

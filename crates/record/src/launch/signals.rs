@@ -50,7 +50,7 @@ pub struct Signals {
     original_sigchld: libc::sighandler_t,
 }
 
-pub(super) fn set_of(signals: impl IntoIterator<Item = c_int>) -> libc::sigset_t {
+pub fn set_of(signals: impl IntoIterator<Item = c_int>) -> libc::sigset_t {
     // SAFETY: zeroes are the empty set.
     let mut set = unsafe { std::mem::zeroed() };
     // SAFETY: the set is valid.

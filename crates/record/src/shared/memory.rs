@@ -1,7 +1,7 @@
 //! Making the region, and closing it.
 
 use std::io;
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, SeqCst};
 use std::time::Duration;
@@ -55,6 +55,10 @@ impl SharedMemory {
         let address = format!("{name},{token},/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
         let door = Door::open(&name, token, file.clone(), &region.header.recorder)?;
         Ok(Self { region, name, address, file, bytes, _door: door })
+    }
+
+    pub fn descriptor(&self) -> BorrowedFd<'_> {
+        self.file.as_fd()
     }
 
     /// Read before a round, so that [`Self::sleep`] misses no ring during it.

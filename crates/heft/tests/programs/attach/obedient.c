@@ -1,0 +1,91 @@
+/* Does what each line of its input says, and answers "ok". Meanwhile it waits in read. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "../keep.h"
+
+KEEPER(before)
+KEEPER(during)
+KEEPER(in_thread)
+KEEPER(in_child)
+
+static void *run_thread(void *unused) {
+    in_thread(300);
+    return unused;
+}
+
+__attribute__((noinline)) void many(void) {
+    for (int i = 0; i < 100000; i++) {
+        last_kept = malloc(1000);
+        free(last_kept);
+    }
+}
+
+static void forbid(unsigned call) {
+    struct sock_filter filter[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, filter})) abort();
+}
+
+/* Whether a call to malloc goes straight to where it went at the start. */
+static void *bound_malloc(void) {
+    void *address;
+    __asm__ volatile("movq malloc@GOTPCREL(%%rip), %0" : "=r"(address));
+    return address;
+}
+
+int main(void) {
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    before(5000);
+    void *old = last_kept, *original = bound_malloc();
+    char line[64];
+    puts("ready");
+    while (fflush(stdout), fgets(line, sizeof line, stdin)) {
+#define IS(word) !strcmp(line, word "\n")
+        if (IS("allocate")) {
+            during(1000);
+        } else if (IS("free-old")) {
+            free(old);
+        } else if (IS("many")) {
+            many();
+        } else if (IS("map")) {
+            last_kept = mmap(0, 8192, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        } else if (IS("thread")) {
+            pthread_t thread;
+            pthread_create(&thread, 0, run_thread, 0);
+            pthread_join(thread, 0);
+        } else if (IS("fork")) {
+            if (!fork()) in_child(700), _exit(0);
+            wait(0);
+        } else if (IS("plugin")) {
+            void *plugin = dlopen("./plugin.so", RTLD_LAZY);
+            ((void (*)(size_t))dlsym(plugin, "in_plugin"))(900);
+            dlclose(plugin);
+        } else if (IS("forbid-socketpair")) {
+            forbid(SYS_socketpair);
+        } else if (IS("forbid-reboot")) {
+            forbid(SYS_reboot);
+        } else if (IS("direct?") && (bound_malloc() != original || dlsym(RTLD_DEFAULT, "malloc") != original)) {
+            puts("diverted");
+            continue;
+        }
+        puts("ok");
+    }
+    return ferror(stdin);
+}

@@ -1,0 +1,3 @@
+#include "../keep.h"
+
+KEEPER(in_plugin)

@@ -1,0 +1,118 @@
+//! Getting the library into a process that is already running.
+//!
+//! `loaded` reads the process's symbols and `image` links the library against them, while the process runs. Then one
+//! thread, which `calls` picks, is stopped (`tracee`) and sent through `stub`, which maps the library, calls it and
+//! puts the thread back by itself. So heft may die between any two steps.
+
+mod calls;
+mod deputy;
+mod image;
+mod loaded;
+mod memory;
+mod refusal;
+mod seccomp;
+mod stub;
+mod tracee;
+
+use std::collections::HashSet;
+use std::io::IoSlice;
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::time::{Duration, Instant};
+
+use heft_wire::VARIABLE;
+use heft_wire::attach::{Answer, MAX_VARIABLE, Request};
+use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
+use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
+
+use self::image::Image;
+use self::loaded::Loaded;
+use self::memory::Memory;
+use self::refusal::Refusal;
+use self::tracee::Tracee;
+use crate::shared::SharedMemory;
+
+/// How long to go on trying a process that is busy.
+const PATIENCE: Duration = Duration::from_secs(5);
+/// How long to look for a thread that is waiting, before taking one that runs.
+const CHOOSINESS: Duration = Duration::from_millis(100);
+const RETRY_PAUSE: Duration = Duration::from_millis(2);
+
+/// The process records into `shared` from now until that is closed. The error gives the cause and the cure.
+pub fn attach(pid: u32, shared: &SharedMemory, ignores_seccomp: bool) -> Result<(), String> {
+    deputy::run(2 * PATIENCE, || {
+        let (started, mut senders) = (Instant::now(), HashSet::new());
+        loop {
+            let attempt = Attempt { pid, shared, ignores_seccomp, may_stop_running: started.elapsed() > CHOOSINESS };
+            match attempt.run(&mut senders) {
+                Err(refusal)
+                    if refusal.may_pass() && started.elapsed() < PATIENCE && !shared.region.header.is_closed() =>
+                {
+                    std::thread::sleep(RETRY_PAUSE);
+                }
+                outcome => return outcome.map_err(|refusal| refusal.to_string()),
+            }
+        }
+    })
+}
+
+struct Attempt<'a> {
+    pid: u32,
+    shared: &'a SharedMemory,
+    ignores_seccomp: bool,
+    may_stop_running: bool,
+}
+
+impl Attempt<'_> {
+    fn run(&self, senders: &mut HashSet<u32>) -> Result<(), Refusal> {
+        let memory = Memory::open(self.pid)?;
+        let loaded = Loaded::read(&memory)?;
+        let image = Image::link(self.pid, &loaded)?;
+        let stub = loaded.spare_code(stub::code().len()).ok_or(Refusal::NoRoom)?;
+        let process = Pid::from_raw(self.pid as i32).ok_or(Refusal::Gone)?;
+        let process = pidfd_open(process, PidfdFlags::empty()).map_err(Refusal::of_descriptors)?;
+        let thread = calls::choose_thread(self.pid, self.may_stop_running, senders)?;
+        if thread.has_shadow_stack {
+            return Err(Refusal::ShadowStack);
+        }
+
+        let mut tracee = Tracee::stop(thread.tid)?;
+        if thread.is_sandboxed && !self.ignores_seccomp {
+            seccomp::check(&tracee.seccomp_filters().map_err(|_| Refusal::UnreadableSandbox)?)?;
+        }
+        let scratch = stub::enter(&mut tracee, &memory, stub)?;
+        let socket = stub::prepare(&tracee, scratch, &image, self.request(&image, thread.is_sandboxed))?;
+        let socket = pidfd_getfd(&process, socket, PidfdGetfdFlags::empty()).map_err(Refusal::of_descriptors)?;
+        send(&socket, [self.shared.descriptor(), image.file.as_fd()])?;
+        drop(tracee);
+
+        let mut answer = [0];
+        rustix::io::read(&socket, &mut answer).map_err(|_| Refusal::Interrupted)?;
+        match Answer::from_byte(answer[0]) {
+            Some(Answer::Attached) => Ok(()),
+            Some(Answer::Busy) => Err(Refusal::InLoader),
+            Some(Answer::Taken) => Err(Refusal::Taken),
+            Some(Answer::UnknownGlibc) => Err(Refusal::UnknownGlibc),
+            Some(Answer::NoMemory) => Err(Refusal::NoMemory),
+            Some(Answer::Sealed) => Err(Refusal::Sealed),
+            None => Err(Refusal::CannotMap),
+        }
+    }
+
+    fn request(&self, image: &Image, is_sandboxed: bool) -> Request {
+        let mut variable = [0; MAX_VARIABLE];
+        // A sandbox may punish a fork that connects to the recorder.
+        let text = if is_sandboxed { String::new() } else { format!("{VARIABLE}={}", self.shared.address) };
+        variable[..MAX_VARIABLE - 1].iter_mut().zip(text.bytes()).for_each(|(to, from)| *to = from);
+        Request { fixups: image.fixups, fixup_count: image.fixup_count, pid: self.pid, variable }
+    }
+}
+
+fn send(socket: &OwnedFd, descriptors: [BorrowedFd<'_>; 2]) -> Result<(), Refusal> {
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
+    let mut control = SendAncillaryBuffer::new(&mut space);
+    control.push(SendAncillaryMessage::ScmRights(&descriptors));
+    sendmsg(socket, &[IoSlice::new(&[0])], &mut control, SendFlags::NOSIGNAL)
+        .map(|_| ())
+        .map_err(Refusal::of_descriptors)
+}

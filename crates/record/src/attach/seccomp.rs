@@ -1,0 +1,88 @@
+//! Whether a process's seccomp filters allow the system calls that heft will make in it. One may kill it for any other.
+
+use libc::{c_long, sock_filter};
+
+use super::Refusal;
+
+const AUDIT_ARCH_X86_64: u32 = 0xc000_003e;
+/// Stands for an address, a length or a descriptor.
+const ANY: i32 = 0x1000;
+
+const PRIVATE: i32 = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+const WRITABLE: i32 = libc::PROT_READ | libc::PROT_WRITE;
+
+/// The stub's and the library's, with the arguments that filters look at.
+const CALLS: [(&str, c_long, &[i32]); 30] = [
+    ("rt_sigprocmask", libc::SYS_rt_sigprocmask, &[libc::SIG_SETMASK]),
+    ("rt_sigprocmask", libc::SYS_rt_sigprocmask, &[-1]),
+    ("rt_sigpending", libc::SYS_rt_sigpending, &[]),
+    ("rt_sigaction", libc::SYS_rt_sigaction, &[libc::SIGTERM]),
+    ("restart_syscall", libc::SYS_restart_syscall, &[]),
+    ("socketpair", libc::SYS_socketpair, &[libc::AF_UNIX, libc::SOCK_SEQPACKET | libc::SOCK_CLOEXEC]),
+    ("recvmsg", libc::SYS_recvmsg, &[ANY, ANY, libc::MSG_DONTWAIT | libc::MSG_CMSG_CLOEXEC]),
+    ("write", libc::SYS_write, &[ANY]),
+    ("close", libc::SYS_close, &[ANY]),
+    ("lseek", libc::SYS_lseek, &[ANY, 0, libc::SEEK_END]),
+    ("mmap", libc::SYS_mmap, &[0, ANY, WRITABLE, PRIVATE | libc::MAP_NORESERVE, -1]),
+    ("mmap", libc::SYS_mmap, &[0, ANY, libc::PROT_WRITE, PRIVATE | libc::MAP_NORESERVE, -1]),
+    ("mmap", libc::SYS_mmap, &[0, ANY, libc::PROT_WRITE, libc::MAP_SHARED, ANY]),
+    ("mmap of code", libc::SYS_mmap, &[0, ANY, libc::PROT_READ | libc::PROT_EXEC, libc::MAP_PRIVATE, ANY]),
+    ("mmap", libc::SYS_mmap, &[ANY, ANY, WRITABLE, libc::MAP_PRIVATE | libc::MAP_FIXED, ANY]),
+    ("munmap", libc::SYS_munmap, &[ANY, ANY]),
+    ("mprotect", libc::SYS_mprotect, &[ANY, 1, WRITABLE]),
+    ("mprotect", libc::SYS_mprotect, &[ANY, 1, libc::PROT_READ]),
+    ("madvise", libc::SYS_madvise, &[ANY, ANY, libc::MADV_DONTDUMP]),
+    ("madvise", libc::SYS_madvise, &[ANY, ANY, libc::MADV_NOHUGEPAGE]),
+    ("madvise", libc::SYS_madvise, &[ANY, ANY, libc::MADV_WIPEONFORK]),
+    ("futex", libc::SYS_futex, &[ANY, libc::FUTEX_WAIT]),
+    ("futex", libc::SYS_futex, &[ANY, libc::FUTEX_WAKE]),
+    ("futex", libc::SYS_futex, &[ANY, libc::FUTEX_WAKE | libc::FUTEX_PRIVATE_FLAG]),
+    ("futex", libc::SYS_futex, &[ANY, libc::FUTEX_WAKE_OP | libc::FUTEX_PRIVATE_FLAG]),
+    ("getpid", libc::SYS_getpid, &[]),
+    ("getppid", libc::SYS_getppid, &[]),
+    ("tgkill", libc::SYS_tgkill, &[ANY, ANY, 0]),
+    ("sched_yield", libc::SYS_sched_yield, &[]),
+    ("clock_gettime", libc::SYS_clock_gettime, &[libc::CLOCK_MONOTONIC]),
+];
+
+pub fn check(filters: &[Vec<sock_filter>]) -> Result<(), Refusal> {
+    for (name, number, arguments) in CALLS {
+        // `struct seccomp_data`: the number, the architecture, the instruction pointer and six arguments.
+        let mut call = [0; 16];
+        (call[0], call[1]) = (number as u32, AUDIT_ARCH_X86_64);
+        for (halves, &argument) in call[4..].chunks_mut(2).zip(arguments) {
+            halves.copy_from_slice(&[argument as u32, (argument >> 31) as u32]);
+        }
+        let allows = |filter: &Vec<sock_filter>| {
+            let action = verdict(filter, &call).map(|verdict| verdict & libc::SECCOMP_RET_ACTION_FULL);
+            matches!(action, Some(libc::SECCOMP_RET_ALLOW | libc::SECCOMP_RET_LOG))
+        };
+        if !filters.iter().all(allows) {
+            return Err(Refusal::Sandbox(name));
+        }
+    }
+    Ok(())
+}
+
+/// Runs classic BPF. `None` for an instruction that filter compilers do not use.
+fn verdict(filter: &[sock_filter], call: &[u32; 16]) -> Option<u32> {
+    use libc::{BPF_ABS, BPF_ALU, BPF_AND, BPF_JA, BPF_JEQ, BPF_JGE, BPF_JGT, BPF_JMP, BPF_JSET, BPF_LD, BPF_RET};
+    let (mut accumulator, mut at) = (0, 0);
+    loop {
+        let &sock_filter { code, jt, jf, k } = filter.get(at)?;
+        let branch = |holds: bool| usize::from(if holds { jt } else { jf });
+        let mut skipped = 0;
+        match (u32::from(code) & 7, u32::from(code) & !7) {
+            (BPF_RET, 0) => return Some(k),
+            (BPF_LD, BPF_ABS) => accumulator = *call.get(k as usize / 4)?,
+            (BPF_ALU, BPF_AND) => accumulator &= k,
+            (BPF_JMP, BPF_JA) => skipped = k as usize,
+            (BPF_JMP, BPF_JEQ) => skipped = branch(accumulator == k),
+            (BPF_JMP, BPF_JGT) => skipped = branch(accumulator > k),
+            (BPF_JMP, BPF_JGE) => skipped = branch(accumulator >= k),
+            (BPF_JMP, BPF_JSET) => skipped = branch(accumulator & k != 0),
+            _ => return None,
+        }
+        at += 1 + skipped;
+    }
+}
