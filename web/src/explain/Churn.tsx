@@ -9,6 +9,8 @@ import { selectedScope } from "../state/selection";
 import { explained, Findings, type Group } from "./Findings";
 
 const MOST_ROWS = 10;
+/** As in the terminal, a site with fewer events than this is not worth a row. */
+const WORTH_SHOWING = 100;
 
 /** No group for what the recording cannot answer, which a caveat then says. */
 function group<Row extends Site & { text: string }>(
@@ -18,8 +20,9 @@ function group<Row extends Site & { text: string }>(
 ): Group[] {
   if (!sites) return [];
   const finding = (site: Row) => ({ site, exact: figureOf(site), figure: count(figureOf(site)), text: site.text });
-  const aside = sites.length === 0 ? "none" : unit;
-  return [{ title, aside, colour: `var(--layer-${colour})`, findings: sites.slice(0, MOST_ROWS).map(finding) }];
+  const shown = sites.filter((site) => figureOf(site) >= WORTH_SHOWING).slice(0, MOST_ROWS);
+  const aside = shown.length === 0 ? "none to speak of" : unit;
+  return [{ title, aside, colour: `var(--layer-${colour})`, findings: shown.map(finding) }];
 }
 
 function groupsOf({ short_lived, chains, refaults }: Answer): Group[] {
