@@ -12,7 +12,7 @@ use heft_record::{Error, FaultOptions, MAX_BUFFER, MAX_STACK_SAMPLE, MIN_BUFFER,
 use heft_report::{names, units};
 
 use crate::status_line::StatusLine;
-use crate::{publish, report, terminal};
+use crate::{publish, report, terminal, ui};
 
 const EXAMPLES: &str = "Examples:
   heft record -- ./server --port 8080
@@ -72,6 +72,9 @@ pub struct Arguments {
     /// Also look here for separate debug files
     #[arg(long, value_name = "DIR")]
     debug_dir: Vec<PathBuf>,
+    /// Open the recording in the web app afterwards
+    #[arg(long)]
+    open: bool,
     /// Print no status line and no summary; warnings still appear
     #[arg(short, long)]
     quiet: bool,
@@ -158,7 +161,7 @@ fn fail(error: &Error) -> u8 {
 
 /// Returns the exit status.
 pub fn run(arguments: Arguments) -> u8 {
-    let is_quiet = arguments.quiet;
+    let (is_quiet, opens) = (arguments.quiet, arguments.open);
     let publisher = arguments.publishing.prepare().map_err(|error| format!("{error:#}"));
     let (mut publisher, options) = match publisher.and_then(|publisher| Ok((publisher, arguments.into_options()?))) {
         Ok(both) => both,
@@ -183,7 +186,14 @@ pub fn run(arguments: Arguments) -> u8 {
     if recording.is_running() {
         terminal::say("the recording is over, and the command runs on unprofiled; waiting for it");
     }
-    match (failure, recording.wait()) {
+    let (path, ending) = (recording.path().to_owned(), recording.wait());
+    if opens
+        && failure.is_none()
+        && let Err(error) = ui::open(&path)
+    {
+        terminal::say(&format!("cannot open the recording: {error:#}"));
+    }
+    match (failure, ending) {
         (Some(status), _) => status,
         (None, Err(error)) => fail(&error),
         (None, Ok(Ending::Killed { signal })) => 128 + signal as u8,

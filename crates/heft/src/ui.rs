@@ -40,7 +40,6 @@ pub struct Arguments {
 }
 
 /// Serves one file, in a browser.
-#[expect(dead_code)]
 pub fn open(file: &Path) -> Result<ExitCode> {
     run(Arguments { files: vec![file.into()], ..Arguments::default() })
 }

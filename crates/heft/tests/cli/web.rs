@@ -183,3 +183,10 @@ fn bad_input_gets_its_cause() {
         }
     }
 }
+
+#[test]
+fn record_can_open_what_it_has_written() {
+    let folder = Folder::new();
+    let server = Server::start(&folder, "env BROWSER=true heft record --only heap --open -o new.heft sleep 0");
+    assert_eq!(server.ask("overview", json!({}))["recordings"][0]["name"], "new.heft");
+}

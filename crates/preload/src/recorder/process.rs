@@ -4,7 +4,7 @@
 
 use core::ptr::NonNull;
 use core::sync::atomic::Ordering::{AcqRel, Relaxed};
-use core::sync::atomic::{AtomicBool, AtomicU32};
+use core::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
 use heft_wire::record::{Kind, MAX_TEXT};
 
@@ -24,6 +24,8 @@ pub struct Process {
     /// The pid in the recorder's namespace.
     pid: AtomicU32,
     own_pid: AtomicU32,
+    /// 0 unless it is a fork.
+    forked_at: AtomicU64,
     pub(super) sole_writer: SoleWriter,
     pub(super) sampled_blocks: [Lock<BlockTable<()>>; 16],
     /// Its epoch is 0 until the process has been announced.
@@ -66,6 +68,10 @@ impl Process {
         self.own_pid.load(Relaxed)
     }
 
+    pub fn forked_at(&self) -> Option<u64> {
+        Some(self.forked_at.load(Relaxed)).filter(|&stamp| stamp != 0)
+    }
+
     /// Whether the pids that this process sees mean something to the recorder.
     pub fn shares_pids_with_recorder(&self) -> bool {
         !IS_IN_OTHER_NAMESPACE.load(Relaxed)
@@ -95,6 +101,7 @@ impl Process {
         IS_IN_OTHER_NAMESPACE.store(pid != own_pid, Relaxed);
         self.pid.store(pid, Relaxed);
         self.own_pid.store(own_pid, Relaxed);
+        self.forked_at.store(if parent == 0 { 0 } else { session().now() }, Relaxed);
         Some(parent)
     }
 
