@@ -32,9 +32,17 @@ impl Scratch {
 
     /// `profile` is one of cargo's.
     pub fn of_profile(profile: &str) -> Result<Self> {
-        let status =
-            Command::new(env!("CARGO")).args(["build", "--profile", profile]).current_dir(workspace()).status();
-        ensure!(status?.success(), "the build failed");
+        let mut cargo = Command::new(env!("CARGO"));
+        // What cargo tells this program of its own package would make some build scripts run again.
+        for (name, _) in
+            env::vars().filter(|(name, _)| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
+        {
+            cargo.env_remove(name);
+        }
+        ensure!(
+            cargo.args(["build", "--profile", profile]).current_dir(workspace()).status()?.success(),
+            "the build failed"
+        );
         let built = target_directory().join(if profile == "dev" { "debug" } else { profile });
         let search_path = format!("{}:{}", built.canonicalize()?.display(), env::var("PATH")?);
         let scratch = Self { directory: tempfile::tempdir()?, search_path };
