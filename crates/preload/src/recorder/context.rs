@@ -125,6 +125,11 @@ fn acquire(is_first_thread: bool) -> Option<NonNull<Context>> {
     let own = unsafe { context.as_mut() };
     own.unwinder.adopt();
     own.writer.write(Kind::ThreadStart, [tid.into()]);
+    // The recorder looks up what it calls this thread, which it can do only while the thread lives. A process that is
+    // being attached to must not wait, since the recorder is not reading yet.
+    if !is_first_thread && !process.shares_pids_with_recorder() && !crate::IS_ATTACHED {
+        own.writer.wait_for_recorder();
+    }
     Some(context)
 }
 
