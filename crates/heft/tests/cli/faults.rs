@@ -243,8 +243,12 @@ fn redis_copies_as_many_pages_during_a_save_as_it_says() {
     let (copied, pid) = (figure("rdb_last_cow_size:"), figure("process_id:"));
     ask("shutdown nosave");
     assert_eq!(heft.status(), Some(0));
-    let table = folder.table(&format!("--metric faults --kind copy-on-write --pid {pid}"));
+    // Outside the event loop, the loader's relocations copy pages too.
+    let table = folder.table(&format!("--metric faults --kind copy-on-write --pid {pid} --focus '^aeMain$'"));
     let share = (table.sum() * 4096) as f64 / copied as f64;
-    eprintln!("heft: {} faults; redis: {copied} bytes", table.sum());
-    assert!((0.8..1.25).contains(&share) && table.total("aeMain") * 100 > table.sum() * 99, "{share}: {}", table.0);
+    assert!(
+        (0.8..1.25).contains(&share) && table.total("readQueryFromClient") * 100 > table.sum() * 90,
+        "{share}: {}",
+        table.0
+    );
 }
