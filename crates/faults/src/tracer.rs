@@ -140,9 +140,13 @@ impl Tracer {
 
     /// Appends all that has happened before this call.
     pub fn collect(&self, queue: &mut Queue) {
+        // The drainer waits for the lock meanwhile, so this thread must not be left waiting for a CPU.
+        let niceness = raise_priority();
         let mut pump = lock(&self.pump);
         pump.run(monotonic());
         queue.take_from(&mut pump.processes.queue);
+        drop(pump);
+        _ = niceness.map(|niceness| setpriority_process(None, niceness));
     }
 
     pub fn tracing(&self) -> Tracing {
@@ -193,14 +197,18 @@ fn start_drainer(pump: &Arc<Mutex<Pump>>) -> io::Result<(OwnedFd, JoinHandle<()>
     Ok((stop, std::thread::Builder::new().name("drainer".into()).spawn(drain)?))
 }
 
+/// Raises this thread's priority if that is allowed, and returns its niceness from before.
+fn raise_priority() -> Option<i32> {
+    const RAISED_NICENESS: i32 = -15;
+    let niceness = getpriority_process(None).ok().filter(|&niceness| niceness > RAISED_NICENESS)?;
+    setpriority_process(None, RAISED_NICENESS).ok().map(|()| niceness)
+}
+
 /// The rings must not fill while many busy threads keep this one waiting. Privilege allows a higher priority, and from
 /// Linux 6.12 any thread that asks for short slices gets the CPU sooner.
 fn ask_for_prompt_wakeups() {
-    const RAISED_NICENESS: i32 = -10;
     const KEEP_POLICY: u64 = 0x08;
-    if getpriority_process(None).is_ok_and(|niceness| niceness > RAISED_NICENESS) {
-        _ = setpriority_process(None, RAISED_NICENESS);
-    }
+    raise_priority();
     // SAFETY: zeroes are valid, and the calls change only how this thread is scheduled.
     unsafe {
         let mut attributes: libc::sched_attr = std::mem::zeroed();
