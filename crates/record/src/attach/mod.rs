@@ -18,10 +18,12 @@ use std::collections::HashSet;
 use std::io::IoSlice;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::time::{Duration, Instant};
 
-use heft_wire::VARIABLE;
 use heft_wire::attach::{Answer, MAX_VARIABLE, Request};
+use heft_wire::{LaneState, VARIABLE};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
@@ -86,6 +88,13 @@ impl Attempt<'_> {
         send(&socket, [self.shared.descriptor(), image.file.as_fd()])?;
         drop(tracee);
 
+        // Other threads may fill the buffer before the borrowed one has answered, and it then waits for the recorder.
+        let pause = Timespec { tv_sec: 0, tv_nsec: RETRY_PAUSE.subsec_nanos().into() };
+        while poll(&mut [PollFd::new(&socket, PollFlags::IN)], Some(&pause)) == Ok(0) {
+            if self.has_begun_to_record() {
+                return Ok(());
+            }
+        }
         let mut answer = [0];
         rustix::io::read(&socket, &mut answer).map_err(|_| Refusal::Interrupted)?;
         match Answer::from_byte(answer[0]) {
@@ -97,6 +106,12 @@ impl Attempt<'_> {
             Some(Answer::Sealed) => Err(Refusal::Sealed),
             None => Err(Refusal::CannotMap),
         }
+    }
+
+    fn has_begun_to_record(&self) -> bool {
+        let region = self.shared.region;
+        let mut lanes = region.lanes.iter().take(region.header.lanes_used.load(Acquire) as usize);
+        lanes.any(|lane| lane.state.load(Acquire) == LaneState::Open as u32 && lane.pid.load(Relaxed) == self.pid)
     }
 
     fn request(&self, image: &Image, is_sandboxed: bool) -> Request {
