@@ -101,6 +101,8 @@ impl Books {
     fn take_snapshot(&mut self, heap: &ProcessBooks, is_at_exit: bool) {
         let task = self.tasks.of(heap.pid, self.time);
         let Some(areas) = task.watched.page_tables.as_mut().and_then(PageTables::read) else { return };
+        // Faults up to now are in the pages, and an estimate must not add them again. An exiting process stands still.
+        let time = if is_at_exit { self.time } else { self.timebase.elapsed_now() };
         let circumstances = Circumstances {
             scale: self.scale,
             is_fork: !task.ancestors.is_empty(),
@@ -109,7 +111,7 @@ impl Books {
         };
         let rows = ledger::account(&areas, heap, &circumstances);
         let resident = rows.iter().map(|(.., pages)| pages.resident).sum();
-        let snapshot = Snapshot { process: task.id(&mut self.writer), time: self.time, resident, is_at_exit };
+        let snapshot = Snapshot { process: task.id(&mut self.writer), time, resident, is_at_exit };
         (task.watched.last_time, task.watched.highest_rss) = (Some(self.time), task.watched.highest_rss.max(resident));
 
         let holding = |(holder, item, pages): (Holder, Item<'_>, _)| {
