@@ -20,7 +20,7 @@ mod unwinding;
 pub use event::{Event, Fault, FaultStack, Queue, What};
 pub use kind::{Backing, Signs, Swaps};
 pub use refusal::{Refusal, may_trace_whole_system};
-pub use target::Target;
+pub use target::{Target, comm};
 pub use tracer::{Settings, Tracer};
 
 /// The most stack that one perf sample can hold.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::event::{Fault, FaultStack, Place, Queue, What};
 use crate::maps::{self, Region};
-use crate::target::threads_of;
+use crate::target::{comm, threads_of};
 use crate::unwinding::{CodeFiles, CodeMap, Registers, StackCopy, Unwinder};
 
 /// An event of a whole CPU still sees the faults that a thread takes as it exits, after the record of its exit.
@@ -67,9 +67,8 @@ impl Processes {
         let process = self.by_pid.entry(at.pid).or_default();
         process.is_in_doubt = false;
         for tid in threads_of(at.pid) {
-            if let Ok(name) = std::fs::read(format!("/proc/{}/task/{tid}/comm", at.pid)) {
+            if let Some(name) = comm(at.pid, tid) {
                 process.threads.entry(tid).or_default();
-                let name = String::from_utf8_lossy(name.strip_suffix(b"\n").unwrap_or(&name)).into_owned();
                 self.queue.push(Place { tid, ..at }, What::Named(name));
             }
         }

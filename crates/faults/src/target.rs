@@ -83,6 +83,12 @@ pub(crate) fn threads_of(pid: u32) -> Vec<u32> {
     numbers_in(Path::new(&format!("/proc/{pid}/task")))
 }
 
+/// A thread's name, while it lives.
+pub fn comm(pid: u32, tid: u32) -> Option<String> {
+    let name = fs::read(format!("/proc/{pid}/task/{tid}/comm")).ok()?;
+    Some(String::from_utf8_lossy(name.strip_suffix(b"\n").unwrap_or(&name)).into_owned())
+}
+
 fn members(cgroup: &Path) -> Vec<u32> {
     let own = fs::read_to_string(cgroup.join("cgroup.procs")).unwrap_or_default();
     let entries = fs::read_dir(cgroup).into_iter().flatten().flatten();

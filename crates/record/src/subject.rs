@@ -4,10 +4,10 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use heft_faults::Target;
+use heft_faults::{Target, comm};
 
 use crate::Error;
-use crate::books::{comm, words};
+use crate::books::words;
 use crate::shared::is_gone;
 
 const CGROUPS: &str = "/sys/fs/cgroup";

@@ -38,7 +38,7 @@ use self::oom::OomKills;
 use self::owners::Estates;
 pub use self::owners::LivingHeaps;
 use self::size_limit::SizeLimit;
-pub use self::tasks::{Tasks, comm, words};
+pub use self::tasks::{Tasks, words};
 pub use self::unseen::Unseen;
 use crate::Options;
 use crate::output::Output;

@@ -3,6 +3,7 @@
 
 use std::time::Duration;
 
+use heft_faults::comm;
 use heft_profile::{ProcessId, Site, SiteId, StackId, ThreadId};
 use heft_trace::{Fact, Writer};
 use rustc_hash::FxHashMap;
@@ -166,11 +167,6 @@ pub fn words(arguments: &[u8]) -> Vec<String> {
     let arguments =
         &arguments[..if arguments.len() - end > 2 { end } else { arguments.len().saturating_sub(1).max(end) }];
     arguments.split(|&byte| byte == 0).map(|word| String::from_utf8_lossy(word).into_owned()).collect()
-}
-
-pub fn comm(pid: u32, tid: u32) -> Option<String> {
-    let name = std::fs::read(format!("/proc/{pid}/task/{tid}/comm")).ok()?;
-    Some(String::from_utf8_lossy(name.strip_suffix(b"\n").unwrap_or(&name)).into_owned())
 }
 
 pub struct Tasks {
