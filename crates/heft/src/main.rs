@@ -9,7 +9,6 @@ mod publish;
 mod record;
 mod report;
 mod status_line;
-mod terminal;
 mod ui;
 
 use std::ffi::OsString;
@@ -18,6 +17,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use heft_classic::Tool;
+use heft_terminal as terminal;
 
 #[global_allocator]
 static ALLOCATOR: huge_pages::HugePages = huge_pages::HugePages;
