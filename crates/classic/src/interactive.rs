@@ -9,8 +9,8 @@ use rustyline::error::ReadlineError;
 use crate::load::Loaded;
 use crate::options::{Mode, Options, pattern};
 use crate::output::{self, text};
-use crate::say;
 use crate::view::View;
+use crate::{is_closed_pipe, say};
 
 const DEFAULT_ROWS: usize = 10;
 const HELP: &str = "Commands:
@@ -42,9 +42,10 @@ pub fn run(loaded: &Loaded, options: &Options, output: &mut impl Write) -> Resul
         match line.split_whitespace().collect::<Vec<_>>()[..] {
             [] => {}
             ["quit" | "exit" | "q", ..] => return Ok(()),
-            [command, ref words @ ..] => {
-                obey(command, words, loaded, options, output).unwrap_or_else(|error| say(&format!("{error:#}")))
-            }
+            [command, ref words @ ..] => match obey(command, words, loaded, options, output) {
+                Err(error) if !is_closed_pipe(&error) => say(&format!("{error:#}")),
+                obeyed => obeyed?,
+            },
         }
         output.flush()?;
     }

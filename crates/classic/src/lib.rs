@@ -15,9 +15,10 @@ use std::ffi::OsString;
 use std::io::{self, BufWriter, IsTerminal, Write};
 
 use anyhow::Result;
-use heft_report::names::printable;
+use heft_terminal::{is_closed_pipe, progress, say_unsigned as say};
 
 use crate::load::Loaded;
+pub use crate::options::help;
 use crate::options::{Mode, Options, Threads};
 use crate::view::View;
 
@@ -42,20 +43,13 @@ impl Tool {
     }
 }
 
-/// Writes a line to stderr.
-fn say(text: &str) {
-    _ = writeln!(io::stderr(), "{}", text.lines().map(printable).collect::<Vec<_>>().join("\n"));
-}
-
 /// Returns the exit status.
 pub fn run(tool: Tool, arguments: Vec<OsString>) -> u8 {
-    match Options::parse(tool, arguments).and_then(|options| answer(&options)) {
+    let answered = Options::parse(tool, arguments).and_then(|options| answer(&options));
+    progress::end();
+    match answered {
         Ok(()) => 0,
-        Err(error)
-            if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
-        {
-            0
-        }
+        Err(error) if is_closed_pipe(&error) => 0,
         Err(error) => {
             say(&format!("{}: {error:#}", tool.name()));
             if error.is::<fancy_regex::Error>() { 2 } else { 1 }
@@ -67,10 +61,18 @@ fn answer(options: &Options) -> Result<()> {
     let mut output = BufWriter::new(io::stdout().lock());
     let default = if io::stdout().is_terminal() { Mode::Interactive } else { Mode::Text };
     match options.mode.as_ref().unwrap_or(&default) {
-        Mode::Help => write!(output, "{}", options::help(options.tool))?,
+        Mode::Help => write!(output, "{}", help(options.tool))?,
         Mode::Version => writeln!(output, "{} (part of heft {})", options.tool.name(), env!("CARGO_PKG_VERSION"))?,
-        Mode::Interactive => interactive::run(&Loaded::new(options)?, options, &mut output)?,
-        Mode::Raw => output::raw::write(&Loaded::new(options)?, &mut output)?,
+        Mode::Interactive => {
+            let loaded = Loaded::new(options)?;
+            progress::end();
+            interactive::run(&loaded, options, &mut output)?;
+        }
+        Mode::Raw => {
+            let loaded = Loaded::new(options)?;
+            progress::write_to_stdout();
+            output::raw::write(&loaded, &mut output)?;
+        }
         mode => {
             let loaded = Loaded::new(options)?;
             let threads: Vec<Option<u32>> = match options.threads {
@@ -79,7 +81,9 @@ fn answer(options: &Options) -> Result<()> {
                 Threads::Each => loaded.threads().into_iter().map(Some).collect(),
             };
             for thread in threads {
-                output::write(mode, &View::new(&loaded, options, thread), &mut output)?;
+                let view = View::new(&loaded, options, thread);
+                progress::write_to_stdout();
+                output::write(mode, &view, &mut output)?;
             }
         }
     }

@@ -12,6 +12,7 @@ use heft_import::remote::{Remote, is_url};
 use heft_import::{Dump, Input, Lookup, Resolver};
 use heft_profile::query::{Metric, Query};
 use heft_profile::{Amount, Profile, StackId};
+use heft_terminal::progress;
 
 use crate::frames::{self, Frame};
 use crate::options::{Measure, Options};
@@ -72,6 +73,7 @@ impl Loaded {
         let (mut own_frames, mut own_libraries) = (0, 0);
         for (index, name) in names.iter().chain(&options.base).enumerate() {
             let is_base = index == names.len();
+            progress::step(&format!("reading {}", name.display()));
             match open(name, has_program, options.tool)? {
                 Input::Recording(profile) => recordings.push((profile, index)),
                 Input::Dump(dump) => loaded.add_dump(*dump, Path::new(name), options.measure(), (is_base, index == 0)),

@@ -27,6 +27,7 @@ Exits 2 if the recording cannot answer, and says how to make one that can.";
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
+    /// What to explain
     question: Question,
     /// A recording, or a numbered series of dumps
     #[arg(required = true, value_name = "FILE")]

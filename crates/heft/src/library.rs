@@ -31,7 +31,7 @@ fn print_path(path: &Path) -> Result<()> {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     match arguments.install {
-        Some(prefix) => install(&path::absolute(prefix)?),
+        Some(prefix) => install(&path::absolute(prefix)?)?.iter().try_for_each(|path| print_path(path)),
         None => print_path(&heft_record::cached_library(heft_preload::STANDALONE_LIBRARY)?),
     }
 }
@@ -63,7 +63,9 @@ fn replace(path: &Path, contents: &[u8], mode: u32) -> std::io::Result<()> {
     written.and_then(|()| fs::rename(&partial, path)).inspect_err(|_| _ = fs::remove_file(&partial))
 }
 
-fn install(prefix: &Path) -> Result<()> {
+/// Returns the paths, to be printed afterwards: a reader that leaves early must not cut the work short.
+fn install(prefix: &Path) -> Result<Vec<PathBuf>> {
+    let mut installed = Vec::new();
     let mut root = std::env::var_os("DESTDIR").unwrap_or_default();
     root.push(prefix);
     let (root, description) = (PathBuf::from(root), package_description(prefix));
@@ -74,7 +76,7 @@ fn install(prefix: &Path) -> Result<()> {
     ] {
         let path = root.join(name);
         replace(&path, contents, mode).with_context(|| format!("cannot write {}", path.display()))?;
-        print_path(&path)?;
+        installed.push(path);
     }
     let programs = root.join("bin");
     let target = if programs.join("heft").exists() { "heft".into() } else { std::env::current_exe()? };
@@ -87,7 +89,7 @@ fn install(prefix: &Path) -> Result<()> {
             terminal::say(&format!("{} exists, and is left alone", link.display()));
             continue;
         }
-        print_path(&link)?;
+        installed.push(link);
     }
-    Ok(())
+    Ok(installed)
 }

@@ -1,21 +1,26 @@
 //! The command line.
 
 mod check;
+mod doctor;
 mod explain;
+mod generate;
 mod huge_pages;
 mod library;
 mod options;
 mod publish;
 mod record;
+#[cfg(test)]
+mod reference;
 mod report;
 mod status_line;
 mod ui;
+mod watched_history;
 
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand};
 use heft_classic::Tool;
 use heft_terminal as terminal;
 
@@ -25,9 +30,21 @@ static ALLOCATOR: huge_pages::HugePages = huge_pages::HugePages;
 /// A usage or input error.
 const BAD_INPUT: u8 = 2;
 
+const EXAMPLES: &str = "Examples:
+  heft record -o run.heft -- ./program arguments    record, and print a summary
+  heft explain rss run.heft                         or growth, or churn
+  heft ui run.heft                                  explore it in a browser
+  heft doctor                                       what this machine allows
+  heft help record                                  a command's options and examples";
+
+const PPROF_EXAMPLES: &str = "Examples:
+  heft pprof --text ./server out/server.0001.heap
+  heft pprof --help    its flags, which are those of heft jeprof";
+
 /// A memory profiler for native Linux programs
 #[derive(Parser)]
-#[command(version, after_help = "Start with:\n  heft record -- ./program arguments")]
+#[command(version, after_help = EXAMPLES)]
+#[command(color = if terminal::allows_colour() { ColorChoice::Auto } else { ColorChoice::Never })]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -41,31 +58,46 @@ enum Command {
     Check(check::Arguments),
     Ui(ui::Arguments),
     /// Read heap dumps with jeprof's command line
-    Jeprof,
+    #[command(after_help = heft_classic::help(Tool::Jeprof))]
+    Jeprof(ClassicArguments),
     /// Read heap dumps with the command line of gperftools' pprof
-    Pprof,
+    #[command(alias = "google-pprof", after_help = PPROF_EXAMPLES)]
+    Pprof(ClassicArguments),
     Lib(library::Arguments),
+    Doctor(doctor::Arguments),
+    Completions(generate::Completions),
+    Man(generate::ManPages),
+}
+
+// The classic tools have their own rules for flags.
+#[derive(Args)]
+#[command(disable_help_flag = true)]
+struct ClassicArguments {
+    /// As for the original tool
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<OsString>,
 }
 
 fn main() -> ExitCode {
-    // The classic tools have their own rules for flags, and may be reached through links of their names.
-    let words: Vec<OsString> = std::env::args_os().collect();
-    for (index, word) in words.iter().enumerate().take(2) {
-        let name = if index == 0 { Path::new(word).file_name().unwrap_or_default() } else { word };
-        if let Some(tool) = name.to_str().and_then(Tool::named) {
-            return heft_classic::run(tool, words[index + 1..].to_vec()).into();
-        }
+    let mut words = std::env::args_os();
+    let linked_tool = words.next().and_then(|path| Tool::named(Path::new(&path).file_name()?.to_str()?));
+    if let Some(tool) = linked_tool {
+        return heft_classic::run(tool, words.collect()).into();
     }
     let result = match Arguments::parse().command {
-        Command::Jeprof => return heft_classic::run(Tool::Jeprof, Vec::new()).into(),
-        Command::Pprof => return heft_classic::run(Tool::Pprof, Vec::new()).into(),
+        Command::Jeprof(classic) => return heft_classic::run(Tool::Jeprof, classic.arguments).into(),
+        Command::Pprof(classic) => return heft_classic::run(Tool::Pprof, classic.arguments).into(),
         Command::Lib(arguments) => library::run(arguments).map(|()| ExitCode::SUCCESS),
         Command::Record(arguments) => return record::run(arguments).into(),
         Command::Report(arguments) => report::run(*arguments).map(|()| ExitCode::SUCCESS),
         Command::Explain(arguments) => explain::run(arguments),
         Command::Check(arguments) => check::run(arguments),
         Command::Ui(arguments) => ui::run(arguments),
+        Command::Doctor(arguments) => doctor::run(arguments).map(|()| ExitCode::SUCCESS),
+        Command::Completions(script) => script.print(Arguments::command()).map(|()| ExitCode::SUCCESS),
+        Command::Man(pages) => pages.write(Arguments::command()).map(|()| ExitCode::SUCCESS),
     };
+    terminal::progress::end();
     match result {
         Ok(status) => status,
         Err(error) if terminal::is_closed_pipe(&error) => ExitCode::SUCCESS,

@@ -1,5 +1,6 @@
 //! The options that the commands which read recordings have in common.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::path::PathBuf;
@@ -14,7 +15,8 @@ use heft_report::{Style, units};
 use regex::Regex;
 
 use crate::report::SUMMARY_ROWS;
-use crate::terminal;
+use crate::terminal::{self, progress};
+use crate::watched_history;
 
 #[derive(Args)]
 #[command(next_help_heading = "Selection")]
@@ -87,6 +89,14 @@ pub struct DumpOptions {
     debug_dir: Vec<PathBuf>,
 }
 
+pub fn begin_reading(paths: &[PathBuf]) {
+    match paths {
+        [] => {}
+        [path] => progress::step(&format!("reading {}", path.display())),
+        _ => progress::step(&format!("reading {} files", paths.len())),
+    }
+}
+
 impl DumpOptions {
     pub fn lookup(&self) -> Result<Lookup> {
         if let Some(binary) = &self.binary {
@@ -98,7 +108,17 @@ impl DumpOptions {
     }
 
     pub fn open_all(&self, paths: &[PathBuf]) -> Result<Vec<Profile>> {
-        Ok(heft_import::open_profiles(paths, &self.lookup()?)?)
+        let length = paths.iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum();
+        let read = Cell::new(0);
+        let on_read = |bytes| {
+            read.update(|sum| sum + bytes);
+            progress::reach(read.get(), length);
+        };
+        begin_reading(paths);
+        let mut profiles = heft_import::open_profiles(paths, &self.lookup()?, &on_read)?;
+        profiles.iter_mut().for_each(watched_history::watch);
+        progress::step("adding up");
+        Ok(profiles)
     }
 
     /// One recording, or one numbered series of dumps.
@@ -119,6 +139,7 @@ pub struct OutputOptions {
     /// Show this many sites in each list, or all for 0 [default: 5 in text, all in JSON]
     #[arg(long, value_name = "N")]
     top: Option<usize>,
+    /// What to write
     #[arg(long, default_value = "text")]
     format: Format,
 }
@@ -140,6 +161,7 @@ impl OutputOptions {
         as_json: fn(&T, usize, &mut Output) -> io::Result<()>,
     ) -> Result<()> {
         let top = |default| Some(self.top.unwrap_or(default)).filter(|&top| top > 0).unwrap_or(usize::MAX);
+        progress::write_to_stdout();
         let mut output = BufWriter::new(io::stdout().lock());
         let written = match self.format {
             Format::Text => as_text(answer, top(SUMMARY_ROWS), terminal::style_for(io::stdout()), &mut output),

@@ -27,7 +27,7 @@ cannot be run and 127 if it is not found.";
 #[derive(Args)]
 #[command(after_help = EXAMPLES, group(ArgGroup::new("subject").required(true).args(["command", "pid", "cgroup", "all"])))]
 pub struct Arguments {
-    /// Where to write the recording [default: COMMAND.PID.heft]
+    /// Where to write the recording. An existing file is replaced only once the command has started [default: COMMAND.PID.heft]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Attach to these running processes, and follow the threads and processes that they go on to start
@@ -42,22 +42,22 @@ pub struct Arguments {
     /// Trace the whole machine
     #[arg(long)]
     all: bool,
-    /// Record this source alone
+    /// Record this source and RSS alone, with no snapshots of what is resident
     #[arg(long, value_name = "SOURCE")]
     only: Option<Source>,
     /// Record one block in about this many bytes [512K], and estimate the rest
     #[arg(long, value_name = "SIZE", num_args = 0..=1, require_equals = true, default_missing_value = "512K", value_parser = parse_period)]
     sample: Option<u64>,
-    /// Choose the same samples on every run
+    /// Choose the same samples on every run of a single-threaded program
     #[arg(long, value_name = "N", requires = "sample")]
     seed: Option<u64>,
-    /// Finish the recording after this long; the command runs on
+    /// Finish the recording after this long; the command runs on unprofiled, and heft waits for it
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     duration: Option<Duration>,
     /// Keep the file within this size. Old detail goes, while totals and the stacks of live blocks stay right
     #[arg(long, value_name = "SIZE", value_parser = parse_max_size)]
     max_size: Option<u64>,
-    /// The memory between each source and the recorder [default: 64M for the heap, 32M for eBPF]
+    /// The memory between each source and the recorder, from 64K to 4G [default: 64M for the heap, 32M for eBPF]
     #[arg(long, value_name = "SIZE", value_parser = parse_buffer)]
     buffer: Option<usize>,
     /// Trace faults this way or not at all [default: eBPF with privilege, otherwise perf events]
@@ -66,13 +66,13 @@ pub struct Arguments {
     /// How much of the stack perf events copy for a fault, up to 64K. More reaches further, and loses more in a burst
     #[arg(long, value_name = "SIZE", default_value = "16K", value_parser = parse_stack_sample)]
     stack_sample: u32,
-    /// Keep at most this many frames of a stack, the innermost; 0 for no stacks
+    /// Keep at most this many machine frames of a stack, the innermost; 0 for no stacks
     #[arg(long, value_name = "N", default_value_t = 8192, value_parser = value_parser!(u32).range(..=1_000_000))]
     max_depth: u32,
     /// Also look here for separate debug files
     #[arg(long, value_name = "DIR")]
     debug_dir: Vec<PathBuf>,
-    /// Open the recording in the web app afterwards
+    /// Afterwards, serve the recording in the web app until Ctrl-C
     #[arg(long)]
     open: bool,
     /// Print no status line and no summary; warnings still appear
@@ -181,6 +181,7 @@ pub fn run(arguments: Arguments) -> u8 {
     if failure.is_none()
         && let Err(error) = summarise(recording.path(), is_quiet)
     {
+        terminal::progress::end();
         terminal::say(&format!("cannot summarise the recording: {error:#}"));
     }
     if recording.is_running() {
@@ -208,6 +209,9 @@ fn summarise(path: &Path, is_quiet: bool) -> anyhow::Result<()> {
     if !path.is_file() {
         return Ok(());
     }
+    if !is_quiet {
+        terminal::progress::step("summing up the recording");
+    }
     let heft_import::Input::Recording(profile) = heft_import::open(path)? else {
         anyhow::bail!("the file was replaced")
     };
@@ -219,6 +223,7 @@ fn summarise(path: &Path, is_quiet: bool) -> anyhow::Result<()> {
     let mut text = b"\n".to_vec();
     heft_report::summary::write(&summary, report::SUMMARY_ROWS, terminal::style_for(stderr()), &mut text)?;
     text.push(b'\n');
+    terminal::progress::end();
     _ = stderr().write_all(&text);
     terminal::say_quality(&summary.quality);
     let path = if path.to_string_lossy().starts_with('-') { &Path::new(".").join(path) } else { path };

@@ -19,7 +19,7 @@ use heft_report::{
 };
 
 use crate::options::{DumpOptions, SelectionOptions, StackOptions};
-use crate::terminal;
+use crate::terminal::{self, progress};
 
 pub const SUMMARY_ROWS: usize = 5;
 const TABLE_ROWS: usize = 20;
@@ -89,6 +89,7 @@ pub struct Arguments {
     /// Show this many rows, or all for 0 [default: 20 in text, 100 events, 40 in a graph, otherwise all]
     #[arg(long, value_name = "N", help_heading = "Output")]
     top: Option<usize>,
+    /// What to write
     #[arg(long, default_value = "text", help_heading = "Output")]
     format: Format,
     /// Write here and not to stdout
@@ -187,6 +188,7 @@ impl Arguments {
     /// Called once there is something to write, so that a failed query leaves an earlier report alone.
     fn write(&self, write: impl FnOnce(&mut BufWriter<Box<dyn Write>>, Style) -> io::Result<()>) -> Result<()> {
         let Some(path) = self.output.as_ref().filter(|path| *path != "-") else {
+            progress::write_to_stdout();
             let mut output: BufWriter<Box<dyn Write>> = BufWriter::new(Box::new(io::stdout().lock()));
             let written = write(&mut output, terminal::style_for(io::stdout())).and_then(|()| output.flush());
             return written.context("cannot write the report");
@@ -200,6 +202,11 @@ impl Arguments {
             .any(|input| identity(input).is_some() && identity(input) == identity(path));
         ensure!(!is_input, "{} is being read, and the report would overwrite it", path.display());
         let written = File::create(path).and_then(|file| {
+            if path.is_file() {
+                progress::step(&format!("writing {}", path.display()))
+            } else {
+                progress::end()
+            }
             let mut output: BufWriter<Box<dyn Write>> = BufWriter::new(Box::new(file));
             write(&mut output, Style::default()).and_then(|()| output.flush())
         });
@@ -268,6 +275,7 @@ fn write_table(arguments: &Arguments, query: &Query, profiles: &[Profile]) -> Re
     }
     let bases = arguments.bases()?;
     let table = query.run(&profiles.iter().collect::<Vec<_>>(), &bases.iter().collect::<Vec<_>>())?;
+    progress::step("laying out");
     let drawing = || Drawing::of_table(&table, arguments.top(GRAPH_NODES));
     let picture = match arguments.format {
         Format::Dot => graphviz::source(&drawing()).into(),

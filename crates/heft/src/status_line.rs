@@ -7,7 +7,7 @@ use std::io::{Write, stderr};
 
 use heft_record::{Observer, Progress};
 use heft_report::units;
-use rustix::termios::{LocalModes, tcgetattr, tcgetpgrp, tcgetwinsize};
+use rustix::termios::{LocalModes, tcgetattr, tcgetwinsize};
 
 use crate::terminal;
 
@@ -32,10 +32,10 @@ pub struct StatusLine {
 
 /// Where the line can go now, and how wide it may be.
 fn free_place() -> Option<(Place, usize)> {
-    let is_in_background = tcgetpgrp(stderr()).is_ok_and(|group| group != rustix::process::getpgrp());
     let takes_lines = tcgetattr(stderr()).ok()?.local_modes.contains(LocalModes::ICANON);
-    let size =
-        tcgetwinsize(stderr()).ok().filter(|_| terminal::is_capable(&stderr()) && takes_lines && !is_in_background)?;
+    let size = tcgetwinsize(stderr())
+        .ok()
+        .filter(|_| terminal::is_capable(&stderr()) && takes_lines && !terminal::is_in_background())?;
     Some(if size.ws_row < 3 {
         (Place::Inline, 79)
     } else {

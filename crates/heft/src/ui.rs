@@ -8,9 +8,10 @@ use std::{env, thread};
 
 use anyhow::{Context, Result};
 use clap::Args;
+use heft_record::Caller;
 use heft_ui::Server;
 
-use crate::options::DumpOptions;
+use crate::options::{DumpOptions, begin_reading};
 use crate::terminal;
 
 const EXAMPLES: &str = "Examples:
@@ -45,7 +46,9 @@ pub fn open(file: &Path) -> Result<ExitCode> {
 }
 
 pub fn run(Arguments { files, port, no_open, dumps }: Arguments) -> Result<ExitCode> {
+    begin_reading(&files);
     let server = Server::new(&files, dumps.lookup()?, port.unwrap_or(0))?;
+    terminal::progress::end();
     writeln!(io::stdout(), "{}", server.url()).context("cannot print the address")?;
     terminal::say("serving the web app; Ctrl-C stops it");
     if !no_open {
@@ -61,11 +64,9 @@ fn open_browser(url: &str) {
     let mut browser = Command::new(program);
     // In a group of its own, the browser outlives the Ctrl-C that stops the server.
     browser.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
-    let id = |name: &str| env::var(name).ok()?.parse::<u32>().ok();
-    if let (true, Some(user), Some(group)) = (rustix::process::geteuid().is_root(), id("SUDO_UID"), id("SUDO_GID")) {
-        // The browser is that of whoever ran sudo, and must not run as root.
-        browser.uid(user).gid(group).env("XDG_RUNTIME_DIR", format!("/run/user/{user}")).env_remove("HOME");
-        browser.envs(env::var_os("SUDO_HOME").map(|home| ("HOME", home)));
+    // The browser is that of whoever ran sudo, and must not run as root.
+    if let Some(caller) = Caller::of_sudo() {
+        caller.take_over(browser.env("XDG_RUNTIME_DIR", format!("/run/user/{}", caller.uid)).env_remove("HOME"));
     }
     if !browser.status().is_ok_and(|status| status.success()) {
         terminal::say("cannot start a browser; open the address above in yours");

@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 pub use dump::Dump;
 use heft_profile::Profile;
 pub use resolve::{Frame, Lookup, Resolver};
-use unpack::Unpacked;
+use unpack::{Counted, Unpacked};
 
 pub enum Input {
     /// heft's own, or another tool's file that has its names in it.
@@ -66,13 +66,17 @@ pub fn open(path: &Path) -> Result<Input, Error> {
 }
 
 pub fn open_with(path: &Path, lookup: &Lookup) -> Result<Input, Error> {
+    open_watched(path, lookup, &|_| {})
+}
+
+fn open_watched(path: &Path, lookup: &Lookup, on_read: &dyn Fn(u64)) -> Result<Input, Error> {
     let open = || {
         let (mut file, mut start) = (File::open(path)?, Vec::new());
         (&mut file).take(16).read_to_end(&mut start)?;
         if heft_trace::looks_like_recording(&start) && file.metadata()?.is_file() {
-            return Ok(Input::Recording(heft_trace::open(path)?.into()));
+            return Ok(Input::Recording(heft_trace::open_watched(path, on_read)?.into()));
         }
-        read(Unpacked::new(start.chain(file))?, path, lookup)
+        read(Unpacked::new(start.chain(Counted(file, on_read)))?, path, lookup)
     };
     open().map_err(|cause| Error { path: path.into(), cause })
 }
@@ -108,11 +112,12 @@ fn read_text(text: String, path: &Path) -> Result<Input, Cause> {
     }
 }
 
-/// One profile for each numbered series of dumps, and one for each other file.
-pub fn open_profiles(paths: &[PathBuf], lookup: &Lookup) -> Result<Vec<Profile>, Error> {
+/// One profile for each numbered series of dumps, and one for each other file. `on_read` gets the length of each
+/// piece that has been read.
+pub fn open_profiles(paths: &[PathBuf], lookup: &Lookup, on_read: &dyn Fn(u64)) -> Result<Vec<Profile>, Error> {
     let (mut profiles, mut dumps) = (Vec::new(), Vec::new());
     for path in paths {
-        match open_with(path, lookup)? {
+        match open_watched(path, lookup, on_read)? {
             Input::Recording(profile) => profiles.push(*profile),
             Input::Dump(dump) => dumps.push((path.as_path(), *dump)),
         }

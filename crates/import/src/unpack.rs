@@ -20,19 +20,23 @@ pub struct Unpacked<'a> {
     consumed: Rc<Cell<u64>>,
 }
 
-struct Counted<R>(R, Rc<Cell<u64>>);
+/// Passes on the length of each piece that is read.
+pub struct Counted<R, F>(pub R, pub F);
 
-impl<R: Read> Read for Counted<R> {
+impl<R: Read, F: Fn(u64)> Read for Counted<R, F> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).inspect(|&length| self.1.update(|sum| sum + length as u64))
+        self.0.read(buffer).inspect(|&length| self.1(length as u64))
     }
 }
 
 impl<'a> Unpacked<'a> {
     pub fn new(mut stream: impl Read + 'a) -> Result<Self, Cause> {
-        let (mut magic, consumed) = (Vec::new(), Rc::new(Cell::new(0)));
+        let (mut magic, consumed) = (Vec::new(), Rc::new(Cell::new(0_u64)));
         (&mut stream).take(4).read_to_end(&mut magic)?;
-        let whole = Counted(io::Cursor::new(magic.clone()).chain(stream), consumed.clone());
+        let counter = consumed.clone();
+        let whole = Counted(io::Cursor::new(magic.clone()).chain(stream), move |length: u64| {
+            counter.update(|sum| sum + length)
+        });
         let (compression, rest): (_, Box<dyn Read>) = match magic[..] {
             [0x1f, 0x8b, ..] => (Some("gzip"), Box::new(flate2::read::MultiGzDecoder::new(whole))),
             [0x28, 0xb5, 0x2f, 0xfd] => (Some("zstd"), Box::new(zstd::Decoder::new(whole)?)),

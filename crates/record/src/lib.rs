@@ -12,6 +12,7 @@ mod recording;
 mod shared;
 mod subject;
 mod tracing;
+mod trial;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -20,9 +21,10 @@ pub use error::Error;
 pub use heft_faults::MAX_STACK_SAMPLE;
 use heft_profile::FaultSource;
 pub use heft_wire::{MAX_BYTES as MAX_BUFFER, MIN_BYTES as MIN_BUFFER};
-pub use launch::cached_library;
+pub use launch::{Caller, cached_library};
 pub use recording::Recording;
 pub use subject::Subject;
+pub use trial::Trial;
 
 #[derive(Clone, Debug)]
 pub struct Options {

@@ -72,3 +72,8 @@ pub fn render(source: &str, format: &str, drawing: impl FnOnce() -> Drawing) -> 
         }
     }
 }
+
+/// Has `dot` draw an empty graph.
+pub fn try_dot() -> io::Result<()> {
+    render("digraph {}", "png", || unreachable!("only an SVG is laid out without dot")).map(drop)
+}

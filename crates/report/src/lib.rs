@@ -1,6 +1,7 @@
 //! Query results as text, JSON, CSV, graphs, a page and other tools' formats. No figure is computed here.
 
 pub mod callgrind;
+pub mod checklist;
 pub mod csv;
 pub mod drawing;
 pub mod events;

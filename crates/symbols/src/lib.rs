@@ -87,6 +87,10 @@ impl Symbols {
         Self { table, dwarf: Dwarf::load(debug_image, shared.as_ref()) }
     }
 
+    pub fn has_lines(&self) -> bool {
+        self.dwarf.is_some()
+    }
+
     /// `address` is as the file numbers it.
     pub fn describe(&self, address: u64) -> Code {
         let scopes = self.dwarf.as_ref().map(|dwarf| dwarf.scopes(address)).unwrap_or_default();

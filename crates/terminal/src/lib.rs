@@ -1,4 +1,6 @@
-//! Messages on stderr, and how to lay text out.
+//! Messages and progress on stderr, and how to lay text out.
+
+pub mod progress;
 
 use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
@@ -6,10 +8,14 @@ use std::os::fd::AsFd;
 use heft_profile::query::Quality;
 use heft_report::{Style, names};
 
-/// Unlike `eprintln!`, this does not panic when stderr has gone.
 pub fn say(message: &str) {
+    say_unsigned(&format!("heft: {message}"));
+}
+
+/// Without heft's name in front. Unlike `eprintln!`, this does not panic when stderr has gone.
+pub fn say_unsigned(message: &str) {
     let lines: Vec<_> = message.lines().map(names::printable).collect();
-    _ = io::stderr().write_all(format!("heft: {}\n", lines.join("\n")).as_bytes());
+    progress::suspend(|| _ = io::stderr().write_all((lines.join("\n") + "\n").as_bytes()));
 }
 
 pub fn say_quality(quality: &Quality) {
@@ -17,14 +23,28 @@ pub fn say_quality(quality: &Quality) {
     quality.notes.iter().for_each(|note| say(&format!("note: {}", names::printable(note))));
 }
 
+fn is_dumb() -> bool {
+    std::env::var_os("TERM").is_some_and(|name| name == "dumb")
+}
+
+/// On a terminal, that is.
+pub fn allows_colour() -> bool {
+    !is_dumb() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
 /// Whether a stream is a terminal that understands escape sequences.
 pub fn is_capable(stream: &impl IsTerminal) -> bool {
-    stream.is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
+    stream.is_terminal() && !is_dumb()
+}
+
+/// Whether another job has the terminal that stderr is.
+pub fn is_in_background() -> bool {
+    rustix::termios::tcgetpgrp(io::stderr()).is_ok_and(|group| group != rustix::process::getpgrp())
 }
 
 pub fn style_for(stream: impl AsFd + IsTerminal) -> Style {
     let columns = rustix::termios::tcgetwinsize(&stream).map(|size| usize::from(size.ws_col));
-    let colour = is_capable(&stream) && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let colour = stream.is_terminal() && allows_colour();
     Style { width: columns.ok().filter(|&columns| columns > 0), colour }
 }
 

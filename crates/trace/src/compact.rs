@@ -20,7 +20,7 @@ const RSS_STRETCHES: u32 = 128;
 ///
 /// Returns the new size, and how much of it that detail is.
 pub fn compact(file: &File, detail_bytes: u64, output: impl Write) -> Result<[u64; 2], Error> {
-    let (source, profile) = (Source::File(file.try_clone()?), reader::load(Source::File(file.try_clone()?))?);
+    let (source, profile) = (Source::File(file.try_clone()?), reader::load(Source::File(file.try_clone()?), &|_| {})?);
     let (chunks, length) = (source.chunks()?, source.length()?);
     let is_detail = |chunk: &&Chunk| chunk::DETAILS.contains(&chunk.kind);
     // Each flush ends with a fact, and detail is kept from the end of one on.

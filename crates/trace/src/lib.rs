@@ -18,7 +18,7 @@ mod writer;
 pub use chunk::looks_like_recording;
 pub use compact::compact;
 pub use facts::Fact;
-pub use reader::{open, read};
+pub use reader::{open, open_watched, read};
 pub use tables::SourceLine;
 pub use writer::Writer;
 

@@ -13,12 +13,17 @@ use crate::{Error, events, facts, faults, segments, snapshots, tables};
 
 /// Opens a recording in a regular file, up to its last whole chunk. Every checksum is verified.
 pub fn open(path: &Path) -> Result<Profile, Error> {
-    load(Source::File(File::open(path)?))
+    open_watched(path, &|_| {})
+}
+
+/// As [`open`], passing on the length of each piece that has been read.
+pub fn open_watched(path: &Path, on_read: &dyn Fn(u64)) -> Result<Profile, Error> {
+    load(Source::File(File::open(path)?), on_read)
 }
 
 /// As [`open`], from memory.
 pub fn read(bytes: Vec<u8>) -> Result<Profile, Error> {
-    load(Source::Memory(bytes))
+    load(Source::Memory(bytes), &|_| {})
 }
 
 struct StoredSegment {
@@ -44,12 +49,13 @@ struct Loader {
     faults: Option<Chunk>,
 }
 
-pub(crate) fn load(source: Source) -> Result<Profile, Error> {
+pub(crate) fn load(source: Source, on_read: &dyn Fn(u64)) -> Result<Profile, Error> {
     let length = source.length()?;
     source.check_header(length)?;
     let (mut loader, mut offset) = (Loader::default(), FILE_HEADER);
     while let Some(chunk) = source.chunk_at(offset, length)? {
         loader.add(&source, chunk)?;
+        on_read(chunk.end() - offset);
         offset = chunk.end();
     }
     if offset == FILE_HEADER {

@@ -71,7 +71,7 @@ impl Shelf {
                 _ => dumps.push(path.clone()),
             }
         }
-        for profile in heft_import::open_profiles(&dumps, &self.lookup)? {
+        for profile in heft_import::open_profiles(&dumps, &self.lookup, &|_| {})? {
             let origin = profile.run.origin.as_deref().unwrap_or_default();
             let name = match dumps.iter().find(|path| origin.ends_with(&format!(" {}", path.display()))) {
                 Some(path) => name_of(path),

@@ -99,6 +99,7 @@ impl<'a> Drawn<'a> {
             tempfile::Builder::new().prefix("heft-").suffix(&format!(".{format}")).tempfile()?.keep()?;
         file.write_all(&picture)?;
         let viewer = std::env::var("BROWSER").ok().filter(|_| format == "svg").unwrap_or(viewer.into());
+        heft_terminal::progress::end();
         say(&format!("Loading {}", path.display()));
         let status = Command::new(&viewer)
             .arg(&path)

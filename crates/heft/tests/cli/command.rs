@@ -1,14 +1,11 @@
 //! The command keeps what is its own, and is not harmed by whatever happens to heft.
 
-use std::fs::File;
-use std::io::Read;
 use std::os::unix::process::CommandExt;
 
 use libc::{SIGCONT, SIGINT, SIGKILL, SIGSTOP, SIGTERM};
-use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
-use rustix::termios::{Winsize, tcsetwinsize};
 
 use crate::support::{Folder, Running, has, is_root, send, wait_until};
+use crate::terminal::Screen;
 
 /// heft recording `service.c`, and the service's pid.
 fn service(folder: &Folder, arguments: &str) -> (Running, i32) {
@@ -134,30 +131,19 @@ fn a_daemon_is_recorded_until_it_ends_or_heft_is_interrupted() {
 #[test]
 fn a_terminal_gets_a_status_line_and_is_left_as_it_was() {
     let folder = Folder::new();
-    let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
-    grantpt(&master).and_then(|()| unlockpt(&master)).unwrap();
-    tcsetwinsize(&master, Winsize { ws_row: 24, ws_col: 80, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
-    let terminal = ptsname(&master, Vec::new()).unwrap().into_string().unwrap();
+    let mut screen = Screen::new();
+    let terminal = &screen.path;
     let script =
         format!("exec heft record sh -c 'test -t 0 -a -t 1 && true </dev/tty && read line' <>{terminal} >&0 2>&0");
-    let _held_open = File::options().read(true).open(&terminal).unwrap();
+    let _held_open = screen.open();
     // SAFETY: setsid is safe after a fork.
     let mut heft = unsafe {
         folder.shell(&script).env("TERM", "xterm").pre_exec(|| Ok(rustix::process::setsid().map(drop)?)).spawn()
     }
     .unwrap();
-    let (mut master, mut seen) = (File::from(master), String::new());
-    let mut read_until = |master: &mut File, text: &str| {
-        while !seen.contains(text) {
-            let mut bytes = [0; 4096];
-            let length = master.read(&mut bytes).unwrap();
-            seen += &String::from_utf8_lossy(&bytes[..length]);
-        }
-        seen.clone()
-    };
-    assert!(read_until(&mut master, " file").contains("s elapsed, "));
-    rustix::io::write(&master, b"\n").unwrap();
-    let screen = read_until(&mut master, "--metric live");
+    assert!(screen.read_until(" file").contains("s elapsed, "));
+    screen.type_in("\n");
+    let screen = screen.read_until("--metric live");
     assert!(screen.rfind("\x1b[r") > screen.rfind("\x1b[1;23r"), "the scrolling region is given back");
     assert!(heft.wait().unwrap().success());
 }

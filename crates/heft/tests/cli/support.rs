@@ -131,6 +131,11 @@ impl Folder {
         Self { directory: tempfile::tempdir().unwrap(), as_user: "" }
     }
 
+    /// `/tmp` may be in memory, where no file is ever read from a disk.
+    pub fn on_disk() -> Self {
+        Self { directory: tempfile::tempdir_in("/var/tmp").unwrap(), as_user: "" }
+    }
+
     /// A folder on a real disk with a program built in it, where recordings have this level. `None` skips the test.
     pub fn tracing(level: Level, source: &str) -> Option<Self> {
         let is_privileged = rustix::process::geteuid().is_root();
@@ -143,7 +148,7 @@ impl Folder {
             skip("perf events are forbidden to ordinary users");
             return None;
         }
-        let mut folder = Self { directory: tempfile::tempdir_in("/var/tmp").unwrap(), as_user: "" };
+        let mut folder = Self::on_disk();
         folder
             .run(&format!("chmod 777 . && gcc -O2 -g -w -pthread -o \"$(basename \"{source}\" .c)\" \"{source}\""))
             .succeeds();

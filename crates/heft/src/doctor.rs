@@ -1,0 +1,66 @@
+//! `heft doctor`.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result};
+use clap::Args;
+use heft_profile::FaultSource;
+use heft_record::Trial;
+use heft_report::checklist::{self, Item};
+use heft_report::graphviz;
+use heft_symbols::{Image, Symbols};
+
+use crate::terminal;
+
+const EXAMPLES: &str = "Examples:
+  heft doctor         as the user who will record
+  sudo heft doctor    what privilege would add
+
+It traces only a child of its own, and changes nothing. It exits 0 whatever is lacking: recording the heap of a \
+command needs none of these.";
+
+/// Say what this machine allows, and how to cure each lack
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// Be the child that the trials are made on
+    #[arg(long, hide = true)]
+    patient: bool,
+}
+
+pub fn run(arguments: Arguments) -> Result<()> {
+    if arguments.patient {
+        writeln!(io::stdout())?;
+        return Ok(io::copy(&mut io::stdin(), &mut io::sink()).map(drop)?);
+    }
+    let mut patient = Command::new(env::current_exe().context("cannot find heft's own file")?);
+    patient.args(["doctor", "--patient"]);
+    let mut trial = Trial(patient);
+    let items = [
+        ("ptrace", "the heap of a running process (-p)", trial.attach()),
+        ("perf events", "page faults", trial.trace_faults(FaultSource::Perf)),
+        ("eBPF", "page faults at less cost, with whole stacks and every kind", trial.trace_faults(FaultSource::Ebpf)),
+        ("whole system", "page faults of a machine or a container (--all, --cgroup)", Trial::may_trace_whole_system()),
+        ("debug symbols", "names and lines inside the C library", read_lines_of_libc()),
+        ("Graphviz", "call graphs as PDF and PNG", graphviz::try_dot().map_err(|cause| cause.to_string())),
+    ];
+    let items = items.map(|(name, purpose, outcome)| Item { name, purpose, lack: outcome.err() });
+    checklist::write(&items, terminal::style_for(io::stdout()), &mut io::stdout()).context("cannot write the answer")
+}
+
+fn read_lines_of_libc() -> Result<(), String> {
+    let maps = fs::read_to_string("/proc/self/maps").unwrap_or_default();
+    let paths = maps.lines().filter_map(|line| Some(Path::new(&line[line.find('/')?..])));
+    let is_libc = |path: &&Path| ["/libc.so", "/libc-2."].iter().any(|name| path.to_string_lossy().contains(name));
+    let (path, image) = paths
+        .filter(is_libc)
+        .find_map(|path| Some((path, Image::open(path)?)))
+        .ok_or("heft cannot find its own C library; mount /proc")?;
+    Symbols::load(&image, path, &[]).has_lines().then_some(()).ok_or(format!(
+        "{} has none here; install them with `sudo apt install libc6-dbg` or `sudo dnf debuginfo-install glibc`",
+        path.display()
+    ))
+}

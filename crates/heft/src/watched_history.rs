@@ -1,0 +1,41 @@
+//! Telling how far a query has come, by where in the recording it reads.
+
+use std::sync::Arc;
+
+use heft_profile::{Event, Fault, History, HistoryError, Holding, Profile, Total};
+
+use crate::terminal::progress;
+
+struct WatchedHistory {
+    stored: Box<dyn History>,
+    segments: u64,
+    batches: u64,
+}
+
+pub fn watch(profile: &mut Profile) {
+    let stored = std::mem::replace(&mut profile.history, Box::new(Vec::new()));
+    let (segments, batches) = (profile.segments.len() as u64, profile.fault_batches.len() as u64);
+    profile.history = Box::new(WatchedHistory { stored, segments, batches });
+}
+
+#[deny(clippy::missing_trait_methods, reason = "a default method would hide what is stored")]
+impl History for WatchedHistory {
+    fn events(&self, segment: usize) -> Result<Vec<Event>, HistoryError> {
+        progress::reach(segment as u64, self.segments);
+        self.stored.events(segment)
+    }
+
+    fn totals(&self, segment: usize) -> Result<Option<Vec<Total>>, HistoryError> {
+        progress::reach(segment as u64, self.segments);
+        self.stored.totals(segment)
+    }
+
+    fn faults(&self, batch: usize) -> Result<Arc<Vec<Fault>>, HistoryError> {
+        progress::reach(batch as u64, self.batches);
+        self.stored.faults(batch)
+    }
+
+    fn holdings(&self, snapshot: usize) -> Result<Vec<Holding>, HistoryError> {
+        self.stored.holdings(snapshot)
+    }
+}
