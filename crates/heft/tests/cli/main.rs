@@ -14,6 +14,7 @@ mod explain;
 mod faults;
 mod formats;
 mod library;
+mod manual;
 mod names;
 mod publish;
 mod real_programs;
