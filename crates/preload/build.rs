@@ -1,8 +1,8 @@
 //! Builds this same package three times more, as the kinds of `libheft.so`, so that the first build can carry them as bytes.
 
-use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs, io};
 
 /// Set for an inner build, to `injected`, `attached` or `standalone`. It switches the exported symbols on.
 const MARKER: &str = "HEFT_BUILD_SHARED_OBJECT";
@@ -40,6 +40,9 @@ fn build_shared_object(kind: &str, soname: &str) {
     let (target, directory) = (variable("TARGET"), PathBuf::from(variable("OUT_DIR")).join("inner"));
     let mut cargo = Command::new(variable("CARGO"));
     cargo.args(["rustc", "--lib", "--crate-type=cdylib", "--release", "--target", &target]);
+    if Path::new("Cargo.toml.orig").exists() {
+        cargo.arg("--manifest-path").arg(copy_package(&directory.join("source")).expect("the package can be copied"));
+    }
     for setting in PROFILE {
         cargo.arg(format!("--config=profile.release.{setting}"));
     }
@@ -60,11 +63,33 @@ fn build_shared_object(kind: &str, soname: &str) {
 
     let built = directory.join(target).join("release/libheft_preload");
     let kept = directory.join(kind).with_extension("so");
-    std::fs::copy(built.with_extension("so"), &kept).expect("cargo built the library");
+    fs::copy(built.with_extension("so"), &kept).expect("cargo built the library");
     println!("cargo::rustc-env=HEFT_{}_LIBRARY={}", kind.to_uppercase(), kept.display());
     // Cargo's list of the sources that went in, those of sibling crates too.
-    let sources = std::fs::read_to_string(built.with_extension("d")).expect("cargo lists the sources");
+    let sources = fs::read_to_string(built.with_extension("d")).expect("cargo lists the sources");
     for source in sources.replace("\\ ", "\0").split_whitespace().filter(|word| word.ends_with(".rs")) {
         println!("cargo::rerun-if-changed={}", source.replace('\0', " "));
     }
+}
+
+/// A packaged crate is built from a copy, which uses the siblings that are unpacked beside it. Those may be in no
+/// registry that the inner cargo knows of, as while `cargo package` verifies them. Returns the copy's manifest.
+fn copy_package(copy: &Path) -> io::Result<PathBuf> {
+    let (original, mut manifest) = (env::current_dir()?, fs::read_to_string("Cargo.toml")?);
+    manifest += "\n[workspace]\n[patch.crates-io]\n";
+    fs::create_dir_all(copy)?;
+    let link = |target: PathBuf, name: &str| {
+        _ = fs::remove_file(copy.join(name));
+        std::os::unix::fs::symlink(target, copy.join(name))
+    };
+    for name in ["heft-unwind", "heft-wire"] {
+        let sibling = original.with_file_name(format!("{name}-{}", env!("CARGO_PKG_VERSION")));
+        if sibling.exists() {
+            manifest += &format!("{name} = {{ path = {sibling:?} }}\n");
+        }
+    }
+    ["build.rs", "include", "src"].iter().try_for_each(|name| link(original.join(name), name))?;
+    fs::write(copy.join("Cargo.lock"), fs::read("Cargo.lock")?)?;
+    fs::write(copy.join("Cargo.toml"), manifest)?;
+    Ok(copy.join("Cargo.toml"))
 }
