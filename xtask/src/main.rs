@@ -2,6 +2,7 @@
 
 mod bench;
 mod bpf;
+mod dist;
 mod shell;
 mod vm;
 mod web;
@@ -14,6 +15,7 @@ use clap::Parser;
 enum Task {
     Bench(bench::Arguments),
     Bpf(bpf::Arguments),
+    Dist(dist::Arguments),
     /// Test in a QEMU guest with Debian's kernel: swap, cgroups, the whole system and refusals
     VmTest,
     Web(web::Arguments),
@@ -23,6 +25,7 @@ fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Bench(arguments) => bench::run(&arguments),
         Task::Bpf(arguments) => bpf::run(&arguments),
+        Task::Dist(arguments) => dist::run(&arguments),
         Task::VmTest => vm::run(),
         Task::Web(arguments) => web::run(&arguments),
     };
