@@ -12,9 +12,6 @@ use rustix::termios::{Winsize, tcsetwinsize};
 
 use crate::support::{Finished, Folder};
 
-const ESCAPE: char = '\x1b';
-const FOLDED_STACKS: &str = "main;parse 4096\n";
-
 /// A terminal of 80 columns, and all that has been written to it.
 pub struct Screen {
     master: File,
@@ -130,28 +127,34 @@ fn every_command_is_quiet_when_its_reader_has_left() {
 
 #[test]
 fn slow_work_gets_a_bar_on_a_terminal_and_nowhere_else() {
-    let folder = Folder::new();
-    folder.run("mkfifo piped report jeprof").succeeds();
+    let (folder, stacks) = (Folder::new(), "main;parse 4096\n".repeat(1000));
+    folder.run("mkfifo first second third fourth").succeeds();
+    std::fs::write(folder.path("whole"), stacks.repeat(2)).unwrap();
     // Opening waits for heft, which then reads for as long as the file stays open.
-    let hold = |name: &str| File::options().write(true).open(folder.path(name)).unwrap();
-    let piped = folder.shell("heft report piped").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let mut piped_input = hold("piped");
-    let watched = ["report", "jeprof"].map(|name| {
+    let feed = |name: &str| {
+        let mut input = File::options().write(true).open(folder.path(name)).unwrap();
+        input.write_all(stacks.as_bytes()).map(|()| input).unwrap()
+    };
+    let piped = folder.shell("heft report first").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let piped_input = feed("first");
+    // A pipe has no length, so it gets a spinner. Beside a file of twice its length, it fills half of the bar.
+    let watched = [
+        ("second", "report second", "reading second"),
+        ("third", "report third whole", "=>            ] reading 2 files"),
+        ("fourth", "jeprof --text fourth", "reading fourth"),
+    ];
+    let watched = watched.map(|(name, command, bar)| {
         let screen = Screen::new();
-        let options = if name == "jeprof" { "--text" } else { "" };
-        (screen.start(folder.shell(&format!("heft {name} {name} {options}"))), screen, hold(name), name)
+        (screen.start(folder.shell(&format!("heft {command}"))), screen, feed(name), bar)
     });
-    for (mut heft, mut screen, mut input, name) in watched {
-        screen.read_until(&format!("reading {name}"));
-        input.write_all(FOLDED_STACKS.as_bytes()).unwrap();
+    for (mut heft, mut screen, input, bar) in watched {
+        screen.read_until(bar);
         drop(input);
         let text = screen.read_to_end();
-        let after_bar = &text[text.rfind(&format!("reading {name}")).unwrap()..];
-        let (cleared, answered) = (after_bar.rfind("\x1b[2K").unwrap(), after_bar.find("parse").unwrap());
-        assert!(heft.wait().unwrap().success() && cleared < answered, "{text:?}");
+        let (cleared, answered) = (text.rfind("\x1b[2K").unwrap(), text.find("parse").unwrap());
+        assert!(heft.wait().unwrap().success() && (text.rfind(bar).unwrap()..answered).contains(&cleared), "{text:?}");
     }
-    piped_input.write_all(FOLDED_STACKS.as_bytes()).unwrap();
     drop(piped_input);
     let finished = Finished::from(piped.wait_with_output().unwrap()).succeeds();
-    assert!(!finished.stderr.contains(ESCAPE) && !finished.stderr.contains("reading"), "{}", finished.stderr);
+    assert!(!finished.stderr.contains('\x1b') && !finished.stderr.contains("reading"), "{}", finished.stderr);
 }
