@@ -69,6 +69,8 @@ Release: 1
 Summary: $summary
 License: MIT
 Suggests: graphviz
+# Only those who link to the library need it.
+%global __requires_exclude pkg-config
 
 %description
 $description
