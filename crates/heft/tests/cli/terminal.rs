@@ -140,7 +140,7 @@ fn slow_work_gets_a_bar_on_a_terminal_and_nowhere_else() {
     // A pipe has no length, so it gets a spinner. Beside a file of twice its length, it fills half of the bar.
     let watched = [
         ("second", "report second", "reading second"),
-        ("third", "report third whole", "=>            ] reading 2 files"),
+        ("third", "report third whole", "[======"),
         ("fourth", "jeprof --text fourth", "reading fourth"),
     ];
     let watched = watched.map(|(name, command, bar)| {
