@@ -1,7 +1,7 @@
 //! The bytes of an ELF file.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::ops::{Deref, Range};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
@@ -9,6 +9,8 @@ use std::sync::Arc;
 
 use object::read::elf::ElfFile64;
 use object::{CompressionFormat, NativeEndian, Object, ObjectSection};
+
+use crate::inflate::inflate;
 
 /// No section may claim to expand by more than this.
 const MAX_EXPANSION: u64 = 1100;
@@ -53,6 +55,12 @@ impl From<Vec<u8>> for Image {
     }
 }
 
+impl Default for Image {
+    fn default() -> Self {
+        Vec::new().into()
+    }
+}
+
 impl Image {
     fn owning(whole: Arc<dyn Deref<Target = [u8]> + Send + Sync>) -> Self {
         Self { part: &raw const **whole, whole }
@@ -75,6 +83,16 @@ impl Image {
         Self::map(&path.is_file().then(|| File::open(path).ok())??).ok()
     }
 
+    /// The same, if it has this build id.
+    pub fn open_build(path: &Path, build_id: &[u8]) -> Option<Self> {
+        Self::open(path).filter(|image| image.build_id() == Some(build_id))
+    }
+
+    /// Whether it names more than the functions that it exports.
+    pub(crate) fn has_symbols(&self) -> bool {
+        self.elf().is_some_and(|elf| !elf.elf_symbol_table().is_empty()) || crate::dwarf::is_in(self)
+    }
+
     pub(crate) fn elf(&self) -> Option<Elf<'_>> {
         Elf::parse(&**self).ok()
     }
@@ -94,13 +112,7 @@ impl Image {
         let size = place.uncompressed_size.min(place.compressed_size.saturating_mul(MAX_EXPANSION));
         match place.format {
             CompressionFormat::None => Some(stored),
-            CompressionFormat::Zlib => {
-                let mut bytes = Vec::with_capacity(size as usize);
-                flate2::bufread::ZlibDecoder::new(&*stored).take(size).read_to_end(&mut bytes).ok()?;
-                Some(bytes.into())
-            }
-            CompressionFormat::Zstandard => Some(zstd::bulk::decompress(&stored, size as usize).ok()?.into()),
-            _ => None,
+            format => inflate(format, &stored, size),
         }
     }
 }

@@ -5,9 +5,11 @@ mod debug_file;
 mod demangle;
 mod dwarf;
 mod image;
+mod inflate;
 mod layout;
 mod linkage;
 mod symbol_table;
+mod units;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};

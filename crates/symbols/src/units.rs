@@ -1,0 +1,196 @@
+//! Which units of debug data describe an address. A library has thousands, and a profile has frames in a few.
+
+use std::cell::OnceCell;
+
+use addr2line::Context;
+use gimli::{DebugInfoOffset, EndianReader, NativeEndian, SectionId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Image;
+
+pub type Reader = EndianReader<NativeEndian, Image>;
+
+/// The others describe variables, types and macros.
+const NEEDED: [SectionId; 9] = [
+    SectionId::DebugAbbrev,
+    SectionId::DebugAddr,
+    SectionId::DebugAranges,
+    SectionId::DebugLine,
+    SectionId::DebugLineStr,
+    SectionId::DebugRanges,
+    SectionId::DebugRngLists,
+    SectionId::DebugStr,
+    SectionId::DebugStrOffsets,
+];
+
+/// One file's debug data, decompressed.
+struct Sections {
+    units: Image,
+    others: FxHashMap<SectionId, Image>,
+}
+
+impl Sections {
+    fn of(image: &Image) -> Self {
+        let units = || image.section(SectionId::DebugInfo.name()).unwrap_or_default();
+        let others = || NEEDED.into_iter().filter_map(|id| Some((id, image.section(id.name())?))).collect();
+        // The units take as long to decompress as all the rest.
+        std::thread::scope(|scope| {
+            let helper = std::thread::Builder::new().spawn_scoped(scope, others);
+            Self { units: units(), others: helper.ok().and_then(|helper| helper.join().ok()).unwrap_or_else(others) }
+        })
+    }
+
+    /// With only `part` of the units, if that is given.
+    fn dwarf(&self, part: Option<&Image>) -> gimli::Dwarf<Reader> {
+        let Ok(dwarf) = gimli::Dwarf::load(|id| {
+            let bytes = match id {
+                SectionId::DebugInfo => part.or(Some(&self.units)),
+                // It knows units by their places in the whole.
+                SectionId::DebugAranges if part.is_some() => None,
+                _ => self.others.get(&id),
+            };
+            Ok::<_, std::convert::Infallible>(Reader::new(bytes.cloned().unwrap_or_default(), NativeEndian))
+        });
+        dwarf
+    }
+}
+
+struct Span {
+    range: gimli::Range,
+    unit: usize,
+    /// The greatest end of this span and those before it.
+    reach: u64,
+}
+
+/// Sorted by start. They may overlap.
+struct Spans(Vec<Span>);
+
+impl Spans {
+    fn new(mut ranges: Vec<(gimli::Range, usize)>) -> Self {
+        // The linker puts the code that it discards at 0.
+        ranges.retain(|(range, _)| range.begin != 0);
+        ranges.sort_unstable();
+        let mut reach = 0;
+        let spans = ranges.into_iter().map(|(range, unit)| {
+            reach = range.end.max(reach);
+            Span { range, unit, reach }
+        });
+        Self(spans.collect())
+    }
+
+    fn units_at(&self, address: u64) -> impl Iterator<Item = usize> {
+        let before = &self.0[..self.0.partition_point(|span| span.range.begin <= address)];
+        let near = before.iter().rev().take_while(move |span| address < span.reach);
+        near.filter(move |span| address < span.range.end).map(|span| span.unit)
+    }
+}
+
+/// A unit is known by its offset, and parsed when an address first falls in it.
+pub struct Units {
+    own: Sections,
+    /// What `dwz` has moved out.
+    shared: Option<Sections>,
+    dwarf: gimli::Dwarf<Reader>,
+    /// From `.debug_aranges`, which clang leaves out.
+    listed: Spans,
+    unlisted: OnceCell<Spans>,
+    /// `None` for a unit that cannot be read without the others.
+    parsed: FxHashMap<usize, OnceCell<Option<Box<Context<Reader>>>>>,
+    whole: OnceCell<Option<Context<Reader>>>,
+}
+
+impl Units {
+    pub fn new(image: &Image, shared: Option<&Image>) -> Self {
+        let (own, shared) = (Sections::of(image), shared.map(Sections::of));
+        let dwarf = own.dwarf(None);
+        let listed = Spans::new(listed_ranges(&dwarf));
+        let parsed = headers(&dwarf).map(|(offset, _)| (offset, OnceCell::new())).collect();
+        Self { own, shared, dwarf, listed, unlisted: OnceCell::new(), parsed, whole: OnceCell::new() }
+    }
+
+    /// The likeliest first.
+    pub fn at(&self, address: u64) -> impl Iterator<Item = &Context<Reader>> {
+        let unlisted = std::iter::once_with(move || self.unlisted.get_or_init(|| self.find_unlisted()));
+        let units = self.listed.units_at(address).chain(unlisted.flat_map(move |spans| spans.units_at(address)));
+        units.filter_map(|unit| {
+            let alone = self.parsed.get(&unit)?.get_or_init(|| self.parse_alone(unit).map(Box::new));
+            alone.as_deref().or_else(|| self.whole.get_or_init(|| self.context(None)).as_ref())
+        })
+    }
+
+    fn find_unlisted(&self) -> Spans {
+        let (listed, mut found) = (FxHashSet::from_iter(self.listed.0.iter().map(|span| span.unit)), Vec::new());
+        for (offset, header) in headers(&self.dwarf).filter(|(offset, _)| !listed.contains(offset)) {
+            if let Ok(mut ranges) = self.dwarf.unit(header).and_then(|unit| self.dwarf.unit_ranges(&unit)) {
+                found.extend(std::iter::from_fn(|| Some((ranges.next().ok()??, offset))));
+            }
+        }
+        Spans::new(found)
+    }
+
+    fn parse_alone(&self, unit: usize) -> Option<Context<Reader>> {
+        let header = self.dwarf.debug_info.header_from_offset(DebugInfoOffset(unit)).ok()?;
+        is_self_contained(&self.dwarf, &header).ok()?.then_some(())?;
+        let end = unit.checked_add(header.length_including_self())?;
+        self.context(Some(&self.own.units.slice(unit as u64..end as u64)?))
+    }
+
+    fn context(&self, part: Option<&Image>) -> Option<Context<Reader>> {
+        let mut dwarf = self.own.dwarf(part);
+        if let Some(shared) = &self.shared {
+            dwarf.set_sup(shared.dwarf(part.map(|_| Image::default()).as_ref()));
+        }
+        Context::from_dwarf(dwarf).ok()
+    }
+}
+
+fn headers(dwarf: &gimli::Dwarf<Reader>) -> impl Iterator<Item = (usize, gimli::UnitHeader<Reader>)> + use<> {
+    let mut units = dwarf.units();
+    std::iter::from_fn(move || units.next().ok()?)
+        .filter_map(|header| Some((header.offset().as_debug_info_offset()?.0, header)))
+}
+
+fn listed_ranges(dwarf: &gimli::Dwarf<Reader>) -> Vec<(gimli::Range, usize)> {
+    let (mut sets, mut ranges) = (dwarf.debug_aranges.headers(), Vec::new());
+    while let Ok(Some(set)) = sets.next() {
+        let (mut entries, unit) = (set.entries(), set.debug_info_offset().0);
+        // After an error, the iterator either goes on to the next entry or ends.
+        let entries = std::iter::from_fn(|| entries.next().transpose()).flatten();
+        ranges.extend(entries.map(|entry| (entry.range(), unit)));
+    }
+    ranges
+}
+
+/// Whether no function takes its name from another unit, as after `dwz` or link-time optimisation.
+fn is_self_contained(dwarf: &gimli::Dwarf<Reader>, unit: &gimli::UnitHeader<Reader>) -> gimli::Result<bool> {
+    use gimli::constants::*;
+    let leads_out = |attribute: &gimli::AttributeSpecification| {
+        [DW_AT_abstract_origin, DW_AT_specification].contains(&attribute.name())
+            && ![DW_FORM_ref1, DW_FORM_ref2, DW_FORM_ref4, DW_FORM_ref8, DW_FORM_ref_udata].contains(&attribute.form())
+    };
+    let abbreviations = dwarf.abbreviations(unit)?;
+    let mut entries = unit.entries_raw(&abbreviations, None)?;
+    while !entries.is_empty() {
+        let Some(entry) = entries.read_abbreviation()? else { continue };
+        let is_function = [DW_TAG_subprogram, DW_TAG_inlined_subroutine].contains(&entry.tag());
+        if is_function && entry.attributes().iter().any(leads_out) {
+            return Ok(false);
+        }
+        entries.skip_attributes(entry.attributes())?;
+    }
+    Ok(true)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Spans;
+
+    #[test]
+    fn a_span_is_found_behind_those_that_it_encloses() {
+        let ranges =
+            [(0, 900), (10, 100), (20, 30), (40, 50), (200, 210)].map(|(begin, end)| gimli::Range { begin, end });
+        let spans = Spans::new(ranges.into_iter().zip(0..).collect());
+        let at = |address| spans.units_at(address).collect::<Vec<_>>();
+        assert_eq!([at(5), at(45), at(60), at(100), at(200)], [vec![], vec![3, 1], vec![1], vec![], vec![4]]);
+    }
+}
