@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
+use heft_import::debuginfod::Debuginfod;
 use heft_import::remote::{Remote, is_url};
 use heft_import::{Dump, Input, Lookup, Resolver};
 use heft_profile::query::{Metric, Query};
@@ -62,6 +64,7 @@ impl Loaded {
         let lookup = Lookup {
             program: program.map(PathBuf::from),
             prefixes: options.library_prefixes.clone(),
+            server: Debuginfod::from_environment(say)?.map(|server| Arc::new(server) as _),
             ..Lookup::default()
         };
         let (frames, samples, base, dumps) = Default::default();

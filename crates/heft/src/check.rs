@@ -15,7 +15,8 @@ use heft_profile::query::{Filters, Selection};
 use heft_report::evidence::check;
 use regex::Regex;
 
-use crate::options::{DumpOptions, OutputOptions};
+use crate::lookup::LookupOptions;
+use crate::options::OutputOptions;
 use crate::{BAD_INPUT, terminal};
 
 const OVER_BUDGET: u8 = 1;
@@ -59,7 +60,7 @@ pub struct Arguments {
     prune: Vec<Regex>,
 
     #[command(flatten)]
-    dumps: DumpOptions,
+    places: LookupOptions,
     #[command(flatten)]
     output: OutputOptions,
 }
@@ -80,8 +81,8 @@ impl Arguments {
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let budget = arguments.budget()?;
-    let profile = arguments.dumps.open(&arguments.files)?;
-    let base = arguments.base.as_ref().map(|base| arguments.dumps.open(std::slice::from_ref(base))).transpose()?;
+    let profile = arguments.places.open(&arguments.files)?;
+    let base = arguments.base.as_ref().map(|base| arguments.places.open(std::slice::from_ref(base))).transpose()?;
     let filters = Filters { prune: arguments.prune, ..Filters::default() };
     let answer = Check::new(&profile, base.as_ref(), &budget, &Selection::default(), &filters)?;
     arguments.output.write(&answer, check::write_text, check::write_json)?;

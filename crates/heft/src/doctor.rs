@@ -11,7 +11,7 @@ use heft_profile::FaultSource;
 use heft_record::Trial;
 use heft_report::checklist::{self, Item};
 use heft_report::graphviz;
-use heft_symbols::{Image, Symbols};
+use heft_symbols::{Image, Lookup, NamingFiles};
 
 use crate::terminal;
 
@@ -59,7 +59,7 @@ fn read_lines_of_libc() -> Result<(), String> {
         .filter(is_libc)
         .find_map(|path| Some((path, Image::open(path)?)))
         .ok_or("heft cannot find its own C library; mount /proc")?;
-    Symbols::load(&image, path, &[]).has_lines().then_some(()).ok_or(format!(
+    NamingFiles::of(&image, path, &Lookup::default()).has_lines().then_some(()).ok_or(format!(
         "{} has none here; install them with `sudo apt install libc6-dbg` or `sudo dnf debuginfo-install glibc`",
         path.display()
     ))

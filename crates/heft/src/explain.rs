@@ -10,7 +10,8 @@ use heft_profile::query::{Moment, Selection};
 use heft_report::evidence::{churn, growth, rss};
 use regex::Regex;
 
-use crate::options::{DumpOptions, OutputOptions, SelectionOptions, StackOptions};
+use crate::lookup::LookupOptions;
+use crate::options::{OutputOptions, SelectionOptions, StackOptions};
 use crate::report::parse_moment;
 use crate::{BAD_INPUT, terminal};
 
@@ -42,7 +43,7 @@ pub struct Arguments {
     #[command(flatten)]
     stacks: StackOptions,
     #[command(flatten)]
-    dumps: DumpOptions,
+    places: LookupOptions,
     #[command(flatten)]
     output: OutputOptions,
 }
@@ -58,10 +59,10 @@ enum Question {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let Arguments { question, files, at, selected, stacks, dumps, output } = arguments;
+    let Arguments { question, files, at, selected, stacks, places, output } = arguments;
     let (selection, filters) = (selected.selection(), stacks.filters());
     ensure!(at.is_none() || matches!(question, Question::Rss), "--at applies to rss; give --from and --to instead");
-    let profile = dumps.open(&files)?;
+    let profile = places.open(&files)?;
     let (is_answered, quality) = match question {
         Question::Rss => {
             let answer = Ledger::new(&profile, &Selection { at: at.unwrap_or(Moment::Peak), ..selection }, &filters)?;

@@ -6,6 +6,7 @@ mod explain;
 mod generate;
 mod huge_pages;
 mod library;
+mod lookup;
 mod options;
 mod publish;
 mod record;
@@ -13,6 +14,7 @@ mod record;
 mod reference;
 mod report;
 mod status_line;
+mod symbolize;
 mod ui;
 mod watched_history;
 
@@ -57,6 +59,7 @@ enum Command {
     Explain(explain::Arguments),
     Check(check::Arguments),
     Ui(ui::Arguments),
+    Symbolize(symbolize::Arguments),
     /// Read heap dumps with jeprof's command line
     #[command(after_help = heft_classic::help(Tool::Jeprof))]
     Jeprof(ClassicArguments),
@@ -92,6 +95,7 @@ fn main() -> ExitCode {
         Command::Report(arguments) => report::run(*arguments).map(|()| ExitCode::SUCCESS),
         Command::Explain(arguments) => explain::run(arguments),
         Command::Check(arguments) => check::run(arguments),
+        Command::Symbolize(arguments) => symbolize::run(arguments).map(|()| ExitCode::SUCCESS),
         Command::Ui(arguments) => ui::run(arguments),
         Command::Doctor(arguments) => doctor::run(arguments).map(|()| ExitCode::SUCCESS),
         Command::Completions(script) => script.print(Arguments::command()).map(|()| ExitCode::SUCCESS),

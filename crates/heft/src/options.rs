@@ -1,22 +1,16 @@
 //! The options that the commands which read recordings have in common.
 
-use std::cell::Cell;
-use std::fs::File;
 use std::io::{self, BufWriter, StdoutLock, Write};
-use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
-use heft_import::Lookup;
-use heft_profile::Profile;
 use heft_profile::query::{Filters, Selection};
 use heft_report::{Style, units};
 use regex::Regex;
 
 use crate::report::SUMMARY_ROWS;
 use crate::terminal::{self, progress};
-use crate::watched_history;
 
 #[derive(Args)]
 #[command(next_help_heading = "Selection")]
@@ -72,64 +66,6 @@ impl StackOptions {
         let [focus, ignore, prune, prune_library] =
             [&self.focus, &self.ignore, &self.prune, &self.prune_library].map(Vec::clone);
         Filters { focus, ignore, prune, prune_library, hide_system: self.hide_system }
-    }
-}
-
-#[derive(Args, Default)]
-#[command(next_help_heading = "Names for dumps")]
-pub struct DumpOptions {
-    /// The program that a dump was made from, if it has moved
-    #[arg(long, value_name = "PATH")]
-    binary: Option<PathBuf>,
-    /// Look for a dump's libraries under here first
-    #[arg(long, value_name = "DIR")]
-    sysroot: Vec<PathBuf>,
-    /// Also look here for separate debug files
-    #[arg(long, value_name = "DIR")]
-    debug_dir: Vec<PathBuf>,
-}
-
-pub fn begin_reading(paths: &[PathBuf]) {
-    match paths {
-        [] => {}
-        [path] => progress::step(&format!("reading {}", path.display())),
-        _ => progress::step(&format!("reading {} files", paths.len())),
-    }
-}
-
-impl DumpOptions {
-    pub fn lookup(&self) -> Result<Lookup> {
-        if let Some(binary) = &self.binary {
-            File::open(binary).with_context(|| format!("cannot read {}", binary.display()))?;
-        }
-        let (program, prefixes, debug_directories) =
-            (self.binary.clone(), self.sysroot.clone(), self.debug_dir.clone());
-        Ok(Lookup { program, prefixes, debug_directories })
-    }
-
-    pub fn open_all(&self, paths: &[PathBuf]) -> Result<Vec<Profile>> {
-        let length = paths.iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum();
-        let read = Cell::new(0);
-        let on_read = |bytes| {
-            read.update(|sum| sum + bytes);
-            progress::reach(read.get(), length);
-        };
-        begin_reading(paths);
-        let mut profiles = heft_import::open_profiles(paths, &self.lookup()?, &on_read)?;
-        profiles.iter_mut().for_each(watched_history::watch);
-        progress::step("adding up");
-        Ok(profiles)
-    }
-
-    /// One recording, or one numbered series of dumps.
-    pub fn open(&self, paths: &[PathBuf]) -> Result<Profile> {
-        let [profile] = <[Profile; 1]>::try_from(self.open_all(paths)?).map_err(|profiles| {
-            anyhow!(
-                "these files are {} separate runs; give one recording, or one numbered series of dumps",
-                profiles.len()
-            )
-        })?;
-        Ok(profile)
     }
 }
 

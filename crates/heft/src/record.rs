@@ -11,8 +11,9 @@ use heft_profile::{Ending, FaultSource};
 use heft_record::{Error, FaultOptions, MAX_BUFFER, MAX_STACK_SAMPLE, MIN_BUFFER, Options, Recording, Subject};
 use heft_report::{names, units};
 
+use crate::lookup::{LookupOptions, parse_directory};
 use crate::status_line::StatusLine;
-use crate::{publish, report, terminal, ui};
+use crate::{publish, report, symbolize, terminal, ui};
 
 const EXAMPLES: &str = "Examples:
   heft record -- ./server --port 8080
@@ -69,9 +70,12 @@ pub struct Arguments {
     /// Keep at most this many machine frames of a stack, the innermost; 0 for no stacks
     #[arg(long, value_name = "N", default_value_t = 8192, value_parser = value_parser!(u32).range(..=1_000_000))]
     max_depth: u32,
-    /// Also look here for separate debug files
-    #[arg(long, value_name = "DIR")]
+    /// Also look here for debug files, and for binaries that were not stripped
+    #[arg(long, value_name = "DIR", value_parser = parse_directory)]
     debug_dir: Vec<PathBuf>,
+    /// Also look under here for usr/lib/debug, and for binaries that were not stripped
+    #[arg(long, value_name = "DIR", value_parser = parse_directory)]
+    sysroot: Vec<PathBuf>,
     /// Afterwards, serve the recording in the web app until Ctrl-C
     #[arg(long)]
     open: bool,
@@ -149,7 +153,9 @@ impl Arguments {
             buffer_bytes: self.buffer,
             max_depth: self.max_depth,
             max_file_bytes: self.max_size,
-            debug_directories: self.debug_dir,
+            lookup: LookupOptions::of_directories(self.sysroot, self.debug_dir)
+                .lookup()
+                .map_err(|it| it.to_string())?,
         })
     }
 }
@@ -170,6 +176,7 @@ pub fn run(arguments: Arguments) -> u8 {
             return crate::BAD_INPUT;
         }
     };
+    let lookup = options.lookup.clone();
     let mut recording = match Recording::start(options) {
         Ok(recording) => recording,
         Err(error) => return fail(&error),
@@ -178,16 +185,30 @@ pub fn run(arguments: Arguments) -> u8 {
     publisher.start(recording.path());
     let failure = recording.record(&mut StatusLine::new(!is_quiet)).err().as_ref().map(fail);
     publisher.finish();
-    if failure.is_none()
-        && let Err(error) = summarise(recording.path(), is_quiet)
-    {
-        terminal::progress::end();
-        terminal::say(&format!("cannot summarise the recording: {error:#}"));
-    }
-    if recording.is_running() {
+    let path = recording.path().to_owned();
+    let conclude = |may_download: bool| {
+        // A pipe or a device cannot be read back.
+        if failure.is_some() || !path.is_file() {
+            return;
+        }
+        if may_download && let Err(error) = symbolize::complete(&path, &lookup) {
+            terminal::say(&format!("cannot add names to the recording: {error:#}"));
+        }
+        if let Err(error) = summarise(&path, is_quiet) {
+            terminal::progress::end();
+            terminal::say(&format!("cannot summarise the recording: {error:#}"));
+        }
+    };
+    // While the command runs, heft must pass its signals on, and so waits for no server.
+    let ending = if recording.is_running() {
+        conclude(false);
         terminal::say("the recording is over, and the command runs on unprofiled; waiting for it");
-    }
-    let (path, ending) = (recording.path().to_owned(), recording.wait());
+        recording.wait()
+    } else {
+        let ending = recording.wait();
+        conclude(lookup.server.is_some());
+        ending
+    };
     if opens
         && failure.is_none()
         && let Err(error) = ui::open(&path)
@@ -205,10 +226,6 @@ pub fn run(arguments: Arguments) -> u8 {
 
 /// On stderr, since stdout is the command's.
 fn summarise(path: &Path, is_quiet: bool) -> anyhow::Result<()> {
-    // A pipe or a device cannot be read back.
-    if !path.is_file() {
-        return Ok(());
-    }
     if !is_quiet {
         terminal::progress::step("summing up the recording");
     }

@@ -9,21 +9,26 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
+use heft_import::Lookup;
 use heft_profile::query::browse::IndexedProfile;
 use heft_profile::query::{Grouping, Metric, Moment, Nesting, Quality, Selection, Statistics, Summary, Unit};
 use heft_profile::{FaultKind, Profile, Query};
 use heft_report::drawing::Drawing;
+use heft_report::source::{self, Excerpt};
 use heft_report::{
     Style, callgrind, csv, events, flamegraph, folded, graphviz, html, json, pprof, statistics, summary, text, trace,
     units,
 };
+use regex::Regex;
 
-use crate::options::{DumpOptions, SelectionOptions, StackOptions};
+use crate::lookup::{LookupOptions, parse_directory};
+use crate::options::{SelectionOptions, StackOptions};
 use crate::terminal::{self, progress};
 
 pub const SUMMARY_ROWS: usize = 5;
 const TABLE_ROWS: usize = 20;
 const STACK_ROWS: usize = 5;
+const SOURCE_FUNCTIONS: usize = 10;
 const EVENT_ROWS: usize = 100;
 const GRAPH_NODES: usize = 40;
 
@@ -34,6 +39,7 @@ const EXAMPLES: &str = "Examples:
   heft report run.heft --metric live --base 10s             what grew after warm-up
   heft report new.heft --metric live --at peak --base old.heft
   heft report run.heft --metric fault-time --by file        which files the program waited for
+  heft report run.heft --source parse --at peak             the source of parse*, line by line
   heft report run.heft --stats                              faults by kind, process and thread
   heft report run.heft --format html -o run.html            one page, for a bug report
   heft report jeprof.1.0.f.heap --format pprof -o heap.pb.gz
@@ -67,6 +73,9 @@ pub struct Arguments {
     /// List faults, the earliest first
     #[arg(long, conflicts_with = "by")]
     events: bool,
+    /// Show the source of matching functions, with each line's figures
+    #[arg(long, value_name = "RE", conflicts_with_all = ["by", "stats", "events", "invert"])]
+    source: Option<Regex>,
 
     /// When to look, for live, mapped and resident [default: end]
     #[arg(long, value_name = "peak|end|TIME", value_parser = parse_moment, help_heading = "Selection")]
@@ -84,7 +93,10 @@ pub struct Arguments {
     invert: bool,
 
     #[command(flatten)]
-    dumps: DumpOptions,
+    places: LookupOptions,
+    /// Look here first for source files
+    #[arg(long, value_name = "DIR", value_parser = parse_directory, help_heading = "Names", requires = "source")]
+    source_dir: Vec<PathBuf>,
 
     /// Show this many rows, or all for 0 [default: 20 in text, 100 events, 40 in a graph, otherwise all]
     #[arg(long, value_name = "N", help_heading = "Output")]
@@ -166,14 +178,18 @@ impl Arguments {
             unit: if self.blocks { Unit::Count } else { metric.unit() },
             selection: Selection { at, base: self.base_time(), kinds: self.kind.clone(), ..self.selected.selection() },
             filters: self.stacks.filters(),
-            grouping: if self.format == Format::Callgrind { Grouping::Line } else { self.by.unwrap_or_default() },
+            grouping: if self.format == Format::Callgrind || self.source.is_some() {
+                Grouping::Line
+            } else {
+                self.by.unwrap_or_default()
+            },
             invert: self.invert,
         })
     }
 
     /// What to subtract, unless `--base` is a time.
     fn bases(&self) -> Result<Vec<Profile>> {
-        self.dumps.open_all(if self.base_time().is_none() { self.base.as_slice() } else { &[] })
+        self.places.open_all(if self.base_time().is_none() { self.base.as_slice() } else { &[] })
     }
 
     fn keep_off_terminal(&self, what: &str) -> Result<()> {
@@ -217,11 +233,14 @@ impl Arguments {
 pub fn run(arguments: Arguments) -> Result<()> {
     // Wrong options are refused before any file is read.
     arguments.query(Metric::Live)?;
-    let profiles = arguments.dumps.open_all(&arguments.files)?;
+    let profiles = arguments.places.open_all(&arguments.files)?;
     let is_held = |metric: &Metric| profiles.iter().all(|profile| profile.run.holds(*metric));
     let usual_metric = [Metric::Live, Metric::Allocated, Metric::Faults].into_iter().find(is_held);
     let is_for_heap = arguments.blocks || arguments.at.is_some();
     let query = arguments.query(usual_metric.filter(|_| !is_for_heap).unwrap_or_default())?;
+    if let Some(pattern) = &arguments.source {
+        return write_source(&arguments, &query, &profiles, pattern);
+    }
     match arguments.format {
         _ if arguments.stats.is_some() || arguments.events => write_faults(&arguments, &query, &profiles),
         Format::Pprof => write_pprof(&arguments, &query, &profiles),
@@ -303,6 +322,27 @@ fn write_table(arguments: &Arguments, query: &Query, profiles: &[Profile]) -> Re
     {
         terminal::say("note: --invert changes only whole stacks; add --by stack");
     }
+    terminal::say_quality(&table.quality);
+    Ok(())
+}
+
+fn write_source(arguments: &Arguments, query: &Query, profiles: &[Profile], pattern: &Regex) -> Result<()> {
+    ensure!(matches!(arguments.format, Format::Text | Format::Json), "--source is text or json");
+    let (bases, is_json) = (arguments.bases()?, arguments.format == Format::Json);
+    let mut table = query.run(&Vec::from_iter(profiles), &Vec::from_iter(&bases))?;
+    let listings = table.listings(pattern);
+    ensure!(!listings.is_empty(), "no function that matches `{pattern}` has a share in `{}`", query.metric.name());
+    if profiles.len() + bases.len() > 1 {
+        table.quality.warnings.push("lines are matched by number, so these runs must be of the same source".into());
+    }
+    let lookup = Lookup { source_directories: arguments.source_dir.clone(), ..arguments.places.lookup()? };
+    let recorded = profiles.iter().map(|profile| profile.run.started).min().unwrap_or_default();
+    let shown = listings.iter().take(arguments.top(if is_json { 0 } else { SOURCE_FUNCTIONS }));
+    let excerpts: Vec<_> = shown.map(|listing| Excerpt::of(listing, |file| lookup.sources(file), recorded)).collect();
+    arguments.write(|output, style| match is_json {
+        true => json::write_source(&table, &excerpts, output),
+        false => source::write_text(&table, &excerpts, listings.len() - excerpts.len(), style, output),
+    })?;
     terminal::say_quality(&table.quality);
     Ok(())
 }

@@ -9,9 +9,9 @@ use std::{env, thread};
 use anyhow::{Context, Result};
 use clap::Args;
 use heft_record::Caller;
-use heft_ui::Server;
+use heft_ui::{Lookup, Server};
 
-use crate::options::{DumpOptions, begin_reading};
+use crate::lookup::{LookupOptions, begin_reading, parse_directory};
 use crate::terminal;
 
 const EXAMPLES: &str = "Examples:
@@ -37,7 +37,10 @@ pub struct Arguments {
     no_open: bool,
 
     #[command(flatten)]
-    dumps: DumpOptions,
+    places: LookupOptions,
+    /// Look here first for source files
+    #[arg(long, value_name = "DIR", value_parser = parse_directory, help_heading = "Names")]
+    source_dir: Vec<PathBuf>,
 }
 
 /// Serves one file, in a browser.
@@ -45,9 +48,10 @@ pub fn open(file: &Path) -> Result<ExitCode> {
     run(Arguments { files: vec![file.into()], ..Arguments::default() })
 }
 
-pub fn run(Arguments { files, port, no_open, dumps }: Arguments) -> Result<ExitCode> {
+pub fn run(Arguments { files, port, no_open, places, source_dir }: Arguments) -> Result<ExitCode> {
+    let lookup = Lookup { source_directories: source_dir, ..places.lookup()? };
     begin_reading(&files);
-    let server = Server::new(&files, dumps.lookup()?, port.unwrap_or(0))?;
+    let server = Server::new(&files, lookup, port.unwrap_or(0))?;
     terminal::progress::end();
     writeln!(io::stdout(), "{}", server.url()).context("cannot print the address")?;
     terminal::say("serving the web app; Ctrl-C stops it");

@@ -1,10 +1,12 @@
 //! Other profilers' files. Each is known by its content, whatever it is called.
 
+pub mod debuginfod;
 pub mod dump;
 mod folded;
 mod foreign;
 mod heaptrack;
 mod htrace;
+pub mod late_names;
 mod pprof;
 pub mod remote;
 mod resolve;
@@ -19,7 +21,8 @@ use std::path::{Path, PathBuf};
 
 pub use dump::Dump;
 use heft_profile::Profile;
-pub use resolve::{Frame, Lookup, Resolver};
+pub use heft_symbols::Lookup;
+pub use resolve::{Frame, Resolver};
 use unpack::{Counted, Unpacked};
 
 pub enum Input {
@@ -61,15 +64,29 @@ pub struct Error {
     pub cause: Cause,
 }
 
+/// A recording is taken as it is.
 pub fn open(path: &Path) -> Result<Input, Error> {
-    open_with(path, &Lookup::default())
+    open_file(path, &Lookup::default(), &|_| {})
 }
 
+/// A recording also gets the names that can be found for it now.
 pub fn open_with(path: &Path, lookup: &Lookup) -> Result<Input, Error> {
     open_watched(path, lookup, &|_| {})
 }
 
 fn open_watched(path: &Path, lookup: &Lookup, on_read: &dyn Fn(u64)) -> Result<Input, Error> {
+    let mut input = open_file(path, lookup, on_read)?;
+    if let Input::Recording(profile) = &mut input
+        && profile.run.origin.is_none()
+    {
+        let findings = late_names::add_names(profile, lookup);
+        let refusals = late_names::refusals(profile, &findings, lookup);
+        profile.run.warnings.extend(refusals);
+    }
+    Ok(input)
+}
+
+fn open_file(path: &Path, lookup: &Lookup, on_read: &dyn Fn(u64)) -> Result<Input, Error> {
     let open = || {
         let (mut file, mut start) = (File::open(path)?, Vec::new());
         (&mut file).take(16).read_to_end(&mut start)?;

@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 use std::collections::hash_map::Entry;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use heft_pprof::{Mapping, Message, sample_types};
 use heft_profile::query::Metric;
-use heft_profile::{Amount, Flow, FrameId, LibraryId, Profile, Run, Scale, StackId, ThreadId, Total, file_name};
-use heft_symbols::{Image, Names, Symbols};
+use heft_profile::{Amount, Flow, FrameId, LibraryId, Profile, Run, Scale, StackId, ThreadId, Total};
+use heft_symbols::{Artefact, Image, Names, Symbols};
 use rustc_hash::FxHashMap;
 
 use crate::tables::{Magnitude, Place, Tables};
@@ -232,20 +232,18 @@ impl<'a> Reader<'a> {
 
     /// For a profile that came without names. Only a file with the same build id is believed.
     fn open(&mut self, library: LibraryId) -> Option<(Image, Symbols)> {
-        let (Lookup { program, prefixes, debug_directories }, library) =
-            (self.lookup, &mut self.tables.profile.libraries[library]);
-        let tails = [library.path.trim_start_matches('/'), file_name(&library.path)];
-        let prefixed = prefixes.iter().flat_map(|prefix| tails.map(|tail| prefix.join(tail)));
-        let paths = program.iter().cloned().chain(prefixed).chain([PathBuf::from(&library.path)]);
-        let mut files = paths.filter(|path| path.is_file()).filter_map(|path| Some((Image::open(&path)?, path)));
-        let Some((image, path)) = files.find(|(image, _)| image.build_id() == Some(&library.build_id[..])) else {
+        let (lookup, library) = (self.lookup, &mut self.tables.profile.libraries[library]);
+        let (path, build_id) = (Path::new(&library.path), &library.build_id);
+        // The profile has file offsets, which a debug file alone cannot make addresses of.
+        let download = || lookup.download(build_id, Artefact::Executable, path).map(|(image, _)| (image, path.into()));
+        let Some((image, path)) = lookup.library(path, build_id).or_else(download) else {
             library.problem = Some(match library.build_id.is_empty() {
                 true => "the profile has neither names nor a build id for it".into(),
                 false => "no file with its build id was found; see --binary and --sysroot".into(),
             });
             return None;
         };
-        let symbols = Symbols::load(&image, &path, debug_directories);
+        let symbols = Symbols::load(&image, &path, lookup);
         Some((image, symbols))
     }
 }

@@ -6,20 +6,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use heft_profile::file_name;
-use heft_symbols::{Code, Image, Scope, Symbols};
+use heft_symbols::{Code, Image, Lookup, Scope, Symbols};
 use rustc_hash::FxHashMap;
 
 use crate::dump::{Dump, Mapping};
-
-/// Where to look for a dump's files.
-#[derive(Clone, Debug, Default)]
-pub struct Lookup {
-    /// The executable, wherever it is now.
-    pub program: Option<PathBuf>,
-    /// Each is tried before a mapped path, and before ever shorter tails of it.
-    pub prefixes: Vec<PathBuf>,
-    pub debug_directories: Vec<PathBuf>,
-}
 
 pub struct Library {
     /// Where it was found, or else where it was mapped from.
@@ -155,9 +145,7 @@ impl Resolver {
     /// `places` are addresses, and their offsets in the file.
     fn find_library(&mut self, mapped: &str, is_program: bool, directory: &Path, places: &[(u64, u64)]) -> usize {
         let program = self.lookup.program.clone().filter(|_| is_program);
-        let tails =
-            || std::iter::successors(Some(mapped.trim_start_matches('/')), |tail| Some(tail.split_once('/')?.1));
-        let prefixed = self.lookup.prefixes.iter().flat_map(|prefix| tails().map(move |tail| prefix.join(tail)));
+        let prefixed = self.lookup.moved(Path::new(mapped));
         let nearby = [Some(directory), self.lookup.program.as_deref().and_then(Path::parent)];
         let nearby = nearby.into_iter().flatten().map(|directory| directory.join(file_name(mapped)));
         let candidates: Vec<PathBuf> =
@@ -223,13 +211,13 @@ impl Resolver {
                 by_library[library].push(frame);
             }
         }
-        let directories = &self.lookup.debug_directories;
+        let lookup = &self.lookup;
         std::thread::scope(|scope| {
             for (library, frames) in self.libraries.iter_mut().zip(by_library).filter(|(_, frames)| !frames.is_empty())
             {
                 let Library { path, image: Some(image), symbols, .. } = library else { continue };
                 scope.spawn(move || {
-                    let symbols = symbols.get_or_insert_with(|| Symbols::load(image, path, directories));
+                    let symbols = symbols.get_or_insert_with(|| Symbols::load(image, path, lookup));
                     frames.into_iter().for_each(|frame| frame.code = symbols.describe(frame.offset));
                 });
             }

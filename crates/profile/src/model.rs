@@ -116,6 +116,12 @@ impl Library {
     pub fn name(&self) -> &str {
         file_name(&self.path)
     }
+
+    /// Its build id, in words.
+    pub fn identity(&self) -> String {
+        let hex: String = self.build_id.iter().map(|byte| format!("{byte:02x}")).collect();
+        if hex.is_empty() { "no build id".into() } else { format!("build id {hex}") }
+    }
 }
 
 /// A machine frame: one instruction in a library.

@@ -20,6 +20,7 @@ use std::time::Duration;
 pub use error::Error;
 pub use heft_faults::MAX_STACK_SAMPLE;
 use heft_profile::FaultSource;
+use heft_symbols::Lookup;
 pub use heft_wire::{MAX_BYTES as MAX_BUFFER, MIN_BYTES as MIN_BUFFER};
 pub use launch::{Caller, cached_library};
 pub use recording::Recording;
@@ -49,8 +50,8 @@ pub struct Options {
     pub max_depth: u32,
     /// The file stays within this many bytes, by losing old detail.
     pub max_file_bytes: Option<u64>,
-    /// Where to look for debug files, besides the usual places.
-    pub debug_directories: Vec<PathBuf>,
+    /// Where to look for debug files, besides the usual places. Its server is never asked.
+    pub lookup: Lookup,
 }
 
 #[derive(Clone, Copy, Debug)]

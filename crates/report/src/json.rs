@@ -8,6 +8,8 @@ use heft_profile::{Amount, Ending, FaultSource};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
+use crate::source::Excerpt;
+
 #[derive(Serialize)]
 struct QualityFields<'a> {
     sampled: bool,
@@ -69,6 +71,15 @@ impl Serialize for Rows<'_> {
             frames: (table.query.grouping == Grouping::Stack).then(|| table.frames(row)),
         }))
     }
+}
+
+pub fn write_source(table: &Table, functions: &[Excerpt<'_>], output: &mut impl Write) -> io::Result<()> {
+    let mut fields = serde_json::to_value(QualityFields::from(&table.quality))?;
+    fields["metric"] = table.query.metric.name().into();
+    fields["unit"] = table.query.unit.name().into();
+    fields["total"] = table.total.into();
+    fields["functions"] = serde_json::to_value(functions)?;
+    write_line(&fields, output)
 }
 
 fn write_line(value: &impl Serialize, output: &mut impl Write) -> io::Result<()> {

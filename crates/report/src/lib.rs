@@ -14,6 +14,7 @@ pub mod json;
 mod markup;
 pub mod names;
 pub mod pprof;
+pub mod source;
 pub mod statistics;
 pub mod summary;
 mod svg;

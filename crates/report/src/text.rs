@@ -47,7 +47,7 @@ fn title(table: &Table) -> String {
     format!("{what}{kinds}{when}{change}")
 }
 
-fn signed(table: &Table, value: i64) -> String {
+pub(crate) fn signed(table: &Table, value: i64) -> String {
     format!("{}{}", if table.is_difference && value > 0 { "+" } else { "" }, units::value(value, table.query.unit))
 }
 

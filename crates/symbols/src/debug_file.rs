@@ -6,20 +6,28 @@ use std::path::{Path, PathBuf};
 
 use object::Object;
 
-use crate::Image;
+use crate::{Artefact, Image, Lookup, dwarf, hex};
 
-const SYSTEM_DIRECTORY: &str = "/usr/lib/debug";
+const SYSTEM_DIRECTORY: &str = "usr/lib/debug";
+/// How many of a directory's files are opened to see their build ids.
+const MAX_LISTED: usize = 4096;
 
-#[derive(Clone, Copy)]
 pub struct Search<'a> {
+    lookup: &'a Lookup,
     /// The file that refers to the one sought.
-    pub path: &'a Path,
-    pub directories: &'a [PathBuf],
+    path: &'a Path,
+    /// Files with the right name and another build's contents.
+    pub mismatches: Vec<PathBuf>,
 }
 
-impl Search<'_> {
-    fn directories(&self) -> impl Iterator<Item = &Path> {
-        self.directories.iter().map(PathBuf::as_path).chain([Path::new(SYSTEM_DIRECTORY)])
+impl<'a> Search<'a> {
+    pub fn new(lookup: &'a Lookup, path: &'a Path) -> Self {
+        Self { lookup, path, mismatches: Vec::new() }
+    }
+
+    fn directories(&self) -> Vec<PathBuf> {
+        let roots = self.lookup.prefixes.iter().map(PathBuf::as_path).chain([Path::new("/")]);
+        self.lookup.debug_directories.iter().cloned().chain(roots.map(|root| root.join(SYSTEM_DIRECTORY))).collect()
     }
 
     fn own_directory(&self) -> &Path {
@@ -27,39 +35,70 @@ impl Search<'_> {
     }
 
     fn by_build_id(&self, id: &[u8]) -> Vec<PathBuf> {
-        let hex: String = id.iter().map(|byte| format!("{byte:02x}")).collect();
+        let hex = hex(id);
         let Some((folder, name)) = hex.split_at_checked(2) else { return Vec::new() };
-        self.directories().map(|directory| directory.join(format!(".build-id/{folder}/{name}.debug"))).collect()
+        let layouts = [format!(".build-id/{folder}/{name}.debug"), format!("{hex}/debuginfo")];
+        self.directories().iter().flat_map(|directory| layouts.iter().map(|layout| directory.join(layout))).collect()
     }
 
-    fn by_name(&self, name: &[u8]) -> Vec<PathBuf> {
-        let (name, own) = (OsStr::from_bytes(name), self.own_directory());
-        let mirrored = own.strip_prefix("/").unwrap_or(own);
-        let elsewhere = self.directories().flat_map(|directory| [directory.join(mirrored), directory.into()]);
+    fn by_name(&self, name: &OsStr) -> Vec<PathBuf> {
+        let own = self.own_directory();
+        let roots = self.lookup.prefixes.iter().map(PathBuf::as_path).chain([Path::new("/")]);
+        let mirrored = { roots }.find_map(|root| own.strip_prefix(root).ok()).unwrap_or(own);
+        let elsewhere = self.directories().into_iter().flat_map(|directory| [directory.join(mirrored), directory]);
         [own.into(), own.join(".debug")].into_iter().chain(elsewhere).map(|directory| directory.join(name)).collect()
     }
 
-    /// The library's separate debug file, and where it is.
-    pub fn debug_file(&self, library: &Image) -> Option<(Image, PathBuf)> {
-        let (build_id, link) = (library.build_id(), library.elf()?.gnu_debuglink().ok().flatten());
-        let by_id = build_id.map(|id| self.by_build_id(id)).unwrap_or_default();
-        let by_link = link.map(|(name, _)| self.by_name(name)).unwrap_or_default();
-        by_id.into_iter().chain(by_link).filter(|path| path != self.path).find_map(|path| {
-            let image = Image::open(&path)?;
-            let is_match = match build_id {
-                Some(id) => image.build_id() == Some(id),
-                None => link.is_some_and(|(_, checksum)| crc32fast::hash(&image) == checksum),
-            };
-            is_match.then_some((image, path))
-        })
+    /// Where a debug file, or a copy that was not stripped, would be by its build id or its name.
+    fn named_places(&self, build_id: Option<&[u8]>, link: Option<&OsStr>) -> Vec<PathBuf> {
+        let mut places = build_id.map(|id| self.by_build_id(id)).unwrap_or_default();
+        let name = self.path.file_name().unwrap_or_default();
+        let suffixed = Path::new(name).with_added_extension("debug");
+        places.extend(link.into_iter().chain([suffixed.as_ref(), name]).flat_map(|name| self.by_name(name)));
+        places.extend(self.lookup.moved(self.path));
+        places
+    }
+
+    /// Files that may be the one sought, whatever they are called.
+    fn other_places(&self) -> impl Iterator<Item = PathBuf> + use<'a> {
+        let listings = self.lookup.debug_directories.iter().flat_map(std::fs::read_dir);
+        let listed = listings.flat_map(|entries| entries.flatten().take(MAX_LISTED)).map(|entry| entry.path());
+        self.lookup.program.iter().cloned().chain(listed)
+    }
+
+    /// The file that says most of a library's code, and where it is. The library itself need not be at hand.
+    pub fn debug_file(&mut self, library: Option<&Image>, build_id: Option<&[u8]>) -> Option<(Image, PathBuf)> {
+        let link = library.and_then(|library| library.elf()?.gnu_debuglink().ok()?);
+        let is_match = |image: &Image| match build_id {
+            Some(id) => image.build_id() == Some(id),
+            None => link.is_some_and(|(_, checksum)| crc32fast::hash(image) == checksum),
+        };
+        let named = self.named_places(build_id, link.map(|(name, _)| OsStr::from_bytes(name)));
+        let unnamed = build_id.map(|_| self.other_places()).into_iter().flatten();
+        let mut without_lines = None;
+        for (is_named, path) in named.into_iter().map(|path| (true, path)).chain(unnamed.map(|path| (false, path))) {
+            let Some(image) = Image::open(&path).filter(Image::has_symbols) else { continue };
+            match is_match(&image) {
+                true if dwarf::is_in(&image) => return Some((image, path)),
+                true => without_lines = without_lines.or(Some((image, path))),
+                false if is_named && path != self.path && !self.mismatches.contains(&path) => {
+                    self.mismatches.push(path)
+                }
+                false => {}
+            }
+        }
+        build_id.and_then(|id| self.lookup.download(id, Artefact::DebugFile, self.path)).or(without_lines)
     }
 
     /// The file into which `dwz` moved what several debug files have in common.
     pub fn shared_file(&self, debug_file: &Image) -> Option<Image> {
         let (name, id) = debug_file.elf()?.gnu_debugaltlink().ok()??;
         let named = self.own_directory().join(OsStr::from_bytes(name));
-        let mut images = [named].into_iter().chain(self.by_build_id(id)).filter_map(|path| Image::open(&path));
-        images.find(|image| image.build_id() == Some(id))
+        let in_system = named.strip_prefix(Path::new("/").join(SYSTEM_DIRECTORY)).ok();
+        let moved = self.directories().into_iter().filter_map(|directory| Some(directory.join(in_system?)));
+        let mut places = [named.clone()].into_iter().chain(moved).chain(self.by_build_id(id));
+        let download = || Some(self.lookup.download(id, Artefact::DebugFile, &named)?.0);
+        places.find_map(|path| Image::open_build(&path, id)).or_else(download)
     }
 }
 

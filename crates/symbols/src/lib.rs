@@ -8,11 +8,14 @@ mod image;
 mod inflate;
 mod layout;
 mod linkage;
+mod lookup;
+mod naming_files;
+pub mod perf_map;
 mod symbol_table;
 mod units;
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 pub use contents::{Contents, Version};
@@ -21,6 +24,8 @@ pub use dwarf::Scope;
 pub use image::Image;
 pub use layout::{Placed, UnwindSections};
 pub use linkage::{Loading, own_allocator, unhooked_allocator_calls};
+pub use lookup::{Artefact, Lookup, Server, hex};
+pub use naming_files::NamingFiles;
 use rustc_hash::FxHashMap;
 
 use crate::dwarf::Dwarf;
@@ -66,8 +71,15 @@ impl Names {
             let function = self.0.entry(scope.name?).or_insert_with_key(|name| demangle(name).into()).clone();
             Some(Location { function, file, line: scope.line })
         });
-        located.collect()
+        let mut locations: Vec<_> = located.collect();
+        locations.truncate(locations.iter().position(is_hefts_glue).unwrap_or(usize::MAX).max(1));
+        locations
     }
+}
+
+/// Whether it is what `heft.h` or the crate `heft-alloc` inline into a program. Like heft's other frames, those go.
+fn is_hefts_glue(location: &Location) -> bool {
+    &*location.function == "heft_allocated" || location.function.trim_start_matches('<').starts_with("heft_alloc::")
 }
 
 /// Everything that is known of one library's code.
@@ -77,20 +89,9 @@ pub struct Symbols {
 }
 
 impl Symbols {
-    /// `path` is where the library was found. Separate debug files are sought beside it, in `debug_directories` and in
-    /// the system's own.
-    pub fn load(image: &Image, path: &Path, debug_directories: &[PathBuf]) -> Self {
-        let search = debug_file::Search { path, directories: debug_directories };
-        let separate = if dwarf::is_in(image) { None } else { search.debug_file(image) };
-        let (debug_image, debug_path) = separate.as_ref().map_or((image, path), |(image, path)| (image, path));
-        let embedded = if separate.is_some() { None } else { debug_file::embedded_symbols(image) };
-        let table = SymbolTable::new([Some(image), separate.as_ref().map(|(image, _)| image), embedded.as_ref()]);
-        let shared = debug_file::Search { path: debug_path, ..search }.shared_file(debug_image);
-        Self { table, dwarf: Dwarf::load(debug_image, shared.as_ref()) }
-    }
-
-    pub fn has_lines(&self) -> bool {
-        self.dwarf.is_some()
+    /// `path` is where the library was found.
+    pub fn load(image: &Image, path: &Path, lookup: &Lookup) -> Self {
+        NamingFiles::of(image, path, lookup).load(lookup)
     }
 
     /// `address` is as the file numbers it.

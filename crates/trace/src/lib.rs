@@ -2,6 +2,7 @@
 //!
 //! Each kind of chunk has a module that both encodes and decodes it.
 
+mod amend;
 mod bytes;
 mod chunk;
 mod compact;
@@ -15,6 +16,7 @@ mod snapshots;
 mod tables;
 mod writer;
 
+pub use amend::amend;
 pub use chunk::looks_like_recording;
 pub use compact::compact;
 pub use facts::Fact;

@@ -37,9 +37,15 @@ pub struct Tables {
     site_count: u32,
     last_site_stack: StackId,
     name_ids: FxHashMap<Box<str>, NameId>,
+    earlier_names: usize,
 }
 
 impl Tables {
+    /// For adding names to a file that has `count` of them.
+    pub fn after_names(count: usize) -> Self {
+        Self { earlier_names: count, ..Self::default() }
+    }
+
     pub fn add_frame(&mut self, library: LibraryId, offset: u64) -> FrameId {
         self.frames.number(library.0.into());
         self.frames.number(offset);
@@ -102,7 +108,7 @@ impl Tables {
             return id;
         }
         self.names.bytes(name.as_bytes());
-        let id = NameId::new(self.name_ids.len());
+        let id = NameId::new(self.earlier_names + self.name_ids.len());
         self.name_ids.insert(name.into(), id);
         id
     }

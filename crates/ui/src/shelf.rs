@@ -37,7 +37,7 @@ pub struct Growing {
 }
 
 pub struct Shelf {
-    lookup: Lookup,
+    pub lookup: Lookup,
     recordings: Mutex<Vec<Option<Recording>>>,
 }
 
@@ -106,7 +106,7 @@ impl Shelf {
                 continue;
             };
             let (start, Ok(now)) = (Instant::now(), path.metadata().map(|file| file.len())) else { continue };
-            let reopened = (now != length).then(|| heft_import::open(&path));
+            let reopened = (now != length).then(|| heft_import::open_with(&path, &self.lookup));
             // Another run may have been recorded over it.
             if let Some(Ok(Input::Recording(profile))) = reopened
                 && profile.run.started == old.indexed.profile.run.started

@@ -30,8 +30,8 @@ pub struct CodeFiles {
     files: FxHashMap<u32, CodeFile>,
     /// The latest file of each path and inode.
     numbers: FxHashMap<(PathBuf, u64), u32>,
-    /// By file, or `None` for generated code, and by address.
-    frames: FxHashMap<(Option<u32>, u64), u32>,
+    /// By file, or for generated code by pid, and by address.
+    frames: FxHashMap<(Option<u32>, u32, u64), u32>,
     file_count: u32,
     frame_count: u32,
     kept_at_last_look: usize,
@@ -103,7 +103,7 @@ impl CodeFiles {
 
     /// `address` is inside the instruction, as the file numbers it.
     pub fn frame(&mut self, file: Option<u32>, address: u64, at: Place, queue: &mut Queue) -> u32 {
-        *self.frames.entry((file, address)).or_insert_with(|| {
+        *self.frames.entry((file, file.map_or(at.pid, |_| 0), address)).or_insert_with(|| {
             queue.push(at, What::Frame { file, address });
             self.frame_count += 1;
             self.frame_count - 1
@@ -117,7 +117,7 @@ impl CodeFiles {
                 queue.push(Place { time: 0, pid: 0, tid: 0 }, What::CodeFileReleased(number));
             }
             self.numbers.retain(|_, number| in_use.contains(number));
-            self.frames.retain(|(file, _), _| file.is_none_or(|number| in_use.contains(&number)));
+            self.frames.retain(|(file, ..), _| file.is_none_or(|number| in_use.contains(&number)));
             self.kept_at_last_look = self.files.len();
         }
     }

@@ -180,6 +180,8 @@ impl Folder {
         let path = format!("{}:{}", Path::new(HEFT).parent().unwrap().display(), std::env::var("PATH").unwrap());
         let mut shell = Command::new("sh");
         shell.args(["-c", script]).current_dir(&self.directory).stdin(Stdio::null()).env_remove("SUDO_UID");
+        // No test may reach a server that it did not start.
+        shell.env_remove("DEBUGINFOD_URLS").env_remove("DEBUGINFOD_CACHE_PATH");
         shell.envs([("PATH", &*path), ("PROGRAMS", PROGRAMS), ("WORKLOADS", WORKLOADS)]);
         shell
     }

@@ -98,6 +98,7 @@ fn every_command_is_quiet_when_its_reader_has_left() {
         ("explain churn run.heft", 0),
         ("check run.heft --max peak=1", 1),
         ("ui --no-open", 0),
+        ("symbolize run.heft", 0),
         ("doctor", 0),
         ("jeprof run.heft", 0),
         ("pprof --help", 0),

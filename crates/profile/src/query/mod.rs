@@ -9,7 +9,9 @@ pub mod evidence;
 pub mod export;
 mod faults;
 mod graph;
+mod listing;
 mod measure;
+mod missing_names;
 mod notes;
 mod peak;
 mod resident;
@@ -25,6 +27,8 @@ use std::time::Duration;
 
 pub use faults::SelectedFaults;
 pub use graph::{Edge, Graph, GraphLimits, GraphNode};
+pub use listing::Listing;
+pub use missing_names::how_to_name;
 pub use notes::Quality;
 use regex::Regex;
 pub use statistics::{Nesting, Statistics, Subject};

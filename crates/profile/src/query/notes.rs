@@ -1,10 +1,7 @@
 //! What a reader should know before trusting the figures.
 
-use std::collections::BTreeMap;
-
 use super::Metric;
-use super::stacks::{FilteredStacks, Place};
-use crate::{FaultSource, LibraryId, Profile};
+use crate::{FaultSource, Profile};
 
 /// Fewer samples than this leave an error of more than a tenth.
 const FEW_SAMPLES: i64 = 100;
@@ -144,35 +141,5 @@ impl Quality {
             _ => return,
         };
         add_once(&mut self.warnings, warning);
-    }
-
-    /// Names the libraries whose nameless frames hold a noticeable share, or whose files were unusable.
-    pub(super) fn add_missing_names(&mut self, profile: &Profile, stacks: &FilteredStacks) {
-        let unnamed = |place: Place| match place {
-            Place::Location(at) if !profile.locations[at].is_named => Some(profile.locations[at].library),
-            _ => None,
-        };
-        let (mut shares, mut all) = (BTreeMap::<LibraryId, u64>::new(), 0_u64);
-        for &(_, step, amount) in &stacks.ends {
-            all = all.saturating_add(amount.bytes.unsigned_abs());
-            if let Some(library) = unnamed(stacks.steps[step].1) {
-                let share = shares.entry(library).or_default();
-                *share = share.saturating_add(amount.bytes.unsigned_abs());
-            }
-        }
-        shares.retain(|_, share| *share >= all / 100);
-        let unusable = stacks.steps.values().filter_map(|&(_, place)| unnamed(place));
-        shares.extend(unusable.filter(|&library| profile.libraries[library].problem.is_some()).map(|id| (id, 0)));
-        for &id in shares.keys() {
-            let library = &profile.libraries[id];
-            let note = match &library.problem {
-                _ if id == LibraryId::NONE => "bare addresses are in code that was generated at run time".into(),
-                Some(problem) => format!("{} is shown as offsets: {problem}", library.path),
-                None => {
-                    format!("{} lacks symbols, so some frames are offsets; install its debug symbols", library.path)
-                }
-            };
-            add_once(&mut self.notes, note);
-        }
     }
 }

@@ -120,10 +120,13 @@ impl Summary {
             );
             (allocated.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), others)
         });
-        let (peak, stacks_at_peak) = peak?;
+        let ((peak, stacks_at_peak), (end, stacks_at_end)) = (peak?, end?);
+        let ((allocated, all_stacks), (faults, fault_stacks)) = (allocated?, faults?.unzip());
         let mut quality = Quality::of_recording(profile);
         quality.add_samples(profile, "the peak", peak.total.samples);
-        quality.add_missing_names(profile, &stacks_at_peak);
+        for stacks in [stacks_at_peak, stacks_at_end, all_stacks].iter().chain(&fault_stacks) {
+            quality.add_missing_names(profile, stacks);
+        }
         let selected = selected_processes(profile, selection)?;
         let processes = profile.processes.iter().filter(|&(id, _)| selected[id]);
         let largest = processes.filter_map(|(id, process)| Some((process.peak_rss()?, id))).max();
@@ -133,11 +136,11 @@ impl Summary {
             threads: profile.threads.values().filter(|thread| selected[thread.process]).count(),
             have_all_ended: profile.processes.iter().all(|(id, process)| !selected[id] || process.ended.is_some()),
             peak,
-            end: end?.0,
-            allocated: allocated?.0,
+            end,
+            allocated,
             temporary: temporary?,
             mapped: mapped?.0,
-            faults: faults?,
+            faults,
             peak_rss: largest.map(|(bytes, id)| (profile.process_labels()[id].clone(), bytes)),
             may_rss_be_higher: largest.is_some_and(|(_, id)| profile.processes[id].may_have_hidden_peak()),
             quality,
@@ -146,7 +149,7 @@ impl Summary {
 }
 
 impl FaultSummary {
-    fn new(sieve: &Sieve<'_>, ranks: &Ranks, selection: &Selection) -> Result<Self, QueryError> {
+    fn new(sieve: &Sieve<'_>, ranks: &Ranks, selection: &Selection) -> Result<(Self, FilteredStacks), QueryError> {
         let profile = sieve.profile;
         let mut by_group = SelectedFaults::new(profile, selection)?.amounts()?;
         let own = profile.fault_groups.iter().filter(|(_, group)| group.owner == Owner::Heft);
@@ -159,7 +162,7 @@ impl FaultSummary {
         }
         kinds.retain(|(_, amount)| amount.samples != 0);
         kinds.sort_by_key(|(_, amount)| Reverse(amount.samples));
-        Ok(Self { section: Section::new(profile, ranks, &stacks, Unit::Count), kinds, hefts })
+        Ok((Self { section: Section::new(profile, ranks, &stacks, Unit::Count), kinds, hefts }, stacks))
     }
 }
 

@@ -138,7 +138,7 @@ impl Query {
 }
 
 impl Table {
-    fn round(&self, value: i64) -> i64 {
+    pub(super) fn round(&self, value: i64) -> i64 {
         if self.query.unit == Unit::Count { Amount::whole_blocks(value) } else { value }
     }
 

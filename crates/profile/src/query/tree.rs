@@ -114,11 +114,14 @@ impl CallTree {
         calls
     }
 
+    pub(super) fn source_of(&self, label: LabelId) -> Cow<'_, Source> {
+        let bare = || Cow::Owned(Source { file: None, line: 0, function: self.labels[label].to_string() });
+        self.sources.get(&label).map_or_else(bare, Cow::Borrowed)
+    }
+
     /// In the order of files and lines.
     pub fn costs(&self) -> Vec<Cost<'_>> {
-        let bare =
-            |label: LabelId| Cow::Owned(Source { file: None, line: 0, function: self.labels[label].to_string() });
-        let source = |label: LabelId| self.sources.get(&label).map_or_else(|| bare(label), Cow::Borrowed);
+        let source = |label| self.source_of(label);
         let sums = self.by_label();
         let own = sums.iter().map(|(label, sums)| (label, None, sums.0));
         let calls = self.calls().into_iter().map(|((caller, callee), value)| (caller, Some(callee), value));
@@ -172,7 +175,7 @@ impl CallTree {
         of_step
     }
 
-    fn location_label(&mut self, profile: &Profile, location: LocationId, grouping: Grouping) -> LabelId {
+    pub(super) fn location_label(&mut self, profile: &Profile, location: LocationId, grouping: Grouping) -> LabelId {
         let location = &profile.locations[location];
         let function = &profile.names[location.function];
         match (grouping, location.file) {

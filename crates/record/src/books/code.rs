@@ -56,20 +56,32 @@ impl Code {
     }
 
     #[inline(always)]
-    pub fn frame(&mut self, return_address: u64, libraries: &mut Libraries, writer: &mut Writer<Output>) -> FrameId {
+    pub fn frame(
+        &mut self,
+        return_address: u64,
+        pid: u32,
+        libraries: &mut Libraries,
+        writer: &mut Writer<Output>,
+    ) -> FrameId {
         match self.frames.get(&return_address) {
             Some(&frame) => frame,
-            None => self.add_frame(return_address, libraries, writer),
+            None => self.add_frame(return_address, pid, libraries, writer),
         }
     }
 
     #[cold]
-    fn add_frame(&mut self, return_address: u64, libraries: &mut Libraries, writer: &mut Writer<Output>) -> FrameId {
+    fn add_frame(
+        &mut self,
+        return_address: u64,
+        pid: u32,
+        libraries: &mut Libraries,
+        writer: &mut Writer<Output>,
+    ) -> FrameId {
         // The call is what matters, and what follows it may be another line or another function.
         let address = return_address.wrapping_sub(1);
         let frame = match self.loaded.range(..=address).next_back().filter(|(_, loaded)| address < loaded.end) {
-            Some((_, loaded)) => libraries.frame(Some(&loaded.library), address.wrapping_sub(loaded.bias), writer),
-            None => libraries.frame(None, address, writer),
+            Some((_, loaded)) => libraries.frame(&loaded.library, address.wrapping_sub(loaded.bias), writer),
+            None => libraries.generated_frame(pid, address, writer),
         };
         self.frames.insert(return_address, frame);
         frame

@@ -223,7 +223,7 @@ impl Books {
         let mut stack = *thread.stack.get(kept).filter(|_| kept <= MAX_DEPTH).ok_or(Corrupt)?;
         thread.stack.truncate(kept + 1);
         for word in reader.words(change.added.into())? {
-            let frame = process.code.frame(word.load(Relaxed), &mut self.libraries, &mut self.writer);
+            let frame = process.code.frame(word.load(Relaxed), process.pid, &mut self.libraries, &mut self.writer);
             stack = self.stacks.extend(stack, frame, &mut self.writer);
             thread.stack.push(stack);
         }

@@ -134,7 +134,10 @@ impl Books {
             What::CodeFileReleased(number) => _ = kernel.files.remove(&number),
             What::Frame { file, address } => {
                 let file = file.and_then(|number| kernel.files.get(&number));
-                let frame = libraries.frame(file.map(|file| &*file.0), address, writer);
+                let frame = match file {
+                    Some((library, _)) => libraries.frame(library, address, writer),
+                    None => libraries.generated_frame(pid, address, writer),
+                };
                 kernel.frames.push((frame, file.is_some_and(|file| file.1)));
             }
         }

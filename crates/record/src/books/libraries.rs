@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::rc::{Rc, Weak};
 
 use heft_profile::{FrameId, LibraryId, is_system_path};
-use heft_symbols::Contents;
+use heft_symbols::{Contents, Lookup};
 use heft_trace::{Fact, SourceLine, Writer};
 use rustc_hash::FxHashMap;
 
@@ -45,13 +45,8 @@ pub struct Libraries {
 }
 
 impl Libraries {
-    pub fn new(debug_directories: Vec<PathBuf>) -> io::Result<Self> {
-        Ok(Self {
-            known: FxHashMap::default(),
-            held: Vec::new(),
-            namer: Namer::start(debug_directories)?,
-            warnings: Vec::new(),
-        })
+    pub fn new(lookup: Lookup) -> io::Result<Self> {
+        Ok(Self { known: FxHashMap::default(), held: Vec::new(), namer: Namer::start(lookup)?, warnings: Vec::new() })
     }
 
     pub fn find(&mut self, announcement: Announcement, pid: u32, files: &mut Files) -> Rc<Library> {
@@ -112,9 +107,14 @@ impl Libraries {
         library
     }
 
-    /// The frame at `offset` in a library, or at an address outside them all.
-    pub fn frame(&mut self, library: Option<&Library>, offset: u64, writer: &mut Writer<Output>) -> FrameId {
-        let Some(library) = library else { return writer.add_frame(LibraryId::NONE, offset) };
+    /// The frame at an address outside every library.
+    pub fn generated_frame(&mut self, pid: u32, address: u64, writer: &mut Writer<Output>) -> FrameId {
+        let frame = writer.add_frame(LibraryId::NONE, address);
+        self.namer.ask_of_generated(pid, frame, address);
+        frame
+    }
+
+    pub fn frame(&mut self, library: &Library, offset: u64, writer: &mut Writer<Output>) -> FrameId {
         let id = *library.id.get_or_init(|| {
             let id = writer.add_library(library.path.to_string_lossy().into_owned(), library.build_id.clone());
             match &library.contents {
@@ -155,7 +155,7 @@ impl Libraries {
 
     /// Writes some more names, and returns false when there are none left.
     pub fn wait_for_names(&mut self, writer: &mut Writer<Output>) -> bool {
-        self.namer.send();
+        self.namer.send_last();
         self.namer.receive(true).map(|replies| self.write(replies, writer)).is_some()
     }
 

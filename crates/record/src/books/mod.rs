@@ -6,6 +6,7 @@ mod code;
 mod entries;
 mod faults;
 mod files;
+mod generated;
 mod kernel;
 mod libraries;
 mod mappings;
@@ -141,7 +142,7 @@ impl Books {
             time: Duration::ZERO,
             ages: AgeClasses::new(|nanoseconds| nanoseconds),
             stacks: StackTable::default(),
-            libraries: Libraries::new(options.debug_directories.clone())?,
+            libraries: Libraries::new(options.lookup.clone())?,
             process_ids: FxHashMap::default(),
         })
     }

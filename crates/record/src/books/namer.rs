@@ -4,14 +4,19 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::{Duration, Instant};
 
 use heft_profile::{FrameId, LibraryId};
-use heft_symbols::{Contents, Image, Location, Names, Symbols, own_allocator, unhooked_allocator_calls};
+use heft_symbols::{Contents, Image, Location, Lookup, Names, Symbols, own_allocator, unhooked_allocator_calls};
 use object::{Object, ObjectSymbol};
 use rustc_hash::FxHashMap;
 
+use super::generated::{Author, Authors, GeneratedCode};
+
 /// Demangling recurses.
 const STACK_BYTES: usize = 32 << 20;
+/// How often to see whether JIT compilers have listed more of their code.
+const MAP_INTERVAL: Duration = Duration::from_secs(1);
 
 pub enum Request {
     /// Looks for signs of allocations that heft cannot see.
@@ -31,9 +36,18 @@ pub enum Request {
         offset: u64,
     },
     Release(LibraryId),
+    NameGenerated {
+        author: Author,
+        frame: FrameId,
+        address: u64,
+    },
+    ReadMaps {
+        is_last: bool,
+    },
 }
 
 pub enum Reply {
+    /// With no locations, it takes a name back.
     Named(FrameId, Vec<Location>),
     Problem(LibraryId, &'static str),
     Warning(String),
@@ -43,29 +57,54 @@ pub enum Reply {
 pub struct Namer {
     batch: Vec<Request>,
     unanswered: usize,
+    authors: Authors,
+    /// `None` while there is no generated code, and after the last time.
+    next_maps: Option<Instant>,
     requests: Sender<Vec<Request>>,
     replies: Receiver<Vec<Reply>>,
 }
 
 impl Namer {
-    pub fn start(debug_directories: Vec<PathBuf>) -> io::Result<Self> {
+    pub fn start(lookup: Lookup) -> io::Result<Self> {
         let ((requests, inbox), (outbox, replies)) = (channel::<Vec<Request>>(), channel());
         std::thread::Builder::new().name("namer".into()).stack_size(STACK_BYTES).spawn(move || {
-            let mut worker = Worker { debug_directories, libraries: FxHashMap::default() };
+            let lookup = Lookup { server: None, ..lookup };
+            let mut worker = Worker { lookup, libraries: FxHashMap::default(), generated: GeneratedCode::default() };
             for batch in inbox {
-                _ = outbox.send(batch.into_iter().filter_map(|request| worker.answer(request)).collect());
+                let mut replies = Vec::new();
+                batch.into_iter().for_each(|request| worker.answer(request, &mut replies));
+                _ = outbox.send(replies);
             }
             // heft is about to exit, and freeing debug data piece by piece would only delay that.
             std::mem::forget(worker);
         })?;
-        Ok(Self { batch: Vec::new(), unanswered: 0, requests, replies })
+        Ok(Self { batch: Vec::new(), unanswered: 0, authors: Authors::new(), next_maps: None, requests, replies })
     }
 
     pub fn ask(&mut self, request: Request) {
         self.batch.push(request);
     }
 
+    pub fn ask_of_generated(&mut self, pid: u32, frame: FrameId, address: u64) {
+        let author = self.authors.of(pid);
+        self.ask(Request::NameGenerated { author, frame, address });
+        self.next_maps.get_or_insert_with(Instant::now);
+    }
+
+    /// As [`Self::send`], once the recording has ended.
+    pub fn send_last(&mut self) {
+        if self.next_maps.take().is_some() {
+            self.ask(Request::ReadMaps { is_last: true });
+        }
+        self.send();
+    }
+
     pub fn send(&mut self) {
+        if self.next_maps.is_some_and(|time| time <= Instant::now()) {
+            self.next_maps = Some(Instant::now() + MAP_INTERVAL);
+            self.authors.forget();
+            self.ask(Request::ReadMaps { is_last: false });
+        }
         if !self.batch.is_empty() && self.requests.send(std::mem::take(&mut self.batch)).is_ok() {
             self.unanswered += 1;
         }
@@ -80,7 +119,8 @@ impl Namer {
 }
 
 struct Worker {
-    debug_directories: Vec<PathBuf>,
+    lookup: Lookup,
+    generated: GeneratedCode,
     libraries: FxHashMap<LibraryId, Known>,
 }
 
@@ -88,27 +128,25 @@ struct Worker {
 type Known = (Contents, PathBuf, Option<(Symbols, Names)>);
 
 impl Worker {
-    fn answer(&mut self, request: Request) -> Option<Reply> {
+    fn answer(&mut self, request: Request, replies: &mut Vec<Reply>) {
         match request {
             Request::Inspect { contents, path, is_executable } => {
-                return contents
-                    .is_unchanged()
-                    .then(|| inspect(&contents.image, &path, is_executable))?
-                    .map(Reply::Warning);
+                let warning = contents.is_unchanged().then(|| inspect(&contents.image, &path, is_executable));
+                replies.extend(warning.flatten().map(Reply::Warning));
             }
             Request::Load { id, contents, path } => _ = self.libraries.insert(id, (contents, path, None)),
             Request::Release(id) => _ = self.libraries.remove(&id),
-            Request::Name { library, frame, offset } => {
-                return self.name(library, offset).map(|named| match named {
-                    Ok(locations) => Reply::Named(frame, locations),
-                    Err(problem) => {
-                        self.libraries.remove(&library);
-                        Reply::Problem(library, problem)
-                    }
-                });
-            }
+            Request::Name { library, frame, offset } => match self.name(library, offset) {
+                Some(Ok(locations)) => replies.push(Reply::Named(frame, locations)),
+                Some(Err(problem)) => {
+                    self.libraries.remove(&library);
+                    replies.push(Reply::Problem(library, problem));
+                }
+                None => {}
+            },
+            Request::NameGenerated { author, frame, address } => self.generated.add(author, frame, address),
+            Request::ReadMaps { is_last } => self.generated.read_maps(is_last, replies),
         }
-        None
     }
 
     fn name(&mut self, library: LibraryId, offset: u64) -> Option<Result<Vec<Location>, &'static str>> {
@@ -116,12 +154,10 @@ impl Worker {
         if !contents.is_unchanged() {
             return Some(Err("its file was overwritten during the run"));
         }
-        let load = || (Symbols::load(&contents.image, path, &self.debug_directories), Names::default());
+        let load = || (Symbols::load(&contents.image, path, &self.lookup), Names::default());
         let look_up = || {
             let (symbols, names) = symbols.get_or_insert_with(load);
-            let mut locations = names.locations(symbols.describe(offset));
-            locations.truncate(locations.iter().position(is_hefts_glue).unwrap_or(usize::MAX).max(1));
-            locations
+            names.locations(symbols.describe(offset))
         };
         // A fault in a parser must cost one library's names, and not the recording.
         match catch_unwind(AssertUnwindSafe(look_up)) {
@@ -129,11 +165,6 @@ impl Worker {
             Err(_) => Some(Err("its debug data could not be read")),
         }
     }
-}
-
-/// Whether it is what `heft.h` or the crate `heft-alloc` inline into a program. Like heft's other frames, those go.
-fn is_hefts_glue(location: &Location) -> bool {
-    &*location.function == "heft_allocated" || location.function.trim_start_matches('<').starts_with("heft_alloc::")
 }
 
 /// Whether its allocator is wrapped by the crate `heft-alloc`.
