@@ -189,6 +189,21 @@ export interface Flame extends TreeHeading {
   symbols: FlameSymbol[];
 }
 
+export interface Excerpt {
+  /** As it was recorded, and where it was read. */
+  file: string | null;
+  path: string | null;
+  problem: string | null;
+  lines: { line: number; self: number; total: number; text: string | null }[];
+}
+
+export interface Source {
+  unit: Unit;
+  isChange: boolean;
+  omitsBase: boolean;
+  excerpts: Excerpt[];
+}
+
 export interface RecordDefaults {
   whyNotSystem: string | null;
   output: string;
@@ -226,6 +241,7 @@ export interface Answers {
   plot: Plot;
   tree: TreeHeading & Page<TreeRow> & { selectedRow: number | null };
   "heaviest-stack": TreeHeading & { frames: (Line & Frame & { id: number })[] };
+  source: Source;
   flame: Flame;
   functions: TreeHeading & Page<Line>;
   rss: Ledger;

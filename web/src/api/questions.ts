@@ -91,6 +91,7 @@ export interface Questions {
   plot: { scope: Scope; area: number; lowest: string; highest: string; columns: number; rows: number };
   tree: { tree: TreeQuestion; node?: number; choices?: [number, boolean][]; rows?: Rows };
   "heaviest-stack": { tree: TreeQuestion; node: number };
+  source: { tree: TreeQuestion; function: string };
   flame: { tree: TreeQuestion; node: number; pixels: number };
   functions: { tree: TreeQuestion; rows?: Rows } & Order;
   rss: ExplainQuestion & { atEnd: boolean };

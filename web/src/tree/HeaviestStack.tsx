@@ -4,8 +4,10 @@ import { useAnswer } from "../api/useAnswer";
 import { StackFrame } from "../details/StackFrame";
 import { figure } from "../format";
 import { go, view } from "../state/view";
+import { Split } from "../widgets/Split";
 import { Empty, Status } from "../widgets/Status";
 import { Change } from "./columns";
+import { SourceLines } from "./SourceLines";
 
 interface Props {
   tree: TreeQuestion;
@@ -18,7 +20,11 @@ interface Props {
 export function HeaviestStack({ tree, node, symbol }: Props): JSX.Element {
   const answer = useAnswer("heaviest-stack", { tree, node: node ?? 0 });
   const { frames = [], unit = "count", isComparison } = answer.value ?? {};
-  return (
+  const functions = frames.filter(({ level }) => !level);
+  const listed =
+    functions.find(({ id, name }) => id === node || name === symbol) ??
+    (tree.invert ? functions : functions.toReversed()).find(({ isSystem, source }) => source && !isSystem);
+  const stack = (
     <>
       <h2 class="side-title">Heaviest Stack Trace</h2>
       <div class="panel" aria-busy={answer.isBusy}>
@@ -40,6 +46,8 @@ export function HeaviestStack({ tree, node, symbol }: Props): JSX.Element {
       </div>
     </>
   );
+  const source = <SourceLines tree={answer.asked?.tree ?? tree} frame={listed} />;
+  return <Split label="Resize the source" direction="column" share={0.5} first={stack} second={source} />;
 }
 
 export function SelectedStack({ tree }: { tree: TreeQuestion }): JSX.Element {

@@ -5,6 +5,7 @@ mod events;
 mod explain;
 mod overview;
 mod scope;
+mod source;
 mod statistics;
 mod timeline;
 mod tree;
@@ -40,6 +41,7 @@ pub fn answer(app: &Arc<App>, name: &str, question: &[u8]) -> Result<Value, Fail
         "plot" => addresses::plot(app, parse(question)?),
         "tree" => tree::page(app, parse(question)?),
         "heaviest-stack" => tree::heaviest_stack(app, parse(question)?),
+        "source" => source::excerpts(app, parse(question)?),
         "flame" => tree::flame(app, parse(question)?),
         "functions" => tree::functions(app, parse(question)?),
         "rss" => explain::rss(app, parse(question)?),

@@ -60,6 +60,8 @@ pub(super) struct Merged {
     pub label_facts: Column<LabelId, LabelFacts>,
     /// What is measured, and then its base.
     pub sides: Vec<(Arc<IndexedProfile>, Steps)>,
+    /// For each side, where its real stacks end, and their values.
+    pub ends: Vec<Vec<(NodeId, StepId, i64)>>,
     pub quality: Quality,
     pub time: Option<Duration>,
 }
@@ -126,7 +128,7 @@ impl Merged {
         shares.sort_by_key(|&(top, _)| top);
         let mut nodes: Column<StepId, Option<(NodeId, NodeId)>> = stacks.steps.map(|_| None);
         let mut names: Column<LocationId, Option<(LabelId, Home)>> = profile.locations.map(|_| None);
-        let mut unplaced = Vec::new();
+        let (mut unplaced, mut ends) = (Vec::new(), Vec::with_capacity(shares.len()));
         for (top, Share { step, amount, .. }) in shares {
             let mut at = step;
             nodes[StepId::ROOT] = Some((top, top));
@@ -150,7 +152,9 @@ impl Merged {
                 nodes[at] = Some((top, node));
             }
             self.facts[node].add(Witness { side, step, value: query.unit.of(amount) }, amount);
+            ends.push((node, step, query.unit.of(amount)));
         }
+        self.ends.push(ends);
         self.sides.push((indexed, stacks.steps));
         Ok(())
     }

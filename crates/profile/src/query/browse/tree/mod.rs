@@ -8,6 +8,7 @@ mod flame;
 mod functions;
 mod merged;
 mod rows;
+mod source;
 
 use std::ops::{AddAssign, RangeInclusive};
 use std::sync::Arc;
