@@ -79,6 +79,20 @@ fn each_signal_reaches_it_once() {
 }
 
 #[test]
+fn a_stream_of_signals_does_not_keep_the_recorder_from_its_work() {
+    let folder = Folder::with("service.c");
+    let (mut heft, _) = service(&folder, "--buffer 64K sh -c 'trap \"\" USR1; exec ./service'");
+    send(heft.pid(), libc::SIGUSR1);
+    heft.feed("work");
+    wait_until("heft ends", || {
+        send(heft.pid(), libc::SIGUSR1);
+        heft.child.try_wait().unwrap().is_some()
+    });
+    assert_eq!(heft.status(), Some(0));
+    assert_whole(&folder);
+}
+
+#[test]
 fn it_runs_on_after_the_duration() {
     let folder = Folder::with("service.c");
     let (mut heft, _) = service(&folder, "--duration 1s ./service");

@@ -82,7 +82,8 @@ impl Supervisor {
 
     /// Passes on the signals that have come, and notices the command's end.
     pub fn attend(&mut self, mut before_suspending: impl FnMut()) -> Result<(), Error> {
-        while let Some(signal) = self.signals.next() {
+        // Passing one on takes a while, so a steady stream of them would otherwise keep heft from all else.
+        for signal in self.signals.take_pending() {
             if signal.number == libc::SIGCHLD {
                 let status =
                     self.child.as_mut().map(Child::try_wait).transpose().map_err(failed_to("wait for the command"))?;

@@ -89,7 +89,12 @@ impl Signals {
         }
     }
 
-    pub(super) fn next(&self) -> Option<Signal> {
+    /// The signals that have come by now.
+    pub(super) fn take_pending(&self) -> Vec<Signal> {
+        std::iter::from_fn(|| self.next()).take(ENDING.len() + OTHERS.len()).collect()
+    }
+
+    fn next(&self) -> Option<Signal> {
         let mut bytes = [0_u8; size_of::<libc::signalfd_siginfo>()];
         rustix::io::read(&self.queue, &mut bytes).ok()?;
         // SAFETY: the structure is plain integers.
@@ -128,7 +133,7 @@ impl Signals {
 /// With the command gone, Ctrl-C ends heft again.
 impl Drop for Signals {
     fn drop(&mut self) {
-        while self.next().is_some() {}
+        self.take_pending();
         // SAFETY: the set is valid.
         unsafe { libc::pthread_sigmask(libc::SIG_UNBLOCK, &set_of(ENDING), std::ptr::null_mut()) };
     }
