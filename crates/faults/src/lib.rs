@@ -13,15 +13,19 @@ mod processes;
 mod pump;
 mod refusal;
 mod source;
+mod status;
 mod target;
 mod tracer;
 mod unwinding;
+mod user;
 
 pub use event::{Event, Fault, FaultStack, Queue, What};
 pub use kind::{Backing, Signs, Swaps};
 pub use refusal::{Refusal, may_trace_whole_system};
+pub use status::Status;
 pub use target::{Target, comm};
 pub use tracer::{Settings, Tracer};
+pub use user::User;
 
 /// The most stack that one perf sample can hold.
 pub const MAX_STACK_SAMPLE: u32 = 65_528;

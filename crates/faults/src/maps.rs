@@ -1,11 +1,12 @@
 //! A process's mappings, as `/proc/PID/maps` and the kernel's records give them.
 
 use std::ffi::OsStr;
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+
+use crate::User;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Region {
@@ -43,6 +44,12 @@ impl Region {
         Self { offset: self.offset.wrapping_add(range.start - self.range.start), range, ..self.clone() }
     }
 
+    /// The very file that is mapped, if its process's user may read it.
+    pub fn open(&self, pid: u32, user: &User) -> impl Iterator<Item = File> + use<> {
+        let (user, inode) = (user.clone(), self.inode);
+        self.places(pid).into_iter().filter_map(move |place| user.open_mapped(&place, inode))
+    }
+
     /// Where its file may be found. Only root may use `map_files`.
     pub fn places(&self, pid: u32) -> Vec<PathBuf> {
         let by_address = format!("/proc/{pid}/map_files/{:x}-{:x}", self.range.start, self.range.end).into();
@@ -61,13 +68,6 @@ pub fn as_seen_by(pid: u32, path: &Path) -> PathBuf {
         (_, Ok(rest)) => process.join("root").join(rest),
         _ => process.join("cwd").join(path),
     }
-}
-
-/// Never blocks, whatever the program named.
-pub fn open_regular(path: &Path) -> Option<File> {
-    path.is_file().then_some(())?;
-    let file = OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path).ok()?;
-    file.metadata().ok()?.is_file().then_some(file)
 }
 
 /// Empty if the process has gone, or may not be looked at.

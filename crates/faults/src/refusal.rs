@@ -48,7 +48,7 @@ impl Machine {
         Self {
             paranoia: text("/proc/sys/kernel/perf_event_paranoid").trim().parse().unwrap_or(2),
             is_privileged: has_capabilities(CapabilitySet::PERFMON),
-            has_seccomp_filter: text("/proc/self/status").contains("\nSeccomp:\t2"),
+            has_seccomp_filter: crate::Status::of("self").is_some_and(|status| status.field("Seccomp") == "2"),
             release: text("/proc/sys/kernel/osrelease").trim().into(),
         }
     }

@@ -20,9 +20,11 @@ impl Output {
     /// Opens the file before the command starts, so that a bad path costs no run.
     pub fn open(path: Option<&Path>, program: &Path) -> Result<Self, Error> {
         // The default name needs the command's pid, so the recorder's stands in for it at first.
+        // Others can foresee that name, and put a link there.
+        let flags = if path.is_none() { libc::O_NOFOLLOW } else { 0 };
         let path = path.map_or_else(|| default_name(program, std::process::id(), ".tmp"), Path::to_path_buf);
         let was_created = fs::symlink_metadata(&path).is_err();
-        let opened = OpenOptions::new().write(true).create(true).truncate(false).open(&path);
+        let opened = OpenOptions::new().write(true).create(true).truncate(false).custom_flags(flags).open(&path);
         match opened {
             Ok(file) => {
                 if let Some(caller) = Caller::of_sudo().filter(|_| file.metadata().is_ok_and(|file| file.is_file())) {
@@ -62,6 +64,19 @@ impl Output {
 
     pub fn is_written(&self) -> bool {
         self.is_written
+    }
+
+    pub fn is_new(&self) -> bool {
+        self.was_created
+    }
+
+    /// Nothing was recorded, so a file that heft made is to go.
+    pub fn discard(&mut self) {
+        self.is_written = false;
+    }
+
+    pub fn failure(&self, cause: io::Error) -> Error {
+        Error::Output { path: self.path.clone(), cause }
     }
 }
 

@@ -12,7 +12,7 @@ use heft_profile::{Ending, Scale};
 use heft_trace::{Fact, Writer};
 use heft_wire::{MIN_BYTES, Settings};
 
-use crate::books::{Books, Kernel};
+use crate::books::{Books, Kernel, Trust};
 use crate::error::failed_to;
 use crate::launch::{Injection, Supervisor, cached_library};
 use crate::output::Output;
@@ -66,10 +66,15 @@ impl Recording {
         let pid = match &options.subject {
             Subject::Command(command) => {
                 let injection = library.as_deref().map(|library| Injection { library, address: &memory.address });
-                let pid = supervisor.launch(command, injection)?;
+                // However soon heft dies, the file opens. An older one stays until the command shows that it runs.
+                if books.writer.output().is_new() {
+                    books.flush().map_err(|cause| books.writer.output().failure(cause))?;
+                }
+                let pid = supervisor.launch(command, injection).inspect_err(|_| books.writer.output().discard())?;
                 books.tasks.add_command(pid, options.subject.words(), &mut books.writer);
                 if options.records_heap {
-                    books.unseen.expect_program(pid, name.clone(), false, Duration::ZERO);
+                    let user = books.trust.user_of(std::process::id(), &mut None);
+                    books.unseen.expect_program(pid, (name.clone(), user), false, Duration::ZERO);
                 }
                 pid
             }
@@ -78,7 +83,7 @@ impl Recording {
                 books.kernel.begin();
                 target.running().into_iter().for_each(|pid| books.tasks.add_running(pid));
                 // Whoever waits for the file to appear then knows that tracing has begun.
-                books.flush().map_err(|cause| Error::Output { path: books.writer.output().path().into(), cause })?;
+                books.flush().map_err(|cause| books.writer.output().failure(cause))?;
                 if let Subject::Processes(pids) = subject { pids[0] } else { std::process::id() }
             }
         };
@@ -116,8 +121,9 @@ impl Recording {
         recorder.memory.close();
         let ending = self.supervisor.ending().unwrap_or(Ending::Stopped);
         // The loader exits so when it cannot find a library.
-        let is_untouched = !recorder.books.has_seen_a_process() && !recorder.books.writer.output().is_written();
+        let is_untouched = !recorder.books.has_seen_a_process() && recorder.books.elapsed() < FLUSH_INTERVAL;
         if ending == (Ending::Exited { status: 127 }) && is_untouched && recorder.options.records_heap {
+            recorder.books.writer.output().discard();
             return Err(Error::DidNotStart { program: recorder.options.subject.name().display().to_string() });
         }
         recorder.books.finish(ending).map_err(output_error)
@@ -189,7 +195,8 @@ impl Recorder {
             .into_iter()
             .chain(tracer.as_ref().err().cloned().map(Fact::NoFaults))
             .for_each(|fact| writer.add_fact(&fact));
-        let books = Books::new(writer, memory.region.header, timebase, Kernel::new(tracer.ok()), &options)
+        let trust = Trust::new(memory.name.clone(), matches!(options.subject, Subject::Command(_)));
+        let books = Books::new(writer, memory.region.header, timebase, Kernel::new(tracer.ok()), trust, &options)
             .map_err(failed_to("start the recorder"))?;
         Ok(Self { memory, merger, books, options })
     }
@@ -228,7 +235,8 @@ impl Recorder {
                 tidied = now;
                 self.tidy(observer);
             }
-            let is_due = now >= flushed + FLUSH_INTERVAL;
+            let replaces_old_file = !self.books.writer.output().is_written() && self.books.has_seen_a_process();
+            let is_due = replaces_old_file || now >= flushed + FLUSH_INTERVAL;
             flushed = if is_due { now } else { flushed };
             if let Err(cause) =
                 self.books.flush_if_full().and_then(|()| if is_due { self.books.flush() } else { Ok(()) })

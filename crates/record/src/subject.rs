@@ -4,11 +4,10 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use heft_faults::{Target, comm};
+use heft_faults::{Status, Target, comm};
 
 use crate::Error;
 use crate::books::words;
-use crate::shared::is_gone;
 
 const CGROUPS: &str = "/sys/fs/cgroup";
 
@@ -68,13 +67,11 @@ impl Subject {
 }
 
 fn check_process(pid: u32) -> Result<(), String> {
-    let status = fs::read(format!("/proc/{pid}/status")).map_err(|_| format!("there is no process {pid}"))?;
-    let status = String::from_utf8_lossy(&status);
-    let leader = status.lines().find_map(|line| line.strip_prefix("Tgid:")?.trim().parse::<u32>().ok());
-    match leader {
+    let status = Status::of(pid).ok_or_else(|| format!("there is no process {pid}"))?;
+    match status.numbers("Tgid").next() {
         Some(leader) if leader != pid => Err(format!("{pid} is a thread of process {leader}; give -p {leader}")),
         _ if pid == std::process::id() => Err(format!("{pid} is heft itself")),
-        _ if is_gone(pid) => Err(format!("process {pid} has exited")),
+        _ if status.is_dead() => Err(format!("process {pid} has exited")),
         _ => Ok(()),
     }
 }

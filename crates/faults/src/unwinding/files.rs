@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::tables::UnwindTables;
 use crate::event::{Place, Queue, What};
 use crate::maps::{self, Region};
-use crate::monotonic;
+use crate::{User, monotonic};
 
 /// Files that no process uses are let go once there are this many more than at the last look.
 const MAX_IDLE: usize = 64;
@@ -127,13 +127,14 @@ impl CodeFiles {
 fn open(at: Place, region: &Region) -> Result<std::fs::File, &'static str> {
     let now = SystemTime::now();
     let mapped = if at.time == 0 { now } else { now - Duration::from_nanos(monotonic().saturating_sub(at.time)) };
-    let mut problem = "its file was gone, or could not be read";
-    let found = region.places(at.pid).iter().filter_map(|place| maps::open_regular(place)).find(|file| {
-        problem = "its file was replaced";
-        let is_older = |modified: SystemTime| modified <= mapped || modified > SystemTime::now();
-        file.metadata().is_ok_and(|file| file.ino() == region.inode && file.modified().is_ok_and(is_older))
-    });
-    found.ok_or(problem)
+    // What a process that has gone had mapped, its user could read or run.
+    let user = User::of(at.pid).unwrap_or_else(User::own);
+    let is_older = |modified: SystemTime| modified <= mapped || modified > SystemTime::now();
+    let is_that = |file: std::fs::Metadata| file.ino() == region.inode && file.modified().is_ok_and(is_older);
+    region.open(at.pid, &user).find(|file| file.metadata().is_ok_and(is_that)).ok_or_else(|| {
+        let was_replaced = region.path.metadata().is_ok_and(|file| !is_that(file));
+        if was_replaced { "its file was replaced" } else { "its file was gone, or could not be read" }
+    })
 }
 
 /// Every 64-bit process has the same.

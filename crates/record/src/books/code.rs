@@ -9,6 +9,7 @@ use heft_profile::{FrameId, Id, Stack, StackId};
 use heft_trace::Writer;
 use rustc_hash::FxHashMap;
 
+use super::Trust;
 use super::files::Files;
 use super::libraries::{Libraries, Library};
 use crate::output::Output;
@@ -48,11 +49,11 @@ impl Code {
     }
 
     /// Opens the libraries that have been loaded but have not allocated yet, in case they are deleted first.
-    pub fn hold_new_files(&mut self, pid: u32, now: Duration) {
+    pub fn hold_new_files(&mut self, pid: u32, now: Duration, trust: &Trust) {
         let is_announced = |range: &Range<u64>| {
             self.loaded.range(..range.end).next_back().is_some_and(|(_, last)| last.end > range.start)
         };
-        self.files.hold_new(pid, now, is_announced);
+        self.files.hold_new(pid, now, trust, is_announced);
     }
 
     #[inline(always)]

@@ -114,22 +114,21 @@ impl Books {
             Kind::LibraryLoaded => {
                 let [start, end, bias] = reader.fields()?;
                 let announcement = Announcement { start, build_id: reader.text()?, name: path_of(reader.text()?) };
-                let library = self.libraries.find(announcement, process.pid, &mut process.code.files);
+                let library = self.libraries.find(announcement, process.pid, &mut process.code.files, &self.trust);
                 process.code.load(start..end, bias, library);
             }
             Kind::LibraryUnloaded => process.code.unload(reader.fields::<1>()?[0]),
             Kind::LibraryOpening => {
                 let [] = reader.fields()?;
-                process.code.files.expect(process.pid, &path_of(reader.text()?), self.time);
+                process.code.files.expect(process.pid, &path_of(reader.text()?), self.time, &self.trust);
             }
             Kind::Exec => {
                 let pid = reader.fields::<1>()?[0] as u32;
-                self.unseen.expect_program(
-                    if pid == 0 { process.pid } else { pid },
-                    path_of(reader.text()?),
-                    pid != 0,
-                    self.time,
-                );
+                let program = (path_of(reader.text()?), process.code.files.user(process.pid, &self.trust));
+                let runner = if pid == 0 { process.pid } else { pid };
+                if self.trust.believes(runner, |pid| self.tasks.by_pid.contains_key(&pid)) {
+                    self.unseen.expect_program(runner, program, pid != 0, self.time);
+                }
             }
             Kind::ExecFailed => {
                 let pid = reader.fields::<1>()?[0] as u32;
@@ -178,6 +177,10 @@ impl Books {
                 *thread.remembered[usize::from(number)].insert(site)
             }
         };
+        // No block is there, and the table marks its empty slots so.
+        if address == 0 {
+            return Err(Corrupt);
+        }
         let block = Block::new(new.size, site, now);
         if let Some(stale) = process.blocks.insert(address, block) {
             self.unseen.frees += 1;
@@ -275,6 +278,8 @@ impl Books {
         process: &mut ProcessBooks,
     ) {
         process.code.files.is_fork = parent_key != 0;
+        // Learnt now, in case it has gone by the time that it matters.
+        process.code.files.user(process.pid, &self.trust);
         if parent_key == 0 {
             // A process that heft attached to sends none, and is known from `/proc`.
             if !arguments.is_empty() {

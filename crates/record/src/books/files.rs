@@ -5,8 +5,11 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use heft_faults::maps::{self, Region, as_seen_by, open_regular};
+use heft_faults::User;
+use heft_faults::maps::{self, Region, as_seen_by};
 use rustc_hash::FxHashMap;
+
+use super::Trust;
 
 /// A process that opens more libraries than this without using them has the older ones let go.
 const MAX_HELD: usize = 256;
@@ -23,18 +26,25 @@ pub struct Files {
     /// Libraries that have not been announced yet, by inode.
     held: FxHashMap<u64, File>,
     last_opening: Option<Duration>,
+    user: Option<User>,
 }
 
 impl Files {
+    /// Whose rights its files are opened with.
+    pub fn user(&mut self, pid: u32, trust: &Trust) -> User {
+        trust.user_of(pid, &mut self.user)
+    }
+
     pub fn forget_maps(&mut self) {
         (self.maps, self.is_fork) = (None, false);
     }
 
     /// The process is about to `dlopen` this.
-    pub fn expect(&mut self, pid: u32, name: &Path, now: Duration) {
+    pub fn expect(&mut self, pid: u32, name: &Path, now: Duration, trust: &Trust) {
         (self.last_opening, self.is_fork) = (Some(now), false);
         if name.parent() != Some(Path::new("")) && !heft_profile::is_system_path(&name.to_string_lossy()) {
-            self.hold(open_regular(&as_seen_by(pid, name)));
+            let file = self.user(pid, trust).open(&as_seen_by(pid, name));
+            self.hold(file);
         }
     }
 
@@ -46,15 +56,22 @@ impl Files {
     }
 
     /// After a `dlopen`, opens what it brought in by other names.
-    pub fn hold_new(&mut self, pid: u32, now: Duration, is_announced: impl Fn(&std::ops::Range<u64>) -> bool) {
+    pub fn hold_new(
+        &mut self,
+        pid: u32,
+        now: Duration,
+        trust: &Trust,
+        is_announced: impl Fn(&std::ops::Range<u64>) -> bool,
+    ) {
         self.maps = None;
         if self.last_opening.take_if(|opened| now > *opened + LOADING_TIME).is_some() {
+            let user = self.user(pid, trust);
             for mapping in maps::read(pid)
                 .iter()
                 .filter(|mapping| mapping.is_file() && mapping.is_code() && !is_announced(&mapping.range))
             {
                 if !self.held.contains_key(&mapping.inode) {
-                    self.hold(mapping.places(pid).iter().find_map(|place| open_regular(place)));
+                    self.hold(mapping.open(pid, &user).next());
                 }
             }
         }
@@ -66,6 +83,7 @@ impl Files {
         pid: u32,
         address: u64,
         name: &Path,
+        user: &User,
     ) -> (PathBuf, Option<u64>, impl Iterator<Item = File> + use<>) {
         let find =
             |maps: &[Region]| maps.iter().position(|mapping| mapping.is_file() && mapping.range.contains(&address));
@@ -75,7 +93,9 @@ impl Files {
         let held = mapping.and_then(|mapping| self.held.remove(&mapping.inode));
         let mut paths = mapping.map(|mapping| mapping.places(pid)).unwrap_or_default();
         paths.extend([as_seen_by(pid, name), name.into()]);
-        let files = held.into_iter().chain(paths.into_iter().filter_map(|path| open_regular(&path)));
+        let (mapped, user) = (mapping.map(|mapping| mapping.open(pid, user)), user.clone());
+        let named = paths.into_iter().filter_map(move |path| user.open(&path));
+        let files = held.into_iter().chain(mapped.into_iter().flatten()).chain(named);
         (mapping.map_or(name, |mapping| &mapping.path).into(), mapping.map(|mapping| mapping.inode), files)
     }
 }

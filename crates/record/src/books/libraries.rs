@@ -11,6 +11,7 @@ use heft_symbols::{Contents, Lookup};
 use heft_trace::{Fact, SourceLine, Writer};
 use rustc_hash::FxHashMap;
 
+use super::Trust;
 use super::files::Files;
 use super::namer::{Namer, Reply, Request};
 use crate::output::Output;
@@ -49,7 +50,7 @@ impl Libraries {
         Ok(Self { known: FxHashMap::default(), held: Vec::new(), namer: Namer::start(lookup)?, warnings: Vec::new() })
     }
 
-    pub fn find(&mut self, announcement: Announcement, pid: u32, files: &mut Files) -> Rc<Library> {
+    pub fn find(&mut self, announcement: Announcement, pid: u32, files: &mut Files, trust: &Trust) -> Rc<Library> {
         let key = (announcement.name, announcement.build_id);
         let (name, build_id) = &key;
         let known = self.known.get(&key).and_then(Weak::upgrade);
@@ -62,7 +63,8 @@ impl Libraries {
             return known.clone();
         }
 
-        let (path, inode, mut candidates) = files.candidates(pid, announcement.start, name);
+        let user = files.user(pid, trust);
+        let (path, inode, mut candidates) = files.candidates(pid, announcement.start, name, &user);
         let mut problem = "its file was gone, or could not be read";
         let found = candidates.find_map(|file| {
             if build_id.is_empty() && Some(file.metadata().ok()?.ino()) != inode {

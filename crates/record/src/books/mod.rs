@@ -18,6 +18,7 @@ mod resident;
 mod rss;
 mod size_limit;
 mod tasks;
+mod trust;
 mod unseen;
 
 use std::io;
@@ -40,6 +41,7 @@ use self::owners::Estates;
 pub use self::owners::LivingHeaps;
 use self::size_limit::SizeLimit;
 pub use self::tasks::{Tasks, words};
+pub use self::trust::Trust;
 pub use self::unseen::Unseen;
 use crate::Options;
 use crate::output::Output;
@@ -91,6 +93,7 @@ pub struct Books {
     pub unseen: Unseen,
     pub tasks: Tasks,
     pub kernel: Kernel,
+    pub trust: Trust,
     estates: Estates,
     records_heap: bool,
     scale: Scale,
@@ -120,6 +123,7 @@ impl Books {
         header: &'static Header,
         timebase: Timebase,
         kernel: Kernel,
+        trust: Trust,
         options: &Options,
     ) -> io::Result<Self> {
         let size_limit = options.max_file_bytes.map(|bytes| SizeLimit::new(bytes, &mut writer)).transpose()?;
@@ -128,6 +132,7 @@ impl Books {
             unseen: Unseen::default(),
             tasks: Tasks::new(options.records_heap && options.faults.is_some()),
             kernel,
+            trust,
             estates: Estates::default(),
             records_heap: options.records_heap,
             scale: Scale::from_period(options.sample_period.unwrap_or(0)),
@@ -199,7 +204,7 @@ impl Books {
     /// Work that needs no hurry, between rounds.
     pub fn tidy<'a>(&mut self, processes: impl Iterator<Item = &'a mut ProcessBooks>) {
         for process in processes {
-            process.code.hold_new_files(process.pid, self.time);
+            process.code.hold_new_files(process.pid, self.time, &self.trust);
             process.blocks.shrink();
         }
         self.libraries.release_idle();

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use heft_faults::comm;
+use heft_faults::{Status, comm};
 use heft_profile::{ProcessId, Site, SiteId, StackId, ThreadId};
 use heft_trace::{Fact, Writer};
 use rustc_hash::FxHashMap;
@@ -121,10 +121,8 @@ impl Task {
     /// `are_all_known` says that the kernel has reported every thread.
     pub fn outer_tid(&self, own_tid: u32, are_all_known: bool) -> u32 {
         let calls_itself_so = |tid: &u32| {
-            let status = std::fs::read(format!("/proc/{}/task/{tid}/status", self.pid)).unwrap_or_default();
-            let status = String::from_utf8_lossy(&status);
-            let numbers = status.lines().find_map(|line| line.strip_prefix("NSpid:")).unwrap_or_default();
-            numbers.split_whitespace().next_back().and_then(|number| number.parse().ok()) == Some(own_tid)
+            let status = Status::of(format_args!("{}/task/{tid}", self.pid));
+            status.and_then(|status| status.numbers("NSpid").next_back()) == Some(own_tid)
         };
         if !are_all_known || self.threads.contains_key(&own_tid) {
             return own_tid;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use heft_faults::maps;
+use heft_faults::{User, maps};
 use rustc_hash::FxHashMap;
 
 use crate::launch::why_unseen;
@@ -18,6 +18,8 @@ const MAX_PROGRAMS_NAMED: usize = 8;
 
 struct Expected {
     program: PathBuf,
+    /// Who ran it.
+    user: User,
     since: Duration,
     /// It was seen to be gone before the last round, so it can no longer turn up.
     is_gone: bool,
@@ -29,8 +31,8 @@ pub struct Unseen {
     expected: FxHashMap<u32, Expected>,
     /// When programs connected, by pid.
     started: FxHashMap<u32, Duration>,
-    /// How often each program ran without connecting.
-    programs: BTreeMap<PathBuf, usize>,
+    /// Who ran each program that never connected, and how often.
+    programs: BTreeMap<PathBuf, (User, usize)>,
     /// Blocks whose address was handed out again while they seemed live.
     pub(super) frees: u64,
     pub(super) has_allocations: bool,
@@ -41,7 +43,13 @@ pub struct Unseen {
 
 impl Unseen {
     /// `may_have_started` is for a report from the parent, which can come after the child's own.
-    pub fn expect_program(&mut self, pid: u32, program: PathBuf, may_have_started: bool, now: Duration) {
+    pub fn expect_program(
+        &mut self,
+        pid: u32,
+        (program, user): (PathBuf, User),
+        may_have_started: bool,
+        now: Duration,
+    ) {
         if !(may_have_started && self.started.contains_key(&pid)) {
             // Relative to a directory that may be gone by the end.
             let is_in_cwd = program.is_relative() && program.components().count() > 1;
@@ -49,7 +57,7 @@ impl Unseen {
                 std::fs::read_link(format!("/proc/{pid}/cwd")).or_else(|_| std::env::current_dir()).unwrap_or_default()
             };
             let program = if is_in_cwd { cwd().join(program).components().collect() } else { program };
-            self.expected.insert(pid, Expected { program, since: now, is_gone: false });
+            self.expected.insert(pid, Expected { program, user, since: now, is_gone: false });
         }
     }
 
@@ -71,7 +79,7 @@ impl Unseen {
     pub fn review(&mut self, name: &str, now: Duration) -> Vec<u32> {
         self.started.retain(|_, since| now < *since + REPORTING_TIME);
         for (_, expected) in self.expected.extract_if(|_, expected| expected.is_gone) {
-            *self.programs.entry(expected.program).or_default() += 1;
+            self.programs.entry(expected.program).or_insert((expected.user, 0)).1 += 1;
         }
         self.expected.iter_mut().for_each(|(&pid, expected)| expected.is_gone = is_gone(pid));
         let has_left = |pid: &u32| {
@@ -98,14 +106,14 @@ impl Unseen {
         expects_allocations: bool,
     ) -> Vec<String> {
         for (_, expected) in self.expected.drain() {
-            *self.programs.entry(expected.program).or_default() += 1;
+            self.programs.entry(expected.program).or_insert((expected.user, 0)).1 += 1;
         }
-        let named = self.programs.iter().take(MAX_PROGRAMS_NAMED).map(|(program, &runs)| {
+        let named = self.programs.iter().take(MAX_PROGRAMS_NAMED).map(|(program, &(ref user, runs))| {
             let times = if runs > 1 { format!(" ({runs} runs)") } else { String::new() };
             let why = if self.is_attached {
                 "was run by a process that heft only attached to".into()
             } else {
-                why_unseen(program)
+                user.run(|| why_unseen(program)).unwrap_or("never connected".into())
             };
             format!("{} {why}; its heap was not seen{times}", program.display())
         });

@@ -7,6 +7,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
+use heft_faults::User;
+
 const MAX_GROUPS: usize = 65_536;
 
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +37,11 @@ impl Caller {
             let [name, home] = [name, home].map(|text| OsStr::from_bytes(text.as_bytes()).into());
             Some((name, home, groups))
         }
+    }
+
+    pub fn user(self) -> User {
+        let groups = self.account().map_or_else(|| vec![self.gid], |(.., groups)| groups);
+        User { uid: self.uid, gid: self.gid, groups }
     }
 
     /// Has a command run as it would have without sudo.

@@ -104,7 +104,7 @@ impl Merger {
         // A process may open a lane just before it ends, so looking goes on until no end is news.
         let mut known_over = usize::MAX;
         while std::mem::replace(&mut known_over, self.over.len()) != self.over.len() {
-            self.find_new_lanes();
+            self.find_new_lanes(books);
             self.watch.ended().into_iter().for_each(|key| self.mark_over(key));
         }
 
@@ -171,14 +171,17 @@ impl Merger {
         Ok(None)
     }
 
-    fn find_new_lanes(&mut self) {
+    fn find_new_lanes(&mut self, books: &Books) {
         let used = (self.region.header.lanes_used.load(Acquire) as usize).min(self.region.lanes.len());
         self.lanes.resize_with(used.max(self.lanes.len()), || None);
         for (index, lane) in self.region.lanes[..used].iter().enumerate() {
             if self.lanes[index].is_none() && lane.state.load(Acquire) == LaneState::Open as u32 {
                 let key = lane.process.load(Relaxed);
-                let process =
-                    self.by_key.get(&key).copied().unwrap_or_else(|| self.add_process(key, lane.pid.load(Relaxed)));
+                let process = self
+                    .by_key
+                    .get(&key)
+                    .copied()
+                    .unwrap_or_else(|| self.add_process(key, lane.pid.load(Relaxed), books));
                 self.processes[process].iter_mut().for_each(|process| process.lanes.push(index));
                 let reader = LaneReader::new(self.region, lane);
                 self.lanes[index] = Some(OpenLane { reader, process, thread: ThreadBooks::default() });
@@ -186,7 +189,9 @@ impl Merger {
         }
     }
 
-    fn add_process(&mut self, key: u32, pid: u32) -> usize {
+    fn add_process(&mut self, key: u32, pid: u32, books: &Books) -> usize {
+        let is_recorded = |pid: u32| self.by_pid.contains_key(&pid) || books.tasks.by_pid.contains_key(&pid);
+        let pid = if books.trust.believes(pid, is_recorded) { pid } else { 0 };
         let slot = self.vacant.pop().unwrap_or(self.processes.len());
         self.processes.resize_with(self.processes.len().max(slot + 1), || None);
         let books = ProcessBooks::new(key, pid);

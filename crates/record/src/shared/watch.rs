@@ -3,6 +3,7 @@
 use std::io;
 use std::os::fd::OwnedFd;
 
+use heft_faults::Status;
 use rustc_hash::FxHashMap;
 use rustix::buffer::spare_capacity;
 use rustix::event::{Timespec, epoll};
@@ -24,11 +25,9 @@ pub struct Watch {
 
 /// A process that has ended but has not been waited for counts as gone.
 pub fn is_gone(pid: u32) -> bool {
-    let Ok(status) = std::fs::read_to_string(format!("/proc/{pid}/status")) else {
-        return Pid::from_raw(pid as i32 & i32::MAX)
-            .is_none_or(|pid| rustix::process::test_kill_process(pid) == Err(rustix::io::Errno::SRCH));
-    };
-    status.contains("\nState:\tZ") && status.contains("\nThreads:\t1\n")
+    let is_unused = |pid| rustix::process::test_kill_process(pid) == Err(rustix::io::Errno::SRCH);
+    Status::of(pid)
+        .map_or_else(|| Pid::from_raw(pid as i32 & i32::MAX).is_none_or(is_unused), |status| status.is_dead())
 }
 
 impl Watch {

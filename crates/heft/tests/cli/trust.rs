@@ -1,0 +1,63 @@
+//! A recorder that is root does nothing for a program that the program's user could not, and other users get nothing.
+
+use crate::support::{Folder, is_root};
+
+const AS_NOBODY: &str = "setpriv --reuid 65534 --regid 65534 --clear-groups";
+const AS_ANOTHER: &str = "setpriv --reuid 65533 --regid 65533 --clear-groups";
+
+#[test]
+fn root_opens_no_file_and_looks_into_no_process_on_a_programs_word() {
+    if !is_root() {
+        return;
+    }
+    let folder = Folder::with("forger.c");
+    let source = "echo '__attribute__((aligned(0x4000))) int secret_name(void) { return 1; }'";
+    let build = format!("{source} | gcc -x c - -shared -Wl,--build-id=0x12345678 -o secret.so && chmod 777 .");
+    folder.run(&build).succeeds();
+    let bystander = folder.start("sleep 987654");
+    let forger = format!("./forger {} \"$PWD/secret.so\"", bystander.pid());
+    let record = "heft record -q --only heap --buffer 1M -o run.heft";
+    for command in [format!("SUDO_UID=65534 {record} {forger}"), format!("{record} {AS_NOBODY} {forger}")] {
+        for (mode, is_readable) in [("644", true), ("600", false)] {
+            folder.run(&format!("chmod {mode} secret.so; {command}")).succeeds();
+            let table = folder.table("--metric allocated");
+            assert_eq!(table.own("secret_name"), if is_readable { 2 * 777 } else { 0 }, "{mode}: {command}");
+            assert_eq!(table.own("secret.so+0x4000"), if is_readable { 0 } else { 2 * 777 }, "{mode}: {command}");
+            let (processes, label) =
+                (folder.table("--metric allocated --by process"), format!("({})", bystander.pid()));
+            assert!(!processes.names().iter().any(|name| name.contains(&label)), "{command}");
+        }
+    }
+}
+
+#[test]
+fn other_users_reach_neither_the_memory_nor_the_socket_nor_the_library() {
+    if !is_root() {
+        return;
+    }
+    let folder = Folder::with("service.c");
+    folder.run("cp \"$(command -v heft)\" . && chmod 777 . && mkdir -m 777 cache").succeeds();
+    for user in [AS_NOBODY, "env"] {
+        let record = "XDG_CACHE_HOME=\"$PWD/cache\" ./heft record -q --only heap ./service";
+        let mut heft = folder.start(&format!("{user} env {record}"));
+        let pid = heft.line();
+        let environment = std::fs::read_to_string(format!("/proc/{pid}/environ")).unwrap();
+        let variable = |name: &str| environment.split('\0').find_map(|entry| entry.strip_prefix(name)).unwrap();
+        let (library, address) = (variable("LD_PRELOAD="), variable("HEFT_RECORDER="));
+        let [name, token, memory] = address.split(',').collect::<Vec<_>>()[..] else { panic!("{address}") };
+        let as_another = |command: String| folder.run(&format!("{AS_ANOTHER} sh -c '{command}'"));
+
+        as_another(format!("cat /proc/{pid}/environ")).says("Permission denied");
+        as_another(format!("head -c1 {memory}")).says("Permission denied");
+        as_another(format!("echo >> {library}")).says("Permission denied");
+        as_another(format!("ls \"$(dirname {library})\"")).says("Permission denied");
+        // Whoever lacks the token is not let in, and whoever has it is a process of the recording.
+        folder.run(&format!("install -m 755 {library} libheft.so")).succeeds();
+        for (token, mappings) in [("0".repeat(token.len()), "0\n"), (token.into(), "1\n")] {
+            let variables = format!("LD_PRELOAD=./libheft.so HEFT_RECORDER={name},{token},{memory}");
+            assert_eq!(as_another(format!("{variables} grep -c memfd:heft /proc/self/maps")).stdout, mappings);
+        }
+        heft.feed("");
+        assert_eq!(heft.status(), Some(0));
+    }
+}
