@@ -244,7 +244,7 @@ impl Reader {
     }
 
     fn end_segment(&mut self) -> io::Result<()> {
-        let totals = (self.builder.site_count() <= SEGMENT_EVENTS / 256).then(|| self.builder.totals());
+        let totals = (self.builder.total_count() <= SEGMENT_EVENTS / 128).then(|| self.builder.totals());
         self.events.segments.push((zstd::encode_all(&self.words[..], 1)?, totals));
         self.tables.profile.segments.push(self.builder.finish());
         self.words.clear();

@@ -84,13 +84,22 @@ impl Scale {
     }
 
     /// What one recorded block of this size stands for.
-    #[inline]
+    #[inline(always)]
     pub fn weigh(self, size: u64) -> Amount {
-        let Self::Sampled { period } = self else { return Amount::exact(size, 1) };
+        let (bytes, block_parts) = match self {
+            Self::Exact => (size as i64, Amount::BLOCK),
+            Self::Sampled { period } => Self::estimate(size, period),
+        };
+        Amount { bytes, block_parts, samples: 1, nanoseconds: 0 }
+    }
+
+    /// Bytes, and parts of blocks.
+    #[inline(never)]
+    fn estimate(size: u64, period: u64) -> (i64, i64) {
         // The C++ runtime allocates one byte for an empty block, and is sampled on that.
         let blocks = -1.0 / (-(size.max(1) as f64) / period as f64).exp_m1();
         let (bytes, block_parts) = (blocks * size as f64, blocks * Amount::BLOCK as f64);
-        Amount { bytes: bytes.round() as i64, block_parts: block_parts.round() as i64, samples: 1, nanoseconds: 0 }
+        (bytes.round() as i64, block_parts.round() as i64)
     }
 }
 

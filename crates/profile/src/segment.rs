@@ -11,11 +11,21 @@ pub struct SegmentBuilder {
     /// The process of the latest events, and what they come to. It joins `segment` when another process has one.
     run: Option<ProcessId>,
     run_levels: Levels,
-    sums: Vec<(SiteId, [Amount; Flow::ALL.len()])>,
-    /// By site: its place in `sums`.
-    site_places: Vec<u32>,
+    sums: Vec<Sum>,
+    /// By site and flow: its place in `sums`.
+    places: Vec<[u32; Flow::ALL.len()]>,
     /// By process: its place in the segment, and its heap and mapped bytes before it.
     processes: Vec<(u32, [i64; 2])>,
+}
+
+/// A [`Total`] in half a cache line.
+#[derive(Clone, Copy)]
+struct Sum {
+    bytes: i64,
+    block_parts: i64,
+    samples: i64,
+    site: SiteId,
+    flow: Flow,
 }
 
 impl Level {
@@ -61,7 +71,7 @@ impl SegmentBuilder {
             run: None,
             run_levels: Levels::default(),
             sums: Vec::new(),
-            site_places: Vec::new(),
+            places: Vec::new(),
             processes: Vec::new(),
         }
     }
@@ -79,7 +89,10 @@ impl SegmentBuilder {
                 self.begin_run(Some(process));
             }
             self.run_levels.of(total.flow).change(total.change());
-            self.sums_of(total.site)[total.flow as usize] += total.amount;
+            let sum = self.sum_of(total.site, total.flow);
+            sum.bytes = sum.bytes.wrapping_add(total.amount.bytes);
+            sum.block_parts = sum.block_parts.wrapping_add(total.amount.block_parts);
+            sum.samples += 1;
         } else if let Event::Tick(tick) = event {
             self.segment.last_tick = tick;
         } else {
@@ -87,8 +100,8 @@ impl SegmentBuilder {
             let span = self.span(process);
             span.ends = true;
             let [heap, mapped] = span.levels.ends();
-            self.segment.levels.heap.change(-heap);
-            self.segment.levels.mapped.change(-mapped);
+            self.segment.levels.heap.change(heap.wrapping_neg());
+            self.segment.levels.mapped.change(mapped.wrapping_neg());
         }
     }
 
@@ -118,42 +131,46 @@ impl SegmentBuilder {
     }
 
     #[inline(always)]
-    fn sums_of(&mut self, site: SiteId) -> &mut [Amount; Flow::ALL.len()] {
-        let place = match self.site_places.get(site.index()) {
-            Some(&place) if place != ABSENT => place,
-            _ => self.add_site(site),
+    fn sum_of(&mut self, site: SiteId, flow: Flow) -> &mut Sum {
+        let place = match self.places.get(site.index()).map(|places| places[flow as usize]) {
+            Some(place) if place != ABSENT => place,
+            _ => self.add_sum(site, flow),
         };
-        &mut self.sums[place as usize].1
+        &mut self.sums[place as usize]
     }
 
-    fn add_site(&mut self, site: SiteId) -> u32 {
-        self.site_places.resize(self.site_places.len().max(site.index() + 1), ABSENT);
-        self.site_places[site.index()] = self.sums.len() as u32;
-        self.sums.push((site, Default::default()));
-        self.site_places[site.index()]
+    #[inline(never)]
+    fn add_sum(&mut self, site: SiteId, flow: Flow) -> u32 {
+        let place = self.sums.len() as u32;
+        self.places.resize(self.places.len().max(site.index() + 1), [ABSENT; Flow::ALL.len()]);
+        self.places[site.index()][flow as usize] = place;
+        self.sums.push(Sum { bytes: 0, block_parts: 0, samples: 0, site, flow });
+        place
     }
 
-    /// How many sites have events in the segment so far.
+    /// How many totals the segment has so far.
     #[inline]
-    pub fn site_count(&self) -> usize {
+    pub fn total_count(&self) -> usize {
         self.sums.len()
     }
 
     /// The segment's totals so far, in the order of their sites.
     pub fn totals(&self) -> Vec<Total> {
-        let mut order: Vec<_> = self.sums.iter().collect();
-        order.sort_unstable_by_key(|(site, _)| *site);
-        let of_site = |&(site, sums): &(SiteId, [Amount; 5])| {
-            Flow::ALL.map(|flow| Total { site, flow, amount: sums[flow as usize] })
+        let total = |&Sum { bytes, block_parts, samples, site, flow }: &Sum| Total {
+            site,
+            flow,
+            amount: Amount { bytes, block_parts, samples, nanoseconds: 0 },
         };
-        order.into_iter().flat_map(of_site).filter(|total| total.amount.samples != 0).collect()
+        let mut totals: Vec<Total> = self.sums.iter().map(total).collect();
+        totals.sort_unstable_by_key(|total| (total.site, total.flow as u8));
+        totals
     }
 
     /// Ends the segment and starts the next.
     pub fn finish(&mut self) -> Segment {
         self.begin_run(None);
-        for (site, _) in self.sums.drain(..) {
-            self.site_places[site.index()] = ABSENT;
+        for Sum { site, flow, .. } in self.sums.drain(..) {
+            self.places[site.index()][flow as usize] = ABSENT;
         }
         for span in &self.segment.processes {
             self.processes[span.process.index()] = (ABSENT, span.levels.ends());

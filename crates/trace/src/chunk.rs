@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 
-use crate::{Error, VERSION};
+use crate::{Error, VERSION, tables};
 
 /// The high bit and the line endings show a file that was copied as text.
 const MAGIC: [u8; 8] = *b"\x89HEFT\r\n\x1a";
@@ -12,6 +12,12 @@ pub const FILE_HEADER: u64 = 12;
 const CHUNK_HEADER: usize = 20;
 /// No chunk is larger, compressed or not.
 const MAX_CHUNK: usize = 64 << 20;
+/// A chunk unpacks to at most this many times its size in the file, so a small file cannot take much memory.
+const MAX_EXPANSION: usize = 16;
+/// Chunks that are read one at a time may unpack to this much, however small they are.
+const FREE_LENGTH: usize = 4 << 20;
+/// Starts a Zstandard frame that readers skip.
+const PADDING_MAGIC: u32 = 0x184d_2a50;
 
 pub type Kind = [u8; 4];
 
@@ -33,6 +39,12 @@ pub const HOLDINGS: Kind = *b"HOLD";
 pub const SNAPSHOT: Kind = *b"SNAP";
 /// Those that no later chunk refers to.
 pub const DETAILS: [Kind; 7] = [EVENTS, TOTALS, SEGMENT, FAULTS, BATCH, HOLDINGS, SNAPSHOT];
+
+/// The least that a chunk's stored bytes may be.
+fn least_stored_length(kind: Kind, length: usize) -> usize {
+    let is_kept = [FACTS, SEGMENT, BATCH].contains(&kind) || tables::KINDS.contains(&kind);
+    if is_kept || length > FREE_LENGTH { (length / MAX_EXPANSION).saturating_sub(CHUNK_HEADER) } else { 0 }
+}
 
 /// Whether a file that starts so is a recording, whole or not.
 pub fn looks_like_recording(start: &[u8]) -> bool {
@@ -61,7 +73,11 @@ impl<W: Write> ChunkWriter<W> {
             return Err(io::Error::other("a chunk is too large"));
         }
         if !content.is_empty() {
-            let stored = self.compressor.compress(content)?;
+            let mut stored = self.compressor.compress(content)?;
+            if let Some(lack) = least_stored_length(kind, content.len()).checked_sub(stored.len() + 1) {
+                stored.extend([PADDING_MAGIC, lack as u32].map(u32::to_le_bytes).as_flattened());
+                stored.resize(stored.len() + lack, 0);
+            }
             let fields = [stored.len() as u32, content.len() as u32, crc32fast::hash(&stored)].map(u32::to_le_bytes);
             let header = [&kind, fields.as_flattened()].concat();
             self.pending.extend([&header[..], &crc32fast::hash(&header).to_le_bytes(), &stored].concat());
@@ -176,6 +192,9 @@ impl Source {
         }
         if chunk.length.max(chunk.stored_length) > MAX_CHUNK {
             return Err(chunk.damaged("a chunk is larger than 64 MiB"));
+        }
+        if chunk.stored_length < least_stored_length(chunk.kind, chunk.length) {
+            return Err(chunk.damaged("a chunk unpacks to more than 16 times its size"));
         }
         Ok(Some(chunk).filter(|chunk| chunk.end() <= file_length))
     }

@@ -101,6 +101,9 @@ impl Fact {
     }
 }
 
+/// A fork shows this much of its parent's arguments. A few bytes of file must not copy megabytes.
+const INHERITED_COMMAND_BYTES: usize = 4096;
+
 /// Facts of unknown kinds, and fields after the known ones, are skipped.
 pub fn decode(mut input: Input<'_>, profile: &mut Profile) -> Result<(), Malformed> {
     while !input.is_empty() {
@@ -147,7 +150,9 @@ fn apply(tag: u64, mut body: Input<'_>, profile: &mut Profile) -> Result<(), Mal
         6 => {
             let (child, parent): (ProcessId, ProcessId) = (body.id(processes.len())?, body.id(processes.len())?);
             processes[child].parent = Some(parent);
-            processes[child].command = processes[parent].command.clone();
+            let mut room = INHERITED_COMMAND_BYTES;
+            let fits = |word: &&String| room.checked_sub(word.len() + 8).map(|left| room = left).is_some();
+            processes[child].command = processes[parent].command.iter().take_while(fits).cloned().collect();
         }
         7 => _ = threads.push(Thread { process: body.id(processes.len())?, tid: body.small()?, name: String::new() }),
         8 => {

@@ -180,7 +180,7 @@ impl<W: Write> Writer<W> {
         }
         if self.event_count > 0 {
             self.chunks.add(chunk::EVENTS, &mut self.events.take())?;
-            if self.segment.site_count() * TOTALS_WORTH <= std::mem::take(&mut self.event_count) {
+            if self.segment.total_count() * TOTALS_WORTH <= std::mem::take(&mut self.event_count) {
                 self.chunks.add(chunk::TOTALS, &mut segments::encode_totals(&self.segment.totals(), self.scale))?;
             }
             self.chunks.add(chunk::SEGMENT, &mut segments::encode_segment(&self.segment.finish()))?;

@@ -130,3 +130,15 @@ fn a_change_to_any_byte_is_noticed() {
         assert!(read(damaged).is_err(), "{at}");
     }
 }
+
+#[test]
+fn a_chunk_that_unpacks_too_far_is_refused_and_the_writer_makes_none() {
+    let bomb = [example(), chunk("FRAM", &vec![0; 1 << 20])].concat();
+    assert!(read(bomb).err().unwrap().to_string().contains("more than 16 times its size"));
+
+    let mut writer = Writer::new(Vec::new(), Vec::new(), Scale::Exact).unwrap();
+    let frame = writer.add_frame(heft_profile::LibraryId::NONE, 0);
+    (0..100_000).fold(StackId::ROOT, |caller, _| writer.add_stack(Stack { caller, frame }));
+    writer.flush(Duration::ZERO, 0).unwrap();
+    assert_eq!(read(std::mem::take(writer.output())).unwrap().stacks.len(), 100_002);
+}

@@ -3,7 +3,7 @@
 use core::ffi::{CStr, c_char, c_int, c_void};
 use core::ptr::null_mut;
 
-use crate::arch::CallSite;
+use crate::arch::{self, CallSite};
 use crate::next::{Next, next_functions};
 use crate::thread::Thread;
 use crate::{IS_ATTACHED, IS_STANDALONE, attached, events, startup, watch_filter};
@@ -66,6 +66,8 @@ pub(crate) fn needs_to_see_free(block: Block) -> bool {
 
 #[inline(never)]
 unsafe extern "C" fn free_slowly(block: Block) {
+    // The allocator starts with the block's header, and reading the clock would keep that load from starting early.
+    arch::prefetch_for_writing(block.cast::<u64>().wrapping_sub(1));
     events::freeing(Thread::current(), block as usize);
     // SAFETY: the event started heft, and the program vouches for the block.
     unsafe { FREE.get()(block) }

@@ -45,8 +45,12 @@ pub fn with_context<R>(thread: &Thread, send: impl FnOnce(&mut Context) -> R) ->
         Some(context) if thread.epoch.get() == session().process.code.epoch() => Some(context),
         _ => context::refresh(thread),
     };
-    // SAFETY: the context is this thread's, and the flag keeps its signal handlers out.
-    let result = context.map(|mut context| send(unsafe { context.as_mut() })).ok_or(Dropped::NoLane);
+    // Not `map`, whose closure would cost a call for each event.
+    let result = match context {
+        // SAFETY: the context is this thread's, and the flag keeps its signal handlers out.
+        Some(mut context) => Ok(send(unsafe { context.as_mut() })),
+        None => Err(Dropped::NoLane),
+    };
     compiler_fence(SeqCst);
     thread.is_recording.set(false);
     result

@@ -12,6 +12,9 @@ const TIME_SHIFT: u32 = 4;
 /// A smaller block is found from an address inside it by trying each place where it may start.
 const LARGE: u64 = 4096;
 
+/// While a table grows, this many slots are held twice.
+const MOVED_AT_ONCE: usize = 1 << 18;
+
 /// Which blocks to look among. A search for a small one costs a hundred times as much.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Search {
@@ -52,7 +55,7 @@ impl Block {
 }
 
 /// An empty slot has the address 0.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Slot {
     address: u64,
     block: Block,
@@ -86,7 +89,9 @@ impl Blocks {
             length @ ..0x8_0000 => (length * 4, length * 2),
             length => (length * 7 / 4, length * 7 / 5),
         };
-        Self { slots: vec![Slot::default(); slots], length: 0, limit, large: None, address_bits: 0 }
+        // SAFETY: a slot is plain integers. Zeroed memory takes no room until it is used.
+        let slots = unsafe { Box::<[Slot]>::new_zeroed_slice(slots).assume_init() }.into_vec();
+        Self { slots, length: 0, limit, large: None, address_bits: 0 }
     }
 
     /// For [`Self::holding`].
@@ -149,10 +154,10 @@ impl Blocks {
         index
     }
 
-    /// Whether the table has outgrown the CPU's first cache.
+    /// Whether the table has outgrown the CPU's second cache. Below that, looking ahead costs more than it saves.
     #[inline(always)]
     pub fn is_large(&self) -> bool {
-        self.slots.len() > 0x800
+        self.length > 0x2400
     }
 
     #[inline(always)]
@@ -199,14 +204,17 @@ impl Blocks {
         Some(removed.block)
     }
 
+    /// Both tables are in the order of the hashes, so the new one fills as the old one is given back.
     #[cold]
     fn rebuild(&mut self) {
-        let old = std::mem::replace(self, Self::with_room_for(self.length));
-        (self.large, self.address_bits) = (old.large, old.address_bits);
-        for slot in old.slots.into_iter().filter(|slot| slot.address != 0) {
-            let index = self.find(slot.address);
-            self.slots[index] = slot;
-            self.length += 1;
+        let Self { mut slots, length, large, address_bits, .. } = std::mem::take(self);
+        *self = Self { length, large, address_bits, ..Self::with_room_for(length) };
+        while !slots.is_empty() {
+            for slot in slots.drain(slots.len().saturating_sub(MOVED_AT_ONCE)..).filter(|slot| slot.address != 0) {
+                let index = self.find(slot.address);
+                self.slots[index] = slot;
+            }
+            slots.shrink_to_fit();
         }
     }
 
