@@ -1,5 +1,7 @@
 //! Queries over profiles written as text, and over random histories against a plain replay.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use proptest::prelude::*;
 
 use super::*;
@@ -183,5 +185,62 @@ proptest! {
         prop_assert_eq!(total(Metric::Live, Moment::Time(to.unwrap()), None, None), at_to as i64);
         prop_assert_eq!(total(Metric::Live, Moment::End, from, to), at_to as i64 - at_from as i64);
         prop_assert_eq!(total(Metric::Allocated, Moment::End, from, to), allocated as i64);
+    }
+}
+
+/// Stacks of a few functions, some of them in system libraries, with their bytes.
+fn stacks() -> impl Strategy<Value = Vec<(Vec<&'static str>, i64)>> {
+    let frame = prop::sample::select(vec!["a", "b", "c", "d", "e", "s@/usr/lib/libs.so", "t@/usr/lib/libt.so"]);
+    prop::collection::vec((prop::collection::vec(frame, 1..7), 1..100_i64), 1..12)
+}
+
+fn profile_of(stacks: &[(Vec<&str>, i64)]) -> Profile {
+    folded(&stacks.iter().map(|(frames, size)| format!("main;{} {size}\n", frames.join(";"))).collect::<String>())
+}
+
+proptest! {
+    #[test]
+    fn filters_inversion_and_a_base_do_what_they_do_to_plain_lists(
+        (new, old) in (stacks(), prop::option::of(stacks())),
+        [focus, ignore, prune] in prop::array::uniform3(prop::option::of(prop::sample::select(vec!["a", "b", "s"]))),
+        (prunes_library, hide_system, invert) in any::<(bool, bool, bool)>(),
+    ) {
+        let mut expected = BTreeMap::<Vec<&str>, i64>::new();
+        for (sign, (frames, size)) in new.iter().map(|stack| (1, stack)).chain(old.iter().flatten().map(|stack| (-1, stack))) {
+            let mut names: Vec<&str> = ["main"].into_iter().chain(frames.iter().map(|frame| &frame[..1])).collect();
+            if focus.is_some_and(|name| !names.contains(&name)) || ignore.is_some_and(|name| names.contains(&name)) {
+                continue;
+            }
+            let cut = names.iter().position(|&name| Some(name) == prune || (prunes_library && name == "t"));
+            names.truncate(cut.unwrap_or(usize::MAX));
+            names.retain(|name| !hide_system || !["s", "t"].contains(name));
+            *expected.entry(names).or_default() += sign * size;
+        }
+
+        let whole_name = |name: Option<&str>| name.map(|name| patterns(&format!("^{name}$"))).unwrap_or_default();
+        let [focus, ignore, prune] = [focus, ignore, prune].map(whole_name);
+        let prune_library = if prunes_library { patterns("^libt") } else { Vec::new() };
+        let filters = Filters { focus, ignore, prune, prune_library, hide_system };
+        let (new, old) = (profile_of(&new), old.map(|old| profile_of(&old)));
+        let rows = |grouping| {
+            let query = Query { filters: filters.clone(), grouping, invert, ..Query::default() };
+            let table = query.run(&[&new], &Vec::from_iter(&old)).unwrap();
+            let rows = table.rows().iter().map(|row| (table.name(row).to_string(), (row.own, row.total)));
+            (table.total, rows.filter(|row| row.1 != (0, 0)).collect::<BTreeMap<_, _>>())
+        };
+
+        let (mut by_stack, mut by_function) = (BTreeMap::new(), BTreeMap::<String, (i64, i64)>::new());
+        for (names, &size) in expected.iter().filter(|(_, size)| **size != 0) {
+            let shown: Vec<&str> = if invert { names.iter().rev().copied().collect() } else { names.clone() };
+            by_stack.insert(shown.join(";"), (size, size));
+            by_function.entry(names[names.len() - 1].into()).or_default().0 += size;
+            for name in BTreeSet::from_iter(names) {
+                by_function.entry(name.to_string()).or_default().1 += size;
+            }
+        }
+        by_function.retain(|_, figures| *figures != (0, 0));
+        let total = expected.values().sum();
+        prop_assert_eq!(rows(Grouping::Stack), (total, by_stack));
+        prop_assert_eq!(rows(Grouping::Function), (total, by_function));
     }
 }
