@@ -11,6 +11,9 @@ use tempfile::TempDir;
 /// In KiB. heaptrack can otherwise take all the memory there is.
 const MEMORY_LIMIT: u64 = 8 << 20;
 
+/// Runs the scratch directory's copy of heft without privilege.
+pub const AS_USER: &str = "HOME=$PWD setpriv --reuid 65534 --regid 65534 --clear-groups ./heft";
+
 pub fn workspace() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
 }

@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result};
 
-use super::Arguments;
 use super::recording::WORKLOADS;
+use super::{Arguments, Targets};
 use crate::shell::Scratch;
 
 /// The most of gperftools' added time that exact dumps may add.
@@ -15,30 +15,25 @@ const READING_TARGET: f64 = 20.0;
 
 const HEFT: &str = "LD_PRELOAD=./libheft.so";
 
-fn miss(is_missed: bool, text: &str) -> Vec<String> {
-    Vec::from_iter(is_missed.then(|| text.into()))
-}
-
 /// gperftools runs once, since it takes minutes.
-pub fn measure_exact(scratch: &Scratch, arguments: &Arguments) -> Result<Vec<String>> {
+pub fn measure_exact(scratch: &Scratch, arguments: &Arguments, targets: &mut Targets) -> Result<()> {
     println!(
         "| Workload | heft with HEAPPROFILE | gperftools | Share of gperftools' added time |\n|{}",
         " --- |".repeat(4)
     );
-    let mut misses = Vec::new();
     for workload in WORKLOADS.iter().filter(|workload| workload.name.contains(&arguments.only)) {
         let [alone, heft] = scratch
             .mean_times(["", &format!("{HEFT} HEAPPROFILE=heft")].map(|tool| workload.under(tool)), arguments.rounds)?;
         let peer = scratch.time(&workload.under("LD_PRELOAD=libtcmalloc.so.4 HEAPPROFILE=gperftools"))?;
         let share = (heft - alone) / (peer - alone);
         println!("| {} | {:.2}× | {:.0}× | {share:.3} |", workload.name, heft / alone, peer / alone);
-        misses.extend(miss(share > EXACT_TARGET, &format!("exact dumps of {} add too much", workload.name)));
+        targets.at_most(&format!("{}: the share of gperftools' added time", workload.name), share, EXACT_TARGET);
     }
-    Ok(misses)
+    Ok(())
 }
 
 /// Counted by callgrind, as the difference between a long run and a short one, so that start-up cancels.
-pub fn measure_sampling(scratch: &Scratch) -> Result<Vec<String>> {
+pub fn measure_sampling(scratch: &Scratch, targets: &mut Targets) -> Result<()> {
     let per_pair = |variables: &str| {
         let count = |pairs: u32| {
             let log = scratch
@@ -51,10 +46,11 @@ pub fn measure_sampling(scratch: &Scratch) -> Result<Vec<String>> {
     };
     let added = per_pair(&format!("{HEFT} MALLOC_CONF=prof:true"))? - per_pair("")?;
     println!("Sampling adds {added:.1} instructions to a malloc and its free.");
-    Ok(miss(added > SAMPLING_TARGET, "sampling adds too many instructions"))
+    targets.at_most("the instructions that sampling adds", added, SAMPLING_TARGET);
+    Ok(())
 }
 
-pub fn measure_reading(scratch: &Scratch, arguments: &Arguments) -> Result<Vec<String>> {
+pub fn measure_reading(scratch: &Scratch, arguments: &Arguments, targets: &mut Targets) -> Result<()> {
     let options = "prof:true,prof_final:true,prof_accum:true,lg_prof_sample:14,prof_prefix:clang";
     scratch.run(&WORKLOADS[4].under(&format!("LD_PRELOAD=libjemalloc.so.2 MALLOC_CONF={options}")))?;
     let commands = ["heft jeprof", "jeprof"]
@@ -65,5 +61,6 @@ pub fn measure_reading(scratch: &Scratch, arguments: &Arguments) -> Result<Vec<S
         "On a dump of {size:.1} MB, `heft jeprof --text` takes {heft:.2} s and jeprof {peer:.1} s: {:.0}× faster.",
         peer / heft
     );
-    Ok(miss(peer / heft < READING_TARGET, "heft jeprof is too slow"))
+    targets.at_most("the time of `heft jeprof` to jeprof's", heft / peer, 1.0 / READING_TARGET);
+    Ok(())
 }

@@ -3,13 +3,12 @@
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::Arguments;
-use crate::shell::Scratch;
+use super::{Arguments, Targets};
+use crate::shell::{AS_USER, Scratch};
 
 /// storm.c takes this many faults in each of its rounds.
 const ROUND: f64 = 65_536.0;
 const ROUNDS: u32 = 32;
-const AS_USER: &str = "HOME=$PWD setpriv --reuid 65534 --regid 65534 --clear-groups ./heft";
 const CLANG: &str = "clang++ -std=c++17 -O1 -c templates.cpp -o /dev/null";
 
 /// Of all the faults that there were, the shares that were lost, that lost their callers, and whose stacks are whole.
@@ -23,10 +22,9 @@ fn shares(scratch: &Scratch, file: &str) -> Result<[f64; 3]> {
     Ok([lost, lost_callers, recorded - cut].map(|count| 100.0 * count / (recorded + lost)))
 }
 
-/// Prints two tables, and returns the targets that were missed.
-pub fn measure(scratch: &Scratch, arguments: &Arguments) -> Result<Vec<String>> {
+pub fn measure(scratch: &Scratch, arguments: &Arguments, targets: &mut Targets) -> Result<()> {
     ensure!(scratch.run("id -u")? == "0\n", "the benchmark of faults needs root");
-    scratch.run("cc -O2 -g -o storm storm.c && cp \"$(command -v heft)\" . && chmod 777 .")?;
+    scratch.run("cc -O2 -g -o storm storm.c")?;
     let tools = [
         String::new(),
         "perf record -q -e page-faults -c1 -d -g -o perf.data".into(),
@@ -59,13 +57,11 @@ pub fn measure(scratch: &Scratch, arguments: &Arguments) -> Result<Vec<String>> 
     let whole_as_user =
         whole("An ordinary user, with `--stack-sample 64K`", &format!("{AS_USER} record --stack-sample 64K"))?;
 
-    let targets = [
-        (ebpf < perf, "eBPF costs more than perf"),
-        (with_ebpf[..2] == [0.0, 0.0], "eBPF lost faults or stacks"),
-        (size("ebpf.heft")? <= 16.0, "a fault takes over 16 bytes"),
-        (as_user[0] < 0.1, "an ordinary user lost 0.1% of faults or more"),
-        (whole_with_ebpf >= 99.0, "under 99% of clang's stacks are whole with eBPF"),
-        (whole_as_user >= 90.0, "under 90% of clang's stacks are whole for an ordinary user"),
-    ];
-    Ok(targets.into_iter().filter(|&(is_met, _)| !is_met).map(|(_, miss)| miss.into()).collect())
+    targets.require(ebpf < perf, "eBPF costs more than perf");
+    targets.require(with_ebpf[..2] == [0.0, 0.0], "eBPF lost faults or stacks");
+    targets.at_most("the bytes for a fault", size("ebpf.heft")?, 16.0);
+    targets.at_most("the percentage of faults that an ordinary user lost", as_user[0], 0.1);
+    targets.require(whole_with_ebpf >= 99.0, "under 99% of clang's stacks are whole with eBPF");
+    targets.require(whole_as_user >= 90.0, "under 90% of clang's stacks are whole for an ordinary user");
+    Ok(())
 }

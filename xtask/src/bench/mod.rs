@@ -2,9 +2,10 @@
 
 mod dumps;
 mod faults;
-mod memory;
 mod recording;
 mod service;
+mod size;
+mod start;
 mod web;
 
 use anyhow::{Result, ensure};
@@ -28,7 +29,9 @@ pub struct Arguments {
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Part {
     Recording,
-    Memory,
+    Threads,
+    Start,
+    Size,
     Faults,
     ExactDumps,
     Sampling,
@@ -37,25 +40,41 @@ enum Part {
     Web,
 }
 
+/// The targets that were missed so far.
+#[derive(Default)]
+pub struct Targets(Vec<String>);
+
+impl Targets {
+    pub fn at_most(&mut self, what: &str, figure: f64, limit: f64) {
+        self.require(figure <= limit, &format!("{what}: {figure:.3}, over {limit:.3}"));
+    }
+
+    pub fn require(&mut self, is_met: bool, miss: &str) {
+        self.0.extend((!is_met).then(|| miss.into()));
+    }
+}
+
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let scratch = Scratch::new()?;
-    scratch.run("cc -O2 -g -o churn churn.c -pthread && cp \"$(heft lib)\" .")?;
-    let mut misses = Vec::new();
+    let (scratch, targets) = (&Scratch::new()?, &mut Targets::default());
+    // The copy of heft is for an ordinary user, who may not reach the checkout.
+    scratch.run("cc -O2 -g -o churn churn.c -pthread && cp \"$(heft lib)\" \"$(command -v heft)\" . && chmod 777 .")?;
     for part in
         Part::value_variants().iter().filter(|part| arguments.parts.is_empty() || arguments.parts.contains(part))
     {
-        misses.extend(match part {
-            Part::Recording => recording::measure(&scratch, arguments)?,
-            Part::ExactDumps => dumps::measure_exact(&scratch, arguments)?,
-            Part::Sampling => dumps::measure_sampling(&scratch)?,
-            Part::ReadingDumps => dumps::measure_reading(&scratch, arguments)?,
-            Part::Service => service::measure(&scratch)?,
-            Part::Web => web::measure(&scratch)?,
-            Part::Faults => faults::measure(&scratch, arguments)?,
-            Part::Memory => memory::measure(&scratch)?,
-        });
+        match part {
+            Part::Recording => recording::measure(scratch, arguments, targets)?,
+            Part::Threads => recording::measure_threads(scratch, arguments, targets)?,
+            Part::Start => start::measure(scratch, arguments, targets)?,
+            Part::Size => size::measure(scratch, targets)?,
+            Part::Faults => faults::measure(scratch, arguments, targets)?,
+            Part::ExactDumps => dumps::measure_exact(scratch, arguments, targets)?,
+            Part::Sampling => dumps::measure_sampling(scratch, targets)?,
+            Part::ReadingDumps => dumps::measure_reading(scratch, arguments, targets)?,
+            Part::Service => service::measure(scratch, targets)?,
+            Part::Web => web::measure(scratch, targets)?,
+        }
         println!();
     }
-    ensure!(misses.is_empty(), "targets missed:\n{}", misses.join("\n"));
+    ensure!(targets.0.is_empty(), "targets missed:\n{}", targets.0.join("\n"));
     Ok(())
 }

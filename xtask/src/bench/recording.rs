@@ -2,11 +2,8 @@
 
 use anyhow::Result;
 
-use super::Arguments;
-use crate::shell::Scratch;
-
-/// The most of heaptrack's added time that exact recording may add.
-const TARGET: f64 = 0.25;
+use super::{Arguments, Targets};
+use crate::shell::{AS_USER, Scratch};
 
 pub struct Workload {
     pub name: &'static str,
@@ -22,40 +19,63 @@ pub const WORKLOADS: [Workload; 5] = [
     Workload { name: "templates.cpp", variables: "", command: "clang++ -std=c++17 -O1 -c templates.cpp -o /dev/null" },
 ];
 
-/// Each includes what the tool does after the program ends: for heft, symbols and the summary.
-const TOOLS: [&str; 5] = [
-    "",
-    "heft record --only heap -o exact.heft --",
-    "heaptrack -o peer",
-    "heft record --only heap --sample -o sampled.heft --",
-    "LD_PRELOAD=libjemalloc.so.2 MALLOC_CONF=prof:true,prof_final:true",
-];
-
 impl Workload {
     pub fn under(&self, tool: &str) -> String {
         format!("{} {tool} {}", self.variables, self.command)
     }
 }
 
-/// Prints a table, and returns the targets that were missed.
-pub fn measure(scratch: &Scratch, arguments: &Arguments) -> Result<Vec<String>> {
+/// A time includes what the tool does after the program ends: for heft, symbols and the summary.
+pub fn measure(scratch: &Scratch, arguments: &Arguments, targets: &mut Targets) -> Result<()> {
+    let tools = [
+        "",
+        "heaptrack -o peer",
+        "heft record --only heap -o exact.heft --",
+        "heft record -o root.heft --",
+        &format!("{AS_USER} record -o user.heft --"),
+        "heft record --only heap --sample -o sampled.heft --",
+        "LD_PRELOAD=libjemalloc.so.2 MALLOC_CONF=prof:true,prof_final:true",
+    ];
     println!(
-        "| Workload | Alone | heft | heaptrack | Share of heaptrack's added time | File size to heaptrack's | heft, sampled | jemalloc, sampled |"
+        "| Workload | Alone | heaptrack | `--only heap` | Default, eBPF | Default, no privilege | `--sample` | jemalloc, sampled | File size | Summary |"
     );
-    println!("|{}", " --- |".repeat(8));
-    let mut misses = Vec::new();
+    println!("|{}", " --- |".repeat(10));
     for workload in WORKLOADS.iter().filter(|workload| workload.name.contains(&arguments.only)) {
-        let times = scratch.mean_times(TOOLS.map(|tool| workload.under(tool)), arguments.rounds)?;
-        let (alone, [_, exact, heaptrack, sampled, jemalloc]) = (times[0], times.map(|time| time / times[0]));
-        let share = (exact - 1.0) / (heaptrack - 1.0);
+        let times = scratch.mean_times(tools.map(|tool| workload.under(tool)), arguments.rounds)?;
+        let [_, heaptrack, exact, ebpf, user, sampled, jemalloc] = times.map(|time| time / times[0]);
+        let exact_limit = if workload.name.contains("2 threads") { 1.0 / 8.0 } else { 1.0 / 5.0 };
+        let shares = [("--only heap", exact, exact_limit), ("eBPF", ebpf, 1.0 / 3.0), ("no privilege", user, 0.5)];
+        let [exact, ebpf, user] = shares.map(|(name, slowdown, limit)| {
+            let share = (slowdown - 1.0) / (heaptrack - 1.0);
+            targets.at_most(&format!("{}, {name}: the share of heaptrack's added time", workload.name), share, limit);
+            format!("{slowdown:.2}× ({share:.2})")
+        });
         let size = scratch.size_of("exact.heft")? as f64 / scratch.size_of("peer.*")? as f64;
+        let [ours, theirs] =
+            scratch.mean_times(["heft report exact.heft", "heaptrack_print peer.*"].map(String::from), 2)?;
         println!(
-            "| {} | {alone:.2} s | {exact:.2}× | {heaptrack:.1}× | {share:.2} | {size:.2} | {sampled:.2}× | {jemalloc:.2}× |",
-            workload.name
+            "| {} | {:.2} s | {heaptrack:.1}× | {exact} | {ebpf} | {user} | {sampled:.2}× | {jemalloc:.2}× | {size:.2} | {:.0}× |",
+            workload.name,
+            times[0],
+            theirs / ours
         );
-        if share > TARGET {
-            misses.push(format!("{} adds {share:.2} of heaptrack's time, over {TARGET}", workload.name));
-        }
+        targets.at_most(&format!("{}: the file's size to heaptrack's", workload.name), size, 1.5);
+        targets.at_most(&format!("{}: the summary's time to heaptrack_print's", workload.name), ours / theirs, 0.2);
     }
-    Ok(misses)
+    Ok(())
+}
+
+/// The same events, from few threads and from many.
+pub fn measure_threads(scratch: &Scratch, arguments: &Arguments, targets: &mut Targets) -> Result<()> {
+    const PAIRS: u32 = 12_800_000;
+    let added = |threads: u32| -> Result<f64> {
+        let scripts = ["", "heft record --only heap -o exact.heft"]
+            .map(|tool| format!("{tool} ./churn {} {threads}", PAIRS / threads));
+        let [alone, recorded] = scratch.mean_times(scripts, arguments.rounds)?;
+        Ok((recorded - alone) * 1e9 / f64::from(2 * PAIRS))
+    };
+    let (few, many) = (added(2)?, added(64)?);
+    println!("An event of churn.c adds {few:.0} ns with 2 threads, and {many:.0} ns with 64.");
+    targets.at_most("the cost of an event with 64 threads to that with 2", many / few, 1.0);
+    Ok(())
 }

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 
+use super::Targets;
 use crate::shell::Scratch;
 
 /// The most instructions that sampling may add.
@@ -20,11 +21,12 @@ const LOAD: &str = "redis-benchmark -s redis.sock -q -r 100000 -d 100 -t set,get
 const COMMANDS: u32 = 6;
 const STOP_SERVER: &str = "redis-cli -s redis.sock shutdown nosave; wait";
 
-pub fn measure(scratch: &Scratch) -> Result<Vec<String>> {
-    Ok([count_instructions(scratch)?, watch_memory(scratch)?].concat())
+pub fn measure(scratch: &Scratch, targets: &mut Targets) -> Result<()> {
+    count_instructions(scratch, targets)?;
+    watch_memory(scratch, targets)
 }
 
-fn count_instructions(scratch: &Scratch) -> Result<Vec<String>> {
+fn count_instructions(scratch: &Scratch, targets: &mut Targets) -> Result<()> {
     const REQUESTS: u32 = 10_000;
     let count = |tool: &str, requests: u32| {
         scratch.run(&format!(
@@ -50,7 +52,8 @@ fn count_instructions(scratch: &Scratch) -> Result<Vec<String>> {
          are heft's, which adds {:.2}%.\n",
         added * 100.0
     );
-    Ok(Vec::from_iter((added > INSTRUCTION_TARGET).then(|| "sampling adds too many instructions to redis".into())))
+    targets.at_most("the share of instructions that sampling adds to redis", added, INSTRUCTION_TARGET);
+    Ok(())
 }
 
 /// The instructions in a file of callgrind's, and those of them that are in heft's library.
@@ -70,7 +73,7 @@ fn all_and_hefts(counts: &str) -> [f64; 2] {
     sums
 }
 
-fn watch_memory(scratch: &Scratch) -> Result<Vec<String>> {
+fn watch_memory(scratch: &Scratch, targets: &mut Targets) -> Result<()> {
     // heft's mappings are its library's, and those that may be written but not read.
     let log = scratch.run(&format!(
         "{SERVER} & server=$!
@@ -100,6 +103,8 @@ fn watch_memory(scratch: &Scratch) -> Result<Vec<String>> {
     }
     let growths =
         ["heft's memory in redis", "the recorder"].into_iter().zip(last.iter().zip(minutes[WARM_UP_MINUTES - 1]));
-    let grown = growths.filter(|(_, (last, warm))| *last - warm > GROWTH_ALLOWED);
-    Ok(grown.map(|(what, (last, warm))| format!("{what} grew from {warm} to {last} KiB")).collect())
+    for (what, (last, warm)) in growths {
+        targets.require(last - warm <= GROWTH_ALLOWED, &format!("{what} grew from {warm} to {last} KiB"));
+    }
+    Ok(())
 }

@@ -5,13 +5,13 @@ use std::process::Stdio;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
+use super::Targets;
 use crate::shell::Scratch;
 use crate::web::npm_script;
 
 const FAULTS: u64 = 10_000_000;
 
-/// Prints a table, and returns the targets that were missed.
-pub fn measure(scratch: &Scratch) -> Result<Vec<String>> {
+pub fn measure(scratch: &Scratch, targets: &mut Targets) -> Result<()> {
     scratch.run("cc -O2 -g -o storm storm.c && heft record -q --buffer 512M -o storm.heft -- ./storm 153")?;
     scratch.run("heft report storm.heft --metric faults --format json -o storm.json")?;
     let faults = serde_json::from_str::<Value>(&scratch.run("cat storm.json")?)?["total"].as_u64().unwrap_or(0);
@@ -24,12 +24,11 @@ pub fn measure(scratch: &Scratch) -> Result<Vec<String>> {
     ensure!(output.status.success(), "the browser's part of the benchmark failed");
 
     println!("| With {faults} faults | Median | Slowest | Target |\n| --- | --- | --- | --- |");
-    let mut misses = Vec::new();
     for (action, target, mut times) in serde_json::from_slice::<Vec<(String, f64, Vec<f64>)>>(&output.stdout)? {
         times.sort_by(f64::total_cmp);
         let (median, slowest) = (times[times.len() / 2], times[times.len() - 1]);
         println!("| {action} | {median:.0} ms | {slowest:.0} ms | {target:.0} ms |");
-        misses.extend((median > target).then(|| format!("the web app takes {median:.0} ms for: {action}")));
+        targets.at_most(&format!("the web app's milliseconds for: {action}"), median, target);
     }
-    Ok(misses)
+    Ok(())
 }
