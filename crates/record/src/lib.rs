@@ -9,6 +9,8 @@ mod error;
 mod launch;
 mod output;
 mod recording;
+#[cfg(feature = "fuzzing")]
+pub mod replay;
 mod shared;
 mod subject;
 mod tracing;

@@ -1,0 +1,23 @@
+//! The shared memory. Whatever a program writes there, the recorder must end, and its file must open.
+#![no_main]
+
+use heft_profile::query::{QueryError, Summary};
+use heft_record::replay::{LANES, Step, replay};
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let steps = input.as_chunks().0.iter().map(|&[action, low, high, shift]| {
+        let word = i64::from(i16::from_le_bytes([low, high])).rotate_left(shift.into()) as u64;
+        match action {
+            ..0xe0 => Step::Append { lane: usize::from(action) % LANES, word },
+            // The header and the first lanes.
+            0xe0..0xfc => Step::Overwrite { index: usize::from(shift), value: word.rotate_right(shift.into()) as u32 },
+            _ => Step::Round,
+        }
+    });
+    let path = heft_fuzz::file_of(&[]);
+    replay(steps, &path).unwrap();
+    let profile = heft_trace::open(&path).unwrap();
+    Summary::new(&profile, &Default::default(), &Default::default()).map(drop).unwrap_or_else(|error| {
+        assert!(matches!(error, QueryError::NoHeap(_)), "{error}");
+    });
+});
