@@ -196,9 +196,7 @@ pub fn hide_unneeded_hooks() {
     let is_linked = |slot: &Slot| crate::IS_STANDALONE && first_objects().any(|map| map.calls(slot.name));
     let optional = hooks::cpp::NEW_SLOTS.iter().chain(hooks::cpp::DELETE_SLOTS);
     let unneeded = optional.filter(|slot| slot.address.load(Relaxed) == 0 && !is_linked(slot));
-    for symbol in unneeded.filter_map(|slot| heft()?.symbol(slot.name)) {
-        symbol.hide();
-    }
+    Symbol::hide_all(unneeded.filter_map(|slot| heft()?.symbol(slot.name)));
 }
 
 /// Whether something before heft defines `free`, so that the loader's calls to it may not be seen.

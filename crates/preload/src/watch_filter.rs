@@ -38,7 +38,10 @@ pub fn may_hold(block: usize) -> bool {
 }
 
 pub fn add(block: usize) {
-    _ = count(block).fetch_update(Relaxed, Relaxed, |count| count.checked_add(1));
+    // Reading a new page before writing it would cost a second page fault.
+    if count(block).compare_exchange(0, 1, Relaxed, Relaxed).is_err() {
+        _ = count(block).fetch_update(Relaxed, Relaxed, |count| count.checked_add(1));
+    }
 }
 
 /// A count that has reached its limit stays there, since it no longer says how many blocks share it.

@@ -11,6 +11,7 @@
 mod cache;
 pub mod cfi;
 mod recent;
+mod tiered;
 mod walker;
 #[cfg(target_arch = "x86_64")]
 mod x86_64;
@@ -18,6 +19,7 @@ mod x86_64;
 pub use cache::RuleCache;
 pub use cfi::{Section, Tables};
 pub use recent::RecentStacks;
+pub use tiered::TieredCache;
 pub use walker::{Frame, NeedsRoom, Walked, Walker};
 #[cfg(target_arch = "x86_64")]
 pub use x86_64::Rule;

@@ -3,7 +3,7 @@
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
-use heft_unwind::{Code, Rule, RuleCache};
+use heft_unwind::{Code, Rule, TieredCache};
 
 use crate::loader::Object;
 use crate::{sys, watch_filter};
@@ -23,7 +23,7 @@ pub struct CodeMap {
     epoch: AtomicU32,
     used: AtomicUsize,
     libraries: [Library; MAX_LIBRARIES],
-    rules: RuleCache,
+    rules: TieredCache,
 }
 
 struct Library {
