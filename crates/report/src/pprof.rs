@@ -13,6 +13,7 @@ use heft_profile::{FrameId, LibraryId, file_name};
 /// Profiles keep offsets and no load addresses, so each library is given a range of this size. pprof matches the
 /// mappings of two profiles only if their sizes are equal.
 const LIBRARY_SPAN: u64 = 1 << 40;
+const SAMPLES_AT_ONCE: usize = 4096;
 
 struct Builder<'a> {
     samples: &'a Samples,
@@ -29,8 +30,8 @@ pub fn write(samples: &Samples, metric: Metric, unit: Unit, output: &mut impl Wr
     let mut builder = Builder { samples, profile, string_ids, function_ids, mapping_ids, location_ids };
     builder.string("");
     builder.add_facts();
-    builder.add_samples(metric, unit);
     let mut gzip = GzEncoder::new(output, Compression::fast());
+    builder.write_samples(metric, unit, &mut gzip)?;
     gzip.write_all(&builder.profile.encode_to_vec())?;
     gzip.try_finish()
 }
@@ -60,16 +61,17 @@ impl Builder<'_> {
         }
     }
 
-    fn add_samples(&mut self, default_metric: Metric, default_unit: Unit) {
+    /// Messages that follow each other read as one, so the samples need not all be in memory.
+    fn write_samples(&mut self, default_metric: Metric, default_unit: Unit, output: &mut impl Write) -> io::Result<()> {
         let samples = self.samples;
         // Scrapers know Go's heap profile by its order, which starts with what was allocated.
         let mut metrics: Vec<_> = samples.metrics.iter().copied().enumerate().collect();
         metrics.sort_by_key(|&(_, metric)| metric != Metric::Allocated);
-        let mut columns = Vec::new();
+        let (mut columns, mut part) = (Vec::new(), Profile::default());
         for (index, metric) in metrics {
             for (name, unit) in sample_types(metric) {
                 let sample_type = ValueType { name: self.string(&name), unit: self.string(unit.name()) };
-                self.profile.sample_types.push(sample_type);
+                part.sample_types.push(sample_type);
                 if (metric, unit) == (default_metric, default_unit) {
                     self.profile.default_sample_type = sample_type.name;
                 }
@@ -79,8 +81,12 @@ impl Builder<'_> {
         for (frames, amounts) in samples.rows() {
             let location_ids = frames.map(|frame| self.location(frame)).collect();
             let values = columns.iter().map(|&(index, unit)| unit.figure(amounts[index])).collect();
-            self.profile.samples.push(Sample { location_ids, values });
+            part.samples.push(Sample { location_ids, values });
+            if part.samples.len() == SAMPLES_AT_ONCE {
+                output.write_all(&std::mem::take(&mut part).encode_to_vec())?;
+            }
         }
+        output.write_all(&part.encode_to_vec())
     }
 
     fn mapping(&mut self, library: LibraryId) -> u64 {
