@@ -225,7 +225,7 @@ proptest! {
         let rows = |grouping| {
             let query = Query { filters: filters.clone(), grouping, invert, ..Query::default() };
             let table = query.run(&[&new], &Vec::from_iter(&old)).unwrap();
-            let rows = table.rows().iter().map(|row| (table.name(row).to_string(), (row.own, row.total)));
+            let rows = table.rows().into_iter().map(|row| (table.name(&row).to_string(), (row.own, row.total)));
             (table.total, rows.filter(|row| row.1 != (0, 0)).collect::<BTreeMap<_, _>>())
         };
 
