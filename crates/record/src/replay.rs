@@ -84,6 +84,6 @@ fn options() -> Options {
         buffer_bytes: None,
         max_depth: 8,
         max_file_bytes: None,
-        debug_directories: Vec::new(),
+        lookup: Default::default(),
     }
 }

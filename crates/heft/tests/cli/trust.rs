@@ -11,9 +11,8 @@ fn root_opens_no_file_and_looks_into_no_process_on_a_programs_word() {
         return;
     }
     let folder = Folder::with("forger.c");
-    let source = "echo '__attribute__((aligned(0x4000))) int secret_name(void) { return 1; }'";
-    let build = format!("{source} | gcc -x c - -shared -Wl,--build-id=0x12345678 -o secret.so && chmod 777 .");
-    folder.run(&build).succeeds();
+    let build = "gcc -x c - -shared -nostdlib -Wl,-Ttext=0x4000,--build-id=0x12345678 -o secret.so";
+    folder.run(&format!("echo 'int secret_name(void) {{ return 1; }}' | {build} && chmod 777 .")).succeeds();
     let bystander = folder.start("sleep 987654");
     let forger = format!("./forger {} \"$PWD/secret.so\"", bystander.pid());
     let record = "heft record -q --only heap --buffer 1M -o run.heft";
@@ -27,6 +26,23 @@ fn root_opens_no_file_and_looks_into_no_process_on_a_programs_word() {
                 (folder.table("--metric allocated --by process"), format!("({})", bystander.pid()));
             assert!(!processes.names().iter().any(|name| name.contains(&label)), "{command}");
         }
+    }
+}
+
+#[test]
+fn a_debug_file_that_is_closed_to_the_user_stays_closed() {
+    if !is_root() {
+        return;
+    }
+    let folder = Folder::with("service.c");
+    let split = "objcopy --only-keep-debug service names && objcopy --strip-all --add-gnu-debuglink=names service";
+    folder.run(&format!("{split} && chmod 777 .")).succeeds();
+    for (mode, bytes) in [("644", 12345), ("600", 0)] {
+        folder.run(&format!("chmod {mode} names; SUDO_UID=65534 heft record -o run.heft ./service")).succeeds();
+        // A report looks for the names that are missing, with its own user's rights.
+        folder.run("chmod 600 names && mv names hidden").succeeds();
+        assert_eq!(folder.table("--metric live").own("keep_state"), bytes);
+        folder.run("mv hidden names").succeeds();
     }
 }
 

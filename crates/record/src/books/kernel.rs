@@ -4,7 +4,7 @@ use std::io;
 use std::rc::Rc;
 use std::time::Duration;
 
-use heft_faults::{Event, Queue, Swaps, Tracer, What};
+use heft_faults::{Event, Queue, Swaps, Tracer, User, What};
 use heft_profile::{FrameId, StackId, Tracing};
 use heft_trace::Fact;
 use rustc_hash::FxHashMap;
@@ -89,7 +89,7 @@ impl Books {
     }
 
     fn enter_event(&mut self, Event { time, pid, tid, what }: Event, heaps: &dyn LivingHeaps) {
-        let Self { tasks, writer, kernel, stacks, libraries, estates, timebase, .. } = self;
+        let Self { tasks, writer, kernel, stacks, libraries, estates, timebase, trust, .. } = self;
         let now = timebase.time_at(time);
         match what {
             What::Fault(fault) => self.enter_fault(pid, tid, &fault, heaps),
@@ -128,7 +128,8 @@ impl Books {
             What::ProcessEnded => tasks.end(pid, now, writer),
             What::CodeFile { number, path, contents } => {
                 let is_hefts = is_hefts_library(&path.to_string_lossy());
-                let library = libraries.adopt(path, contents.map(|contents| *contents));
+                let user = trust.user_of(pid, &mut Some(User::own()));
+                let library = libraries.adopt(path, contents.map(|contents| *contents), user);
                 kernel.files.insert(number, (library, is_hefts));
             }
             What::CodeFileReleased(number) => _ = kernel.files.remove(&number),

@@ -6,6 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::rc::{Rc, Weak};
 
+use heft_faults::User;
 use heft_profile::{FrameId, LibraryId, is_system_path};
 use heft_symbols::{Contents, Lookup};
 use heft_trace::{Fact, SourceLine, Writer};
@@ -30,6 +31,8 @@ pub struct Library {
     path: PathBuf,
     build_id: Vec<u8>,
     contents: Result<Contents, &'static str>,
+    /// That of the first process to load it.
+    user: User,
     /// Given when a frame first needs it.
     id: OnceCell<LibraryId>,
     /// By offset.
@@ -84,19 +87,25 @@ impl Libraries {
                 std::fs::read_link(format!("/proc/{pid}/exe")).is_ok_and(|executable| executable == path);
             self.namer.ask(Request::Inspect { contents: contents.clone(), path: path.clone(), is_executable });
         }
-        let library = self.share(path, build_id.clone(), found.ok_or(problem));
+        let library = self.share(path, build_id.clone(), found.ok_or(problem), user);
         self.known.insert(key, Rc::downgrade(&library));
         library
     }
 
     /// For a file that the tracer of faults has opened.
-    pub fn adopt(&mut self, path: PathBuf, contents: Result<Contents, &'static str>) -> Rc<Library> {
+    pub fn adopt(&mut self, path: PathBuf, contents: Result<Contents, &'static str>, user: User) -> Rc<Library> {
         let build_id = contents.as_ref().ok().and_then(|contents| contents.image.build_id()).unwrap_or_default().into();
-        self.share(path, build_id, contents)
+        self.share(path, build_id, contents, user)
     }
 
     /// One file is one library, so that its debug data is read once.
-    fn share(&mut self, path: PathBuf, build_id: Vec<u8>, contents: Result<Contents, &'static str>) -> Rc<Library> {
+    fn share(
+        &mut self,
+        path: PathBuf,
+        build_id: Vec<u8>,
+        contents: Result<Contents, &'static str>,
+        user: User,
+    ) -> Rc<Library> {
         let version = |contents: &Result<Contents, _>| contents.as_ref().ok().map(|contents| contents.version);
         let is_same = |held: &&Rc<Library>| {
             contents.is_ok() && version(&held.contents) == version(&contents) && held.path == path
@@ -104,7 +113,8 @@ impl Libraries {
         if let Some(held) = self.held.iter().find(is_same) {
             return held.clone();
         }
-        let library = Rc::new(Library { path, build_id, contents, id: OnceCell::new(), frames: RefCell::default() });
+        let library =
+            Rc::new(Library { path, build_id, contents, user, id: OnceCell::new(), frames: RefCell::default() });
         self.held.push(library.clone());
         library
     }
@@ -121,7 +131,8 @@ impl Libraries {
             let id = writer.add_library(library.path.to_string_lossy().into_owned(), library.build_id.clone());
             match &library.contents {
                 Ok(contents) => {
-                    self.namer.ask(Request::Load { id, contents: contents.clone(), path: library.path.clone() })
+                    let (contents, path, user) = (contents.clone(), library.path.clone(), library.user.clone());
+                    self.namer.ask(Request::Load { id, contents, path, user })
                 }
                 Err(problem) => writer.add_fact(&Fact::LibraryProblem(id, (*problem).into())),
             }

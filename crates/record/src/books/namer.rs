@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
+use heft_faults::User;
 use heft_profile::{FrameId, LibraryId};
 use heft_symbols::{Contents, Image, Location, Lookup, Names, Symbols, own_allocator, unhooked_allocator_calls};
 use object::{Object, ObjectSymbol};
@@ -29,6 +30,8 @@ pub enum Request {
         id: LibraryId,
         contents: Contents,
         path: PathBuf,
+        /// Whose rights its debug files are opened with.
+        user: User,
     },
     Name {
         library: LibraryId,
@@ -124,8 +127,8 @@ struct Worker {
     libraries: FxHashMap<LibraryId, Known>,
 }
 
-/// A library's bytes and path, and its symbols once a frame has needed them.
-type Known = (Contents, PathBuf, Option<(Symbols, Names)>);
+/// A library's bytes, path and user, and its symbols once a frame has needed them.
+type Known = (Contents, PathBuf, User, Option<(Symbols, Names)>);
 
 impl Worker {
     fn answer(&mut self, request: Request, replies: &mut Vec<Reply>) {
@@ -134,7 +137,7 @@ impl Worker {
                 let warning = contents.is_unchanged().then(|| inspect(&contents.image, &path, is_executable));
                 replies.extend(warning.flatten().map(Reply::Warning));
             }
-            Request::Load { id, contents, path } => _ = self.libraries.insert(id, (contents, path, None)),
+            Request::Load { id, contents, path, user } => _ = self.libraries.insert(id, (contents, path, user, None)),
             Request::Release(id) => _ = self.libraries.remove(&id),
             Request::Name { library, frame, offset } => match self.name(library, offset) {
                 Some(Ok(locations)) => replies.push(Reply::Named(frame, locations)),
@@ -150,14 +153,15 @@ impl Worker {
     }
 
     fn name(&mut self, library: LibraryId, offset: u64) -> Option<Result<Vec<Location>, &'static str>> {
-        let (contents, path, symbols) = self.libraries.get_mut(&library)?;
+        let (contents, path, user, symbols) = self.libraries.get_mut(&library)?;
         if !contents.is_unchanged() {
             return Some(Err("its file was overwritten during the run"));
         }
-        let load = || (Symbols::load(&contents.image, path, &self.lookup), Names::default());
         let look_up = || {
-            let (symbols, names) = symbols.get_or_insert_with(load);
-            names.locations(symbols.describe(offset))
+            if symbols.is_none() {
+                *symbols = user.run(|| (Symbols::load(&contents.image, path, &self.lookup), Names::default()));
+            }
+            symbols.as_mut().map(|(symbols, names)| names.locations(symbols.describe(offset))).unwrap_or_default()
         };
         // A fault in a parser must cost one library's names, and not the recording.
         match catch_unwind(AssertUnwindSafe(look_up)) {
