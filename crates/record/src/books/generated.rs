@@ -11,6 +11,7 @@ use std::os::unix::fs::MetadataExt;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
+use heft_faults::Status;
 use heft_profile::FrameId;
 use heft_symbols::Location;
 use heft_symbols::perf_map::{self, Listed};
@@ -52,10 +53,9 @@ fn open_directory(path: &str) -> Option<OwnedFd> {
 
 impl Process {
     fn living(pid: u32) -> Option<Self> {
-        let status = String::from_utf8_lossy(&std::fs::read(format!("/proc/{pid}/status")).ok()?).into_owned();
+        let status = Status::of(pid)?;
         // The last user is the one who owns new files, and the last pid is that of the innermost namespace.
-        let last =
-            |key| status.lines().find_map(|line| line.strip_prefix(key)?.split_whitespace().last()?.parse().ok());
+        let last = |field| status.numbers(field).next_back();
         let ticks = start_ticks(pid)?;
         let uptime = Duration::try_from(clock_gettime(ClockId::Boottime)).ok()?;
         let age = uptime.saturating_sub(Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second()));
@@ -63,9 +63,9 @@ impl Process {
             pid,
             start_ticks: Some(ticks),
             started: SystemTime::now() - age,
-            user: last("Uid:")?,
+            user: last("Uid")?,
             directory: Some(open_directory(&format!("/proc/{pid}/root/tmp"))?),
-            inner_pid: last("NSpid:").unwrap_or(pid),
+            inner_pid: last("NSpid").unwrap_or(pid),
         })
     }
 
