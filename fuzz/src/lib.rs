@@ -27,7 +27,7 @@ pub fn file_of(bytes: &[u8]) -> PathBuf {
 
 /// Reads a file as `heft report` does. It may be refused, but must not cause a panic, a hang or a great use of memory.
 pub fn report_on(bytes: &[u8]) {
-    for profile in heft_import::open_profiles(&[file_of(bytes)], &Default::default()).unwrap_or_default() {
+    for profile in heft_import::open_profiles(&[file_of(bytes)], &Default::default(), &|_| {}).unwrap_or_default() {
         // Each input gets one sort of question, which keeps a run short.
         ask(profile, bytes.iter().fold(0, |sum: usize, &byte| sum + usize::from(byte)));
     }

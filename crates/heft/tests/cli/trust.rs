@@ -11,14 +11,15 @@ fn root_opens_no_file_and_looks_into_no_process_on_a_programs_word() {
         return;
     }
     let folder = Folder::with("forger.c");
-    let build = "gcc -x c - -shared -nostdlib -Wl,-Ttext=0x4000,--build-id=0x12345678 -o secret.so";
+    let build = "gcc -x c - -shared -nostdlib -Wl,-Ttext=0x4000,--build-id=0x12345678 -o built.so";
     folder.run(&format!("echo 'int secret_name(void) {{ return 1; }}' | {build} && chmod 777 .")).succeeds();
     let bystander = folder.start("sleep 987654");
     let forger = format!("./forger {} \"$PWD/secret.so\"", bystander.pid());
     let record = "heft record -q --only heap --buffer 1M -o run.heft";
     for command in [format!("SUDO_UID=65534 {record} {forger}"), format!("{record} {AS_NOBODY} {forger}")] {
         for (mode, is_readable) in [("644", true), ("600", false)] {
-            folder.run(&format!("chmod {mode} secret.so; {command}")).succeeds();
+            // It goes before the reports, which would look for it with root's rights.
+            folder.run(&format!("install -m {mode} built.so secret.so && {command} && rm secret.so")).succeeds();
             let table = folder.table("--metric allocated");
             assert_eq!(table.own("secret_name"), if is_readable { 2 * 777 } else { 0 }, "{mode}: {command}");
             assert_eq!(table.own("secret.so+0x4000"), if is_readable { 0 } else { 2 * 777 }, "{mode}: {command}");
@@ -40,7 +41,7 @@ fn a_debug_file_that_is_closed_to_the_user_stays_closed() {
     for (mode, bytes) in [("644", 12345), ("600", 0)] {
         folder.run(&format!("chmod {mode} names; SUDO_UID=65534 heft record -o run.heft ./service")).succeeds();
         // A report looks for the names that are missing, with its own user's rights.
-        folder.run("chmod 600 names && mv names hidden").succeeds();
+        folder.run("mv names hidden").succeeds();
         assert_eq!(folder.table("--metric live").own("keep_state"), bytes);
         folder.run("mv hidden names").succeeds();
     }
