@@ -5,6 +5,8 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::sync::mpsc::{Receiver, channel};
 
+use heft_pprof::Message;
+
 use crate::support::{Finished, Folder, has, wait_until};
 use crate::symbols::{STACK, WHOLE, stripped};
 
@@ -101,6 +103,15 @@ fn the_real_server_names_a_recording_and_shares_its_cache() {
 
     with_servers(&folder, &url, "heft record -o run.heft ./inlined").succeeds().says("debug data of inlined");
     assert!(folder.report(STACK).stdout.ends_with(WHOLE));
+
+    // A profile that has neither names nor its binary needs the code as well.
+    folder.report("--format pprof -o named.pb.gz");
+    let mut bare = heft_pprof::Profile::decode(&*folder.shell("zcat named.pb.gz").output().unwrap().stdout).unwrap();
+    bare.locations.iter_mut().for_each(|location| location.lines.clear());
+    fs::write(folder.path("bare.pb"), bare.encode_to_vec()).unwrap();
+    let report = with_servers(&folder, &url, &format!("rm inlined && heft report bare.pb {STACK}"));
+    assert!(report.says("the code of inlined").stdout.ends_with(WHOLE));
+
     folder.run("rm -r kept").succeeds();
     let found = with_servers(&folder, &url, &format!("debuginfod-find debuginfo {id}")).succeeds();
     assert!(found.stdout.ends_with(&format!("cache/debuginfod_client/{id}/debuginfo\n")), "{}", found.stdout);

@@ -72,8 +72,9 @@ fn headers() -> Result<Vec<(String, String)>, Error> {
     Ok(pairs.map(|(name, value)| (name.trim().into(), value.trim().into())).collect())
 }
 
-fn megabytes(bytes: u64) -> String {
-    format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20))
+fn size(bytes: u64) -> String {
+    let kilobytes = bytes as f64 / 1024.0;
+    if kilobytes < 1024.0 { format!("{kilobytes:.1} KiB") } else { format!("{:.1} MiB", kilobytes / 1024.0) }
 }
 
 impl Debuginfod {
@@ -114,16 +115,16 @@ impl Debuginfod {
     fn download(&self, host: &Host, route: &str, build_id: &[u8], what: &str) -> Result<(), Failure> {
         let mut partial = self.cache.start(route)?;
         let tell = |Progress { bytes, total }| {
-            let (from, of) = (host.name(), total.map(|total| format!(" of {}", megabytes(total))).unwrap_or_default());
+            let (from, of) = (host.name(), total.map(|total| format!(" of {}", size(total))).unwrap_or_default());
             (self.say)(&match bytes {
                 0 => format!("waiting for {what} from {from}"),
-                _ => format!("downloading {what} from {from}: {}{of}", megabytes(bytes)),
+                _ => format!("downloading {what} from {from}: {}{of}", size(bytes)),
             })
         };
         let bytes = self.client.get(format!("{}/buildid/{route}", host.url), &mut partial, tell)?;
         Image::open_build(partial.path(), build_id).ok_or(Failure::OtherBuild)?;
         self.cache.keep(partial, route)?;
-        (self.say)(&format!("downloaded {what} from {} ({})", host.name(), megabytes(bytes)));
+        (self.say)(&format!("downloaded {what} from {} ({})", host.name(), size(bytes)));
         Ok(())
     }
 }
