@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use heft_profile::MappingId;
-use heft_profile::query::browse::{Area, PAGE};
+use heft_profile::query::browse::Area;
 use heft_report::csv::cell;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -65,14 +65,15 @@ pub fn plot(app: &App, question: PlotQuestion) -> Result<Value, Failure> {
     let indexed = app.shelf.get(question.scope.recording)?;
     let lowest = parse_address(&question.lowest)?;
     let highest = parse_address(&question.highest)?.max(lowest);
-    let pages = (highest - lowest) / PAGE + 1;
+    let page = indexed.page_size();
+    let pages = (highest - lowest) / page + 1;
     let size = [question.columns.clamp(1, MOST_COLUMNS), question.rows.clamp(1, MOST_ROWS).min(pages as usize)];
     let (mut faults, times) = (question.scope.faults(&indexed.profile)?, question.scope.times(&indexed.profile));
     faults.narrow_to_detail();
     let cells = faults.plot(MappingId(question.area), times.clone(), lowest..=highest, size)?;
     let cells: Value = cells.iter().map(|it| json!([it.column, it.row, it.count, it.kind.name()])).collect();
     Ok(json!({
-        "from": times.start, "to": times.end, "lowest": format!("{lowest:#x}"), "bytes": pages.saturating_mul(PAGE),
+        "from": times.start, "to": times.end, "lowest": format!("{lowest:#x}"), "bytes": pages.saturating_mul(page),
         "columns": size[0], "rows": size[1], "cells": cells,
     }))
 }

@@ -9,8 +9,8 @@ use super::{IndexedProfile, built, parallel};
 use crate::query::{QueryError, SelectedFaults};
 use crate::{Column, Fault, FaultKind, GroupId, MappingId, Profile};
 
-/// The smallest that any machine has.
-pub const PAGE: u64 = 4096;
+/// The smallest and the largest that machines have.
+const PAGE_SIZES: RangeInclusive<u64> = 4096..=65536;
 
 /// Mappings of one process that have one name and overlap, as those of a growing heap do.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,7 +19,7 @@ pub struct Area {
     pub mapping: MappingId,
     pub count: u64,
     pub nanoseconds: u64,
-    /// Of the addresses that faulted.
+    /// Of the addresses that faulted, and once the area is complete, of their pages.
     lowest: u64,
     highest: u64,
 }
@@ -56,7 +56,7 @@ fn leaders(profile: &Profile) -> Column<MappingId, MappingId> {
 impl Area {
     /// From the start of the lowest page that faulted to the end of the highest.
     pub fn pages(&self) -> RangeInclusive<u64> {
-        self.lowest & !(PAGE - 1)..=self.highest | (PAGE - 1)
+        self.lowest..=self.highest
     }
 
     pub fn bytes(&self) -> u64 {
@@ -89,6 +89,12 @@ fn hits_of(faults: &[Fault]) -> Option<Vec<Hits>> {
 }
 
 impl IndexedProfile {
+    /// That of the recorded machine, which is the least that a fault mapped.
+    pub fn page_size(&self) -> u64 {
+        let sizes = self.profile.fault_groups.values().map(|group| group.size);
+        sizes.filter(|size| size.is_power_of_two() && PAGE_SIZES.contains(size)).min().unwrap_or(*PAGE_SIZES.start())
+    }
+
     /// The areas that these faults hit, the busiest first.
     pub fn areas(&self, faults: &SelectedFaults<'_>) -> Result<Vec<Area>, QueryError> {
         let (profile, batches) = (&self.profile, Vec::from_iter(0..self.profile.fault_batches.len()));
@@ -110,7 +116,9 @@ impl IndexedProfile {
                     .for_each(|it| add(&Area::of(it)));
             }
         }
-        let mut areas: Vec<Area> = areas.values().filter(|area| area.count > 0).cloned().collect();
+        let within = self.page_size() - 1;
+        let in_pages = |area: &Area| Area { lowest: area.lowest & !within, highest: area.highest | within, ..*area };
+        let mut areas: Vec<Area> = areas.values().filter(|area| area.count > 0).map(in_pages).collect();
         areas.sort_by_key(|area| Reverse(area.count));
         Ok(areas)
     }

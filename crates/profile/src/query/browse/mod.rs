@@ -14,7 +14,7 @@ mod tree;
 
 use std::sync::{Mutex, OnceLock};
 
-pub use addresses::{Area, PAGE, PlotCell};
+pub use addresses::{Area, PlotCell};
 pub use events::{EventId, EventKey, EventOrder, EventPage};
 pub use frames::SourceFrame;
 pub use lanes::{Family, FaultCounts, Grid, HeapTrack, Lane, LaneHeading, Span};

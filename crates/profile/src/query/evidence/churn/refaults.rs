@@ -91,8 +91,8 @@ pub(super) fn find(
     faults.in_order(|fault| {
         let group = &profile.fault_groups[fault.group];
         let process = profile.process_of(group.site);
-        let start =
-            fault.address - fault.address % if group.kind == FaultKind::HugePage { group.size.max(1) } else { 1 };
+        // A fault's size is that of its page, however large the machine's are.
+        let start = fault.address - fault.address % if group.size.is_power_of_two() { group.size } else { 1 };
         let is_first = filled.insert(process, start / SMALLEST_PAGE);
         let Some(path) = paths.of_site[group.site].filter(|_| group.owner != Owner::Heft) else {
             return ControlFlow::<()>::Continue(());
