@@ -30,7 +30,9 @@ fn main() {
     } else {
         // Under the same name, the injected library would stand in for the one that a program is linked to.
         build_shared_object("injected", "libheft-record.so");
-        build_shared_object("attached", "libheft-record.so");
+        if env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|cpu| cpu == "x86_64") {
+            build_shared_object("attached", "libheft-record.so");
+        }
         build_shared_object("standalone", "libheft.so");
     }
 }

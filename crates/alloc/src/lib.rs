@@ -34,7 +34,18 @@ macro_rules! hook {
                 options(nostack, readonly, preserves_flags),
             );
         }
-        #[cfg(not(all(target_os = "linux", target_arch = "x86_64", not(miri))))]
+        #[cfg(all(target_os = "linux", target_arch = "aarch64", not(miri)))]
+        // SAFETY: as above.
+        unsafe {
+            core::arch::asm!(
+                concat!(".weak ", $name),
+                concat!("adrp {0}, :got:", $name),
+                concat!("ldr {0}, [{0}, :got_lo12:", $name, "]"),
+                out(reg) address,
+                options(nostack, readonly, preserves_flags),
+            );
+        }
+        #[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"), not(miri))))]
         {
             address = core::ptr::null();
         }

@@ -13,6 +13,9 @@ extern "C" {
 /* One load of a weak reference, which heft fills in when it starts or attaches, and clears when it detaches. */
 #if defined(__linux__) && defined(__x86_64__)
 #define HEFT_LOAD_HOOK(hook, name) __asm__ __volatile__(".weak " name "\n\tmovq " name "@GOTPCREL(%%rip), %0" : "=r"(hook))
+#elif defined(__linux__) && defined(__aarch64__)
+#define HEFT_LOAD_HOOK(hook, name) \
+    __asm__ __volatile__(".weak " name "\n\tadrp %0, :got:" name "\n\tldr %0, [%0, :got_lo12:" name "]" : "=r"(hook))
 #else
 #define HEFT_LOAD_HOOK(hook, name) ((hook) = 0)
 #endif

@@ -41,7 +41,7 @@ const IS_ATTACHED: bool = cfg!(attached);
 pub static INJECTED_LIBRARY: &[u8] = include_bytes!(env!("HEFT_INJECTED_LIBRARY"));
 
 /// The library that `heft record` maps into a running process.
-#[cfg(not(shared_object))]
+#[cfg(all(not(shared_object), target_arch = "x86_64"))]
 pub static ATTACHED_LIBRARY: &[u8] = include_bytes!(env!("HEFT_ATTACHED_LIBRARY"));
 
 /// The library that programs link to or preload themselves.

@@ -2,7 +2,9 @@
 //!
 //! `launch` starts the command and `attach` enters running processes. `shared` reads the shared memory in time order,
 //! and `books` makes events of it and of what the kernel reports.
+#![cfg_attr(not(target_arch = "x86_64"), allow(dead_code, unused_imports, reason = "some items serve only `attach`"))]
 
+#[cfg_attr(not(target_arch = "x86_64"), path = "cannot_attach.rs")]
 mod attach;
 mod books;
 mod error;

@@ -4,6 +4,7 @@ use core::ops::Range;
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::Rule;
+use crate::cpu::cache_key;
 
 const SET_BITS: u32 = 15;
 const SETS: usize = 1 << SET_BITS;
@@ -14,26 +15,28 @@ pub struct RuleCache([[AtomicU64; 2]; SETS]);
 
 impl RuleCache {
     #[inline(always)]
-    fn set(&self, address: u64) -> &[AtomicU64; 2] {
-        &self.0[(address ^ address >> SET_BITS) as usize % SETS]
+    fn set(&self, key: u64) -> &[AtomicU64; 2] {
+        &self.0[(key ^ key >> SET_BITS) as usize % SETS]
     }
 
     #[inline(always)]
     pub fn get(&self, address: u64) -> Option<Rule> {
-        let entry = self.set(address).iter().map(|way| way.load(Relaxed)).find(|e| e >> 32 == address >> SET_BITS)?;
+        let key = cache_key(address);
+        let entry = self.set(key).iter().map(|way| way.load(Relaxed)).find(|e| e >> 32 == key >> SET_BITS)?;
         Rule::from_bits(entry as u32)
     }
 
     pub fn insert(&self, address: u64, rule: Rule) {
-        if let Ok(tag) = u32::try_from(address >> SET_BITS) {
-            let [newer, older] = self.set(address);
+        let key = cache_key(address);
+        if let Ok(tag) = u32::try_from(key >> SET_BITS) {
+            let [newer, older] = self.set(key);
             older.store(newer.swap(u64::from(tag) << 32 | u64::from(rule.bits()), Relaxed), Relaxed);
         }
     }
 
     /// Forgets the rules of code that has been unloaded, and perhaps a few of its neighbours'.
     pub fn forget(&self, code: Range<u64>) {
-        let tags = code.start >> SET_BITS..=code.end >> SET_BITS;
+        let tags = cache_key(code.start) >> SET_BITS..=cache_key(code.end) >> SET_BITS;
         for way in self.0.as_flattened() {
             if tags.contains(&(way.load(Relaxed) >> 32)) {
                 way.store(0, Relaxed);
@@ -54,7 +57,7 @@ mod tests {
     #[test]
     fn keeps_two_addresses_of_one_set_apart() {
         let cache = empty();
-        let [first, second, third] = [1, 2, 3].map(|tag: u64| tag << SET_BITS | tag);
+        let [first, second, third] = [1, 2, 3].map(|tag: u64| (tag << SET_BITS | tag) * (2 / cache_key(2)));
         cache.insert(first, Rule::OUTERMOST);
         cache.insert(second, Rule::NO_TABLE);
         assert_eq!([first, second, third].map(|a| cache.get(a)), [Some(Rule::OUTERMOST), Some(Rule::NO_TABLE), None]);

@@ -8,6 +8,8 @@
 //! walk for a stack that comes again.
 #![cfg_attr(not(test), no_std)]
 
+#[cfg(target_arch = "aarch64")]
+mod aarch64;
 mod cache;
 pub mod cfi;
 mod recent;
@@ -16,21 +18,34 @@ mod walker;
 #[cfg(target_arch = "x86_64")]
 mod x86_64;
 
+#[cfg(target_arch = "aarch64")]
+use aarch64 as cpu;
 pub use cache::RuleCache;
 pub use cfi::{Section, Tables};
+pub use cpu::{Link, Rule, without_signature};
 pub use recent::RecentStacks;
 pub use tiered::TieredCache;
 pub use walker::{Frame, NeedsRoom, Walked, Walker};
 #[cfg(target_arch = "x86_64")]
-pub use x86_64::Rule;
+use x86_64 as cpu;
 
 /// The registers that unwinding needs, as they are in one frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Registers {
     /// One past the instruction in progress. For an interrupted frame that is its program counter plus one.
+    /// It is as the stack holds it, perhaps signed.
     pub return_address: u64,
     pub sp: u64,
     pub fp: u64,
+    pub link: Link,
+}
+
+impl Registers {
+    /// For a frame that is making a call.
+    #[inline(always)]
+    pub fn new(return_address: u64, sp: u64, fp: u64) -> Self {
+        Self { return_address, sp, fp, link: Link::default() }
+    }
 }
 
 /// The memory of a thread's stack, live or copied.

@@ -4,7 +4,7 @@
 //! frame of the last stack, it only checks that the slots which led from there to the root hold what they held. Those
 //! loads are independent, and the result is exactly that of a full walk.
 
-use crate::{Caller, Code, Registers, Rule, StackMemory, Step};
+use crate::{Caller, Code, Registers, StackMemory, Step, without_signature};
 
 /// A word of the stack, and what it held.
 #[derive(Clone, Copy, Debug, Default)]
@@ -91,7 +91,7 @@ impl Walker {
         let mut added = 0;
         let mut is_reusable = true;
         let kept = loop {
-            let Caller { registers: Registers { return_address, sp, fp }, return_slot, fp_slot } = next;
+            let Caller { registers: Registers { return_address, sp, fp, .. }, return_slot, fp_slot } = next;
             let returns = Slot { address: return_slot, value: return_address };
             let saved_fp = Slot { address: fp_slot, value: fp };
             while candidates.last().is_some_and(|frame| frame.sp < sp) {
@@ -115,14 +115,15 @@ impl Walker {
                 (self.truncated, is_reusable) = (true, false);
                 break 0;
             }
-            let rule = code.rule(return_address);
+            let rule = code.rule(without_signature(return_address));
             // No real frame pointer is odd, so one that is needed but 0 matches nothing.
-            let needed_fp = if rule.reads_fp() { fp.max(1) } else { 0 };
+            let needed_fp = if rule.reads_fp(next.registers) { fp.max(1) } else { 0 };
             *room.next().ok_or(NeedsRoom)? = Frame { returns, saved_fp, sp, needed_fp };
             added += 1;
             match rule.step(next.registers, stack) {
                 Step::Caller(caller)
-                    if rule != Rule::NO_TABLE || code.is_plausible(caller.registers.return_address) =>
+                    if !rule.is_guess(next.registers)
+                        || code.is_plausible(without_signature(caller.registers.return_address)) =>
                 {
                     next = caller;
                 }
@@ -142,7 +143,7 @@ impl Walker {
 impl Frame {
     #[inline(always)]
     pub fn return_address(&self) -> u64 {
-        self.returns.value
+        without_signature(self.returns.value)
     }
 
     /// Whether the callee would no longer lead here.
@@ -207,7 +208,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::RecentStacks;
+    use crate::{RecentStacks, Rule};
 
     const TOP: u64 = 0x1_0000;
     const ROOT: u64 = 1;
@@ -247,7 +248,7 @@ mod tests {
     impl Memory {
         /// Calls each function in turn. Its `variable` goes in `rbp`, or sizes an `alloca`.
         fn call(&mut self, calls: &[(u64, u64)]) -> Registers {
-            let mut now = Registers { return_address: ROOT, sp: TOP, fp: 0 };
+            let mut now = Registers::new(ROOT, TOP, 0);
             for &(function, variable) in calls {
                 self.0[now.sp as usize / 8 - 1] = now.return_address;
                 if function % 3 != 0 {
@@ -255,7 +256,7 @@ mod tests {
                 }
                 let (size, fp) =
                     [(32, now.fp), (32, variable), (32 + 32 * variable, now.sp - 16)][function as usize % 3];
-                now = Registers { return_address: function, sp: now.sp - size, fp };
+                now = Registers::new(function, now.sp - size, fp);
             }
             now
         }

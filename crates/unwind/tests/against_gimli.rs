@@ -6,8 +6,9 @@ use heft_unwind::{Rule, Section, Tables};
 use object::{Object, ObjectSection};
 use proptest::prelude::*;
 
-const RBP: u16 = 6;
-const RIP: u16 = 16;
+const IS_ARM: bool = cfg!(target_arch = "aarch64");
+const FP: u16 = if IS_ARM { 29 } else { 6 };
+const RETURN: u16 = if IS_ARM { 30 } else { 16 };
 
 /// This test's own executable, libc, the loader and the rest.
 fn loaded_files() -> Vec<String> {
@@ -36,7 +37,8 @@ fn every_row_of_every_loaded_library_agrees() {
         let file = object::File::parse(&*bytes).unwrap();
         let entries = section(&file, ".eh_frame");
         let tables = Tables::new(section(&file, ".eh_frame_hdr"), |_| Some(entries)).unwrap();
-        let theirs = EhFrame::new(entries.bytes, NativeEndian);
+        let mut theirs = EhFrame::new(entries.bytes, NativeEndian);
+        theirs.set_vendor(if IS_ARM { gimli::Vendor::AArch64 } else { gimli::Vendor::Default });
         let bases = BaseAddresses::default().set_eh_frame(entries.address);
         let (mut all, mut context) = (theirs.entries(&bases), UnwindContext::new());
         while let Some(entry) = all.next().unwrap() {
@@ -45,7 +47,7 @@ fn every_row_of_every_loaded_library_agrees() {
             let mut rows = entry.rows(&theirs, &bases, &mut context).unwrap();
             while let Ok(Some(row)) = rows.next_row() {
                 for address in [row.start_address(), row.end_address() - 1].into_iter().filter(|&a| row.contains(a)) {
-                    let found = tables.lookup(address, RBP.into());
+                    let found = tables.lookup(address, FP.into());
                     let same = match found {
                         Lookup::Row(ours) => {
                             let same_cfa = match *row.cfa() {
@@ -55,8 +57,8 @@ fn every_row_of_every_loaded_library_agrees() {
                                 CfaRule::Expression(_) => !matches!(ours.cfa, Cfa::Offset { .. }),
                             };
                             same_cfa
-                                && agrees(ours.fp, row.register(gimli::Register(RBP)))
-                                && agrees(ours.return_address, row.register(gimli::Register(RIP)))
+                                && agrees(ours.fp, row.register(gimli::Register(FP)))
+                                && agrees(ours.return_address, row.register(gimli::Register(RETURN)))
                         }
                         other => other == Lookup::SignalTrampoline && entry.is_signal_trampoline(),
                     };

@@ -51,7 +51,7 @@ pub struct Record {
     page_shift: u8,
     flags: u8,
     _padding: u8,
-    registers: [u64; 21],
+    registers: [u64; Registers::PTRACE_WORDS],
 }
 
 fn page(entry: u64) -> Page {

@@ -53,6 +53,9 @@ impl CodeFile {
             return rule;
         }
         let rule = self.tables().map_or(Rule::NO_TABLE, |tables| tables.rule(return_address));
+        let instruction_at =
+            |address| self.image()?.placed_from(address)?.bytes.first_chunk().copied().map(u32::from_ne_bytes);
+        let rule = rule.or_by_code(return_address, instruction_at);
         self.rules.insert(return_address, rule);
         rule
     }

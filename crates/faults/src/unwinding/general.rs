@@ -3,35 +3,16 @@
 //! It is for linkage stubs, the loader's lazy binding, stack probes, and start-up code that has no tables.
 
 use gimli::{CfaRule, EvaluationResult, Expression, Location, Register, RegisterRule, UnwindContext, Value};
-use heft_unwind::{Code, Rule};
+use heft_unwind::{Code, Rule, without_signature};
 
 use super::code_map::ProcessCode;
 use super::tables::{Reader, UnwindTables};
-use super::{Registers, StackCopy};
+use super::{Registers, StackCopy, cpu};
 
 const MAX_OPERATIONS: u32 = 64;
 
 /// The registers whose values are known in one frame. The instruction pointer's place holds a return address.
-type Known = [Option<u64>; Registers::COUNT];
-
-/// Whether the thread is in a stub or a tiny function without a table, which has not set up a frame.
-pub fn starts_without_frame(registers: &Registers, stack: &StackCopy<'_>, code: &mut ProcessCode<'_>) -> bool {
-    frameless_return_slot(registers, stack, code).is_some()
-}
-
-fn frameless_return_slot(registers: &Registers, stack: &StackCopy<'_>, code: &mut ProcessCode<'_>) -> Option<u64> {
-    let (file, address) = code.locate(registers.ip().wrapping_add(1))?;
-    // Code from a compiler that writes no tables at all keeps frame pointers instead.
-    if file.rule(address) != Rule::NO_TABLE || !file.tables()?.exist() {
-        return None;
-    }
-    let mut follows_call = |slot: u64| {
-        let (file, address) = code.locate(stack.word(slot)?)?;
-        file.image()?.follows_call(address).then_some(slot)
-    };
-    // Such code may have pushed one word.
-    follows_call(registers.sp()).or_else(|| follows_call(registers.sp().wrapping_add(8)))
-}
+pub type Known = [Option<u64>; Registers::COUNT];
 
 /// The return addresses, root first, and whether they stop short of the thread's first frame.
 pub fn walk(
@@ -42,9 +23,10 @@ pub fn walk(
 ) -> (Vec<u64>, bool) {
     let (mut known, mut return_addresses) = (registers.0.map(Some), Vec::new());
     known[Registers::IP] = Some(registers.ip().wrapping_add(1));
-    if let Some(slot) = frameless_return_slot(registers, stack, code) {
+    if let Some((return_address, sp)) = cpu::frameless_caller(registers, stack, code) {
         return_addresses.extend(known[Registers::IP]);
-        (known[Registers::IP], known[Registers::SP]) = (stack.word(slot), Some(slot + 8));
+        known[Registers::RETURN] = None;
+        (known[Registers::IP], known[Registers::SP]) = (Some(return_address), sp);
     }
     let mut context = UnwindContext::new();
     let is_truncated = loop {
@@ -56,9 +38,10 @@ pub fn walk(
             Rule::OUTERMOST => break false,
             Rule::NO_TABLE => by_frame_pointer(&known, stack)
                 .filter(|caller| caller[Registers::IP].is_some_and(|at| code.is_plausible(at))),
-            _ => code
-                .locate(return_address)
-                .and_then(|(file, at)| by_table(file.tables()?, at - 1, &known, stack, &mut context)),
+            rule => cpu::interrupted(rule, &known, stack).or_else(|| {
+                let (file, at) = code.locate(return_address)?;
+                by_table(file.tables()?, at - 1, &known, stack, &mut context)
+            }),
         };
         match caller {
             Some(caller) if caller[Registers::IP] == Some(0) => break false,
@@ -72,9 +55,10 @@ pub fn walk(
 
 fn by_frame_pointer(known: &Known, stack: &StackCopy<'_>) -> Option<Known> {
     let fp = known[Registers::FP].filter(|&fp| Some(fp) >= known[Registers::SP])?;
-    let mut caller = Known::default();
+    let mut caller = [None; Registers::COUNT];
     caller[Registers::FP] = stack.word(fp);
-    (caller[Registers::IP], caller[Registers::SP]) = (stack.word(fp.checked_add(8)?), fp.checked_add(16));
+    caller[Registers::IP] = stack.word(fp.checked_add(8)?).map(without_signature);
+    caller[Registers::SP] = fp.checked_add(16).filter(|_| Registers::RECORD_ENDS_FRAME);
     Some(caller)
 }
 
@@ -94,11 +78,15 @@ fn by_table(
     let evaluate = |expression: gimli::UnwindExpression<usize>, initial: Option<u64>| {
         evaluate(expression.get(&section).ok()?, entry.cie().encoding(), initial, in_expression, stack)
     };
-    let cfa = match *row.cfa() {
-        CfaRule::RegisterAndOffset { register, offset } => value_of(register)?.wrapping_add_signed(offset),
-        CfaRule::Expression(expression) => evaluate(expression, None)?,
+    let cfa = match (row.cfa(), row.register(Register(Registers::FP as u16))) {
+        // The callee left only the frame pointer, which points to where this frame saved its own caller's.
+        (_, RegisterRule::Offset(saved)) if known[Registers::SP].is_none() => {
+            known[Registers::FP]?.wrapping_add_signed(saved.wrapping_neg())
+        }
+        (&CfaRule::RegisterAndOffset { register, offset }, _) => value_of(register)?.wrapping_add_signed(offset),
+        (&CfaRule::Expression(expression), _) => evaluate(expression, None)?,
     };
-    let mut caller = Known::default();
+    let mut caller = [None; Registers::COUNT];
     for (index, value) in caller.iter_mut().enumerate() {
         let saved_at = |slot: u64| stack.word(slot).or(known[index].filter(|_| stack.is_popped(slot)));
         *value = match row.register(Register(index as u16)) {
@@ -113,6 +101,7 @@ fn by_table(
         };
     }
     caller[Registers::SP] = caller[Registers::SP].or(Some(cfa));
+    caller[Registers::IP] = caller[Registers::RETURN].take().map(without_signature);
     if entry.is_signal_trampoline() {
         caller[Registers::IP] = caller[Registers::IP].map(|ip| ip.wrapping_add(1));
     }

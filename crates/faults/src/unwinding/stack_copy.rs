@@ -4,6 +4,7 @@ use heft_unwind::StackMemory;
 
 use super::Registers;
 
+/// The unit in which the eBPF programs copy.
 const PAGE: u64 = 4096;
 /// No return address or frame pointer is this, so a slot that was not copied never seems unchanged.
 const ABSENT: u64 = u64::MAX;
@@ -32,7 +33,7 @@ impl<'a> StackCopy<'a> {
 
     /// Tables go on saying where a register was saved after it has been popped.
     pub fn is_popped(&self, address: u64) -> bool {
-        (1..=Registers::RED_ZONE).contains(&self.sp.wrapping_sub(address))
+        (self.sp.wrapping_sub(Registers::RED_ZONE)..self.sp).contains(&address)
     }
 
     #[inline]

@@ -4,6 +4,8 @@ use gimli::{BaseAddresses, CieOrFde, EhFrame, EhFrameHdr, EndianSlice, NativeEnd
 use heft_symbols::{Image, Placed, UnwindSections};
 use heft_unwind::{Rule, Section, Tables};
 
+use super::Registers;
+
 pub type Reader<'a> = EndianSlice<'a, NativeEndian>;
 
 /// The loader's entry point has no table in older glibcs. Its code is shorter than this.
@@ -37,6 +39,8 @@ impl UnwindTables {
             Rule::NO_TABLE if self.entry_point != 0 && return_address.wrapping_sub(self.entry_point) < ENTRY_CODE => {
                 Rule::OUTERMOST
             }
+            // On arm64, the table may say so only from the second instruction on.
+            _ if self.entry_point != 0 && return_address.wrapping_sub(self.entry_point) == 1 => Rule::OUTERMOST,
             rule => rule,
         }
     }
@@ -49,7 +53,8 @@ impl UnwindTables {
         let (index, entries) = self.sections.as_ref()?;
         let bases = BaseAddresses::default().set_eh_frame_hdr(index.address).set_eh_frame(entries.address);
         let header = EhFrameHdr::new(&index.bytes, NativeEndian).parse(&bases, 8).ok()?;
-        let section = EhFrame::new(&entries.bytes, NativeEndian);
+        let mut section = EhFrame::new(&entries.bytes, NativeEndian);
+        section.set_vendor(Registers::DWARF_VENDOR);
         let entry = header.table()?.fde_for_address(&section, &bases, address, EhFrame::cie_from_offset).ok()?;
         Some((section, bases, entry))
     }

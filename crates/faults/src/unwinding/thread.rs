@@ -3,7 +3,7 @@
 use heft_unwind::{Code, Frame, NeedsRoom, Rule, Walker};
 
 use super::code_map::ProcessCode;
-use super::{Registers, StackCopy, general};
+use super::{Registers, StackCopy, cpu, general};
 
 #[derive(Default)]
 pub struct Unwinder {
@@ -34,6 +34,7 @@ impl Unwinder {
             return_address: registers.ip().wrapping_add(1),
             sp: registers.sp(),
             fp: registers.fp(),
+            link: registers.link(),
         };
         let mut memory = *copy;
         let walked = loop {
@@ -48,7 +49,7 @@ impl Unwinder {
         };
         let is_stuck = walked.truncated
             && walked.frames.first().is_some_and(|last| code.rule(last.return_address()) == Rule::UNSUPPORTED);
-        if is_stuck || general::starts_without_frame(registers, copy, code) {
+        if is_stuck || cpu::frameless_caller(registers, copy, code).is_some() {
             let (return_addresses, is_truncated) = general::walk(registers, copy, max_depth, code);
             return self.replace(&return_addresses, is_truncated, code);
         }

@@ -1,4 +1,10 @@
-//! A thread's registers.
+//! A thread's registers on x86-64, and the frames that its tables do not describe.
+
+use heft_unwind::Rule;
+
+use super::StackCopy;
+use super::code_map::ProcessCode;
+use super::general::Known;
 
 /// By their DWARF numbers: rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8 to r15, and rip.
 #[derive(Clone, Copy, Debug)]
@@ -9,14 +15,20 @@ impl Registers {
     pub const FP: usize = 6;
     pub const SP: usize = 7;
     pub const IP: usize = 16;
+    /// Where the tables put the return address.
+    pub const RETURN: usize = Self::IP;
     /// Those that a call leaves alone.
     pub const PRESERVED: [usize; 6] = [3, 6, 12, 13, 14, 15];
     /// The bytes under the stack pointer that a function may use.
     pub const RED_ZONE: u64 = 128;
+    /// Whether the caller's stack pointer lies just above a frame record.
+    pub const RECORD_ENDS_FRAME: bool = true;
+    pub const DWARF_VENDOR: gimli::Vendor = gimli::Vendor::Default;
 
     /// Masks of perf's numbering, which is rax, rbx, rcx, rdx, rsi, rdi, rbp, rsp, rip, seven others, and r8 to r15.
     pub const PERF_IP: u64 = 0x100;
     pub const PERF_ALL: u64 = 0xff_01ff;
+    pub const PTRACE_WORDS: usize = 21;
 
     /// From the words of a sample with [`Self::PERF_ALL`].
     pub fn from_perf(mut next: impl FnMut() -> u64) -> Self {
@@ -26,19 +38,34 @@ impl Registers {
     }
 
     /// From the kernel's `pt_regs`.
-    pub fn from_ptrace(saved: &[u64; 21]) -> Self {
+    pub fn from_ptrace(saved: &[u64; Self::PTRACE_WORDS]) -> Self {
         Self([10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0, 16].map(|at| saved[at]))
     }
 
-    pub fn fp(&self) -> u64 {
-        self.0[Self::FP]
-    }
+    pub fn link(&self) -> heft_unwind::Link {}
+}
 
-    pub fn sp(&self) -> u64 {
-        self.0[Self::SP]
+/// The return address and the caller's stack pointer, if the thread is in a stub or a tiny function without a table.
+pub(super) fn frameless_caller(
+    registers: &Registers,
+    stack: &StackCopy<'_>,
+    code: &mut ProcessCode<'_>,
+) -> Option<(u64, Option<u64>)> {
+    let (file, address) = code.locate(registers.ip().wrapping_add(1))?;
+    // Code from a compiler that writes no tables at all keeps frame pointers instead.
+    if file.rule(address) != Rule::NO_TABLE || !file.tables()?.exist() {
+        return None;
     }
+    let mut follows_call = |slot: u64| {
+        let return_address = stack.word(slot)?;
+        let (file, address) = code.locate(return_address)?;
+        file.image()?.follows_call(address).then_some((return_address, Some(slot + 8)))
+    };
+    // Such code may have pushed one word.
+    follows_call(registers.sp()).or_else(|| follows_call(registers.sp().wrapping_add(8)))
+}
 
-    pub fn ip(&self) -> u64 {
-        self.0[Self::IP]
-    }
+/// The signal trampoline always has a table.
+pub(super) fn interrupted(_: Rule, _: &Known, _: &StackCopy<'_>) -> Option<Known> {
+    None
 }

@@ -1,12 +1,17 @@
 //! What differs between CPUs: system calls, thread-local storage and the entry stubs of hooks.
 
+#[cfg(target_arch = "aarch64")]
+#[macro_use]
+mod aarch64;
 #[cfg(target_arch = "x86_64")]
 #[macro_use]
 mod x86_64;
 
+#[cfg(target_arch = "aarch64")]
+pub use aarch64::*;
 use heft_unwind::Registers;
 #[cfg(target_arch = "x86_64")]
-pub use x86_64::{BINDING_RELOCATIONS, cached_tid, prefetch_for_writing, syscall, thread_pointer, thread_storage};
+pub use x86_64::*;
 
 /// The frame record that a hook's entry stub pushes, so that unwinding starts in the program and not in heft.
 #[repr(C)]
@@ -24,7 +29,7 @@ impl CallSite {
 
     #[inline(always)]
     pub fn registers(&self) -> Registers {
-        Registers { return_address: self.return_address, sp: (self.depth() + size_of::<Self>()) as u64, fp: self.fp }
+        Registers::new(self.return_address, (self.depth() + size_of::<Self>()) as u64, self.fp)
     }
 }
 

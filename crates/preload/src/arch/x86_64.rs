@@ -51,6 +51,19 @@ pub fn cached_tid() -> u32 {
 /// The relocations that store a symbol's address: `R_X86_64_64`, `GLOB_DAT` and `JUMP_SLOT`.
 pub const BINDING_RELOCATIONS: [u32; 3] = [1, 6, 7];
 
+/// Pointers carry no tags.
+#[inline(always)]
+pub fn untagged(pointer: usize) -> u64 {
+    pointer as u64
+}
+
+/// # Safety
+/// `resolver` must be that of an indirect function.
+pub unsafe fn resolve_indirect(resolver: usize) -> usize {
+    // SAFETY: a resolver takes no arguments.
+    unsafe { core::mem::transmute::<usize, extern "C" fn() -> usize>(resolver)() }
+}
+
 #[inline(always)]
 pub fn prefetch_for_writing<T>(address: *const T) {
     // SAFETY: a prefetch never faults, and a CPU without this one ignores it.

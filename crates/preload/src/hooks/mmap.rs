@@ -4,7 +4,7 @@ use core::ffi::{c_int, c_void};
 
 use libc::{MAP_FAILED, off_t};
 
-use crate::arch::CallSite;
+use crate::arch::{CallSite, untagged};
 use crate::events::{self, Mapping};
 use crate::next::{self, next_functions};
 use crate::thread::Thread;
@@ -35,9 +35,9 @@ fn is_recorded(site: &CallSite) -> bool {
 
 /// The whole pages that a call names, or `None` if the kernel will refuse them.
 fn pages(start: Address, length: usize) -> Option<[u64; 2]> {
-    let length = length.checked_next_multiple_of(sys::page_size())?;
-    let is_in_user_space = (start as usize).checked_add(length)? <= 1 << 56;
-    (is_in_user_space && (start as usize).is_multiple_of(sys::page_size())).then_some([start as u64, length as u64])
+    let (start, length) = (untagged(start as usize), length.checked_next_multiple_of(sys::page_size())? as u64);
+    let is_in_user_space = start.checked_add(length)? <= 1 << 56;
+    (is_in_user_space && start.is_multiple_of(sys::page_size() as u64)).then_some([start, length])
 }
 
 /// For `HEAP_PROFILE_MMAP_LOG`.

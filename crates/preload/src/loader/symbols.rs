@@ -124,7 +124,7 @@ impl Symbol {
         unsafe {
             let address = self.owner.bias.wrapping_add((*self.entry).st_value) as usize;
             match (*self.entry).st_info & 0xf {
-                STT_GNU_IFUNC => core::mem::transmute::<usize, extern "C" fn() -> usize>(address)(),
+                STT_GNU_IFUNC => arch::resolve_indirect(address),
                 _ => address,
             }
         }

@@ -5,7 +5,7 @@ use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use heft_wire::record::{Kind, NewBlock};
 
 use super::{Context, Dropped, session, with_context};
-use crate::arch::CallSite;
+use crate::arch::{CallSite, untagged};
 use crate::block_table::shard_of;
 use crate::events::Mapping;
 use crate::sampler::scramble;
@@ -78,7 +78,7 @@ pub fn allocated(thread: &Thread, kind: Kind, block: usize, size: usize, site: &
         |context| {
             if watch(block) {
                 let stack = context.choose_stack(site);
-                context.writer.write(kind, [block as u64, NewBlock { size: size as u64, stack }.pack()]);
+                context.writer.write(kind, [untagged(block), NewBlock { size: size as u64, stack }.pack()]);
             }
         },
     );
@@ -91,7 +91,7 @@ pub fn freeing(thread: &Thread, block: usize) {
         #[inline(always)]
         |context| {
             if unwatch(block) {
-                context.writer.write(Kind::Free, [block as u64]);
+                context.writer.write(Kind::Free, [untagged(block)]);
             }
         },
     );
@@ -104,7 +104,7 @@ pub fn resizing(thread: &Thread, block: usize) -> bool {
     send(thread, |context| {
         is_sent = unwatch(block);
         if is_sent {
-            context.writer.write(Kind::ResizeBegin, [block as u64]);
+            context.writer.write(Kind::ResizeBegin, [untagged(block)]);
         }
     });
     is_sent

@@ -92,6 +92,13 @@ impl CodeMap {
     }
 }
 
+/// `address` is aligned. Code need not be readable.
+fn instruction_at(address: u64) -> Option<u32> {
+    let word = address & !7;
+    // SAFETY: the word that holds it has just been shown to be readable.
+    (word != 0 && sys::is_readable(word)).then(|| unsafe { (address as *const u32).read_volatile() })
+}
+
 /// The running process's code. A library that is met for the first time is shown to `announce`.
 pub(super) struct LiveCode<'a, F> {
     pub map: &'a CodeMap,
@@ -102,12 +109,15 @@ impl<F: FnMut(&Object)> LiveCode<'_, F> {
     #[cold]
     fn find_rule(&mut self, return_address: u64) -> Rule {
         // Generated code is not cached: a library may be loaded there later.
-        let Some(object) = Object::containing(return_address.wrapping_sub(1)) else { return Rule::NO_TABLE };
+        let Some(object) = Object::containing(return_address.wrapping_sub(1)) else {
+            return Rule::NO_TABLE.or_by_code(return_address, instruction_at);
+        };
         if !self.map.libraries().iter().any(|library| library.name.load(Acquire) == object.name as usize) {
             (self.announce)(&object);
             self.map.add(&object);
         }
         let rule = object.unwind_tables().map_or(Rule::NO_TABLE, |tables| Rule::find(&tables, return_address));
+        let rule = rule.or_by_code(return_address, instruction_at);
         // The loader's entry point, which runs the libraries' constructors, may have no table.
         let rule = if rule == Rule::NO_TABLE && object.is_loader() { Rule::OUTERMOST } else { rule };
         self.map.rules.insert(return_address, rule);

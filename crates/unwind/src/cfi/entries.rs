@@ -111,6 +111,8 @@ impl<'a> Tables<'a> {
                 match letter {
                     b'R' => common.pointer_encoding = data.byte()?,
                     b'S' => common.is_signal_trampoline = true,
+                    // arm64: return addresses are signed with the second key, or the stack is tagged.
+                    b'B' | b'G' => {}
                     b'L' => _ = data.byte()?,
                     b'P' => _ = data.byte().and_then(|encoding| data.number(encoding))?,
                     _ => return None,

@@ -84,8 +84,8 @@ impl<'a> Machine<'a> {
             0x40..=0x7f => self.advance(operand),
             0x80..=0xbf => self.save_at_cfa(operand, code.unsigned()? as i64)?,
             0xc0..=0xff => self.restore(operand),
-            // nop; AARCH64_negate_ra_state
-            0x00 | 0x2d => {}
+            // nop; both forms of AARCH64_negate_ra_state, since any return address can have its signature removed
+            0x00 | 0x2c | 0x2d => {}
             0x01 => self.location = code.pointer(self.common.pointer_encoding)?,
             0x02 => self.advance(code.byte()?.into()),
             0x03 => self.advance(u16::from_ne_bytes(code.array()?).into()),

@@ -61,6 +61,12 @@ impl Rule {
         }
     }
 
+    /// The code adds nothing to the tables: libc gives its signal trampoline one.
+    #[inline(always)]
+    pub fn or_by_code(self, _return_address: u64, _instruction_at: impl Fn(u64) -> Option<u32>) -> Self {
+        self
+    }
+
     fn from_row(row: Row) -> Option<Self> {
         let words = |bytes: i32, bits: u32| u32::try_from(bytes / 8).ok().filter(|w| bytes % 8 == 0 && w >> bits == 0);
         match row.return_address {
@@ -100,8 +106,14 @@ impl Rule {
 
     /// Whether the step depends on the frame's `rbp`.
     #[inline(always)]
-    pub(crate) fn reads_fp(self) -> bool {
+    pub(crate) fn reads_fp(self, _: Registers) -> bool {
         matches!(self.kind(), FROM_FP | REALIGNED | NO_TABLE)
+    }
+
+    /// Whether the step takes on trust that the code keeps a frame pointer.
+    #[inline(always)]
+    pub(crate) fn is_guess(self, _: Registers) -> bool {
+        self == Self::NO_TABLE
     }
 
     #[inline(always)]
@@ -137,7 +149,7 @@ fn leave(frame: Registers, cfa: u64, fp_slot: u64, stack: &mut impl StackMemory)
     // A second read of the same slot is cheaper than a branch that cannot be predicted.
     let saved = stack.read(select_unpredictable(fp_slot == 0, return_slot, fp_slot))?;
     let fp = select_unpredictable(fp_slot == 0, frame.fp, saved);
-    Some(Caller { registers: Registers { return_address, sp: cfa, fp }, return_slot, fp_slot })
+    Some(Caller { registers: Registers::new(return_address, cfa, fp), return_slot, fp_slot })
 }
 
 #[inline(always)]
@@ -150,7 +162,7 @@ fn leave_realigned(frame: Registers, size: u64, stack: &mut impl StackMemory) ->
 fn leave_signal(frame: Registers, stack: &mut impl StackMemory) -> Option<Caller> {
     let mut saved = |offset: u64| stack.read(frame.sp.wrapping_add(offset));
     let return_address = saved(CONTEXT_RIP)?.wrapping_add(1);
-    let registers = Registers { return_address, sp: saved(CONTEXT_RSP)?, fp: saved(CONTEXT_RBP)? };
+    let registers = Registers::new(return_address, saved(CONTEXT_RSP)?, saved(CONTEXT_RBP)?);
     Some(Caller { registers, return_slot: 0, fp_slot: frame.sp.wrapping_add(CONTEXT_RBP) })
 }
 

@@ -1,40 +1,15 @@
-//! The clock that stamps records.
+//! The clock that stamps records. This crate makes no system call, so callers supply `CLOCK_MONOTONIC`.
+
+#[cfg(target_arch = "aarch64")]
+mod aarch64;
+#[cfg(target_arch = "x86_64")]
+mod x86_64;
 
 /// A source of stamps, counted from the start of the recording. A stamp fits in 56 bits for years.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Clock {
-    /// The CPU's counter. Only for machines whose kernel has found it to agree between CPUs.
+    /// x86-64's counter. Only for machines whose kernel has found it to agree between CPUs.
     Counter { origin: u64 },
     /// `CLOCK_MONOTONIC`, in nanoseconds.
     Monotonic { origin: u64 },
-}
-
-impl Clock {
-    /// The current stamp, read after all earlier loads: a bare `rdtsc` could stamp an effect before its cause.
-    ///
-    /// This crate makes no system call, so the caller supplies `CLOCK_MONOTONIC`.
-    #[inline(always)]
-    pub fn now(self, monotonic: impl FnOnce() -> u64) -> u64 {
-        // SAFETY: a fence changes nothing.
-        unsafe { core::arch::asm!("lfence", options(nostack, preserves_flags)) };
-        self.roughly_now(monotonic)
-    }
-
-    /// A stamp that may be a microsecond early, and costs a third less.
-    #[inline(always)]
-    pub fn roughly_now(self, monotonic: impl FnOnce() -> u64) -> u64 {
-        match self {
-            Self::Counter { origin } => Self::read_counter().wrapping_sub(origin),
-            Self::Monotonic { origin } => monotonic().wrapping_sub(origin),
-        }
-    }
-
-    #[inline(always)]
-    fn read_counter() -> u64 {
-        let (low, high): (u64, u64);
-        // SAFETY: this only reads the counter.
-        unsafe { core::arch::asm!("rdtsc", out("rax") low, out("rdx") high, options(nostack, preserves_flags)) };
-        // Eight cycles are far less than it takes one CPU to see another's store.
-        (high << 32 | low) >> 3
-    }
 }

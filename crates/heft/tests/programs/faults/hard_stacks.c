@@ -2,26 +2,31 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
-#define SITE __attribute__((noipa)) static void
+#define SITE __attribute__((noipa, noinline)) static void
 #define KEEP(pointer) asm volatile("" : : "r"(pointer) : "memory")
-#ifndef OUTER_BUFFER
-#define OUTER_BUFFER (2 << 20)
+#ifndef BUFFER
+#define BUFFER (1 << 20)
 #endif
-enum { PAGE = 4096, PAGES = 10 };
+#ifndef OUTER_BUFFER
+#define OUTER_BUFFER (2 * BUFFER)
+#endif
+enum { SMALLEST_PAGE = 4096, PAGES = 10 };
 
 static inline __attribute__((always_inline)) void touch_inlined(volatile char *page) { *page = 1; }
 
 SITE touch(void) {
-    char *memory = mmap(0, PAGES * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    for (int i = 0; i < PAGES; i++) touch_inlined(memory + i * PAGE);
+    long page = getpagesize();
+    char *memory = mmap(0, PAGES * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (int i = 0; i < PAGES; i++) touch_inlined(memory + i * page);
 }
 
-SITE inner_buffer(void) { char untouched[1 << 20]; KEEP(untouched); touch(); KEEP(untouched); }
+SITE inner_buffer(void) { char untouched[BUFFER]; KEEP(untouched); touch(); KEEP(untouched); }
 SITE untouched_buffers(void) { char untouched[OUTER_BUFFER]; KEEP(untouched); inner_buffer(); KEEP(untouched); }
 SITE touched_buffer(void) {
-    char buffer[300 << 10];
-    for (unsigned at = 0; at < sizeof buffer; at += PAGE) ((volatile char *)buffer)[at] = 1;
+    char buffer[BUFFER * 3 / 10];
+    for (unsigned at = 0; at < sizeof buffer; at += SMALLEST_PAGE) ((volatile char *)buffer)[at] = 1;
     touch();
     KEEP(buffer);
 }

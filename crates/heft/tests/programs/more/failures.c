@@ -1,5 +1,5 @@
 /* Calls that fail must set errno and change nothing, and calls that succeed must leave errno alone.
- * keep_blocks holds 1000 + 3000 bytes of heap, and 8192 bytes of mappings. */
+ * keep_blocks holds 1000 + 3000 bytes of heap, and 131072 bytes of mappings. */
 #define _GNU_SOURCE
 #include <errno.h>
 #include <stdint.h>
@@ -24,7 +24,7 @@ __attribute__((noinline)) int keep_blocks(void) {
     EXPECT((kept[1] = malloc(10)) && (kept[1] = realloc(kept[1], 3000)), 4242);
     for (int i = 0; i < 100000; i++) EXPECT((free(kept[2] = malloc(10)), 1), 4242);
 
-    EXPECT((block = mmap(NULL, 5000, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) != MAP_FAILED, 4242);
+    EXPECT((block = mmap(NULL, 131000, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) != MAP_FAILED, 4242);
     EXPECT(mmap(NULL, too_much, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED, ENOMEM);
     EXPECT(mremap(block, 4096, 1 << 20, 0) == MAP_FAILED, ENOMEM);
     EXPECT(munmap((char *)block + 1, 4096), EINVAL);

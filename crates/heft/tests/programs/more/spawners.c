@@ -2,6 +2,7 @@
  * 1023 bytes names the way that was missed. */
 #define _GNU_SOURCE
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -22,7 +23,7 @@ int main(int argc, char **argv) {
     failures += system("./spawners 4") + pclose(popen("./spawners 8", "r"));
     if (vfork() == 0) execle(self, self, "16", NULL, empty), _exit(1);
     failures += posix_spawnp(NULL, self, NULL, NULL, (char *[]){self, "32", NULL}, empty);
-    if (syscall(SYS_fork) == 0) keep_block(64), _exit(0);
+    if (syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) == 0) keep_block(64), _exit(0);
     if (fork() == 0) clearenv(), execlp("no such program", "", NULL), execvp(self, (char *[]){self, "128", NULL}), _exit(1);
     if (fork() == 0) fexecve(open(self, O_RDONLY), (char *[]){self, "256", NULL}, empty), _exit(1);
     while (wait(&status) > 0) failures += status != 0;

@@ -1,0 +1,31 @@
+//! Reading the clock on x86-64.
+
+use super::Clock;
+
+impl Clock {
+    /// The current stamp, read after all earlier loads: a bare `rdtsc` could stamp an effect before its cause.
+    #[inline(always)]
+    pub fn now(self, monotonic: impl FnOnce() -> u64) -> u64 {
+        // SAFETY: a fence changes nothing.
+        unsafe { core::arch::asm!("lfence", options(nostack, preserves_flags)) };
+        self.roughly_now(monotonic)
+    }
+
+    /// A stamp that may be a microsecond early, and costs a third less.
+    #[inline(always)]
+    pub fn roughly_now(self, monotonic: impl FnOnce() -> u64) -> u64 {
+        match self {
+            Self::Counter { origin } => Self::read_counter().wrapping_sub(origin),
+            Self::Monotonic { origin } => monotonic().wrapping_sub(origin),
+        }
+    }
+
+    #[inline(always)]
+    fn read_counter() -> u64 {
+        let (low, high): (u64, u64);
+        // SAFETY: this only reads the counter.
+        unsafe { core::arch::asm!("rdtsc", out("rax") low, out("rdx") high, options(nostack, preserves_flags)) };
+        // Eight cycles are far less than it takes one CPU to see another's store.
+        (high << 32 | low) >> 3
+    }
+}
