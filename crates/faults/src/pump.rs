@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use crate::monotonic;
 use crate::perf::Sideband;
 use crate::processes::Processes;
 use crate::source::{Ring, Source};
@@ -23,6 +24,10 @@ pub struct Pump {
 impl Pump {
     /// Takes every record from before `horizon`, which must have passed.
     pub fn run(&mut self, horizon: u64) {
+        let lag = if horizon == u64::MAX { 0 } else { self.source.lag() };
+        while lag != 0 && monotonic() < horizon + lag {
+            std::hint::spin_loop();
+        }
         let mut queue = BinaryHeap::new();
         for (index, ring) in self.rings.iter_mut().enumerate() {
             ring.refresh();

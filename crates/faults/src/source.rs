@@ -32,6 +32,11 @@ pub(crate) trait Source: Send {
     /// Takes a record from one of its rings, which are numbered as it made them.
     fn enter(&mut self, ring: usize, record: &[u8], processes: &mut Processes);
 
+    /// How many nanoseconds after its time a record that must come first may still be unwritten.
+    fn lag(&self) -> u64 {
+        0
+    }
+
     /// The thread will take no more faults.
     fn end_thread(&mut self, _tid: u32, _processes: &mut Processes) {}
 

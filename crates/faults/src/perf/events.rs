@@ -70,6 +70,11 @@ impl Attributes {
         self.open_for(0, Some(cpu), 0)
     }
 
+    /// The same, on whichever CPU it runs.
+    pub fn open_own_anywhere(self) -> io::Result<OwnedFd> {
+        self.open_for(0, None, 0)
+    }
+
     fn open_for(mut self, pid: i32, cpu: Option<u32>, flags: u32) -> io::Result<OwnedFd> {
         let (cpu, flags) = (cpu.map_or(-1, |cpu| cpu as i32), flags | perf::PERF_FLAG_FD_CLOEXEC);
         // SAFETY: the attributes are valid, and the descriptor is new.

@@ -5,6 +5,7 @@ mod pairing;
 mod records;
 mod ring;
 mod samples;
+mod sharing;
 mod sideband;
 
 pub use events::{Attributes, Counter, Events, online_cpus};

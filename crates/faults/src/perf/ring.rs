@@ -58,6 +58,8 @@ impl Drop for SharedPages {
 pub struct PerfRing {
     /// An event of heft's own thread, so that the ring outlives every traced one. Those write to it.
     pub owner: Arc<OwnedFd>,
+    /// Its records are merged as if they were this many nanoseconds older.
+    pub head_start: u64,
     pages: SharedPages,
     size: usize,
     head: u64,
@@ -76,7 +78,7 @@ impl PerfRing {
             let pages = SharedPages::map(owner.as_fd(), 0, page_size() + size, ProtFlags::READ | ProtFlags::WRITE);
             // Over the limit on locked memory, the kernel says that it is not permitted.
             let pages = pages.map_err(|_| io::Error::from_raw_os_error(libc::ENOMEM))?;
-            Ok(Self { owner, pages, size, head: 0, tail: 0, peeked_length: 0 })
+            Ok(Self { owner, head_start: 0, pages, size, head: 0, tail: 0, peeked_length: 0 })
         };
         cpus.iter().map(open).collect()
     }
@@ -109,7 +111,7 @@ impl Ring for PerfRing {
                 spare
             }
         };
-        Some((records::time(record), record))
+        Some((records::time(record).saturating_sub(self.head_start), record))
     }
 
     fn consume(&mut self) {

@@ -14,12 +14,16 @@ use rustc_hash::FxHashMap;
 use super::pairing::{Pairing, Sample};
 use super::records::Fields;
 use super::ring::PerfRing;
+use super::sharing::shares_samples;
 use super::{Attributes, Counter, Events};
 use crate::kind::Outcome;
 use crate::processes::Processes;
 use crate::source::{Opened, Source};
 use crate::target::Scope;
 use crate::unwinding::Registers;
+
+/// Nanoseconds enough for the kernel to copy the largest stack, which nothing preempts.
+const COPYING_TIME: u64 = 50_000;
 
 #[derive(Clone, Copy)]
 enum Role {
@@ -38,6 +42,8 @@ pub struct Samples {
     cpus: Vec<Cpu>,
     stack_bytes: u32,
     sees_kernel_mode: bool,
+    /// A stack is then written after its end, and with that end's id and time.
+    shares_samples: bool,
     begins: Events,
     stacks: Events,
     ends: Events,
@@ -50,8 +56,10 @@ pub struct Samples {
 impl Samples {
     /// `sizes` are those of each CPU's rings of faults and of stacks. With no `stack_bytes` there are none of the latter.
     pub fn open(cpus: &[u32], sizes: [usize; 2], stack_bytes: u32) -> io::Result<Opened> {
+        let shares_samples = stack_bytes != 0 && shares_samples()?;
         let faults = PerfRing::for_cpus(cpus, sizes[0], sizes[0] / 8)?;
-        let stacks = PerfRing::for_cpus(if stack_bytes == 0 { &[] } else { cpus }, sizes[1], sizes[1] / 8)?;
+        let mut stacks = PerfRing::for_cpus(if stack_bytes == 0 { &[] } else { cpus }, sizes[1], sizes[1] / 8)?;
+        stacks.iter_mut().for_each(|ring| ring.head_start = shares_samples.into());
         let cpu = |(index, &number): (usize, &u32)| Cpu {
             number,
             faults: faults[index].owner.clone(),
@@ -61,6 +69,7 @@ impl Samples {
             cpus: cpus.iter().enumerate().map(cpu).collect(),
             stack_bytes,
             sees_kernel_mode: Attributes::new(Counter::Nothing).with_kernel_mode(true).open_own(cpus[0]).is_ok(),
+            shares_samples,
             begins: Events::default(),
             stacks: Events::default(),
             ends: Events::default(),
@@ -91,13 +100,17 @@ impl Samples {
 impl Source for Samples {
     fn attach(&mut self, scope: Scope) -> io::Result<()> {
         // Of two events on one counter the later fires first, so a stack comes before the end that it belongs to.
-        let events = [
+        let mut events = [
             (Counter::FaultBegins, Role::Begin),
             (Counter::MinorFaultEnds, Role::End(Outcome::Minor)),
             (Counter::MajorFaultEnds, Role::End(Outcome::Major)),
             (Counter::MinorFaultEnds, Role::Stack),
             (Counter::MajorFaultEnds, Role::Stack),
         ];
+        if self.shares_samples {
+            // Otherwise each end would be as large as its stack.
+            events[1..].reverse();
+        }
         for (counter, role) in events {
             let attributes = self.attributes(counter, role);
             for cpu in &self.cpus {
@@ -136,7 +149,7 @@ impl Source for Samples {
         let is_in_kernel_mode = flags & perf::PERF_RECORD_MISC_CPUMODE_MASK == perf::PERF_RECORD_MISC_KERNEL;
         let sample = Sample { at: fields.place(), address: fields.word(), id: fields.word(), is_in_kernel_mode };
         let has_registers = |fields: &mut Fields<'_>| fields.word() != u64::from(perf::PERF_SAMPLE_REGS_ABI_NONE);
-        match self.roles.get(&sample.id) {
+        match if ring < self.cpus.len() { self.roles.get(&sample.id) } else { Some(&Role::Stack) } {
             Some(role) if !processes.is_traced(sample.at.pid) => {
                 self.pairing.accounted += u64::from(matches!(role, Role::End(_)));
             }
@@ -152,6 +165,10 @@ impl Source for Samples {
             Some(&Role::End(outcome)) => self.pairing.end(sample, outcome, fields.word(), processes),
             Some(Role::Stack) | None => {}
         }
+    }
+
+    fn lag(&self) -> u64 {
+        if self.shares_samples { COPYING_TIME } else { 0 }
     }
 
     fn end_thread(&mut self, tid: u32, processes: &mut Processes) {
