@@ -79,6 +79,9 @@ pub(crate) use next_functions;
 pub type FindObject = unsafe extern "C" fn(usize, *mut c_void) -> c_int;
 
 static FIND_OBJECT: Next<FindObject> = Next::new(c"_dl_find_object");
+/// Before glibc 2.34, only a program with libpthread has this.
+pub static THREAD_CLOCK: Next<unsafe extern "C" fn(libc::pthread_t, *mut libc::clockid_t) -> c_int> =
+    Next::new(c"pthread_getcpuclockid");
 static IS_RESOLVED: AtomicBool = AtomicBool::new(false);
 /// How many objects were loaded at start-up.
 static FIRST_OBJECTS: AtomicUsize = AtomicUsize::new(0);
@@ -170,7 +173,7 @@ pub fn resolve() {
         return;
     }
     FIRST_OBJECTS.store(count_first_objects(), Relaxed);
-    for slot in hooks::slots().chain([FIND_OBJECT.slot()]) {
+    for slot in hooks::slots().chain([FIND_OBJECT.slot(), THREAD_CLOCK.slot()]) {
         if let Some(symbol) = definition(slot.name) {
             slot.is_allocators_own.store(is_allocator(symbol.owner), Relaxed);
             slot.size.store(symbol.size(), Relaxed);
@@ -190,11 +193,12 @@ pub fn resolve() {
 /// Withdraws the hooks that have nothing to forward to.
 ///
 /// A C program has no `operator new`. C++ libraries that it loads later must each bind to their own, as they would
-/// without heft; those call `malloc`, and are seen there.
+/// without heft; those call `malloc`, and are seen there. Before glibc 2.34, libdl and libpthread may come late too.
 pub fn hide_unneeded_hooks() {
     // Linking to heft lets a program use them with no other library.
     let is_linked = |slot: &Slot| crate::IS_STANDALONE && first_objects().any(|map| map.calls(slot.name));
-    let optional = hooks::cpp::NEW_SLOTS.iter().chain(hooks::cpp::DELETE_SLOTS);
+    let optional = [hooks::cpp::NEW_SLOTS, hooks::cpp::DELETE_SLOTS, hooks::libraries::SLOTS, hooks::lifecycle::SLOTS];
+    let optional = optional.into_iter().flatten();
     let unneeded = optional.filter(|slot| slot.address.load(Relaxed) == 0 && !is_linked(slot));
     Symbol::hide_all(unneeded.filter_map(|slot| heft()?.symbol(slot.name)));
 }

@@ -63,7 +63,7 @@ fn start() -> Mode {
         set(mode);
         return mode;
     }
-    let mode = recorder::connect().map_or(Mode::Off, Mode::of);
+    let mode = loader::is_glibcs().then(recorder::connect).flatten().map_or(Mode::Off, Mode::of);
     set(mode);
     if mode != Mode::Off {
         recorder::announce_process();

@@ -28,9 +28,13 @@ pub fn parent_pid() -> u32 {
 /// # Safety
 /// The thread must not have been joined.
 pub unsafe fn tid_of(thread: libc::pthread_t) -> u32 {
+    let Some(clock_of) = crate::next::THREAD_CLOCK.find() else {
+        // SAFETY: no arguments. Without libpthread, heft hears of no thread but the running one.
+        return unsafe { syscall(libc::SYS_gettid, []) as u32 };
+    };
     let mut clock = !0;
     // SAFETY: the caller vouches for the thread.
-    unsafe { libc::pthread_getcpuclockid(thread, &mut clock) };
+    unsafe { clock_of(thread, &mut clock) };
     // A thread's CPU clock is named by the complement of its id, above three bits of kind.
     !(clock >> 3) as u32
 }
@@ -335,6 +339,8 @@ mod tests {
 
     #[test]
     fn glibc_remembers_the_kernels_thread_id() {
+        crate::next::resolve();
+        assert!(crate::next::THREAD_CLOCK.find().is_some());
         // SAFETY: the thread is the running one.
         std::thread::spawn(|| unsafe { assert_eq!(tid_of(libc::pthread_self()), libc::gettid() as u32) })
             .join()

@@ -28,6 +28,8 @@ fn it_needs_only_libc_and_does_nothing_without_a_recorder() {
     std::fs::write(folder.path("libheft.so"), heft_preload::INJECTED_LIBRARY).unwrap();
     let needed = folder.run("readelf -d libheft.so | grep NEEDED").succeeds().stdout;
     assert!(needed.lines().all(|line| line.contains("[libc.so.6]") || line.contains("[ld-linux")), "{needed}");
+    let versions = folder.run("readelf -V libheft.so | grep -o 'GLIBC_[0-9.]*' | sort -V | tail -n 1").stdout;
+    assert_eq!(versions, "GLIBC_2.17\n", "a program in an older chroot would fail to start");
     for variable in
         ["", "HEFT_RECORDER=nonsense", &format!("HEFT_RECORDER=heft-gone,{},/proc/self/fd/1", "0".repeat(32))]
     {

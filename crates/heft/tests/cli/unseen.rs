@@ -16,6 +16,18 @@ fn a_static_program_gets_a_warning_and_no_empty_table() {
 }
 
 #[test]
+fn a_musl_program_runs_unharmed_and_gets_a_warning() {
+    if !has("musl-gcc") {
+        return;
+    }
+    let folder = Folder::with("more/spawners.c");
+    folder.run("musl-gcc -O2 -w -o on_musl \"$PROGRAMS/more/spawners.c\"").succeeds();
+    // It starts itself in eight ways, and the glibc program in two.
+    folder.record("--only heap sh -c ./on_musl").says("on_musl uses /lib/ld-musl");
+    assert_eq!(folder.table("--metric live").total("keep_block"), 4 + 8);
+}
+
+#[test]
 fn a_setuid_program_gets_a_warning() {
     if is_root() {
         let folder = Folder::with("inlined.c");

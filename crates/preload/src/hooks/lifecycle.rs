@@ -15,7 +15,11 @@ const MAX_NAME: usize = 15;
 /// In stamps: one to three milliseconds. A fork that ends sooner has little in RAM that its parent has not.
 const BRIEF_LIFE: u64 = 1 << 20;
 
+type Handler = Option<extern "C" fn()>;
+
 next_functions! {
+    // What `pthread_atfork` calls. Linking to that would keep musl from loading the library.
+    AT_FORK = c"__register_atfork": unsafe extern "C" fn(Handler, Handler, Handler, usize) -> c_int;
     EXIT = c"_exit": unsafe extern "C" fn(c_int) -> !;
     SET_NAME = c"pthread_setname_np": unsafe extern "C" fn(libc::pthread_t, *const c_char) -> c_int;
     PRCTL = c"prctl": unsafe extern "C" fn(c_int, ...) -> c_int;
@@ -35,8 +39,8 @@ pub(crate) fn watch_forks() {
             _ = session().region.header.forks_pending.fetch_update(Release, Relaxed, |count| count.checked_sub(1));
         }
     }
-    // SAFETY: the library is never unloaded.
-    unsafe { libc::pthread_atfork(Some(before), None, Some(in_child)) };
+    // SAFETY: every glibc has it, and the library is never unloaded.
+    unsafe { AT_FORK.get()(Some(before), None, Some(in_child), 0) };
 }
 
 /// Also the library's destructor. Recording goes on after it.

@@ -36,19 +36,24 @@ impl<'a> Strings<'a> {
     }
 }
 
+/// Only for glibc.
+fn stack_end() -> *const usize {
+    // SAFETY: the loader sets this before any other code runs. The read is volatile so that it is never made early.
+    unsafe { (&raw const __libc_stack_end).read_volatile() }
+}
+
 pub fn main_stack_top() -> usize {
-    // SAFETY: the loader sets this before any other code runs.
-    unsafe { __libc_stack_end as usize }
+    stack_end() as usize
 }
 
 pub fn initial_arguments() -> Strings<'static> {
     // SAFETY: the kernel lays the stack out so.
-    unsafe { Strings::new(__libc_stack_end.add(1).cast()) }
+    unsafe { Strings::new(stack_end().add(1).cast()) }
 }
 
 pub fn initial_environment() -> Strings<'static> {
     // SAFETY: the kernel lays the stack out so.
-    unsafe { Strings::new(__libc_stack_end.add(*__libc_stack_end + 2).cast()) }
+    unsafe { Strings::new(stack_end().add(*stack_end() + 2).cast()) }
 }
 
 static MAIN_THREAD: AtomicUsize = AtomicUsize::new(0);

@@ -3,6 +3,7 @@
 mod arguments;
 mod lock;
 mod object;
+mod rendezvous;
 mod symbols;
 
 pub use arguments::{
@@ -10,4 +11,5 @@ pub use arguments::{
 };
 pub use lock::LoaderLock;
 pub use object::{LinkMap, Object};
+pub use rendezvous::is_glibcs;
 pub use symbols::Symbol;

@@ -8,24 +8,18 @@ use core::slice;
 use heft_unwind::{Section, Tables};
 use libc::{Elf64_Ehdr, Elf64_Phdr};
 
+use super::rendezvous::rendezvous;
 use crate::{IS_ATTACHED, next};
 
 const NT_GNU_BUILD_ID: u32 = 3;
 
-/// The public start of glibc's `struct link_map`.
+/// The public start of the loader's `struct link_map`.
 #[repr(C)]
 pub struct LinkMap {
     pub(super) bias: u64,
     name: *const c_char,
     pub(super) dynamic: *const [u64; 2],
     next: *const LinkMap,
-}
-
-#[repr(C)]
-struct Rendezvous {
-    version: c_int,
-    first: *const LinkMap,
-    breakpoint: u64,
 }
 
 /// glibc's `struct dl_find_object`.
@@ -39,7 +33,6 @@ struct Found {
 }
 
 unsafe extern "C" {
-    static _r_debug: Rendezvous;
     static _DYNAMIC: [u64; 2];
     static __ehdr_start: Elf64_Ehdr;
 }
@@ -60,7 +53,7 @@ impl LinkMap {
     /// Only those that were loaded at start-up may be visited, since they alone are never unloaded.
     pub unsafe fn all() -> impl Iterator<Item = &'static Self> {
         // SAFETY: the caller keeps to entries that stay.
-        unsafe { core::iter::successors(_r_debug.first.as_ref(), |map| map.next.as_ref()) }
+        unsafe { core::iter::successors(rendezvous().first.as_ref(), |map| map.next.as_ref()) }
     }
 
     /// For the attached library, which is not among them.
@@ -127,7 +120,7 @@ impl Object {
         // SAFETY: the kernel describes the executable, and a library's first segment starts with its ELF header. Where
         // segments have gaps between them glibc gives the one that holds the address, and the bias is the start.
         let (first, count) = unsafe {
-            if core::ptr::eq(map, _r_debug.first) {
+            if core::ptr::eq(map, rendezvous().first) {
                 (libc::getauxval(libc::AT_PHDR), libc::getauxval(libc::AT_PHNUM))
             } else {
                 let is_header =
@@ -186,8 +179,7 @@ impl Object {
     }
 
     pub fn is_loader(&self) -> bool {
-        // SAFETY: the loader sets this, to a function of its own, before any other code runs.
-        self.code().contains(unsafe { &_r_debug.breakpoint })
+        self.code().contains(&rendezvous().breakpoint)
     }
 
     /// From the first to the last byte of code.
