@@ -16,8 +16,8 @@ enum Task {
     Bench(bench::Arguments),
     Bpf(bpf::Arguments),
     Dist(dist::Arguments),
-    /// Test in a QEMU guest with Debian's kernel: swap, cgroups, the whole system and refusals
-    VmTest,
+    /// Test in a QEMU guest with Debian's kernel: swap, cgroups, the whole system and refusals, or arm64
+    VmTest(vm::Arguments),
     Web(web::Arguments),
 }
 
@@ -26,7 +26,7 @@ fn main() -> ExitCode {
         Task::Bench(arguments) => bench::run(&arguments),
         Task::Bpf(arguments) => bpf::run(&arguments),
         Task::Dist(arguments) => dist::run(&arguments),
-        Task::VmTest => vm::run(),
+        Task::VmTest(arguments) => vm::run(&arguments),
         Task::Web(arguments) => web::run(&arguments),
     };
     result.inspect_err(|error| eprintln!("{error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)

@@ -22,6 +22,19 @@ pub fn target_directory() -> PathBuf {
     env::var_os("CARGO_TARGET_DIR").map_or_else(|| workspace().join("target"), PathBuf::from)
 }
 
+/// Runs in the workspace.
+pub fn cargo_at(path: &Path) -> Command {
+    let mut cargo = Command::new(path);
+    // What cargo tells this program of its own package would make some build scripts run again.
+    for (name, _) in
+        env::vars().filter(|(name, _)| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
+    {
+        cargo.env_remove(name);
+    }
+    cargo.current_dir(workspace());
+    cargo
+}
+
 /// A directory with a copy of the workloads, in which `heft` is this checkout's build.
 pub struct Scratch {
     directory: TempDir,
@@ -35,17 +48,8 @@ impl Scratch {
 
     /// `profile` is one of cargo's.
     pub fn of_profile(profile: &str) -> Result<Self> {
-        let mut cargo = Command::new(env!("CARGO"));
-        // What cargo tells this program of its own package would make some build scripts run again.
-        for (name, _) in
-            env::vars().filter(|(name, _)| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
-        {
-            cargo.env_remove(name);
-        }
-        ensure!(
-            cargo.args(["build", "--profile", profile]).current_dir(workspace()).status()?.success(),
-            "the build failed"
-        );
+        let status = cargo_at(env!("CARGO").as_ref()).args(["build", "--profile", profile]).status()?;
+        ensure!(status.success(), "the build failed");
         let built = target_directory().join(if profile == "dev" { "debug" } else { profile });
         let search_path = format!("{}:{}", built.canonicalize()?.display(), env::var("PATH")?);
         let scratch = Self { directory: tempfile::tempdir()?, search_path };

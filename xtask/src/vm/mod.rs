@@ -1,28 +1,33 @@
-//! The tests that need a machine of their own: another kernel, swap, cgroups, sysctls and the whole system.
+//! The tests that need a machine of their own: another kernel or CPU, swap, cgroups, sysctls and the whole system.
 //!
-//! The guest runs `scenarios.sh` and hands its recordings back on a disk. They are checked out here.
+//! A guest runs `scenarios.sh` and hands its recordings back on a disk. They are checked out here.
 
-mod checks;
+mod arm64;
 mod guest;
+mod results;
+mod x86_64;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use crate::shell::Scratch;
 
-pub fn run() -> Result<()> {
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[arg(long, value_enum, default_value = "x86-64")]
+    arch: Architecture,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Architecture {
+    #[value(name = "x86-64")]
+    X86_64,
+    Arm64,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
     let scratch = Scratch::of_profile("dev")?;
-    guest::prepare(&scratch)?;
-    let console = guest::boot(&scratch)?;
-    let mut failures = 0;
-    for (name, check) in checks::ALL {
-        match check(&checks::Results(&scratch)) {
-            Ok(()) => println!("ok      {name}"),
-            Err(error) => {
-                println!("FAILED  {name}: {error:#}");
-                failures += 1;
-            }
-        }
+    match arguments.arch {
+        Architecture::X86_64 => x86_64::run(&scratch),
+        Architecture::Arm64 => arm64::run(&scratch),
     }
-    ensure!(failures == 0, "{failures} checks failed. The guest's console:\n{console}");
-    Ok(())
 }

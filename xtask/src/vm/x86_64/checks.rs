@@ -3,9 +3,7 @@
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use crate::shell::Scratch;
-
-type Check = fn(&Results<'_>) -> Result<()>;
+use crate::vm::results::{COMMON_KINDS, Check, Results, perf_kinds, rows};
 
 pub const ALL: &[(&str, Check)] = &[
     ("every kind, with eBPF", ebpf_kinds),
@@ -18,54 +16,6 @@ pub const ALL: &[(&str, Check)] = &[
     ("swapped pages in the ledger", swapped),
 ];
 
-pub struct Results<'a>(pub &'a Scratch);
-
-impl Results<'_> {
-    fn json(&self, command: &str, name: &str, options: &str) -> Result<Value> {
-        let text = self
-            .0
-            .run(&format!("heft {command} results/{name}.heft --format json {options} 2>errors || cat errors"))?;
-        serde_json::from_str(&text).or_else(|_| anyhow::bail!("{text}{}", self.log(name)?))
-    }
-
-    fn log(&self, name: &str) -> Result<String> {
-        self.0.run(&format!("cat results/{name}.log"))
-    }
-
-    fn says(&self, name: &str, phrases: &[&str]) -> Result<()> {
-        let log = self.log(name)?;
-        phrases.iter().try_for_each(|phrase| {
-            ensure!(log.contains(phrase), "{name} does not say {phrase:?}:\n{log}");
-            Ok(())
-        })
-    }
-
-    /// The faults of one kind under a function. Its own code may have to be brought in too.
-    fn has_kind(&self, name: &str, (function, kind, count): (&str, &str, i64)) -> Result<()> {
-        let table = self.json("report", name, &format!("--by kind --focus '^{function}$'"))?;
-        let is_right = (count..=count + 1).contains(&own(&table, kind)) && table["total"].as_i64() <= Some(count + 2);
-        ensure!(is_right, "in {name}, {function} should have {count} {kind}: {table}");
-        Ok(())
-    }
-}
-
-fn rows(table: &Value) -> impl Iterator<Item = (&str, i64)> {
-    let rows = table["rows"].as_array().into_iter().flatten();
-    rows.filter_map(|row| Some((row["name"].as_str()?, row["self"].as_i64()?)))
-}
-
-fn own(table: &Value, name: &str) -> i64 {
-    rows(table).find(|row| row.0 == name).map_or(0, |row| row.1)
-}
-
-const COMMON_KINDS: [(&str, &str, i64); 5] = [
-    ("fill_anonymous", "zero-fill", 1000),
-    ("write_after_fork", "copy-on-write", 1000),
-    ("read_cold_file", "file-backed-in", 1000),
-    ("read_cached_file", "page-cache-hit", 1000),
-    ("fill_huge", "huge-page", 8),
-];
-
 fn ebpf_kinds(results: &Results<'_>) -> Result<()> {
     let own = [
         ("read_untouched", "zero-page", 1000),
@@ -73,15 +23,6 @@ fn ebpf_kinds(results: &Results<'_>) -> Result<()> {
         ("read_into_fresh", "zero-fill", 1000),
     ];
     COMMON_KINDS.into_iter().chain(own).try_for_each(|expected| results.has_kind("ebpf_kinds", expected))
-}
-
-fn perf_kinds(results: &Results<'_>) -> Result<()> {
-    let own = [
-        ("read_untouched", "zero-fill", 1000),
-        ("write_private_file", "page-cache-hit", 1000),
-        ("read_into_fresh", "zero-fill", 0),
-    ];
-    COMMON_KINDS.into_iter().chain(own).try_for_each(|expected| results.has_kind("perf_kinds", expected))
 }
 
 fn refusals(results: &Results<'_>) -> Result<()> {

@@ -1,27 +1,4 @@
-#!/bin/busybox sh
-# The guest's only program. Each scenario leaves NAME.heft, and heft's output and status in NAME.log.
-
-/bin/busybox mkdir -p /proc /sys /dev /tmp /disk /results /applets
-/bin/busybox --install -s /applets
-export PATH=/bin:/applets HOME=/tmp
-mount -t proc none /proc
-mount -t sysfs none /sys
-mount -t devtmpfs none /dev
-mount -t cgroup2 none /sys/fs/cgroup
-for module in $(cat /modules/order); do insmod "/modules/$module"; done
-mke2fs /dev/vda >/dev/null
-mount -t ext4 /dev/vda /disk
-chmod 777 /disk /results /tmp
-cd /disk
-
 as_nobody="/bin/setpriv --reuid 65534 --regid 65534 --clear-groups"
-
-record() {
-    name=$1
-    shift
-    $user heft record -o "/results/$name.heft" "$@" >"/results/$name.log" 2>&1
-    echo "status $?" >>"/results/$name.log"
-}
 
 # Runs commands while heft traces what the options say.
 trace_while() {
@@ -86,6 +63,4 @@ ask record-stop {} >/dev/null
 while ask record-status {} | tee /results/page_everything.log | grep -q '"isRecording":true'; do sleep 0.5; done
 kill $!
 
-tar -cf /dev/vdc -C /results .
-sync
-poweroff -f
+finish
