@@ -111,6 +111,9 @@ impl Books {
         };
         let rows = ledger::account(&areas, heap, &circumstances);
         let resident = rows.iter().map(|(.., pages)| pages.resident).sum();
+        if !is_at_exit && task.rss.rules_out(heap.pid, resident) {
+            return;
+        }
         let snapshot = Snapshot { process: task.id(&mut self.writer), time, resident, is_at_exit };
         (task.watched.last_time, task.watched.highest_rss) = (Some(self.time), task.watched.highest_rss.max(resident));
 
