@@ -187,6 +187,8 @@ __attribute__((noinline)) int take_pages(u64 root, u64 base, u64 page_total) {
 
 // Returns the bytes that follow the record.
 INLINE u64 copy_stack(struct scratch *scratch, struct task_struct *task, u64 root, struct gap *gap) {
+    // In an exec the registers are the old program's, and a search for its stack would only waste time.
+    if (!task->mm->end_code) return 0;
     // A thread's own data lies just above its stack. Below the stack pointer, both differences wrap.
     u64 sp = scratch->record.registers.sp, to_main = task->mm->start_stack + 8 - sp, to_own = task->thread.fsbase - sp;
     u64 length = to_main < to_own ? to_main : to_own;

@@ -19,7 +19,7 @@ enum { SIGBUS = 7, SIGSEGV = 11 };
 
 struct mm_struct {
     void *pgd;
-    unsigned long start_stack;
+    unsigned long end_code, start_stack;
 } RELOCATED;
 
 struct thread_struct {
