@@ -154,10 +154,10 @@ impl Blocks {
         index
     }
 
-    /// Whether the table has outgrown the CPU's second cache. Below that, looking ahead costs more than it saves.
+    /// Whether the table has outgrown the CPU's first cache.
     #[inline(always)]
     pub fn is_large(&self) -> bool {
-        self.length > 0x2400
+        self.length > 0x200
     }
 
     #[inline(always)]
