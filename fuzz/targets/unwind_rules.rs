@@ -39,7 +39,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some(tables) = Tables::new(section, |_| Some(section)) else { return };
     let (mut walker, mut frames) = (Walker::default(), [Frame::default(); 2 * MAX_DEPTH]);
     for return_address in (0x1100..0x1800).step_by(23) {
-        let start = Registers { return_address, sp: STACK, fp: STACK + 32 };
+        let start = Registers { return_address, sp: STACK, fp: STACK + 32, ..Registers::default() };
         // SAFETY: the frames and the stack are always the same.
         let walk = unsafe { walker.walk(&mut frames, start, MAX_DEPTH, &mut Library(tables), &mut Stack(input)) };
         assert!(walk.unwrap().frames.len() <= MAX_DEPTH);

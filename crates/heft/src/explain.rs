@@ -11,8 +11,7 @@ use heft_report::evidence::{churn, growth, rss};
 use regex::Regex;
 
 use crate::lookup::LookupOptions;
-use crate::options::{OutputOptions, SelectionOptions, StackOptions};
-use crate::report::parse_moment;
+use crate::options::{OutputOptions, SelectionOptions, StackOptions, parse_moment};
 use crate::{BAD_INPUT, terminal};
 
 const EXAMPLES: &str = "Examples:

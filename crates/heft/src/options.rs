@@ -4,8 +4,9 @@ use std::io::{self, BufWriter, StdoutLock, Write};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use heft_profile::query::{Filters, Selection};
+use heft_profile::query::{Filters, Moment, Selection};
 use heft_report::{Style, units};
 use regex::Regex;
 
@@ -107,5 +108,21 @@ impl OutputOptions {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
             result => result.context("cannot write the answer"),
         }
+    }
+}
+
+pub fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    values: [T; N],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(values.map(name))
+        .try_map(move |text| values.into_iter().find(|&value| name(value) == text).ok_or("not a possible value"))
+}
+
+pub fn parse_moment(text: &str) -> Result<Moment, &'static str> {
+    match text {
+        "peak" => Ok(Moment::Peak),
+        "end" => Ok(Moment::End),
+        _ => units::parse_time(text).map(Moment::Time).map_err(|_| "expected peak, end, or a time such as 1.5s"),
     }
 }

@@ -12,6 +12,7 @@ use heft_record::{Error, FaultOptions, MAX_BUFFER, MAX_STACK_SAMPLE, MIN_BUFFER,
 use heft_report::{names, units};
 
 use crate::lookup::{LookupOptions, parse_directory};
+use crate::options::one_of;
 use crate::status_line::StatusLine;
 use crate::{publish, report, symbolize, terminal, ui};
 
@@ -62,7 +63,7 @@ pub struct Arguments {
     #[arg(long, value_name = "SIZE", value_parser = parse_buffer)]
     buffer: Option<usize>,
     /// Trace faults this way or not at all [default: eBPF with privilege, otherwise perf events]
-    #[arg(long, value_name = "SOURCE", value_parser = report::one_of([FaultSource::Ebpf, FaultSource::Perf], FaultSource::name))]
+    #[arg(long, value_name = "SOURCE", value_parser = one_of([FaultSource::Ebpf, FaultSource::Perf], FaultSource::name))]
     fault_source: Option<FaultSource>,
     /// How much of the stack perf events copy for a fault, up to 64K. More reaches further, and loses more in a burst
     #[arg(long, value_name = "SIZE", default_value = "16K", value_parser = parse_stack_sample)]

@@ -6,9 +6,6 @@ use heft_profile::{FrameId, Library, LibraryId, Location, LocationId, Profile, i
 use heft_symbols::{Image, Lookup, Names, NamingFiles};
 use rustc_hash::FxHashMap;
 
-/// Demangling recurses.
-const STACK_BYTES: usize = 32 << 20;
-
 /// What was found for a library that had no lines.
 pub struct Finding {
     pub library: LibraryId,
@@ -54,7 +51,7 @@ fn describe(profile: &Profile, frames: &[FrameId], files: &NamingFiles, lookup: 
     };
     // A fault in a parser must cost one library's names, and not the report.
     std::thread::scope(|scope| {
-        let reader = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, read);
+        let reader = std::thread::Builder::new().stack_size(heft_symbols::NAMING_STACK_BYTES).spawn_scoped(scope, read);
         reader.ok().and_then(|reader| reader.join().ok()).unwrap_or_default()
     })
 }

@@ -10,6 +10,7 @@ mod books;
 mod error;
 mod launch;
 mod output;
+mod recorder;
 mod recording;
 #[cfg(feature = "fuzzing")]
 pub mod replay;

@@ -31,6 +31,9 @@ use rustc_hash::FxHashMap;
 use crate::dwarf::Dwarf;
 use crate::symbol_table::SymbolTable;
 
+/// For a thread that names frames, since demangling recurses.
+pub const NAMING_STACK_BYTES: usize = 32 << 20;
+
 /// One function's part in a frame.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {

@@ -230,6 +230,18 @@ fn a_file_of_another_sort_is_told_what_it_seems_to_be() {
 
 #[test]
 #[ignore = "slow"]
+fn no_report_recurses_over_a_stack() {
+    let folder = holding(format!("{}leaf 5\n", "a;b;".repeat(100_000)));
+    for options in
+        ["", "--by stack --invert", "--format flamegraph", "--format html", "--format dot", "--format pprof -o out"]
+    {
+        folder.report(options);
+    }
+    assert_eq!(folder.table("--metric live").total("b"), 5);
+}
+
+#[test]
+#[ignore = "slow"]
 fn a_file_that_expands_without_end_is_refused_early() {
     let folder = Folder::new();
     folder

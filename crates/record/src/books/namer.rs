@@ -14,8 +14,6 @@ use rustc_hash::FxHashMap;
 
 use super::generated::{Author, Authors, GeneratedCode};
 
-/// Demangling recurses.
-const STACK_BYTES: usize = 32 << 20;
 /// How often to see whether JIT compilers have listed more of their code.
 const MAP_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -70,17 +68,20 @@ pub struct Namer {
 impl Namer {
     pub fn start(lookup: Lookup) -> io::Result<Self> {
         let ((requests, inbox), (outbox, replies)) = (channel::<Vec<Request>>(), channel());
-        std::thread::Builder::new().name("namer".into()).stack_size(STACK_BYTES).spawn(move || {
-            let lookup = Lookup { server: None, ..lookup };
-            let mut worker = Worker { lookup, libraries: FxHashMap::default(), generated: GeneratedCode::default() };
-            for batch in inbox {
-                let mut replies = Vec::new();
-                batch.into_iter().for_each(|request| worker.answer(request, &mut replies));
-                _ = outbox.send(replies);
-            }
-            // heft is about to exit, and freeing debug data piece by piece would only delay that.
-            std::mem::forget(worker);
-        })?;
+        std::thread::Builder::new().name("namer".into()).stack_size(heft_symbols::NAMING_STACK_BYTES).spawn(
+            move || {
+                let lookup = Lookup { server: None, ..lookup };
+                let mut worker =
+                    Worker { lookup, libraries: FxHashMap::default(), generated: GeneratedCode::default() };
+                for batch in inbox {
+                    let mut replies = Vec::new();
+                    batch.into_iter().for_each(|request| worker.answer(request, &mut replies));
+                    _ = outbox.send(replies);
+                }
+                // heft is about to exit, and freeing debug data piece by piece would only delay that.
+                std::mem::forget(worker);
+            },
+        )?;
         Ok(Self { batch: Vec::new(), unanswered: 0, authors: Authors::new(), next_maps: None, requests, replies })
     }
 
