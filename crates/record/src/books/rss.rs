@@ -40,16 +40,6 @@ impl RssReader {
         let length = self.status.as_ref()?.read_at(&mut text, 0).ok()?;
         parse(&String::from_utf8_lossy(&text[..length]))
     }
-
-    /// Whether a snapshot of this size was torn: it has pages that went as it was read, and others that came.
-    pub fn rules_out(&mut self, pid: u32, resident: u64) -> bool {
-        self.read(pid).is_some_and(|now| is_torn(resident, self.last, now))
-    }
-}
-
-/// The kernel's counters lag a little, so they speak against a snapshot only if they have moved meanwhile.
-fn is_torn(resident: u64, before: Option<Rss>, after: Rss) -> bool {
-    before != Some(after) && resident > after.highest + after.highest / 100 + (1 << 20)
 }
 
 /// The CPU time of this thread, which is what its work costs the machine.
@@ -103,18 +93,5 @@ impl Books {
         let cost = thread_time() - start;
         self.next_rss = now + (now / SAMPLES).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL).max(cost * TIME_SHARE);
         true
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_snapshot_above_the_highest_rss_is_torn_if_the_process_was_changing() {
-        let rss = |mib: u64| Rss { anonymous: mib << 20, highest: 390 << 20, ..Rss::default() };
-        assert!(is_torn(411 << 20, Some(rss(380)), rss(350)));
-        assert!(!is_torn(391 << 20, Some(rss(380)), rss(350)));
-        assert!(!is_torn(411 << 20, Some(rss(390)), rss(390)));
     }
 }
