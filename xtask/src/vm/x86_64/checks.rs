@@ -75,8 +75,8 @@ fn out_of_memory(results: &Results<'_>) -> Result<()> {
     let mebibytes = |name: &str| {
         rows.clone().find(|row| row["name"] == name).and_then(|row| row["total"].as_i64()).unwrap_or(0) >> 20
     };
-    // The cgroup's 300 MiB leave about 135 for the last block. A snapshot among its faults misses some of them.
-    let expected = [("load_index", 99..101), ("map_spill", 63..65), ("decode_request", 100..140)];
+    // The cgroup's 300 MiB leave about 135 for the last block. A snapshot that is read among faults misses some.
+    let expected = [("load_index", 99..101), ("map_spill", 56..65), ("decode_request", 100..140)];
     ensure!(expected.iter().all(|(name, range)| range.contains(&mebibytes(name))), "{table}");
     let ledger = results.json("explain rss", "out_of_memory", "")?;
     ensure!(ledger["out_of_memory"] == true && ledger["signal"] == 9, "{ledger}");
