@@ -26,6 +26,13 @@ impl RuleCache {
         Rule::from_bits(entry as u32)
     }
 
+    /// Writes to each page. One that is read first costs two page faults.
+    pub(crate) fn touch(&self) {
+        for way in self.0.as_flattened().iter().step_by(4096 / size_of::<AtomicU64>()) {
+            _ = way.compare_exchange(0, 0, Relaxed, Relaxed);
+        }
+    }
+
     pub fn insert(&self, address: u64, rule: Rule) {
         let key = cache_key(address);
         if let Ok(tag) = u32::try_from(key >> SET_BITS) {

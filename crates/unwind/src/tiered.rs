@@ -46,6 +46,7 @@ impl TieredCache {
             return self.rules[slot].store(rule.bits(), Relaxed);
         }
         if has_room {
+            self.large.touch();
             self.is_outgrown.store(true, Relaxed);
         }
         if self.is_outgrown.load(Relaxed) {

@@ -73,8 +73,32 @@ impl<'a> Machine<'a> {
         (self.initial, self.location) = (self.row, start);
         while !own.bytes.is_empty() && self.location <= address {
             self.execute(&mut own)?;
+            self.follow_pushes(&mut own, address)?;
         }
         Some(self.row)
+    }
+
+    /// Runs pairs of a short advance and a new CFA offset. A large function has thousands, one for each argument that it
+    /// pushes, and they are run again for each of its calls.
+    fn follow_pushes(&mut self, code: &mut Section<'_>, address: u64) -> Option<()> {
+        let (mut rest, mut location, mut last_offset) = (code.bytes, self.location, None);
+        loop {
+            let (advance, offset, after) = match *rest {
+                [advance @ 0x40..=0x7f, 0x0e, low @ ..0x80, ref after @ ..] => (advance, low.into(), after),
+                [advance @ 0x40..=0x7f, 0x0e, low, high @ ..0x80, ref after @ ..] => {
+                    (advance, i64::from(low & 0x7f) | i64::from(high) << 7, after)
+                }
+                _ => break,
+            };
+            let next = location.saturating_add(u64::from(advance & 0x3f).saturating_mul(self.common.code_alignment));
+            if next > address {
+                break;
+            }
+            (rest, location, last_offset) = (after, next, Some(offset));
+        }
+        self.location = location;
+        code.take((code.bytes.len() - rest.len()) as u64)?;
+        last_offset.map_or(Some(()), |offset| self.define_cfa(None, Some(offset)))
     }
 
     fn execute(&mut self, code: &mut Section<'_>) -> Option<()> {
