@@ -5,6 +5,7 @@ use anyhow::{Context, Result, ensure};
 use super::Targets;
 use crate::shell::Scratch;
 
+/// For any number of events. Memory does grow with distinct stacks, so those get twice as much.
 const MAX_MIB: f64 = 512.0;
 const MAX_SUMMARY_SECONDS: f64 = 2.0;
 const MAX_BYTES_A_BLOCK: f64 = 48.0;
@@ -75,8 +76,9 @@ fn measure_one(scratch: &Scratch, name: &str, command: &str, targets: &mut Targe
         "| {name} | {:.1} s, {:.0} MiB | {:.2} s, {:.0} MiB | {mib:.0} MiB (`{largest}`) | {seconds:.1} s (`{slowest}`) |",
         recorder.seconds, recorder.mib, summary.seconds, summary.mib
     );
-    targets.at_most(&format!("{name}: the recorder's MiB"), recorder.mib, MAX_MIB);
-    targets.at_most(&format!("{name}: a report's MiB"), mib.max(summary.mib), MAX_MIB);
+    let max_mib = if command.contains("stacks") { 2.0 * MAX_MIB } else { MAX_MIB };
+    targets.at_most(&format!("{name}: the recorder's MiB"), recorder.mib, max_mib);
+    targets.at_most(&format!("{name}: a report's MiB"), mib.max(summary.mib), max_mib);
     targets.at_most(&format!("{name}: the summary's seconds"), summary.seconds, MAX_SUMMARY_SECONDS);
     Ok([recorder, summary])
 }

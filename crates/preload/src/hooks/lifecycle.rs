@@ -12,8 +12,6 @@ use crate::{startup, sys};
 
 /// The kernel keeps this much of a thread's name.
 const MAX_NAME: usize = 15;
-/// In stamps: one to three milliseconds. A fork that ends sooner has little in RAM that its parent has not.
-const BRIEF_LIFE: u64 = 1 << 20;
 
 type Handler = Option<extern "C" fn()>;
 
@@ -49,8 +47,7 @@ pub(crate) fn on_exit() {
         // A `vfork` child's exit is not its parent's.
         if sys::pid() == session().process.own_pid() {
             context.writer.write(Kind::Exiting, []);
-            // The wait is as long as the recorder's backlog, which a server that forks for each request cannot afford.
-            if session().process.forked_at().is_some_and(|stamp| session().now().wrapping_sub(stamp) < BRIEF_LIFE) {
+            if session().process.is_fleeting() {
                 session().wake_recorder();
             } else {
                 context.writer.wait_for_recorder();

@@ -16,6 +16,12 @@ use crate::lock::Lock;
 use crate::unwinding::CodeMap;
 use crate::{IS_ATTACHED, loader, next, sys};
 
+/// In stamps: one to three milliseconds. A fork that ends sooner has little in RAM that its parent has not.
+const BRIEF_FORK: u64 = 1 << 20;
+/// After this many processes, any that ends within 16 to 50 milliseconds counts as brief too.
+const CROWD: u32 = 100;
+const BRIEF_IN_CROWD: u64 = 1 << 24;
+
 /// Valid as all zeroes.
 #[repr(C)]
 pub struct Process {
@@ -24,8 +30,8 @@ pub struct Process {
     /// The pid in the recorder's namespace.
     pid: AtomicU32,
     own_pid: AtomicU32,
-    /// 0 unless it is a fork.
-    forked_at: AtomicU64,
+    started_at: AtomicU64,
+    is_fork: AtomicBool,
     pub(super) sole_writer: SoleWriter,
     pub(super) sampled_blocks: [Lock<BlockTable<()>>; 16],
     /// Its epoch is 0 until the process has been announced.
@@ -68,8 +74,11 @@ impl Process {
         self.own_pid.load(Relaxed)
     }
 
-    pub fn forked_at(&self) -> Option<u64> {
-        Some(self.forked_at.load(Relaxed)).filter(|&stamp| stamp != 0)
+    /// Whether its exit is not worth a wait for the recorder's last look at its memory. The wait is as long as the
+    /// recorder's backlog, which neither a server that forks for each request nor a build can afford.
+    pub fn is_fleeting(&self) -> bool {
+        let life = session().now().wrapping_sub(self.started_at.load(Relaxed));
+        (self.is_fork.load(Relaxed) && life < BRIEF_FORK) || (self.key() > CROWD && life < BRIEF_IN_CROWD)
     }
 
     /// Whether the pids that this process sees mean something to the recorder.
@@ -101,7 +110,8 @@ impl Process {
         IS_IN_OTHER_NAMESPACE.store(pid != own_pid, Relaxed);
         self.pid.store(pid, Relaxed);
         self.own_pid.store(own_pid, Relaxed);
-        self.forked_at.store(if parent == 0 { 0 } else { session().now() }, Relaxed);
+        self.started_at.store(session().now(), Relaxed);
+        self.is_fork.store(parent != 0, Relaxed);
         Some(parent)
     }
 
