@@ -45,6 +45,24 @@ pub enum Event {
     ProcessEnd(ProcessId),
 }
 
+/// An [`Event::Allocate`] or an [`Event::Free`], in a shape that can be handled without a branch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BlockEvent {
+    pub site: SiteId,
+    pub size: u64,
+    pub is_free: bool,
+    /// The youngest, for an allocation.
+    pub age: Age,
+}
+
+impl BlockEvent {
+    #[inline(always)]
+    pub fn flow(&self) -> Flow {
+        [Flow::Allocated, Flow::FreedYoung, Flow::FreedOld]
+            [usize::from(self.is_free) + usize::from(!self.age.is_temporary())]
+    }
+}
+
 /// A direction in which memory moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flow {

@@ -18,7 +18,7 @@ pub use column::{
     Column, FrameId, GroupId, Id, LibraryId, LocationId, MappingId, NameId, ProcessId, SiteId, StackId, ThreadId,
 };
 pub use faults::{Fault, FaultBatch, FaultGroup, FaultKind, FaultSource, Mapping, Owner, Tally, Tracing};
-pub use history::{Age, Event, Flow, History, HistoryError, Level, Levels, ProcessSpan, Segment, Total};
+pub use history::{Age, BlockEvent, Event, Flow, History, HistoryError, Level, Levels, ProcessSpan, Segment, Total};
 pub use model::{Ending, Frame, Library, Location, Process, Profile, Run, Site, Stack, Thread, file_name};
 pub use query::Query;
 pub use roles::{is_allocator_entry, is_allocator_library, is_system_path};

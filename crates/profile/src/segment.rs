@@ -1,6 +1,10 @@
 //! Summarising events as they come.
 
-use crate::{Amount, Event, Flow, Id, Level, Levels, ProcessId, ProcessSpan, Scale, Segment, SiteId, Total};
+use std::hint::select_unpredictable;
+
+use crate::{
+    Amount, BlockEvent, Event, Flow, Id, Level, Levels, ProcessId, ProcessSpan, Scale, Segment, SiteId, Total,
+};
 
 const ABSENT: u32 = u32::MAX;
 
@@ -82,17 +86,11 @@ impl SegmentBuilder {
     }
 
     /// Adds an event of `process`, which a tick ignores.
-    #[inline(always)]
     pub fn push(&mut self, process: ProcessId, event: Event) {
         if let Some(total) = event.total(self.scale) {
-            if self.run != Some(process) {
-                self.begin_run(Some(process));
-            }
+            self.begin_run(Some(process));
             self.run_levels.of(total.flow).change(total.change());
-            let sum = self.sum_of(total.site, total.flow);
-            sum.bytes = sum.bytes.wrapping_add(total.amount.bytes);
-            sum.block_parts = sum.block_parts.wrapping_add(total.amount.block_parts);
-            sum.samples += 1;
+            self.add(total.site, total.flow, total.amount);
         } else if let Event::Tick(tick) = event {
             self.segment.last_tick = tick;
         } else {
@@ -105,7 +103,22 @@ impl SegmentBuilder {
         }
     }
 
+    /// As [`Self::push`] for each.
+    pub fn extend(&mut self, process: ProcessId, events: &[BlockEvent]) {
+        self.begin_run(Some(process));
+        let (mut heap, scale) = (self.run_levels.heap, self.scale);
+        for event in events {
+            let amount = scale.weigh(event.size);
+            heap.change(select_unpredictable(event.is_free, amount.bytes.wrapping_neg(), amount.bytes));
+            self.add(event.site, event.flow(), amount);
+        }
+        self.run_levels.heap = heap;
+    }
+
     fn begin_run(&mut self, process: Option<ProcessId>) {
+        if self.run == process {
+            return;
+        }
         let run = std::mem::take(&mut self.run_levels);
         if let Some(last) = std::mem::replace(&mut self.run, process) {
             self.segment.levels.follow_with(run);
@@ -131,12 +144,15 @@ impl SegmentBuilder {
     }
 
     #[inline(always)]
-    fn sum_of(&mut self, site: SiteId, flow: Flow) -> &mut Sum {
+    fn add(&mut self, site: SiteId, flow: Flow, amount: Amount) {
         let place = match self.places.get(site.index()).map(|places| places[flow as usize]) {
             Some(place) if place != ABSENT => place,
             _ => self.add_sum(site, flow),
         };
-        &mut self.sums[place as usize]
+        let sum = &mut self.sums[place as usize];
+        sum.bytes = sum.bytes.wrapping_add(amount.bytes);
+        sum.block_parts = sum.block_parts.wrapping_add(amount.block_parts);
+        sum.samples += 1;
     }
 
     #[inline(never)]

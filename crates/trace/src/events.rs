@@ -1,6 +1,6 @@
 //! `HEAP` chunks: one segment's events, in order.
 
-use heft_profile::{Age, Event};
+use heft_profile::{Age, BlockEvent, Event};
 
 use crate::bytes::{Input, Malformed, Put, checked_id};
 
@@ -12,6 +12,9 @@ const PROCESS_END: u64 = 4;
 /// Plus the age class.
 const FREE: u64 = 8;
 const CODE_BITS: u32 = 4;
+/// How many events are encoded at a time, and the bytes that they can take in a column.
+const RUN: usize = 64;
+const ROOM: usize = RUN * 8;
 
 /// Sites repeat where sizes may not, and frees repeat the sizes of earlier allocations. Apart, each compresses better.
 #[derive(Default)]
@@ -23,7 +26,6 @@ pub struct Columns {
 
 impl Columns {
     /// `tick` is that of the event before.
-    #[inline(always)]
     pub fn push(&mut self, event: Event, tick: u64) {
         let (code, subject, size) = match event {
             Event::Allocate { site, size } => (ALLOCATE, site.0.into(), Some((0, size))),
@@ -33,9 +35,32 @@ impl Columns {
             Event::Tick(now) => (TICK, now - tick, None),
             Event::ProcessEnd(process) => (PROCESS_END, process.0.into(), None),
         };
-        put(&mut self.heads, subject << CODE_BITS | code);
+        self.heads.number(subject << CODE_BITS | code);
         if let Some((column, size)) = size {
-            put(&mut self.sizes[column], size);
+            self.sizes[column].number(size);
+        }
+    }
+
+    /// As [`Self::push`] for each, with no branch on what an event is.
+    pub fn extend(&mut self, events: &[BlockEvent]) {
+        for run in events.chunks(RUN) {
+            let [mut heads, mut added, mut released] = [[0; ROOM]; 3];
+            let [mut heads_end, mut added_end, mut released_end] = [0; 3];
+            for event in run {
+                let code = u64::from(event.is_free) * FREE + u64::from(event.age.0);
+                let (bytes, length) = encode(u64::from(event.site.0) << CODE_BITS | code);
+                heads[heads_end..][..bytes.len()].copy_from_slice(&bytes);
+                heads_end += length;
+                // The column that it is not for overwrites it.
+                let (bytes, length) = encode(event.size);
+                added[added_end..][..bytes.len()].copy_from_slice(&bytes);
+                released[released_end..][..bytes.len()].copy_from_slice(&bytes);
+                added_end += length * usize::from(!event.is_free);
+                released_end += length * usize::from(event.is_free);
+            }
+            self.heads.extend_from_slice(&heads[..heads_end]);
+            self.sizes[0].extend_from_slice(&added[..added_end]);
+            self.sizes[1].extend_from_slice(&released[..released_end]);
         }
     }
 
@@ -54,24 +79,16 @@ impl Columns {
     }
 }
 
+/// The LEB128 bytes of a number below 2⁵⁶, and their count. Sizes vary too much for a branch on each byte.
 #[inline(always)]
-fn put(output: &mut Vec<u8>, value: u64) {
-    if value >> 28 != 0 {
-        return output.number(value);
-    }
-    let (bytes, length) = short_number(value);
-    let length = output.len() + length as usize;
-    output.extend_from_slice(&(bytes as u32).to_le_bytes());
-    output.truncate(length);
-}
-
-/// The LEB128 bytes of a number below 2²⁸, and their count. Sizes vary too much for a branch on each byte.
-#[inline(always)]
-fn short_number(value: u64) -> (u64, u32) {
-    let halves = value + (value & !0x3fff) * 3;
-    let bytes = halves + (halves & 0x3f80_3f80);
+fn encode(value: u64) -> ([u8; 8], usize) {
+    let spread = |value: u64| {
+        let halves = value + (value & !0x3fff) * 3;
+        halves + (halves & 0x3f80_3f80)
+    };
+    let bytes = if value >> 28 == 0 { spread(value) } else { spread(value & 0xfff_ffff) | spread(value >> 28) << 32 };
     let last = (bytes | 1).ilog2() / 8;
-    (bytes | 0x80_8080 >> (24 - 8 * last), last + 1)
+    ((bytes | 0x80_8080_8080_8080 >> (56 - 8 * last)).to_le_bytes(), last as usize + 1)
 }
 
 /// `sites` and `processes` are the lengths of those tables.
@@ -103,14 +120,21 @@ pub fn decode(mut input: Input<'_>, mut tick: u64, sites: usize, processes: usiz
 
 #[cfg(test)]
 mod tests {
+    use heft_profile::SiteId;
+
     use super::*;
 
     #[test]
-    fn the_short_path_writes_plain_leb128() {
-        for value in (0..28).flat_map(|bit| [(1 << bit) - 1, 1 << bit, (2 << bit) - 1, (0x0aa5_5a5a >> bit)]) {
-            let (mut plain, (bytes, length)) = (Vec::new(), short_number(value));
-            plain.number(value);
-            assert_eq!(bytes.to_le_bytes()[..length as usize], plain, "{value:#x}");
+    fn events_in_bulk_are_written_as_they_are_one_by_one() {
+        let sizes = (0..56).flat_map(|bit| [(1 << bit) - 1, 1 << bit, (2 << bit) - 1, 0xaa_a55a_5aa5_5a5a >> bit]);
+        let (mut single, mut bulk, mut events) = (Columns::default(), Columns::default(), Vec::new());
+        for (index, size) in sizes.chain([(1 << 56) - 1; 3 * RUN]).enumerate() {
+            let (site, is_free) = (SiteId(size as u32), index % 3 == 0);
+            let age = Age(if is_free { index as u8 % 8 } else { 0 });
+            single.push(if is_free { Event::Free { site, size, age } } else { Event::Allocate { site, size } }, 0);
+            events.push(BlockEvent { site, size, is_free, age });
         }
+        bulk.extend(&events);
+        assert_eq!(bulk.take(), single.take());
     }
 }

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use heft_profile::{
-    Ending, Event, Fault, FaultBatch, FaultGroup, FrameId, GroupId, Holding, LibraryId, Mapping, MappingId, NameId,
-    ProcessId, RssSample, Scale, SegmentBuilder, Site, SiteId, Snapshot, Stack, StackId, ThreadId,
+    BlockEvent, Ending, Event, Fault, FaultBatch, FaultGroup, FrameId, GroupId, Holding, LibraryId, Mapping, MappingId,
+    NameId, ProcessId, RssSample, Scale, SegmentBuilder, Site, SiteId, Snapshot, Stack, StackId, ThreadId,
 };
 
 use crate::chunk::{self, ChunkWriter};
@@ -139,11 +139,19 @@ impl<W: Write> Writer<W> {
     }
 
     /// Adds an event of `process`. Time moves by [`Self::advance`].
-    #[inline(always)]
     pub fn add_event(&mut self, process: ProcessId, event: Event) {
         self.events.push(event, self.tick);
         self.event_count += 1;
         self.segment.push(process, event);
+    }
+
+    /// As [`Self::add_event`] for each, and several times faster. Sizes are below 2⁵⁶.
+    pub fn add_block_events(&mut self, process: ProcessId, events: &[BlockEvent]) {
+        if !events.is_empty() {
+            self.events.extend(events);
+            self.event_count += events.len();
+            self.segment.extend(process, events);
+        }
     }
 
     /// The events that follow fall in this millisecond. Time never moves back.

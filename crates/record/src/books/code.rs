@@ -1,11 +1,11 @@
-//! Return addresses to frames, and frames to stacks.
+//! Return addresses to frames.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
-use heft_profile::{FrameId, Id, Stack, StackId};
+use heft_profile::FrameId;
 use heft_trace::Writer;
 use rustc_hash::FxHashMap;
 
@@ -86,32 +86,5 @@ impl Code {
         };
         self.frames.insert(return_address, frame);
         frame
-    }
-}
-
-/// The prefix tree of all stacks.
-#[derive(Default)]
-pub struct StackTable {
-    /// By stack: the first frame that it was seen to call, and the stack that makes. Most never call a second.
-    first_callees: Vec<Option<(FrameId, std::num::NonZeroU32)>>,
-    other_callees: FxHashMap<u64, StackId>,
-}
-
-impl StackTable {
-    #[inline(always)]
-    pub fn extend(&mut self, caller: StackId, frame: FrameId, writer: &mut Writer<Output>) -> StackId {
-        let mut add = || writer.add_stack(Stack { caller, frame });
-        match self.first_callees.get(caller.index()) {
-            Some(&Some((first, stack))) if first == frame => StackId(stack.get()),
-            Some(Some(_)) => {
-                *self.other_callees.entry(u64::from(caller.0) << 32 | u64::from(frame.0)).or_insert_with(add)
-            }
-            _ => {
-                let stack = add();
-                self.first_callees.resize(self.first_callees.len().max(caller.index() + 1), None);
-                self.first_callees[caller.index()] = std::num::NonZeroU32::new(stack.0).map(|stack| (frame, stack));
-                stack
-            }
-        }
     }
 }

@@ -3,13 +3,15 @@
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use heft_profile::{Event, ProcessId, Site, SiteId, StackId};
+use heft_profile::{ProcessId, SiteId, StackId};
 use heft_trace::Fact;
 use heft_wire::record::{Kind, NewBlock, StackChange, StackChoice, stamp_of};
 
-use super::blocks::{Block, Blocks};
+use super::batch::Change;
+use super::blocks::Blocks;
 use super::libraries::Announcement;
 use super::mappings::Piece;
 use super::{Books, ProcessBooks, ThreadBooks};
@@ -23,7 +25,7 @@ fn path_of(bytes: Vec<u8>) -> PathBuf {
 }
 
 impl Books {
-    /// Reads the record that starts with `head`.
+    /// Reads the record that starts with `head`. [`Self::post_batch`] must follow a run of one process's records.
     #[inline(always)]
     pub fn enter(
         &mut self,
@@ -32,26 +34,23 @@ impl Books {
         process: &mut ProcessBooks,
         thread: &mut ThreadBooks,
     ) -> Result<(), Corrupt> {
-        self.advance(stamp_of(head));
+        if stamp_of(head) >= self.next_tick {
+            self.post_batch(process);
+            self.advance(stamp_of(head));
+        }
         // The process's own clock stands still while it waits for heft.
         let now = stamp_of(head).wrapping_sub(process.waited);
-        match (Kind::of(head).ok_or(Corrupt)?, thread.identity) {
-            (Kind::Allocate, Some((id, ..))) => {
-                let [address, new] = reader.fields()?;
-                self.allocate(id, process, thread, address, NewBlock::unpack(new), now)?;
-            }
-            (Kind::Free, Some((id, ..))) => {
-                let [address] = reader.fields()?;
-                // A block that is not in the books was inherited, or is the allocator's own.
-                if let Some(block) = process.blocks.remove(address) {
-                    self.estates.note_free(process.key, address, block);
-                    self.free(id, block, now);
-                }
-            }
-            (Kind::Stack, _) => self.change_stack(reader, process, thread)?,
-            (Kind::ThreadStart, _) => self.start_thread(reader.fields::<1>()?[0] as u32, process, thread),
-            (kind, Some((id, ..))) => self.enter_rare(kind, stamp_of(head), id, reader, process, thread)?,
-            (_, None) => return Err(Corrupt),
+        let is = |kind: Kind| head as u8 == kind as u8;
+        if is(Kind::Free) && thread.identity.is_some() {
+            let [address] = reader.fields()?;
+            self.add_change(Change { address, now, site: None, size: 0 }, process);
+        } else if is(Kind::Allocate) && thread.identity.is_some() {
+            let [address, new] = reader.fields()?;
+            self.allocate(process, thread, address, NewBlock::unpack(new), now)?;
+        } else if is(Kind::Stack) {
+            self.change_stack(reader, process, thread)?;
+        } else {
+            self.enter_rare(Kind::of(head).ok_or(Corrupt)?, stamp_of(head), reader, process, thread)?;
         }
         Ok(())
     }
@@ -61,12 +60,15 @@ impl Books {
         &mut self,
         kind: Kind,
         stamp: u64,
-        id: ProcessId,
         reader: &mut LaneReader,
         process: &mut ProcessBooks,
         thread: &mut ThreadBooks,
     ) -> Result<(), Corrupt> {
-        let now = stamp.wrapping_sub(process.waited);
+        self.post_batch(process);
+        if kind == Kind::ThreadStart {
+            return reader.fields().map(|[tid]| self.start_thread(tid as u32, process, thread));
+        }
+        let ((id, ..), now) = (thread.identity.ok_or(Corrupt)?, stamp.wrapping_sub(process.waited));
         match kind {
             Kind::ResizeBegin => {
                 let [address] = reader.fields()?;
@@ -76,10 +78,10 @@ impl Books {
                 let [address, new] = reader.fields()?;
                 if let Some((old, block)) = thread.resizing.take() {
                     self.estates.note_free(process.key, old, block);
-                    self.free(id, block, now);
+                    self.writer.add_block_events(id, &[block.release(now, &self.ages)]);
                 }
                 if address != 0 {
-                    self.allocate(id, process, thread, address, NewBlock::unpack(new), now)?;
+                    self.allocate(process, thread, address, NewBlock::unpack(new), now)?;
                 }
             }
             Kind::ResizeFailed => {
@@ -159,7 +161,6 @@ impl Books {
     #[inline(always)]
     fn allocate(
         &mut self,
-        id: ProcessId,
         process: &mut ProcessBooks,
         thread: &mut ThreadBooks,
         address: u64,
@@ -177,40 +178,20 @@ impl Books {
                 *thread.remembered[usize::from(number)].insert(site)
             }
         };
-        // No block is there, and the table marks its empty slots so.
-        if address == 0 {
-            return Err(Corrupt);
-        }
-        let block = Block::new(new.size, site, now);
-        if let Some(stale) = process.blocks.insert(address, block) {
-            self.unseen.frees += 1;
-            self.free(id, stale, now);
-        }
         if self.kernel.faults.has_waiting() {
             let (thread, range) = (thread.identity.unwrap_or_default().1, address..address.saturating_add(new.size));
             self.kernel.faults.settle(thread, Some((range, site)), &mut self.writer);
         }
-        self.unseen.has_allocations = true;
-        self.writer.add_event(id, Event::Allocate { site, size: new.size });
+        self.add_change(Change { address, now, site: Some(site), size: new.size }, process);
         Ok(())
     }
 
     #[inline(always)]
-    fn free(&mut self, id: ProcessId, block: Block, now: u64) {
-        let age = self.ages.of(block.age(now));
-        self.writer.add_event(id, Event::Free { site: block.site, size: block.size(), age });
-    }
-
-    #[inline(always)]
     fn site(&mut self, thread: &mut ThreadBooks) -> SiteId {
-        *thread.site.get_or_insert_with(|| {
-            let stack = thread.stack.last().copied().unwrap_or(StackId::TRUNCATED);
-            let site = Site { thread: thread.identity.unwrap_or_default().1, stack };
-            *thread.sites.entry(stack).or_insert_with(|| self.writer.add_site(site))
-        })
+        thread.stack.site(thread.identity.unwrap_or_default().1, &mut self.stacks, &mut self.writer)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn change_stack(
         &mut self,
         reader: &mut LaneReader,
@@ -220,17 +201,15 @@ impl Books {
         let change = StackChange::unpack(reader.fields::<1>()?[0]);
         let kept = change.kept as usize;
         if kept == 0 {
-            thread.stack.clear();
-            thread.stack.push(if change.truncated { StackId::TRUNCATED } else { StackId::ROOT });
+            thread.stack.restart(if change.truncated { StackId::TRUNCATED } else { StackId::ROOT });
         }
-        let mut stack = *thread.stack.get(kept).filter(|_| kept <= MAX_DEPTH).ok_or(Corrupt)?;
-        thread.stack.truncate(kept + 1);
-        for word in reader.words(change.added.into())? {
-            let frame = process.code.frame(word.load(Relaxed), process.pid, &mut self.libraries, &mut self.writer);
-            stack = self.stacks.extend(stack, frame, &mut self.writer);
-            thread.stack.push(stack);
+        if kept > thread.stack.depth().min(MAX_DEPTH) {
+            return Err(Corrupt);
         }
-        thread.site = None;
+        let frame = |word: &AtomicU64| {
+            process.code.frame(word.load(Relaxed), process.pid, &mut self.libraries, &mut self.writer)
+        };
+        thread.stack.change(kept, reader.words(change.added.into())?.iter().map(frame));
         Ok(())
     }
 

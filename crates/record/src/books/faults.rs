@@ -6,13 +6,13 @@ use std::time::Duration;
 use heft_faults::{Backing, FaultStack, Swaps};
 use heft_profile::{Fault, FaultGroup, GroupId, Owner, Scale, SiteId, StackId, ThreadId};
 use heft_trace::Writer;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Books;
 use super::blocks::Search;
 use super::owners::{LivingHeaps, is_hefts_region};
 use super::regions::{Known, is_stack};
-use super::tasks::Step;
+use super::tasks::{TaskThread, Tasks};
 use crate::output::Output;
 
 /// How far from a block an allocator writes its headers, as it cuts the block out.
@@ -27,7 +27,8 @@ const EXEC: &str = "[execve]";
 
 #[derive(Default)]
 pub struct FaultBooks {
-    groups: FxHashMap<FaultGroup, GroupId>,
+    /// By thread, so that they can go with it.
+    groups: FxHashMap<ThreadId, FxHashMap<FaultGroup, GroupId>>,
     /// A fault inside `malloc` comes before the block's record, so it waits for its thread's next.
     waiting: FxHashMap<ThreadId, Vec<Waiting>>,
 }
@@ -40,8 +41,9 @@ struct Waiting {
 }
 
 impl FaultBooks {
-    fn write(&mut self, fault: Fault, group: FaultGroup, writer: &mut Writer<Output>) {
-        let group = *self.groups.entry(group).or_insert_with(|| writer.add_fault_group(&group));
+    fn write(&mut self, thread: ThreadId, fault: Fault, group: FaultGroup, writer: &mut Writer<Output>) {
+        let group =
+            *self.groups.entry(thread).or_default().entry(group).or_insert_with(|| writer.add_fault_group(&group));
         writer.add_fault(Fault { group, ..fault });
     }
 
@@ -60,6 +62,7 @@ impl FaultBooks {
             };
             let block = block.as_ref().filter(|(range, _)| is_inside_hook || is_near(range));
             self.write(
+                thread,
                 fault,
                 FaultGroup { owner: block.map_or(group.owner, |&(_, site)| Owner::Block(site)), ..group },
                 writer,
@@ -76,12 +79,17 @@ impl FaultBooks {
         old.into_iter().for_each(|thread| self.settle(thread, None, writer));
     }
 
+    pub fn forget_ended(&mut self, tasks: &Tasks) {
+        let living: FxHashSet<ThreadId> = tasks.thread_ids().collect();
+        self.groups.retain(|thread, _| living.contains(thread));
+    }
+
     fn wait(&mut self, thread: ThreadId, waiting: Waiting, writer: &mut Writer<Output>) {
         let all = self.waiting.entry(thread).or_default();
         all.push(waiting);
         if all.len() > MAX_DOUBTFUL && !all[0].is_inside_hook {
             let Waiting { fault, group, .. } = all.remove(0);
-            self.write(fault, group, writer);
+            self.write(thread, fault, group, writer);
         }
     }
 }
@@ -89,8 +97,10 @@ impl FaultBooks {
 /// Who took a fault.
 struct Toucher {
     pid: u32,
-    /// `None` if its stack is not known.
-    step: Option<Step>,
+    /// Its innermost frame is heft's.
+    is_in_heft: bool,
+    /// Any of its frames is.
+    is_inside_hook: bool,
 }
 
 impl Books {
@@ -98,17 +108,23 @@ impl Books {
         let (start, address) = (self.timebase.time_at(seen.start), seen.address);
         let task = self.tasks.of(pid, start);
         let (thread, process) = (task.thread_id(tid, &mut self.writer), task.id(&mut self.writer));
-        let step = task.threads[&tid].stack.last().copied().filter(|_| seen.stack == FaultStack::Current);
-        let (owner, may_be_allocating) = self.owner_of(&Toucher { pid, step }, seen, heaps);
+        let unwound = task.threads.get(&tid).filter(|_| seen.stack == FaultStack::Current);
+        let is_inside_hook = unwound.is_some_and(|thread| !thread.hefts_frames.is_empty());
+        let toucher = Toucher { pid, is_in_heft: unwound.is_some_and(TaskThread::is_in_heft), is_inside_hook };
+        let (owner, may_be_allocating) = self.owner_of(&toucher, seen, heaps);
 
-        let stack = match (owner, seen.stack) {
-            (Owner::Heft, _) => self.marker(HEFT),
-            (_, FaultStack::Exec) => self.marker(EXEC),
-            _ => step.map_or(StackId::TRUNCATED, |step| step.stack),
+        let marker = match (owner, seen.stack) {
+            (Owner::Heft, _) => Some(self.marker(HEFT)),
+            (_, FaultStack::Exec) => Some(self.marker(EXEC)),
+            (_, FaultStack::Unknown) => Some(StackId::TRUNCATED),
+            (_, FaultStack::Current) => None,
         };
-        let Self { tasks, writer, kernel, time, .. } = self;
+        let Self { tasks, writer, kernel, stacks, time, .. } = self;
         let task = tasks.of(pid, start);
-        let site = task.site(tid, stack, writer);
+        let site = match marker {
+            Some(stack) => task.marker_site(tid, stack, writer),
+            None => task.threads.entry(tid).or_default().stack.site(thread, stacks, writer),
+        };
         let Some(known) = task.regions.get_mut(address) else { return };
         let (mapping, file) = known.row(process, address, writer);
         let kind = seen.signs.kind(known.backing, |device| {
@@ -120,10 +136,9 @@ impl Books {
         let fault =
             Fault { start: start.as_nanos() as u64, duration: seen.duration, address, group: GroupId(0), mapping };
         if may_be_allocating {
-            let is_inside_hook = step.is_some_and(|step| step.passes_through_heft);
             kernel.faults.wait(thread, Waiting { fault, group, is_inside_hook }, writer);
         } else {
-            kernel.faults.write(fault, group, writer);
+            kernel.faults.write(thread, fault, group, writer);
         }
     }
 
@@ -141,9 +156,8 @@ impl Books {
         }
         let Some(known) = task.regions.get(address) else { return (Owner::Unknown, false) };
         let (region, image) = (&known.region, task.regions.image_at(address));
-        let is_in_hook = toucher.step.is_some_and(|step| step.passes_through_heft);
         let owner = match held {
-            _ if toucher.step.is_some_and(|step| step.ends_in_heft) => Owner::Heft,
+            _ if toucher.is_in_heft => Owner::Heft,
             Some(owner @ Owner::Block(_)) => owner,
             Some(owner) if !region.is_file() || known.backing != Backing::PrivateFile => owner,
             _ if self.records_heap && (is_hefts_region(region) || image == Some(true)) => Owner::Heft,
@@ -155,7 +169,10 @@ impl Books {
                 Owner::Stack
             }
             _ if task.heap.is_none() && task.ancestors.is_empty() => Owner::Unknown,
-            _ => match (!is_in_hook).then(|| self.estates.owner(task, address, Search::Small, heaps)).flatten() {
+            _ => match (!toucher.is_inside_hook)
+                .then(|| self.estates.owner(task, address, Search::Small, heaps))
+                .flatten()
+            {
                 Some(owner) => owner,
                 None if self.scale != Scale::Exact || task.was_running => return (Owner::Unknown, true),
                 None => return (Owner::Allocator, true),

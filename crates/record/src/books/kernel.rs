@@ -13,7 +13,6 @@ use super::Books;
 use super::faults::FaultBooks;
 use super::libraries::Library;
 use super::owners::{LivingHeaps, is_hefts_library};
-use super::tasks::Step;
 
 /// The kernel's side of a recording.
 #[derive(Default)]
@@ -89,28 +88,29 @@ impl Books {
     }
 
     fn enter_event(&mut self, Event { time, pid, tid, what }: Event, heaps: &dyn LivingHeaps) {
-        let Self { tasks, writer, kernel, stacks, libraries, estates, timebase, trust, .. } = self;
+        let Self { tasks, writer, kernel, libraries, estates, timebase, trust, .. } = self;
         let now = timebase.time_at(time);
         match what {
             What::Fault(fault) => self.enter_fault(pid, tid, &fault, heaps),
             What::Stack { kept, added, is_truncated } => {
-                let steps = &mut tasks.of(pid, now).threads.entry(tid).or_default().stack;
-                // A thread that the books forgot too early has lost the frames that the tracer counts on.
-                if kept == 0 || steps.len() <= kept as usize {
-                    let stack = if is_truncated || kept > 0 { StackId::TRUNCATED } else { StackId::ROOT };
-                    steps.clear();
-                    steps.push(Step { stack, ends_in_heft: false, passes_through_heft: false });
+                let thread = tasks.of(pid, now).threads.entry(tid).or_default();
+                let mut depth = kept;
+                if kept == 0 {
+                    thread.stack.restart(if is_truncated { StackId::TRUNCATED } else { StackId::ROOT });
+                } else if thread.stack.depth() < kept as usize {
+                    // A thread that the books forgot too early has lost the frames that the tracer counts on.
+                    thread.stack.restart(StackId::TRUNCATED);
+                    depth = 0;
                 }
-                steps.truncate(kept as usize + 1);
-                for number in kernel.queue.frames.drain(..added as usize) {
-                    let ((frame, ends_in_heft), last) = (kernel.frames[number as usize], steps[steps.len() - 1]);
-                    let stack = stacks.extend(last.stack, frame, writer);
-                    steps.push(Step {
-                        stack,
-                        ends_in_heft,
-                        passes_through_heft: last.passes_through_heft || ends_in_heft,
-                    });
-                }
+                thread.hefts_frames.retain(|&at| at < depth);
+                thread.stack.change(
+                    depth as usize,
+                    kernel.queue.frames.drain(..added as usize).zip(depth..).map(|(number, at)| {
+                        let (frame, is_hefts) = kernel.frames[number as usize];
+                        thread.hefts_frames.extend(is_hefts.then_some(at));
+                        frame
+                    }),
+                );
             }
             What::Started { parent_pid, parent_tid } => {
                 tasks.start([pid, tid], [parent_pid, parent_tid], now, timebase.stamp_at(time), writer);

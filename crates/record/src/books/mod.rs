@@ -1,6 +1,7 @@
 //! The recorder's books: what is live in each process, and the events that records come to.
 
 mod ages;
+mod batch;
 mod blocks;
 mod code;
 mod entries;
@@ -17,6 +18,7 @@ mod regions;
 mod resident;
 mod rss;
 mod size_limit;
+mod stacks;
 mod tasks;
 mod trust;
 mod unseen;
@@ -31,8 +33,9 @@ use heft_wire::Header;
 use rustc_hash::FxHashMap;
 
 use self::ages::AgeClasses;
+use self::batch::Batch;
 use self::blocks::{Block, Blocks};
-use self::code::{Code, StackTable};
+use self::code::Code;
 pub use self::kernel::Kernel;
 use self::libraries::Libraries;
 use self::mappings::Mappings;
@@ -40,6 +43,7 @@ use self::oom::OomKills;
 use self::owners::Estates;
 pub use self::owners::LivingHeaps;
 use self::size_limit::SizeLimit;
+use self::stacks::{StackTable, ThreadStack};
 pub use self::tasks::{Tasks, words};
 pub use self::trust::Trust;
 pub use self::unseen::Unseen;
@@ -53,7 +57,7 @@ pub struct ProcessBooks {
     key: u32,
     /// Given at its first record.
     id: Option<ProcessId>,
-    pub blocks: Blocks,
+    blocks: Blocks,
     mappings: Mappings,
     /// Their sites mean nothing, and they stay until something else is mapped there.
     allocator_mappings: Mappings,
@@ -75,11 +79,7 @@ impl ProcessBooks {
 pub struct ThreadBooks {
     /// Its process, its id and its tid, from the lane's first record.
     identity: Option<(ProcessId, ThreadId, u32)>,
-    /// Its last stack: the root, and then each longer prefix.
-    stack: Vec<StackId>,
-    /// The site of that stack, once an event has needed it.
-    site: Option<SiteId>,
-    sites: FxHashMap<StackId, SiteId>,
+    stack: ThreadStack,
     /// The sites of the stacks that it calls by number.
     remembered: Vec<Option<SiteId>>,
     /// The block that it is resizing, and its address. Others may reuse that address meanwhile.
@@ -111,6 +111,7 @@ pub struct Books {
     /// The time up to which records have been entered.
     time: Duration,
     ages: AgeClasses,
+    batch: Batch,
     stacks: StackTable,
     libraries: Libraries,
     /// Each heap's process and pid, by key, for forks to name their parents, which may have ended.
@@ -146,6 +147,7 @@ impl Books {
             next_tick: 0,
             time: Duration::ZERO,
             ages: AgeClasses::new(|nanoseconds| nanoseconds),
+            batch: Batch::default(),
             stacks: StackTable::default(),
             libraries: Libraries::new(options.lookup.clone())?,
             process_ids: FxHashMap::default(),
@@ -175,7 +177,6 @@ impl Books {
         !self.process_ids.is_empty()
     }
 
-    #[inline(always)]
     pub fn advance(&mut self, stamp: u64) {
         if stamp >= self.next_tick {
             self.begin_tick(stamp);
@@ -208,6 +209,7 @@ impl Books {
             process.blocks.shrink();
         }
         self.libraries.release_idle();
+        self.kernel.faults.forget_ended(&self.tasks);
         if self.tasks.by_pid.values().any(|task| task.is_command) {
             self.oom_kills.read(self.time);
         }

@@ -70,7 +70,7 @@ impl Estates {
             let Some(heap) = self.heap(key, living) else { continue };
             let blocks = heap.blocks.iter().chain(self.freed.get(&key).into_iter().flat_map(|(_, freed)| freed.iter()));
             let blocks = blocks.filter(|(_, block)| block.is_older_than(forked_at));
-            let ranges = blocks.map(|(start, block)| start..start.saturating_add(block.size()));
+            let ranges = blocks.map(|(start, block)| start..start.saturating_add(block.size));
             let ranges = ranges.chain(heap.mappings.iter().map(|(range, _)| range));
             distinct.extend(ranges.map(|range| (range.start / page, range.end.div_ceil(page))));
         }

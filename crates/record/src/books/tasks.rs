@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::regions::Regions;
 use super::resident::{PageTables, Watched};
 use super::rss::RssReader;
+use super::stacks::ThreadStack;
 use crate::output::Output;
 
 /// A fork of a fork sees what its grandparent allocated, and so on this far.
@@ -57,16 +58,18 @@ pub struct TaskThread {
     /// `None` while it has its process's.
     name: Option<String>,
     has_lane: bool,
-    /// The stack of its last fault: the root, and then each longer prefix.
-    pub stack: Vec<Step>,
-    sites: FxHashMap<StackId, SiteId>,
+    /// That of its last fault.
+    pub stack: ThreadStack,
+    /// Where in that stack heft's library has frames, counted from the root.
+    pub hefts_frames: Vec<u32>,
+    /// The sites of stacks that stand for something else.
+    markers: FxHashMap<StackId, SiteId>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Step {
-    pub stack: StackId,
-    pub ends_in_heft: bool,
-    pub passes_through_heft: bool,
+impl TaskThread {
+    pub fn is_in_heft(&self) -> bool {
+        self.hefts_frames.last().is_some_and(|&at| at as usize + 1 == self.stack.depth())
+    }
 }
 
 impl Task {
@@ -106,15 +109,11 @@ impl Task {
         })
     }
 
-    pub fn site(&mut self, tid: u32, stack: StackId, writer: &mut Writer<Output>) -> SiteId {
+    /// The site of a stack that stands for something other than the thread's own.
+    pub fn marker_site(&mut self, tid: u32, stack: StackId, writer: &mut Writer<Output>) -> SiteId {
         let thread = self.thread_id(tid, writer);
-        *self
-            .threads
-            .entry(tid)
-            .or_default()
-            .sites
-            .entry(stack)
-            .or_insert_with(|| writer.add_site(Site { thread, stack }))
+        let markers = &mut self.threads.entry(tid).or_default().markers;
+        *markers.entry(stack).or_insert_with(|| writer.add_site(Site { thread, stack }))
     }
 
     /// The recorder's number for a thread that calls itself `own_tid`, which differs in another pid namespace.
@@ -176,6 +175,11 @@ pub struct Tasks {
 impl Tasks {
     pub fn new(takes_snapshots: bool) -> Self {
         Self { by_pid: FxHashMap::default(), command: None, takes_snapshots }
+    }
+
+    /// The threads that have ids.
+    pub fn thread_ids(&self) -> impl Iterator<Item = ThreadId> {
+        self.by_pid.values().flat_map(|task| task.threads.values()).filter_map(|thread| thread.id)
     }
 
     /// The task of this pid, which is new if there is none.

@@ -3,12 +3,14 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use heft_wire::record::{Kind, MAX_TEXT, StackChange, text_words};
+use heft_wire::record::{Kind, MAX_TEXT, text_words};
 use heft_wire::{CHUNK_WORDS, Lane, Region};
 use rustix::thread::futex;
 
-/// Enough records to cover a fetch from main memory.
-const SCOUT_LEAD: usize = 12;
+use super::turns::NO_RECORD;
+
+/// Enough to cover a fetch from another CPU's cache, or from main memory.
+const PREFETCH_WORDS: usize = 96;
 
 /// A program wrote something that heft's library never would.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,7 +18,7 @@ pub struct Corrupt;
 
 /// Asks the CPU to start loading an address, which need not be valid.
 #[inline(always)]
-pub fn prefetch<T>(address: *const T) {
+fn prefetch<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch never faults.
     unsafe {
@@ -37,15 +39,12 @@ pub struct LaneReader {
     end: usize,
     /// How many more links may be followed in this round. A chain that needs more is a loop.
     links_left: usize,
-    /// A record that is `lead` records ahead of `position`.
-    scout: usize,
-    lead: usize,
 }
 
 impl LaneReader {
     pub(super) fn new(region: Region<'static>, lane: &'static Lane) -> Self {
         let position = lane.first_chunk.load(Relaxed) as usize * CHUNK_WORDS;
-        Self { lane, words: region.words, position, end: position, links_left: 0, scout: 0, lead: 0 }
+        Self { lane, words: region.words, position, end: position, links_left: 0 }
     }
 
     pub(super) fn read_cursor(&mut self) {
@@ -57,51 +56,30 @@ impl LaneReader {
         (self.position / CHUNK_WORDS) as u32
     }
 
-    /// The first word of the next record, which stays unread. Chunks that are left behind go to `spent`.
+    /// The first word of the next record, which stays unread, or [`NO_RECORD`]. Chunks that are left go to `spent`.
     #[inline(always)]
-    pub(super) fn peek(&mut self, spent: &mut Vec<u32>) -> Result<Option<u64>, Corrupt> {
+    pub(super) fn peek(&mut self, spent: &mut Vec<u32>) -> Result<u64, Corrupt> {
         while self.position != self.end {
             let head = self.words.get(self.position).ok_or(Corrupt)?.load(Relaxed);
             if head as u8 != Kind::NextChunk as u8 {
-                return Ok(Some(head));
+                prefetch(self.words.as_ptr().wrapping_add(self.position + PREFETCH_WORDS));
+                return Ok(head);
             }
-            spent.push(self.chunk());
-            let [chunk] = self.fields()?;
-            self.position = chunk as u32 as usize * CHUNK_WORDS;
-            // The chunk is in the writer's cache, and the CPU would only notice the pattern some way in.
-            (0..CHUNK_WORDS)
-                .step_by(8)
-                .take(16)
-                .for_each(|word| prefetch(self.words.as_ptr().wrapping_add(self.position + word)));
-            self.links_left = self.links_left.checked_sub(1).ok_or(Corrupt)?;
+            self.follow_link(spent)?;
         }
-        Ok(None)
+        Ok(NO_RECORD)
     }
 
-    /// Shows `visit` the block addresses of records that are yet to come. To be called once for each record.
-    ///
-    /// They are only hints, so nothing here needs checking.
-    #[inline(always)]
-    pub(super) fn scout(&mut self, mut visit: impl FnMut(u64)) {
-        if self.lead == 0 {
-            self.scout = self.position;
-        }
-        while self.lead < SCOUT_LEAD
-            && self.scout != self.end
-            && let Some([head, first, ..]) = self.words.get(self.scout..)
-        {
-            let first = first.load(Relaxed);
-            match Kind::of(head.load(Relaxed)) {
-                Some(kind @ (Kind::Free | Kind::ResizeBegin | Kind::Allocate | Kind::ResizeEnd)) => {
-                    self.scout += 2 + usize::from(matches!(kind, Kind::Allocate | Kind::ResizeEnd));
-                    visit(first);
-                }
-                Some(Kind::Stack) => self.scout += 2 + usize::from(StackChange::unpack(first).added),
-                _ => break,
-            }
-            self.lead += 1;
-        }
-        self.lead = self.lead.saturating_sub(1);
+    #[cold]
+    fn follow_link(&mut self, spent: &mut Vec<u32>) -> Result<(), Corrupt> {
+        spent.push(self.chunk());
+        let [chunk] = self.fields()?;
+        self.position = chunk as u32 as usize * CHUNK_WORDS;
+        (0..PREFETCH_WORDS)
+            .step_by(8)
+            .for_each(|word| prefetch(self.words.as_ptr().wrapping_add(self.position + word)));
+        self.links_left = self.links_left.checked_sub(1).ok_or(Corrupt)?;
+        Ok(())
     }
 
     /// The next `count` words of the current record.

@@ -3,9 +3,6 @@
 //! A round reads the clock, then learns which processes have ended, then reads every cursor, and passes on the records
 //! that are older than that reading. A cause is published before its effect is stamped, so it never comes later.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::collections::binary_heap::PeekMut;
 use std::io;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -14,6 +11,7 @@ use heft_wire::{LaneState, Region};
 use rustc_hash::FxHashMap;
 
 use super::memory::feed_starved;
+use super::turns::{NO_RECORD, Turn, Turns};
 use super::watch::Watch;
 use super::{Corrupt, LaneReader};
 use crate::books::{Books, LivingHeaps, ProcessBooks, ThreadBooks};
@@ -109,39 +107,32 @@ impl Merger {
         }
 
         self.processes.iter_mut().flatten().for_each(|process| process.busy_lanes = 0);
-        let mut queue = BinaryHeap::new();
+        let mut turns = Vec::new();
         for (index, lane) in self.lanes.iter_mut().enumerate() {
             let Some(lane) = lane else { continue };
             lane.reader.read_cursor();
-            if let (Some(head), Some(process)) = (lane.reader.peek(&mut self.spent)?, &mut self.processes[lane.process])
-            {
-                queue.push(Reverse((stamp_of(head), index)));
+            let head = lane.reader.peek(&mut self.spent)?;
+            if let Some(process) = self.processes[lane.process].as_mut().filter(|_| head != NO_RECORD) {
+                turns.push(Turn { head, lane: index });
                 process.busy_lanes += 1;
             }
         }
-        let is_busy = !queue.is_empty() || !self.over.is_empty() || books.kernel.has_events();
+        let is_busy = !turns.is_empty() || !self.over.is_empty() || books.kernel.has_events();
         self.end_drained(books);
 
-        while let Some(Reverse((stamp, _))) = queue.peek()
-            && *stamp < horizon
+        let mut turns = Turns::new(turns);
+        while let stamp = stamp_of(turns.first().head)
+            && stamp < horizon
         {
-            books.enter_kernel(*stamp, self).map_err(Stop::Output)?;
-            let runner_up = queue.as_slice().iter().skip(1).take(2).map(|entry| entry.0.0).min();
-            let Some(mut first) = queue.peek_mut() else { break };
-            match self.drain(
-                first.0.1,
-                runner_up.unwrap_or(u64::MAX).min(horizon - 1).min(books.next_kernel_stamp()),
-                books,
-            )? {
-                Some(next) => first.0.0 = next,
-                None => {
-                    PeekMut::pop(first);
-                    self.end_drained(books);
-                }
+            books.enter_kernel(stamp, self).map_err(Stop::Output)?;
+            self.enter_records(&mut turns, horizon.min(books.next_kernel_stamp()), books)?;
+            if self.spent.len() >= RETURN_BATCH {
+                return_spent(self.region, &mut self.spent);
+                books.flush_if_full().map_err(Stop::Output)?;
             }
         }
         books.enter_kernel(horizon, self).map_err(Stop::Output)?;
-        if queue.iter().any(|entry| books.is_in_the_future(entry.0.0)) {
+        if turns.latest().is_some_and(|head| books.is_in_the_future(stamp_of(head))) {
             return Err(Stop::Corrupt);
         }
         books.advance(horizon);
@@ -149,26 +140,32 @@ impl Merger {
         Ok(is_busy)
     }
 
-    /// Passes on a lane's records up to `limit`, and returns the stamp of the next.
-    #[inline(always)]
-    fn drain(&mut self, index: usize, limit: u64, books: &mut Books) -> Result<Option<u64>, Stop> {
-        let Some(lane) = &mut self.lanes[index] else { return Ok(None) };
-        let Some(process) = &mut self.processes[lane.process] else { return Ok(None) };
-        while let Some(head) = lane.reader.peek(&mut self.spent)? {
-            if stamp_of(head) > limit {
-                return Ok(Some(stamp_of(head)));
+    /// Passes on the records from before `limit`, or fewer if it is time to return chunks.
+    #[inline(never)]
+    fn enter_records(&mut self, turns: &mut Turns, limit: u64, books: &mut Books) -> Result<(), Corrupt> {
+        while stamp_of(turns.first().head) < limit && self.spent.len() < RETURN_BATCH {
+            let slot = self.lanes[turns.first().lane].as_ref().ok_or(Corrupt)?.process;
+            let process = self.processes[slot].as_mut().ok_or(Corrupt)?;
+            // A process's threads fill one batch, however they take turns.
+            while let Turn { mut head, lane } = turns.first()
+                && stamp_of(head) < limit
+                && self.spent.len() < RETURN_BATCH
+                && let Some(lane) = self.lanes[lane].as_mut().filter(|lane| lane.process == slot)
+            {
+                let last_stamp = stamp_of(turns.second_head()).min(limit - 1);
+                while stamp_of(head) <= last_stamp && self.spent.len() < RETURN_BATCH {
+                    books.enter(head, &mut lane.reader, &mut process.books, &mut lane.thread)?;
+                    head = lane.reader.peek(&mut self.spent)?;
+                }
+                process.busy_lanes -= usize::from(head == NO_RECORD);
+                turns.advance(head);
             }
-            if process.books.blocks.is_large() {
-                lane.reader.scout(|address| process.books.blocks.prefetch(address));
-            }
-            books.enter(head, &mut lane.reader, &mut process.books, &mut lane.thread)?;
-            if self.spent.len() >= RETURN_BATCH {
-                return_spent(self.region, &mut self.spent);
-                books.flush_if_full().map_err(Stop::Output)?;
+            books.post_batch(&mut process.books);
+            if process.busy_lanes == 0 {
+                self.end_drained(books);
             }
         }
-        process.busy_lanes -= 1;
-        Ok(None)
+        Ok(())
     }
 
     fn find_new_lanes(&mut self, books: &Books) {

@@ -5,10 +5,11 @@ mod door;
 mod lane;
 mod memory;
 mod merge;
+mod turns;
 mod watch;
 
 pub use clock::Timebase;
-pub use lane::{Corrupt, LaneReader, prefetch};
+pub use lane::{Corrupt, LaneReader};
 pub use memory::SharedMemory;
 pub use merge::{Merger, Stop};
 pub use watch::is_gone;

@@ -81,11 +81,11 @@ pub fn account<'a>(
     let is_sampled = circumstances.scale != Scale::Exact;
     for (address, block) in heap.blocks.iter() {
         let pages = account.lay(
-            address..address.saturating_add(block.size()),
+            address..address.saturating_add(block.size),
             Some(block.site).filter(|_| !is_sampled),
             !is_sampled,
         );
-        let weight = circumstances.scale.weigh(block.size()).bytes as f64 / block.size().max(1) as f64;
+        let weight = circumstances.scale.weigh(block.size).bytes as f64 / block.size.max(1) as f64;
         account.add(Holder::Blocks, Item::Site(block.site), if is_sampled { scaled(pages, weight) } else { pages });
     }
     for (range, site) in heap.mappings.iter() {

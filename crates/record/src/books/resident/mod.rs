@@ -145,7 +145,7 @@ impl Books {
                 (None, Detail::Site(site)) => site,
                 (marker, _) => {
                     let stack = self.marker(marker.unwrap_or_default());
-                    self.tasks.of(heap.pid, self.time).site(heap.pid, stack, &mut self.writer)
+                    self.tasks.of(heap.pid, self.time).marker_site(heap.pid, stack, &mut self.writer)
                 }
             };
             Holding { holder, detail, site, pages }
