@@ -27,7 +27,7 @@ impl RuleCache {
     }
 
     /// Writes to each page. One that is read first costs two page faults.
-    pub(crate) fn touch(&self) {
+    pub fn touch(&self) {
         for way in self.0.as_flattened().iter().step_by(4096 / size_of::<AtomicU64>()) {
             _ = way.compare_exchange(0, 0, Relaxed, Relaxed);
         }

@@ -3,7 +3,7 @@
 //! This runs inside `malloc`, on whatever stack the program has left, so it never locks, allocates or panics, and it
 //! reads stack memory only through [`StackMemory`].
 //!
-//! [`Tables`] turns a library's `.eh_frame` into a one-word [`Rule`] for an address, [`RuleCache`] remembers rules,
+//! [`Tables`] turns a library's `.eh_frame` into a one-word [`Rule`] for an address, [`TieredCache`] remembers rules,
 //! and [`Walker`] applies them, reusing what still stands of the thread's last stack. [`RecentStacks`] spares the
 //! walk for a stack that comes again.
 #![cfg_attr(not(test), no_std)]
@@ -13,6 +13,7 @@ mod aarch64;
 mod cache;
 pub mod cfi;
 mod recent;
+mod rule;
 mod tiered;
 mod walker;
 #[cfg(target_arch = "x86_64")]
@@ -20,10 +21,10 @@ mod x86_64;
 
 #[cfg(target_arch = "aarch64")]
 use aarch64 as cpu;
-pub use cache::RuleCache;
 pub use cfi::{Section, Tables};
-pub use cpu::{Link, Rule, without_signature};
+pub use cpu::{Link, without_signature};
 pub use recent::RecentStacks;
+pub use rule::Rule;
 pub use tiered::TieredCache;
 pub use walker::{Frame, NeedsRoom, Walked, Walker};
 #[cfg(target_arch = "x86_64")]

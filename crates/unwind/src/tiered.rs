@@ -6,7 +6,8 @@ use core::ops::Range;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
-use crate::{Rule, RuleCache};
+use crate::Rule;
+use crate::cache::RuleCache;
 
 const SLOT_BITS: u32 = 8;
 const PROBES: usize = 8;

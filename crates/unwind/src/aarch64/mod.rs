@@ -2,8 +2,6 @@
 
 mod rule;
 
-pub use rule::Rule;
-
 /// `x30`, or 0 if it is not known. Only an interrupted frame's is, since every call overwrites it.
 pub type Link = u64;
 

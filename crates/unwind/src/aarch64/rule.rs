@@ -1,11 +1,10 @@
-//! How to get from a frame to its caller, in 32 bits.
+//! The rules of arm64.
 //!
 //! A function saves its return address where it likes: GCC near the bottom of the frame, and Clang near the top. So a
 //! frame record does not say where its frame ends, and after a step by one the stack pointer is only a lower bound.
 
-use core::num::NonZeroU32;
-
 use crate::cfi::{Cfa, Lookup, Row, Saved, Tables};
+use crate::rule::{Rule, words};
 use crate::{Caller, Registers, StackMemory, Step};
 
 const FP: u8 = 29;
@@ -36,16 +35,13 @@ const FP_UNCHANGED: u32 = 0;
 const FP_IN_RECORD: u32 = 1;
 
 /// Three bits of kind, four of `fp_place`, six of `distance` and nineteen of `size`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Rule(NonZeroU32);
-
 impl Rule {
     /// For a thread's or a coroutine's first frame.
     pub const OUTERMOST: Self = Self::new(OUTERMOST, 0, 0, 0);
     /// For code without unwind tables.
     pub const NO_TABLE: Self = Self::new(NO_TABLE, 0, 0, FP_IN_RECORD);
     /// For a frame that depends on registers that are not followed.
-    pub const UNSUPPORTED: Self = Self(NonZeroU32::new(1 << 31 | UNSUPPORTED).unwrap());
+    pub const UNSUPPORTED: Self = Self::from_bits(1 << 31 | UNSUPPORTED).unwrap();
     /// For the code that a signal handler returns to.
     pub const SIGNAL: Self = Self::new(SIGNAL, 0, 0, FP_IN_RECORD);
     /// Where `x0` to `x30`, `sp` and `pc` lie above that code's stack pointer: after a `siginfo_t`, the start of a
@@ -53,8 +49,8 @@ impl Rule {
     pub const SIGNAL_REGISTERS: u64 = 128 + 176 + 8;
 
     const fn new(kind: u32, size: u32, distance: u32, fp_place: u32) -> Self {
-        match NonZeroU32::new(size << 13 | distance << 7 | fp_place << 3 | kind) {
-            Some(bits) => Self(bits),
+        match Self::from_bits(size << 13 | distance << 7 | fp_place << 3 | kind) {
+            Some(rule) => rule,
             None => Self::UNSUPPORTED,
         }
     }
@@ -81,7 +77,6 @@ impl Rule {
     }
 
     fn from_row(row: Row) -> Option<Self> {
-        let words = |bytes: i32, bits: u32| u32::try_from(bytes / 8).ok().filter(|w| bytes % 8 == 0 && w >> bits == 0);
         if row.return_address == Saved::Undefined {
             return Some(Self::OUTERMOST);
         }
@@ -108,22 +103,8 @@ impl Rule {
     }
 
     #[inline(always)]
-    pub(crate) fn from_bits(bits: u32) -> Option<Self> {
-        NonZeroU32::new(bits).map(Self)
-    }
-
-    pub(crate) fn bits(self) -> u32 {
-        self.0.get()
-    }
-
-    #[inline(always)]
-    fn kind(self) -> u32 {
-        self.0.get() & 7
-    }
-
-    #[inline(always)]
     fn fp_place(self) -> u32 {
-        self.0.get() >> 3 & 0xf
+        self.bits() >> 3 & 0xf
     }
 
     /// Whether the step depends on the frame's `x29`.
@@ -140,7 +121,7 @@ impl Rule {
 
     #[inline(always)]
     pub(crate) fn step(self, frame: Registers, stack: &mut impl StackMemory) -> Step {
-        let (size, distance) = (u64::from(self.0.get() >> 13) * 8, u64::from(self.0.get() >> 7 & 0x3f) * 8);
+        let (size, distance) = (u64::from(self.bits() >> 13) * 8, u64::from(self.bits() >> 7 & 0x3f) * 8);
         let (is_exact, has_record) = (frame.sp & INEXACT == 0, self.fp_place() == FP_IN_RECORD);
         let (above_sp, in_record) = (|bytes: u64| frame.sp.wrapping_add(bytes), frame.fp.wrapping_add(8));
         let mut leave = |cfa: u64, return_slot: u64| self.leave(frame, cfa, return_slot, stack);

@@ -56,7 +56,7 @@ impl<'a> Tables<'a> {
         self.index.get(after.checked_sub(1)?).map(decode)
     }
 
-    pub fn starts_function(&self, address: u64) -> bool {
+    pub(crate) fn starts_function(&self, address: u64) -> bool {
         self.nearest(address).is_some_and(|(start, _)| start == address)
     }
 

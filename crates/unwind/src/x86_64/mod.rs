@@ -2,8 +2,6 @@
 
 mod rule;
 
-pub use rule::Rule;
-
 /// A call leaves its return address on the stack, and in no register.
 pub type Link = ();
 

@@ -1,9 +1,9 @@
-//! How to get from a frame to its caller, in 32 bits.
+//! The rules of x86-64.
 
 use core::hint::select_unpredictable;
-use core::num::NonZeroU32;
 
 use crate::cfi::{Cfa, Lookup, Row, Saved, Tables};
+use crate::rule::{Rule, words};
 use crate::{Caller, Registers, StackMemory, Step};
 
 const RBP: u8 = 6;
@@ -30,25 +30,20 @@ const UNSUPPORTED: u32 = 7;
 /// Three bits of kind, nine of `fp_slot` and twenty of `size`.
 ///
 /// The return address is at `cfa − 8`. The caller's `rbp` is at `cfa − 8 × fp_slot`, or unchanged if that is 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Rule(NonZeroU32);
-
 impl Rule {
     /// For a thread's or a coroutine's first frame.
     pub const OUTERMOST: Self = Self::new(OUTERMOST, 0, 0);
     /// For code without unwind tables.
     pub const NO_TABLE: Self = Self::new(NO_TABLE, 2, 2);
     /// For a frame that depends on registers that are not followed.
-    pub const UNSUPPORTED: Self = Self::new(UNSUPPORTED, 0, 0);
+    pub const UNSUPPORTED: Self = Self::from_bits(UNSUPPORTED).unwrap();
 
     const fn new(kind: u32, size: u32, fp_slot: u32) -> Self {
-        match NonZeroU32::new(size << 12 | fp_slot << 3 | kind) {
-            Some(bits) => Self(bits),
-            None => Self::UNSUPPORTED_BITS,
+        match Self::from_bits(size << 12 | fp_slot << 3 | kind) {
+            Some(rule) => rule,
+            None => Self::UNSUPPORTED,
         }
     }
-
-    const UNSUPPORTED_BITS: Self = Self(NonZeroU32::new(UNSUPPORTED).unwrap());
 
     pub fn find(tables: &Tables<'_>, return_address: u64) -> Self {
         match tables.lookup(return_address.wrapping_sub(1), RBP.into()) {
@@ -68,7 +63,6 @@ impl Rule {
     }
 
     fn from_row(row: Row) -> Option<Self> {
-        let words = |bytes: i32, bits: u32| u32::try_from(bytes / 8).ok().filter(|w| bytes % 8 == 0 && w >> bits == 0);
         match row.return_address {
             Saved::Undefined => return Some(Self::OUTERMOST),
             Saved::AtCfa(-8) => {}
@@ -90,20 +84,6 @@ impl Rule {
         Some(Self::new(kind, words(offset, 20)?, fp_slot))
     }
 
-    #[inline(always)]
-    pub(crate) fn from_bits(bits: u32) -> Option<Self> {
-        NonZeroU32::new(bits).map(Self)
-    }
-
-    pub(crate) fn bits(self) -> u32 {
-        self.0.get()
-    }
-
-    #[inline(always)]
-    fn kind(self) -> u32 {
-        self.0.get() & 7
-    }
-
     /// Whether the step depends on the frame's `rbp`.
     #[inline(always)]
     pub(crate) fn reads_fp(self, _: Registers) -> bool {
@@ -118,11 +98,11 @@ impl Rule {
 
     #[inline(always)]
     pub(crate) fn step(self, frame: Registers, stack: &mut impl StackMemory) -> Step {
-        let size = u64::from(self.0.get() >> 12) * 8;
+        let size = u64::from(self.bits() >> 12) * 8;
         let caller = match self.kind() {
             kind @ (FROM_SP | FROM_FP | NO_TABLE) => {
                 let cfa = if kind == FROM_SP { frame.sp } else { frame.fp }.wrapping_add(size);
-                let fp_offset = u64::from(self.0.get() >> 3 & 0x1ff) * 8;
+                let fp_offset = u64::from(self.bits() >> 3 & 0x1ff) * 8;
                 leave(frame, cfa, if fp_offset == 0 { 0 } else { cfa.wrapping_sub(fp_offset) }, stack)
             }
             OUTERMOST => return Step::Outermost,
