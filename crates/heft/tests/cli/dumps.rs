@@ -147,6 +147,16 @@ fn mappings_are_dumped_and_logged_on_request() {
 }
 
 #[test]
+fn a_mapping_that_is_copied_counts_only_if_the_original_does() {
+    let folder = Folder::with("copied_mappings.c");
+    folder.run(&format!("{PRELOAD} HEAP_PROFILE_ONLY_MMAP=true HEAPPROFILE=p ./copied_mappings")).succeeds();
+    folder.record("--only heap ./copied_mappings");
+    for table in [table(&folder, "p.0001.heap"), folder.table("--metric mapped")] {
+        assert_eq!([table.total("of_memory"), table.total("of_file")], [2 * 65536, 0], "{}", table.0);
+    }
+}
+
+#[test]
 fn the_real_jeprof_gets_the_right_figures() {
     if !has("jeprof libmimalloc.so") {
         return;

@@ -9,7 +9,7 @@ use crate::lock::Lock;
 use crate::thread::Thread;
 
 /// The owner of the tallies that count mappings.
-pub const OWNER: u32 = u32::MAX;
+const OWNER: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
 pub struct Range {
@@ -26,7 +26,14 @@ pub fn change(change: Mapping, site: &CallSite) {
         let (new, is_counted) = match change {
             Mapping::Map(new) => (new, true),
             Mapping::Unmap(old) => (old, false),
-            Mapping::RemapEnd { old, new, old_stays } => (new, old_stays || unmap(ranges, old)),
+            Mapping::RemapEnd { old, new, old_stays } => {
+                // A range that is not in the books is a file's, or older than the profile.
+                let is_counted = first_within(ranges, old).is_some();
+                if !old_stays {
+                    unmap(ranges, old);
+                }
+                (new, is_counted)
+            }
             Mapping::RemapBegin(_) | Mapping::RemapFailed => return,
         };
         unmap(ranges, new);
@@ -41,11 +48,16 @@ pub fn change(change: Mapping, site: &CallSite) {
     });
 }
 
-/// Returns whether anything was there. The count follows the number of pieces.
-fn unmap(ranges: &mut Buffer<Range>, [start, length]: [u64; 2]) -> bool {
-    let (end, mut was_mapped) = (start + length, false);
-    let mut index = ranges.partition_point(|range| range.end <= start);
-    while let Some(&range) = ranges.get(index).filter(|range| range.start < end && length > 0) {
+/// The first range that has a part in these bytes, and its index.
+fn first_within(ranges: &[Range], [start, length]: [u64; 2]) -> Option<(usize, Range)> {
+    let index = ranges.partition_point(|range| range.end <= start);
+    Some((index, *ranges.get(index).filter(|range| range.start < start + length && length > 0)?))
+}
+
+/// The count follows the number of pieces.
+fn unmap(ranges: &mut Buffer<Range>, [start, length]: [u64; 2]) {
+    let end = start + length;
+    while let Some((mut index, range)) = first_within(ranges, [start, length]) {
         ranges.remove(index);
         let rest = [Range { end: start, ..range }, Range { start: end, ..range }]
             .into_iter()
@@ -57,7 +69,5 @@ fn unmap(ranges: &mut Buffer<Range>, [start, length]: [u64; 2]) -> bool {
         }
         range.tally.count_allocated([pieces.saturating_sub(1), 0]);
         range.tally.count_freed([u64::from(pieces == 0), range.end.min(end) - range.start.max(start)]);
-        was_mapped = true;
     }
-    was_mapped
 }
