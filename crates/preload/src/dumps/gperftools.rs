@@ -20,6 +20,12 @@ use crate::{next, sys};
 const TAKEN: &core::ffi::CStr = c"HEFT_HEAPPROFILE_TAKEN";
 const HEAP_OWNER: u32 = 0;
 
+// The triggers of a dump, as indices. The last counts nanoseconds, and the others bytes.
+const ALLOCATED: usize = 0;
+const FREED: usize = 1;
+const IN_USE: usize = 2;
+const TIME: usize = 3;
+
 pub static FILES: Lock<Files> = Lock::new(Files {
     prefix: Text::new(),
     pid: 0,
@@ -35,7 +41,7 @@ static IS_QUIET: AtomicBool = AtomicBool::new(false);
 static RECORDS_HEAP: AtomicBool = AtomicBool::new(true);
 static RECORDS_MAPPINGS: AtomicBool = AtomicBool::new(false);
 static LOGS_MAPPINGS: AtomicBool = AtomicBool::new(false);
-/// A dump is due when the bytes allocated, the bytes freed, the bytes in use or the nanoseconds reach these.
+/// By trigger, the figure at which a dump is due.
 static DUE_AT: [AtomicU64; 4] = [const { AtomicU64::new(u64::MAX) }; 4];
 
 pub struct Files {
@@ -47,7 +53,7 @@ pub struct Files {
     last_number: u32,
     /// Numbers are passed over if they are taken, as by this pid's last program.
     keeps_old: bool,
-    /// In the order of [`DUE_AT`]. 0 is off.
+    /// By trigger. 0 is off.
     intervals: [u64; 4],
 }
 
@@ -201,7 +207,7 @@ fn begin(prefix: &[u8], keeps_old: bool) -> bool {
         LOGS_MAPPINGS.store(switch("HEAP_PROFILE_MMAP_LOG", false), Relaxed);
         IS_QUIET.store(number("PERFTOOLS_VERBOSE", 0) < 0, Relaxed);
         clear();
-        DUE_AT[2].store(0, Relaxed);
+        DUE_AT[IN_USE].store(0, Relaxed);
         files.rearm(0, 0);
         log(&[b"Starting tracking the heap"]);
         IS_RUNNING.store(true, Relaxed);
@@ -272,7 +278,7 @@ pub(super) fn allocated(thread: &Thread, address: usize, size: usize, site: &Cal
 /// The first trigger that has been reached.
 #[inline(always)]
 fn due(allocated: u64, freed: u64) -> Option<usize> {
-    let now = if DUE_AT[3].load(Relaxed) == u64::MAX { 0 } else { sys::monotonic_nanoseconds() };
+    let now = if DUE_AT[TIME].load(Relaxed) == u64::MAX { 0 } else { sys::monotonic_nanoseconds() };
     [allocated, freed, allocated - freed, now]
         .iter()
         .zip(&DUE_AT)
@@ -286,13 +292,13 @@ pub(super) fn dump_if_due() {
         let (allocated, freed) = books::totals();
         let [allocated_mb, freed_mb, used_mb] = [allocated, freed, allocated - freed].map(|bytes| bytes >> 20);
         let reason = match due(allocated, freed) {
-            Some(0) => {
+            Some(ALLOCATED) => {
                 formatted(format_args!("{allocated_mb} MB allocated cumulatively, {used_mb} MB currently in use"))
             }
-            Some(1) => formatted(format_args!("{freed_mb} MB freed cumulatively, {used_mb} MB currently in use")),
-            Some(2) => formatted(format_args!("{used_mb} MB currently in use")),
+            Some(FREED) => formatted(format_args!("{freed_mb} MB freed cumulatively, {used_mb} MB currently in use")),
+            Some(IN_USE) => formatted(format_args!("{used_mb} MB currently in use")),
             Some(_) => {
-                let last = DUE_AT[3].load(Relaxed) - files.intervals[3];
+                let last = DUE_AT[TIME].load(Relaxed) - files.intervals[TIME];
                 formatted(format_args!(
                     "{} sec since the last dump",
                     (sys::monotonic_nanoseconds() - last) / 1_000_000_000
@@ -316,7 +322,8 @@ impl Files {
         for (index, (base, interval)) in bases.into_iter().zip(self.intervals).enumerate() {
             let due_at = if interval == 0 { u64::MAX } else { base.saturating_add(interval) };
             // The mark for the bytes in use only ever rises.
-            DUE_AT[index].store(if index == 2 { due_at.max(DUE_AT[2].load(Relaxed)) } else { due_at }, Relaxed);
+            DUE_AT[index]
+                .store(if index == IN_USE { due_at.max(DUE_AT[IN_USE].load(Relaxed)) } else { due_at }, Relaxed);
         }
     }
 

@@ -1,9 +1,6 @@
 //! The arguments and the environment, from the stack: the first `malloc` can come before libc has set `environ`.
 
 use core::ffi::{CStr, c_char};
-use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-use crate::arch;
 
 unsafe extern "C" {
     /// Points at `argc`, which the argument and environment arrays follow.
@@ -54,20 +51,4 @@ pub fn initial_arguments() -> Strings<'static> {
 pub fn initial_environment() -> Strings<'static> {
     // SAFETY: the kernel lays the stack out so.
     unsafe { Strings::new(stack_end().add(*stack_end() + 2).cast()) }
-}
-
-static MAIN_THREAD: AtomicUsize = AtomicUsize::new(0);
-
-/// heft starts before a second thread can.
-pub fn note_main_thread() {
-    MAIN_THREAD.store(arch::thread_pointer(), Relaxed);
-}
-
-/// Whether this thread runs on the stack that the kernel made. The copy of another thread in a forked child does not.
-pub fn is_main_thread() -> bool {
-    if crate::IS_ATTACHED {
-        // Wrong for such a copy, whose stack is then only probed more often.
-        return arch::cached_tid() == crate::sys::pid();
-    }
-    MAIN_THREAD.load(Relaxed) == arch::thread_pointer()
 }
