@@ -13,9 +13,8 @@ use object::read::elf::{ElfFile64, ProgramHeader};
 use object::{NativeEndian as Native, Object, ObjectSymbol, ObjectSymbolTable, RelocationFlags, RelocationTarget, elf};
 use rustix::fs::{MemfdFlags, memfd_create};
 
-use super::{Loaded, Refusal};
+use super::{Loaded, PAGE, Refusal};
 
-const PAGE: u64 = 4096;
 /// By this name reports know the library's pages and frames as heft's.
 const FILE_NAME: &str = "libheft.so";
 

@@ -5,9 +5,8 @@
 use object::NativeEndian as Native;
 use object::elf::{self, FileHeader64, ProgramHeader64, Sym64};
 
-use super::{Memory, Refusal};
+use super::{Memory, PAGE, Refusal};
 
-const PAGE: u64 = 4096;
 /// Bounds every walk through the process's lists.
 const MAX_STEPS: u64 = 4096;
 /// Marks a version that only old programs bind to.

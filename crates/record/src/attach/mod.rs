@@ -34,6 +34,7 @@ use self::refusal::Refusal;
 use self::tracee::Tracee;
 use crate::shared::SharedMemory;
 
+const PAGE: u64 = 4096;
 /// How long to go on trying a process that is busy.
 const PATIENCE: Duration = Duration::from_secs(5);
 /// How long to look for a thread that is waiting, before taking one that runs.

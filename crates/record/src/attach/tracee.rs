@@ -8,11 +8,13 @@ use libc::{sock_filter, user_regs_struct as Registers};
 
 use super::{Refusal, calls};
 
-/// The kernel's own results, by which it knows to restart a call: always, unless a handler lacks `SA_RESTART`, unless
-/// any handler runs, and likewise but through `restart_syscall`.
+/// A result that programs never see. The kernel restarts the call.
 pub const ERESTARTNOINTR: i64 = -513;
+/// The same, unless a handler runs that lacks `SA_RESTART`.
 pub const ERESTARTSYS: i64 = -512;
+/// The same, unless any handler runs.
 pub const ERESTARTNOHAND: i64 = -514;
+/// As [`ERESTARTNOHAND`], but through `restart_syscall`, which keeps the deadline.
 pub const ERESTART_RESTARTBLOCK: i64 = -516;
 
 const PTRACE_SECCOMP_GET_FILTER: c_uint = 0x420c;
