@@ -81,13 +81,25 @@ struct ClassicArguments {
     arguments: Vec<OsString>,
 }
 
+/// heft may have been started with SIGCHLD ignored, and then no child could be waited for.
+fn keep_statuses_of_children() {
+    // SAFETY: no handler is installed.
+    unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
+}
+
 fn main() -> ExitCode {
     let mut words = std::env::args_os();
     let linked_tool = words.next().and_then(|path| Tool::named(Path::new(&path).file_name()?.to_str()?));
     if let Some(tool) = linked_tool {
+        keep_statuses_of_children();
         return heft_classic::run(tool, words.collect()).into();
     }
-    let result = match Arguments::parse().command {
+    let command = Arguments::parse().command;
+    // The recorder sees to that itself, since its command must start as heft did.
+    if !matches!(command, Command::Record(_)) {
+        keep_statuses_of_children();
+    }
+    let result = match command {
         Command::Jeprof(classic) => return heft_classic::run(Tool::Jeprof, classic.arguments).into(),
         Command::Pprof(classic) => return heft_classic::run(Tool::Pprof, classic.arguments).into(),
         Command::Lib(arguments) => library::run(arguments).map(|()| ExitCode::SUCCESS),

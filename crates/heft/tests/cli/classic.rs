@@ -156,6 +156,19 @@ fn a_remote_profile_is_fetched_named_and_kept() {
 }
 
 #[test]
+fn graphviz_is_waited_for_despite_an_ignored_sigchld() {
+    if !has("dot") {
+        return;
+    }
+    let folder = dumped();
+    folder.run("ln -s \"$(command -v heft)\" jeprof").succeeds();
+    for command in ["heft report --format pdf", "heft pprof --pdf inlined", "./jeprof --pdf inlined"] {
+        let finished = folder.run(&format!("env --ignore-signal=CHLD {command} p.0001.heap")).succeeds();
+        assert!(finished.stdout.starts_with("%PDF"), "{command}");
+    }
+}
+
+#[test]
 fn graphs_are_drawn_by_graphviz_and_svg_without_it() {
     let folder = dumped();
     std::fs::write(folder.path("odd"), "--- symbol\n0x10 a\"<b\\N&amp;\n---\nheap_v2/1\n@ 0x10\n t*: 1: 1000 [0: 0]\n")

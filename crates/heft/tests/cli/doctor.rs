@@ -42,6 +42,14 @@ fn an_ordinary_user_is_told_what_needs_sudo_or_a_package() {
 }
 
 #[test]
+fn an_ignored_sigchld_changes_no_answer() {
+    let folder = Folder::new();
+    let [plain, ignoring] =
+        ["", "env --ignore-signal=CHLD"].map(|before| folder.run(&format!("{before} heft doctor")).succeeds().stdout);
+    assert_eq!(plain, ignoring);
+}
+
+#[test]
 fn what_a_sandbox_forbids_is_found_by_trying_it() {
     let Some(folder) = folder(Level::Ebpf) else { return };
     let answer = folder.run("./without heft doctor").succeeds().stdout;
