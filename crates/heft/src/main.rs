@@ -13,6 +13,7 @@ mod record;
 #[cfg(test)]
 mod reference;
 mod report;
+mod small_file;
 mod status_line;
 mod symbolize;
 mod ui;
@@ -108,7 +109,7 @@ fn main() -> ExitCode {
         Command::Explain(arguments) => explain::run(arguments),
         Command::Check(arguments) => check::run(arguments),
         Command::Symbolize(arguments) => symbolize::run(arguments).map(|()| ExitCode::SUCCESS),
-        Command::Ui(arguments) => ui::run(arguments),
+        Command::Ui(arguments) => ui::run(arguments).map(|()| ExitCode::SUCCESS),
         Command::Doctor(arguments) => doctor::run(arguments).map(|()| ExitCode::SUCCESS),
         Command::Completions(script) => script.print(Arguments::command()).map(|()| ExitCode::SUCCESS),
         Command::Man(pages) => pages.write(Arguments::command()).map(|()| ExitCode::SUCCESS),

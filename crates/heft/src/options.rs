@@ -10,8 +10,9 @@ use heft_profile::query::{Filters, Moment, Selection};
 use heft_report::{Style, units};
 use regex::Regex;
 
-use crate::report::SUMMARY_ROWS;
 use crate::terminal::{self, progress};
+
+pub const SUMMARY_ROWS: usize = 5;
 
 #[derive(Args)]
 #[command(next_help_heading = "Selection")]
@@ -97,7 +98,7 @@ impl OutputOptions {
         as_text: fn(&T, usize, Style, &mut Output) -> io::Result<()>,
         as_json: fn(&T, usize, &mut Output) -> io::Result<()>,
     ) -> Result<()> {
-        let top = |default| Some(self.top.unwrap_or(default)).filter(|&top| top > 0).unwrap_or(usize::MAX);
+        let top = |default| rows_to_show(self.top, default);
         progress::write_to_stdout();
         let mut output = BufWriter::new(io::stdout().lock());
         let written = match self.format {
@@ -109,6 +110,11 @@ impl OutputOptions {
             result => result.context("cannot write the answer"),
         }
     }
+}
+
+/// For `--top` and for its default, 0 is all.
+pub fn rows_to_show(top: Option<usize>, default: usize) -> usize {
+    Some(top.unwrap_or(default)).filter(|&rows| rows > 0).unwrap_or(usize::MAX)
 }
 
 pub fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(

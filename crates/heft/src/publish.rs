@@ -1,20 +1,18 @@
 //! Serving and pushing the profile of a recording in progress.
 
-use std::fs::File;
-use std::io::Read;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use clap::Args;
 use heft_publish::{Destination, Endpoint, PushOptions, Pusher, Secret, Server, Source};
 use heft_report::units;
 
+use crate::small_file;
 use crate::terminal::say;
 
 const HEADING: &str = "Serving and pushing";
-const MAX_FILE_BYTES: u64 = 4 << 20;
 
 #[derive(Args)]
 #[group(id = "publishing")]
@@ -60,11 +58,7 @@ fn parse_interval(text: &str) -> Result<Duration, String> {
 }
 
 fn read_small(path: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
-    read.with_context(|| format!("cannot read {}", path.display()))?;
-    ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "{} is larger than 4 MiB", path.display());
-    Ok(bytes)
+    small_file::read(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// The variable is removed, so that the command does not inherit it.

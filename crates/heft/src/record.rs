@@ -12,9 +12,9 @@ use heft_record::{Error, FaultOptions, MAX_BUFFER, MAX_STACK_SAMPLE, MIN_BUFFER,
 use heft_report::{names, units};
 
 use crate::lookup::{LookupOptions, parse_directory};
-use crate::options::one_of;
+use crate::options::{SUMMARY_ROWS, one_of};
 use crate::status_line::StatusLine;
-use crate::{publish, report, symbolize, terminal, ui};
+use crate::{publish, symbolize, terminal, ui};
 
 const EXAMPLES: &str = "Examples:
   heft record -- ./server --port 8080
@@ -239,7 +239,7 @@ fn summarise(path: &Path, is_quiet: bool) -> anyhow::Result<()> {
     }
     let summary = Summary::new(&profile, &Selection::default(), &Filters::default())?;
     let mut text = b"\n".to_vec();
-    heft_report::summary::write(&summary, report::SUMMARY_ROWS, terminal::style_for(stderr()), &mut text)?;
+    heft_report::summary::write(&summary, SUMMARY_ROWS, terminal::style_for(stderr()), &mut text)?;
     text.push(b'\n');
     terminal::progress::end();
     _ = stderr().write_all(&text);

@@ -84,7 +84,7 @@ impl Observer for StatusLine {
             Place::Bottom(row) => {
                 draw(&format!("{SAVE_CURSOR}\x1b[{row}H{text:.width$}{CLEAR_TO_END}{RESTORE_CURSOR}"))
             }
-            Place::Inline => draw(&format!("\r{text}{CLEAR_TO_END}\r")),
+            Place::Inline => draw(&format!("\r{text:.width$}{CLEAR_TO_END}\r")),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, Stdio};
 use std::{env, thread};
 
 use anyhow::{Context, Result};
@@ -44,11 +44,11 @@ pub struct Arguments {
 }
 
 /// Serves one file, in a browser.
-pub fn open(file: &Path) -> Result<ExitCode> {
+pub fn open(file: &Path) -> Result<()> {
     run(Arguments { files: vec![file.into()], ..Arguments::default() })
 }
 
-pub fn run(Arguments { files, port, no_open, places, source_dir }: Arguments) -> Result<ExitCode> {
+pub fn run(Arguments { files, port, no_open, places, source_dir }: Arguments) -> Result<()> {
     let lookup = Lookup { source_directories: source_dir, ..places.lookup()? };
     begin_reading(&files);
     let server = Server::new(&files, lookup, port.unwrap_or(0))?;
@@ -59,8 +59,7 @@ pub fn run(Arguments { files, port, no_open, places, source_dir }: Arguments) ->
         let url = server.url_for_one_visit();
         thread::spawn(move || open_browser(&url));
     }
-    server.run()?;
-    Ok(ExitCode::SUCCESS)
+    Ok(server.run()?)
 }
 
 fn open_browser(url: &str) {

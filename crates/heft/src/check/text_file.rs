@@ -1,18 +1,14 @@
 //! Reading a file of settings, however an editor saved it.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
-const LARGEST: u64 = 4 << 20;
+use crate::small_file;
 
 /// Its lines all end in `\n`.
 pub fn read(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(LARGEST + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= LARGEST, "it is larger than 4 MiB");
+    let bytes = small_file::read(path)?;
     let text = decode(&bytes).filter(|text| !text.contains('\0')).context("it is not text in UTF-8 or UTF-16")?;
     // Text that is copied from a web page may have no-break spaces.
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " "))

@@ -14,7 +14,8 @@ use heft_report::{
 };
 use regex::Regex;
 
-use super::{Arguments, Format, SUMMARY_ROWS};
+use super::{Arguments, Format};
+use crate::options::SUMMARY_ROWS;
 use crate::terminal::{self, progress};
 
 const TABLE_ROWS: usize = 20;

@@ -16,10 +16,8 @@ use heft_report::{Style, units};
 use regex::Regex;
 
 use crate::lookup::{LookupOptions, parse_directory};
-use crate::options::{SelectionOptions, StackOptions, one_of, parse_moment};
+use crate::options::{SelectionOptions, StackOptions, one_of, parse_moment, rows_to_show};
 use crate::terminal::{self, progress};
-
-pub const SUMMARY_ROWS: usize = 5;
 
 const EXAMPLES: &str = "Examples:
   heft report run.heft                                      one screen
@@ -171,7 +169,7 @@ impl Arguments {
     }
 
     fn top(&self, default: usize) -> usize {
-        Some(self.top.unwrap_or(default)).filter(|&top| top > 0).unwrap_or(usize::MAX)
+        rows_to_show(self.top, default)
     }
 
     /// Called once there is something to write, so that a failed query leaves an earlier report alone.
