@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use crate::support::{Folder, Running, has, is_root, send, wait_until};
+use crate::support::{AS_NOBODY, Folder, Running, has, is_root, send, wait_until};
 
 /// Returns once the program has said that it is ready.
 pub fn start(folder: &Folder, command: &str) -> Running {
@@ -178,8 +178,10 @@ fn another_user_in_other_namespaces_with_no_files_is_attached_to() {
         return;
     }
     let folder = Folder::with("attach/obedient.c");
-    let inside = "mount -t tmpfs none /mnt && cp obedient /mnt && mount -t tmpfs none /proc && cd /mnt \
-                  && exec setpriv --reuid 65534 --regid 65534 --clear-groups ./obedient";
+    let inside = format!(
+        "mount -t tmpfs none /mnt && cp obedient /mnt && mount -t tmpfs none /proc && cd /mnt \
+         && exec {AS_NOBODY} ./obedient"
+    );
     let mut outer = start(&folder, &format!("unshare --mount --net --pid --fork sh -c '{inside}'"));
     let child = fs::read_to_string(format!("/proc/{0}/task/{0}/children", outer.pid())).unwrap();
     let heft = attach(&folder, child.trim().parse().unwrap(), "");
@@ -297,8 +299,7 @@ fn redis_answers_rightly_through_200_rounds() {
 #[test]
 #[ignore = "slow"]
 fn the_leak_of_a_running_service_is_found() {
-    let folder = Folder::new();
-    folder.run("g++ -O2 -g -o slow_leak \"$WORKLOADS/slow_leak.cpp\"").succeeds();
+    let folder = Folder::with_workload("g++ -O2", "slow_leak.cpp");
     let service = folder.start("./slow_leak 600");
     wait_until("it runs", || fs::read_link(format!("/proc/{}/exe", service.pid())).unwrap().ends_with("slow_leak"));
     // A program that is kept off the CPU for long really does stop growing, so such a run is made again.

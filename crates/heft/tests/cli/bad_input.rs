@@ -28,8 +28,7 @@ fn an_unwritable_output_stops_the_run_before_it_starts() {
 
 #[test]
 fn a_full_disk_is_reported_and_the_command_runs_on() {
-    let folder = Folder::new();
-    folder.run("gcc -O2 -o churn \"$WORKLOADS/churn.c\" -pthread").succeeds();
+    let folder = Folder::with_workload("gcc -O2", "churn.c");
     for (script, cause) in
         [("heft record -o /dev/full", "No space left"), ("ulimit -f 2048; heft record -o run.heft", "File too large")]
     {

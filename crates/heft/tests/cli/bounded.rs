@@ -43,8 +43,7 @@ fn a_file_opens_while_it_is_being_recorded_and_rewritten() {
 #[test]
 #[ignore = "slow"]
 fn a_leak_is_found_in_what_is_left_of_a_bounded_file() {
-    let folder = Folder::new();
-    folder.run("g++ -O2 -g -o slow_leak \"$WORKLOADS/slow_leak.cpp\"").succeeds();
+    let folder = Folder::with_workload("g++ -O2", "slow_leak.cpp");
     folder.record("--max-size 192K ./slow_leak 12").says("only totals");
     let finished = folder.run("heft explain growth run.heft --format json").succeeds();
     let answer: serde_json::Value = serde_json::from_str(&finished.stdout).unwrap();

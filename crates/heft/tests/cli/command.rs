@@ -4,7 +4,7 @@ use std::os::unix::process::CommandExt;
 
 use libc::{SIGCONT, SIGINT, SIGKILL, SIGSTOP, SIGTERM};
 
-use crate::support::{Folder, Running, has, is_root, send, wait_until};
+use crate::support::{AS_NOBODY, Folder, Running, has, is_root, send, wait_until};
 use crate::terminal::Screen;
 
 /// heft recording `service.c`, and the service's pid.
@@ -30,7 +30,7 @@ fn it_keeps_its_streams_and_its_status() {
 #[test]
 fn it_starts_with_the_signals_descriptors_and_limits_that_it_would_have_had() {
     let folder = Folder::new();
-    for before in ["", "trap '' INT PIPE HUP;", "ulimit -Sn 100; exec 7</dev/null;"] {
+    for before in ["", "trap '' INT PIPE HUP;", "env --ignore-signal=CHLD", "ulimit -Sn 100; exec 7</dev/null;"] {
         for probe in
             ["grep -E '^Sig(Ign|Blk|Cgt)|^Threads' /proc/self/status", "ls /proc/self/fd", "cat /proc/self/limits"]
         {
@@ -169,12 +169,7 @@ fn children_are_followed_into_other_users_and_namespaces() {
     }
     let folder = Folder::with("more/spawners.c");
     folder.run("chmod 755 .").succeeds();
-    for way in [
-        "setpriv --reuid 65534 --regid 65534 --clear-groups",
-        "unshare --net",
-        "unshare --pid --fork",
-        "unshare --pid --fork --mount-proc",
-    ] {
+    for way in [AS_NOBODY, "unshare --net", "unshare --pid --fork", "unshare --pid --fork --mount-proc"] {
         let finished = folder.record(&format!("-q {way} ./spawners 1000"));
         assert_eq!((folder.table("--metric live").own("keep_block"), &*finished.stderr), (1000, ""), "{way}");
     }
@@ -187,6 +182,6 @@ fn an_ordinary_user_needs_no_home_and_keeps_the_names_of_deleted_libraries() {
     }
     let folder = Folder::with("more/vanishing.c");
     folder.run("chmod 777 . && cp \"$(command -v heft)\" . && gcc -shared -fPIC -DPLUGIN=first_keep -o libfirst.so \"$PROGRAMS/more/plugin.c\"").succeeds();
-    folder.run("HOME=/nonexistent setpriv --reuid 65534 --regid 65534 --clear-groups ./heft record -o run.heft ./vanishing delete").succeeds();
+    folder.run(&format!("HOME=/nonexistent {AS_NOBODY} ./heft record -o run.heft ./vanishing delete")).succeeds();
     assert_eq!(folder.table("--metric live").own("first_keep"), 5000);
 }

@@ -13,15 +13,9 @@ fn names(rows: &Value) -> Vec<&str> {
     rows.as_array().unwrap().iter().map(|row| row["name"].as_str().unwrap()).collect()
 }
 
-fn with_workload(name: &str) -> Folder {
-    let folder = Folder::new();
-    folder.run(&format!("g++ -O1 -g -o {name} \"$WORKLOADS/{name}.cpp\"")).succeeds();
-    folder
-}
-
 #[test]
 fn the_slow_leak_comes_before_the_cache() {
-    let folder = with_workload("slow_leak");
+    let folder = Folder::with_workload("g++ -O1", "slow_leak.cpp");
     // A program that is kept off the CPU for long really does stop growing, so such a run is made again.
     let growth = (0..4).find_map(|_| {
         folder.record("--only heap -- ./slow_leak 3");
@@ -65,7 +59,7 @@ fn a_series_of_dumps_shows_growth_and_admits_its_limits() {
 
 #[test]
 fn churn_names_the_four_sites_and_what_reserving_saves() {
-    let folder = with_workload("short_lived");
+    let folder = Folder::with_workload("g++ -O1", "short_lived.cpp");
     folder.record("--only heap -- ./short_lived");
     let churn = explain(&folder, "churn run.heft");
     assert_eq!(names(&churn["short_lived"])[..4], ["grow_realloc", "grow_vector", "crossed_temps", "one_temp"]);

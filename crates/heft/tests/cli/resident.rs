@@ -41,19 +41,13 @@ impl Ledger {
     }
 }
 
-fn built(workload: &str) -> Folder {
-    let folder = Folder::new();
-    folder.run(&format!("gcc -O2 -g -pthread -o {workload} \"$WORKLOADS/{workload}.c\"")).succeeds();
-    folder
-}
-
 fn huge_pages_are(setting: &str) -> bool {
     std::fs::read_to_string("/sys/kernel/mm/transparent_hugepage/enabled").is_ok_and(|text| text.contains(setting))
 }
 
 #[test]
 fn the_gap_between_the_heap_and_rss_is_explained_without_any_tracing() {
-    let folder = built("rss_gap");
+    let folder = Folder::with_workload("gcc -O2", "rss_gap.c");
     folder.run("gcc -o without_perf \"$PROGRAMS/faults/without_perf.c\"").succeeds();
     folder.run("./without_perf heft record -o run.heft ./rss_gap 0").succeeds().says("page faults are not recorded");
     let ledger = Ledger::of(&folder, "--at end");
@@ -77,7 +71,7 @@ fn the_gap_between_the_heap_and_rss_is_explained_without_any_tracing() {
 #[ignore = "slow"]
 fn huge_pages_are_shown_as_the_cause() {
     assert!(!huge_pages_are("[never]"), "transparent huge pages are off");
-    let folder = built("rss_gap");
+    let folder = Folder::with_workload("gcc -O2", "rss_gap.c");
     folder.run("GLIBC_TUNABLES=glibc.malloc.hugetlb=1 heft record -o run.heft ./rss_gap 0").succeeds();
     let ledger = Ledger::of(&folder, "");
     let sparse = ledger.site("live", "sparse");

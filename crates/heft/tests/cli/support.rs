@@ -11,6 +11,8 @@ use serde_json::Value;
 pub const HEFT: &str = env!("CARGO_BIN_EXE_heft");
 pub const PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/programs");
 pub const WORKLOADS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../workloads");
+/// For root, the words that run a command as an ordinary user.
+pub const AS_NOBODY: &str = "setpriv --reuid 65534 --regid 65534 --clear-groups";
 
 /// Says that a test is skipped, which in CI is a failure.
 pub fn skip(reason: &str) {
@@ -148,13 +150,11 @@ impl Folder {
             skip("perf events are forbidden to ordinary users");
             return None;
         }
-        let mut folder = Self::on_disk();
-        folder
-            .run(&format!("chmod 777 . && gcc -O2 -g -w -pthread -o \"$(basename \"{source}\" .c)\" \"{source}\""))
-            .succeeds();
+        let mut folder = Self::on_disk().build("gcc -O2", source);
+        folder.run("chmod 777 .").succeeds();
         if level == Level::Perf && is_privileged {
             folder.run("cp \"$(command -v heft)\" .").succeeds();
-            folder.as_user = "setpriv --reuid 65534 --regid 65534 --clear-groups";
+            folder.as_user = AS_NOBODY;
         }
         Some(folder)
     }
@@ -166,10 +166,18 @@ impl Folder {
 
     /// A folder in which one of the programs has been built, under its own name.
     pub fn with(source: &str) -> Self {
-        let (folder, (name, language)) = (Self::new(), source.rsplit_once('.').unwrap());
-        let (compiler, name) = (if language == "c" { "gcc -O2" } else { "g++ -O0" }, name.rsplit('/').next().unwrap());
-        folder.run(&format!("{compiler} -g -w -pthread -o {name} \"$PROGRAMS/{source}\"")).succeeds();
-        folder
+        Self::new().build(if source.ends_with(".c") { "gcc -O2" } else { "g++ -O0" }, &format!("$PROGRAMS/{source}"))
+    }
+
+    /// The same, for one of the workloads.
+    pub fn with_workload(compiler: &str, source: &str) -> Self {
+        Self::new().build(compiler, &format!("$WORKLOADS/{source}"))
+    }
+
+    fn build(self, compiler: &str, source: &str) -> Self {
+        let name = Path::new(source).file_stem().unwrap().display();
+        self.run(&format!("{compiler} -g -w -pthread -o {name} \"{source}\"")).succeeds();
+        self
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

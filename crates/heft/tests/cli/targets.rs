@@ -3,15 +3,13 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 
+use crate::attach;
 use crate::support::{Folder, Level, Running, has, is_root, send, wait_until};
 
 /// A program that waits for a line, and heft once it is tracing that.
-fn attach(folder: &Folder, options: &str) -> (Running, Running) {
-    let mut program = folder.start(&format!("{} ./on_demand", folder.as_user));
-    assert_eq!(program.line(), "ready");
-    _ = fs::remove_file(folder.path("run.heft"));
-    let heft = folder.start(&format!("{} record -o run.heft {options} -p {}", folder.heft(), program.pid()));
-    wait_until("heft attaches", || fs::metadata(folder.path("run.heft")).is_ok_and(|file| file.len() > 0));
+fn start_traced(folder: &Folder, options: &str) -> (Running, Running) {
+    let program = attach::start(folder, &format!("{} ./on_demand", folder.as_user));
+    let heft = attach::attach(folder, program.pid(), options);
     (program, heft)
 }
 
@@ -19,7 +17,7 @@ fn attach(folder: &Folder, options: &str) -> (Running, Running) {
 fn a_running_process_is_traced_with_its_present_and_future_threads_until_it_exits() {
     for level in [Level::Ebpf, Level::Perf] {
         let Some(folder) = Folder::tracing(level, "$PROGRAMS/faults/on_demand.c") else { continue };
-        let (mut program, mut heft) = attach(&folder, "");
+        let (mut program, mut heft) = start_traced(&folder, "");
         program.feed("\n");
         assert_eq!((program.status(), heft.status()), (Some(0), Some(0)));
         let table = folder.table("--metric faults --by thread --focus '^touch$' --kind zero-fill");
@@ -37,7 +35,7 @@ fn a_running_process_is_traced_with_its_present_and_future_threads_until_it_exit
 fn a_signal_or_the_duration_ends_the_recording_and_not_the_process() {
     let Some(folder) = Folder::tracing(Level::Any, "$PROGRAMS/faults/on_demand.c") else { return };
     for options in ["", "--duration 50ms"] {
-        let (mut program, mut heft) = attach(&folder, options);
+        let (mut program, mut heft) = start_traced(&folder, options);
         if options.is_empty() {
             send(heft.pid(), libc::SIGINT);
         }
@@ -59,7 +57,7 @@ fn is_loaded(program: u32) -> bool {
 #[test]
 fn a_killed_recorder_leaves_nothing_in_the_kernel() {
     let Some(folder) = Folder::tracing(Level::Ebpf, "$PROGRAMS/faults/on_demand.c") else { return };
-    let (mut program, mut heft) = attach(&folder, "");
+    let (mut program, mut heft) = start_traced(&folder, "");
     let listed = folder.run(&format!("awk '/^prog_id/ {{ print $2 }}' /proc/{}/fdinfo/* | sort -u", heft.pid())).stdout;
     let programs: Vec<u32> = listed.lines().map(|id| id.parse().unwrap()).collect();
     assert!(programs.len() >= 4 && programs.iter().all(|&id| is_loaded(id)), "{programs:?}");

@@ -1,9 +1,6 @@
 //! A recorder that is root does nothing for a program that the program's user could not, and other users get nothing.
 
-use crate::support::{Folder, is_root};
-
-const AS_NOBODY: &str = "setpriv --reuid 65534 --regid 65534 --clear-groups";
-const AS_ANOTHER: &str = "setpriv --reuid 65533 --regid 65533 --clear-groups";
+use crate::support::{AS_NOBODY, Folder, is_root};
 
 #[test]
 fn root_opens_no_file_and_looks_into_no_process_on_a_programs_word() {
@@ -62,7 +59,8 @@ fn other_users_reach_neither_the_memory_nor_the_socket_nor_the_library() {
         let variable = |name: &str| environment.split('\0').find_map(|entry| entry.strip_prefix(name)).unwrap();
         let (library, address) = (variable("LD_PRELOAD="), variable("HEFT_RECORDER="));
         let [name, token, memory] = address.split(',').collect::<Vec<_>>()[..] else { panic!("{address}") };
-        let as_another = |command: String| folder.run(&format!("{AS_ANOTHER} sh -c '{command}'"));
+        let another = AS_NOBODY.replace("65534", "65533");
+        let as_another = |command: String| folder.run(&format!("{another} sh -c '{command}'"));
 
         as_another(format!("cat /proc/{pid}/environ")).says("Permission denied");
         as_another(format!("head -c1 {memory}")).says("Permission denied");
