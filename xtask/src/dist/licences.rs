@@ -3,16 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::shell::workspace;
+use crate::shell::cargo_at;
 
 fn cargo(words: &str) -> Result<String> {
-    let mut cargo = Command::new(env!("CARGO"));
-    let output = cargo.args(words.split(' ')).current_dir(workspace()).stderr(Stdio::inherit()).output()?;
+    let output = cargo_at(env!("CARGO").as_ref()).args(words.split(' ')).stderr(Stdio::inherit()).output()?;
     ensure!(output.status.success(), "`cargo {words}` failed");
     Ok(String::from_utf8(output.stdout)?)
 }

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use crate::vm::results::{COMMON_KINDS, Check, Results, perf_kinds, rows};
+use crate::vm::results::{COMMON_KINDS, Check, Results, perf_kinds, rows, total};
 
 pub const ALL: &[(&str, Check)] = &[
     ("every kind, with eBPF", ebpf_kinds),
@@ -71,10 +71,7 @@ fn record_page(results: &Results<'_>) -> Result<()> {
 fn out_of_memory(results: &Results<'_>) -> Result<()> {
     results.says("out_of_memory", &["Killed by SIGKILL", "OOM killer", "status 137"])?;
     let table = results.json("report", "out_of_memory", "--metric resident --at peak")?;
-    let rows = table["rows"].as_array().into_iter().flatten();
-    let mebibytes = |name: &str| {
-        rows.clone().find(|row| row["name"] == name).and_then(|row| row["total"].as_i64()).unwrap_or(0) >> 20
-    };
+    let mebibytes = |name: &str| total(&table, name) >> 20;
     // The cgroup's 300 MiB leave about 135 for the last block. A snapshot that is read among faults misses some.
     let expected = [("load_index", 99..101), ("map_spill", 56..65), ("decode_request", 100..140)];
     ensure!(expected.iter().all(|(name, range)| range.contains(&mebibytes(name))), "{table}");
