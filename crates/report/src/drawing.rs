@@ -11,12 +11,12 @@ const GROWTH: [u8; 3] = [0xc6, 0x28, 0x1c];
 const SHRINKAGE: [u8; 3] = [0x14, 0x62, 0xc4];
 
 pub struct Drawing {
-    pub legend: Vec<String>,
-    pub boxes: Vec<Shape>,
-    pub arrows: Vec<Arrow>,
+    pub(crate) legend: Vec<String>,
+    pub(crate) boxes: Vec<Shape>,
+    pub(crate) arrows: Vec<Arrow>,
 }
 
-pub struct Shape {
+pub(crate) struct Shape {
     pub lines: Vec<String>,
     /// The name in full.
     pub tooltip: String,
@@ -25,7 +25,7 @@ pub struct Shape {
     pub fill: [u8; 3],
 }
 
-pub struct Arrow {
+pub(crate) struct Arrow {
     pub from: usize,
     pub to: usize,
     pub label: String,

@@ -88,7 +88,7 @@ fn write_line(value: &impl Serialize, output: &mut impl Write) -> io::Result<()>
 }
 
 /// An object's fields, followed by those that say how far to trust it.
-pub fn write_with_quality(fields: &impl Serialize, quality: &Quality, output: &mut impl Write) -> io::Result<()> {
+pub(crate) fn write_with_quality(fields: &impl Serialize, quality: &Quality, output: &mut impl Write) -> io::Result<()> {
     #[derive(Serialize)]
     struct Both<'a, T> {
         #[serde(flatten)]
@@ -100,7 +100,7 @@ pub fn write_with_quality(fields: &impl Serialize, quality: &Quality, output: &m
 }
 
 /// Who a site is. The caller adds its figures.
-pub fn site_fields(site: &SiteRow) -> Value {
+pub(crate) fn site_fields(site: &SiteRow) -> Value {
     let (file, line) = site.source.clone().unzip();
     json!({ "name": site.function, "file": file, "line": line, "library": site.library, "via": site.wrapper })
 }

@@ -27,14 +27,19 @@ pub fn shell_word(word: &str) -> Cow<'_, str> {
     }
 }
 
+/// A command as it must be typed into a shell.
+pub fn shell_line(words: &[String]) -> String {
+    words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ")
+}
+
 /// A source file's name, with its directory where the name alone says little.
-pub fn short_path(path: &str) -> &str {
+pub(crate) fn short_path(path: &str) -> &str {
     let is_common = ["/mod.rs", "/lib.rs", "/main.rs"].iter().any(|name| path.contains(name));
     path.rmatch_indices('/').nth(usize::from(is_common)).map_or(path, |(at, _)| &path[at + 1..])
 }
 
 /// Drops directories, then template arguments from the innermost out, until the name fits or none are left.
-pub fn shorten(name: &str, room: usize) -> String {
+pub(crate) fn shorten(name: &str, room: usize) -> String {
     let fits = |name: &String| name.chars().count() <= room;
     if name.chars().count() <= room {
         return name.into();
@@ -73,7 +78,7 @@ fn collapse(name: &str, kept: usize) -> String {
 }
 
 /// Cuts the middle out of text that is too long.
-pub fn elide(text: &str, room: usize) -> String {
+pub(crate) fn elide(text: &str, room: usize) -> String {
     let length = text.chars().count();
     if length <= room {
         return text.into();

@@ -14,7 +14,7 @@ const SIGNALS: [&str; 16] = [
     "TERM",
 ];
 
-/// How a run ended, to follow its command in a sentence.
+/// How a run ended, as the start of a sentence.
 pub(crate) fn outcome(ending: Option<Ending>) -> String {
     match ending {
         Some(Ending::Exited { status }) => format!("Exited with status {status}"),
@@ -55,7 +55,7 @@ fn fault_figures(faults: &FaultSummary) -> String {
 /// `top` is the most sites in each section.
 pub fn write(summary: &Summary, top: usize, style: Style, output: &mut impl Write) -> io::Result<()> {
     let run = &summary.run;
-    let command = run.command.iter().map(|word| names::shell_word(word)).collect::<Vec<_>>().join(" ");
+    let command = names::shell_line(&run.command);
     writeln!(output, "{}", style.bold(&names::elide(&command, style.width.unwrap_or(200))))?;
     let has_ended = run.ending == Some(Ending::Stopped) && summary.have_all_ended && summary.processes > 0;
     let outcome = if has_ended { "Ended".into() } else { outcome(run.ending) };
@@ -117,11 +117,7 @@ pub fn write(summary: &Summary, top: usize, style: Style, output: &mut impl Writ
     }
     let shown = || sections.iter().flat_map(|&(_, _, section, _, top)| section.sites.iter().take(top));
     let source_width = shown().map(|site| source(site).chars().count()).max().unwrap_or(0);
-    let name = |site: &SiteRow| {
-        let via =
-            site.wrapper.as_ref().map(|wrapper| format!(" via {}", names::shorten(wrapper, 0))).unwrap_or_default();
-        style.fit(&format!("{}{via}", site.function), FIGURES_WIDTH + source_width + 2)
-    };
+    let name = |site: &SiteRow| style.fit(&site_name(site), FIGURES_WIDTH + source_width + 2);
     let name_width = shown().map(|site| name(site).chars().count()).max().unwrap_or(0);
     for (heading, figures, section, unit, top) in &sections {
         writeln!(output, "\n{} {figures}", style.bold(&format!("{heading}:")))?;
@@ -133,6 +129,12 @@ pub fn write(summary: &Summary, top: usize, style: Style, output: &mut impl Writ
         }
     }
     Ok(())
+}
+
+/// `function`, or `function via wrapper`.
+pub(crate) fn site_name(site: &SiteRow) -> String {
+    let via = site.wrapper.as_ref().map(|wrapper| format!(" via {}", names::shorten(wrapper, 0)));
+    format!("{}{}", site.function, via.unwrap_or_default())
 }
 
 /// The file and line, or failing that the library.

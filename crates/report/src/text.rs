@@ -47,6 +47,7 @@ fn title(table: &Table) -> String {
     format!("{what}{kinds}{when}{change}")
 }
 
+/// A figure, with a `+` in a difference.
 pub(crate) fn signed(table: &Table, value: i64) -> String {
     format!("{}{}", if table.is_difference && value > 0 { "+" } else { "" }, units::value(value, table.query.unit))
 }

@@ -7,7 +7,7 @@ use heft_profile::query::SiteRow;
 use heft_profile::query::evidence::CallPath;
 use serde_json::Value;
 
-use crate::summary::source;
+use crate::summary::{site_name, source};
 use crate::{Style, json, names, units};
 
 const WIDEST_PARAGRAPH: usize = 116;
@@ -43,9 +43,8 @@ pub(super) fn mention(site: &SiteRow) -> String {
 
 /// `function via wrapper  file:line`, for a line of which `used` columns are taken.
 pub(super) fn site_line(site: &SiteRow, used: usize, style: Style) -> String {
-    let via = site.wrapper.as_ref().map(|wrapper| format!(" via {}", names::shorten(wrapper, 0))).unwrap_or_default();
     let source = source(site);
-    let name = style.fit(&format!("{}{via}", site.function), used + source.chars().count() + 2);
+    let name = style.fit(&site_name(site), used + source.chars().count() + 2);
     if source.is_empty() { style.bold(&name) } else { format!("{}  {}", style.bold(&name), style.faint(&source)) }
 }
 

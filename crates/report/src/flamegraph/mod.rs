@@ -6,7 +6,7 @@ use heft_profile::query::Table;
 use heft_profile::query::export::{Flame, FlameBox};
 
 use crate::markup::escape;
-use crate::{names, text, units};
+use crate::{names, text};
 
 pub(crate) const STYLE: &str = include_str!("style.css");
 pub(crate) const SCRIPT: &str = include_str!("zoom.js");
@@ -43,17 +43,12 @@ fn height(flame: &Flame) -> usize {
     ROW * flame.0.iter().map(|frame| frame.depth + 1).max().unwrap_or(0)
 }
 
-/// With a `+` in a difference.
-pub(crate) fn figure(table: &Table, value: i64) -> String {
-    format!("{}{}", if table.is_difference && value > 0 { "+" } else { "" }, units::value(value, table.query.unit))
-}
-
 /// Each box is an `svg` of its own, which clips its label at any zoom.
 pub(crate) fn write_boxes(table: &Table, flame: &Flame, placing: &str, output: &mut impl Write) -> io::Result<()> {
     writeln!(output, r#"<svg class="flame" {placing} height="{}">"#, height(flame))?;
     for frame in &flame.0 {
         let (x, y, width, fill) = (100.0 * frame.start, ROW * frame.depth, 100.0 * frame.width, fill(table, frame));
-        let [total, own] = [frame.total, frame.own].map(|value| figure(table, value));
+        let [total, own] = [frame.total, frame.own].map(|value| text::signed(table, value));
         let class = if frame.width < LEAST_LABELLED_WIDTH { r#" class="narrow""# } else { "" };
         let label = escape(&label(&frame.name, (frame.width * WIDTH as f64 / CHARACTER_WIDTH) as usize));
         write!(output, r#"<svg x="{x:.4}%" y="{y}" width="{width:.4}%" height="{ROW}"{class}>"#)?;

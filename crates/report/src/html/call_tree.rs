@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use heft_profile::query::Table;
 use heft_profile::query::export::{Flame, FlameBox};
 
-use crate::flamegraph::figure;
 use crate::markup::escape;
 use crate::names;
+use crate::text::signed;
 
 /// Narrower branches start folded.
 const LEAST_OPEN_WIDTH: f64 = 0.05;
@@ -35,8 +35,8 @@ pub(super) fn write(table: &Table, flame: &Flame, output: &mut impl Write) -> io
 }
 
 fn cells(table: &Table, frame: &FlameBox, indent: usize) -> String {
-    let own = if frame.own == 0 { String::new() } else { figure(table, frame.own) };
-    let (total, share) = (figure(table, frame.total), 100.0 * frame.width);
+    let own = if frame.own == 0 { String::new() } else { signed(table, frame.own) };
+    let (total, share) = (signed(table, frame.total), 100.0 * frame.width);
     let name = escape(&names::shorten(&frame.name, NAME_ROOM));
     format!(r#"<i>{total}</i><i>{share:.1}%</i><i>{own}</i><span style="margin-left:{indent}em">{name}</span>"#)
 }

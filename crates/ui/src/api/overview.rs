@@ -2,7 +2,7 @@
 
 use heft_profile::FaultKind;
 use heft_profile::query::{Metric, Quality};
-use heft_report::names::shell_word;
+use heft_report::names::shell_line;
 use serde_json::{Value, json};
 
 use crate::shelf::{Recording, RecordingId};
@@ -26,7 +26,7 @@ fn recording((id, Recording { name, indexed, growing, .. }): (RecordingId, Recor
     json!({
         "id": id,
         "name": name,
-        "command": run.command.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" "),
+        "command": shell_line(&run.command),
         "duration": run.duration.as_nanos() as u64,
         "metrics": Metric::ALL.into_iter().filter(holds).map(Metric::name).collect::<Value>(),
         "kinds": FaultKind::ALL.into_iter().filter(has_kind).map(FaultKind::name).collect::<Value>(),

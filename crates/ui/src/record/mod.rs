@@ -11,7 +11,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use axum::http::StatusCode;
-use heft_report::names::shell_word;
+use heft_report::names::shell_line;
 pub use processes::processes;
 use serde_json::{Value, json};
 
@@ -40,7 +40,7 @@ fn exists(path: impl AsRef<Path>) -> bool {
 }
 
 fn command_line(arguments: &[String]) -> String {
-    arguments.iter().fold("heft".into(), |line, word| format!("{line} {}", shell_word(word)))
+    format!("heft {}", shell_line(arguments))
 }
 
 pub fn defaults() -> Value {
