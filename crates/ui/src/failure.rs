@@ -1,5 +1,7 @@
 //! Why a request got no answer, in words for the page.
 
+use std::io;
+
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use heft_profile::query::QueryError;
@@ -26,6 +28,13 @@ impl Failure {
 
 impl From<QueryError> for Failure {
     fn from(error: QueryError) -> Self {
+        Self::bad_input(error.to_string())
+    }
+}
+
+/// Of writing an answer.
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
         Self::bad_input(error.to_string())
     }
 }

@@ -10,6 +10,7 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use rustix::rand::{GetRandomFlags, getrandom};
+use subtle::ConstantTimeEq;
 
 use crate::App;
 use crate::failure::Failure;
@@ -42,8 +43,7 @@ fn secret() -> io::Result<String> {
 
 /// Takes as long for a near miss as for a far one.
 fn is_same(secret: &str, guess: &str) -> bool {
-    let difference = secret.bytes().zip(guess.bytes()).fold(0, |sum, (a, b)| std::hint::black_box(sum | (a ^ b)));
-    secret.len() == guess.len() && difference == 0
+    secret.as_bytes().ct_eq(guess.as_bytes()).into()
 }
 
 /// Any port will do, because one that is forwarded through SSH may have another number.

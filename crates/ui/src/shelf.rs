@@ -121,7 +121,7 @@ impl Shelf {
         has_changed
     }
 
-    /// Closes what was read from a file that is about to be overwritten.
+    /// Closes what was read from a file that has been recorded over.
     pub fn close_file(&self, path: &Path) {
         let file = identity(path);
         for slot in lock(&self.recordings).iter_mut() {

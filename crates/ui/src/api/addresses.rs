@@ -8,7 +8,6 @@ use heft_report::csv::cell;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Written;
 use super::scope::Scope;
 use crate::App;
 use crate::failure::Failure;
@@ -78,13 +77,13 @@ pub fn plot(app: &App, question: PlotQuestion) -> Result<Value, Failure> {
     }))
 }
 
-pub fn write_csv(app: &App, AreasQuestion { scope }: AreasQuestion, output: &mut impl Write) -> Written {
+pub fn write_csv(app: &App, AreasQuestion { scope }: AreasQuestion, output: &mut impl Write) -> Result<(), Failure> {
     let areas = named_areas(app, &scope)?;
-    Ok(writeln!(output, "mapping,process,lowest,highest,count,total_ns").and_then(|()| {
-        areas.iter().try_for_each(|(name, process, area)| {
-            let (name, process, pages) = (cell(name), cell(process), area.pages());
-            let Area { count, nanoseconds, .. } = area;
-            writeln!(output, "{name},{process},{:#x},{:#x},{count},{nanoseconds}", pages.start(), pages.end())
-        })
-    }))
+    writeln!(output, "mapping,process,lowest,highest,count,total_ns")?;
+    for (name, process, area) in &areas {
+        let (name, process, pages) = (cell(name), cell(process), area.pages());
+        let Area { count, nanoseconds, .. } = area;
+        writeln!(output, "{name},{process},{:#x},{:#x},{count},{nanoseconds}", pages.start(), pages.end())?;
+    }
+    Ok(())
 }

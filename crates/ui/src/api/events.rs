@@ -8,7 +8,6 @@ use heft_profile::{Fault, ProcessId, Profile, ThreadId};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Written;
 use super::scope::{Kind, Rows, Scope};
 use crate::App;
 use crate::failure::Failure;
@@ -91,7 +90,10 @@ pub fn page(app: &App, question: Question) -> Result<Value, Failure> {
 }
 
 fn stack(frames: Vec<SourceFrame<'_>>) -> Value {
-    let frame = |SourceFrame { function, library, source, is_system }| json!({ "name": function, "library": library, "source": source, "isSystem": is_system });
+    let frame = |frame: SourceFrame<'_>| {
+        let SourceFrame { function, library, source, is_system } = frame;
+        json!({ "name": function, "library": library, "source": source, "isSystem": is_system })
+    };
     frames.into_iter().map(frame).collect()
 }
 
@@ -107,7 +109,7 @@ pub fn details(app: &App, DetailsQuestion { recording, id }: DetailsQuestion) ->
     }))
 }
 
-pub fn write_csv(app: &App, question: Question, output: &mut impl Write) -> Written {
+pub fn write_csv(app: &App, question: Question, output: &mut impl Write) -> Result<(), Failure> {
     let indexed = app.shelf.get(question.scope.recording)?;
-    Ok(heft_report::events::write_csv(&question.faults(&indexed.profile)?, usize::MAX, output))
+    Ok(heft_report::events::write_csv(&question.faults(&indexed.profile)?, usize::MAX, output)?)
 }

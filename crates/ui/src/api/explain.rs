@@ -37,7 +37,7 @@ impl Question {
 /// The terminal prints notes beside the JSON, and the page needs them in it.
 fn with_notes(quality: &Quality, write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> Result<Value, Failure> {
     let mut text = Vec::new();
-    write(&mut text).map_err(|cause| Failure::bad_input(cause.to_string()))?;
+    write(&mut text)?;
     let mut fields: Value = serde_json::from_slice(&text)?;
     fields["notes"] = quality.notes.clone().into();
     Ok(fields)
@@ -58,8 +58,7 @@ pub fn growth(app: &App, question: Question) -> Result<Value, Failure> {
 
 pub fn churn(app: &App, question: Question) -> Result<Value, Failure> {
     let indexed = app.shelf.get(question.scope.recording)?;
-    let selection = Selection { kinds: Vec::new(), ..question.scope.selection() };
-    let answer = Churn::new(&indexed.profile, &selection, &question.filters())?;
+    let answer = Churn::new(&indexed.profile, &question.scope.selection(), &question.filters())?;
     with_notes(&answer.quality, |text| churn::write_json(&answer, MOST_SITES, text))
 }
 

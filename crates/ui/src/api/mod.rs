@@ -12,7 +12,7 @@ mod tree;
 mod tree_csv;
 mod tree_question;
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
@@ -50,7 +50,7 @@ pub fn answer(app: &Arc<App>, name: &str, question: &[u8]) -> Result<Value, Fail
         "owners" => explain::owners(app, parse(question)?),
         "open-upload" => upload::open(app, parse(question)?),
         "record-defaults" => Ok(record::defaults()),
-        "record-preview" => record::preview(&parse(question)?),
+        "record-preview" => Ok(record::preview(&parse(question)?)),
         "record-start" => record::start(app, &parse(question)?),
         "record-status" => Ok(app.recorder.status()),
         "record-stop" => Ok(app.recorder.stop()),
@@ -60,19 +60,16 @@ pub fn answer(app: &Arc<App>, name: &str, question: &[u8]) -> Result<Value, Fail
 }
 
 pub fn write_csv(app: &App, name: &str, question: &[u8], output: &mut impl Write) -> Result<(), Failure> {
-    let written = match name {
+    match name {
         "statistics" => statistics::write_csv(app, parse(question)?, output),
         "events" => events::write_csv(app, parse(question)?, output),
         "areas" => addresses::write_csv(app, parse(question)?, output),
         "tree" => tree_csv::write_tree(app, parse(question)?, output),
         "functions" => tree_csv::write_functions(app, parse(question)?, output),
         _ => Err(Failure::not_found(format!("heft has no table named {name:?}"))),
-    };
-    written?.and_then(|()| output.flush()).map_err(|cause| Failure::bad_input(cause.to_string()))
+    }?;
+    Ok(output.flush()?)
 }
-
-/// The question may fail, and then the writing.
-type Written = Result<io::Result<()>, Failure>;
 
 fn parse<T: DeserializeOwned>(question: &[u8]) -> Result<T, Failure> {
     Ok(from_slice(question)?)

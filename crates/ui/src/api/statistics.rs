@@ -6,7 +6,6 @@ use heft_profile::query::{Nesting, Statistics, Subject};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Written;
 use super::scope::Scope;
 use crate::App;
 use crate::failure::Failure;
@@ -44,6 +43,6 @@ pub fn statistics(app: &App, question: Question) -> Result<Value, Failure> {
     Ok(node(&question.run(app, false)?))
 }
 
-pub fn write_csv(app: &App, question: Question, output: &mut impl Write) -> Written {
-    Ok(heft_report::statistics::write_csv(&question.run(app, true)?, usize::MAX, output))
+pub fn write_csv(app: &App, question: Question, output: &mut impl Write) -> Result<(), Failure> {
+    Ok(heft_report::statistics::write_csv(&question.run(app, true)?, usize::MAX, output)?)
 }

@@ -5,9 +5,9 @@ use std::io::Write;
 use heft_profile::query::browse::{Line, Tree};
 use heft_report::csv::cell;
 
-use super::Written;
 use super::tree::Question;
 use crate::App;
+use crate::failure::Failure;
 
 fn heading(tree: &Tree) -> String {
     let unit = tree.unit().name();
@@ -29,18 +29,18 @@ fn cells(Line { name, library, own, total, .. }: &Line, is_comparison: bool) -> 
 }
 
 /// Every row, each before its children.
-pub fn write_tree(app: &App, question: Question, output: &mut impl Write) -> Written {
+pub fn write_tree(app: &App, question: Question, output: &mut impl Write) -> Result<(), Failure> {
     // A tree of its own, so that a slow download holds up no other question.
     let mut tree = question.tree.build(app)?;
     let is_comparison = tree.is_comparison();
-    Ok(writeln!(output, "depth,{}", heading(&tree))
-        .and_then(|()| tree.each_row(|row| writeln!(output, "{},{}", row.depth, cells(&row.line, is_comparison)))))
+    writeln!(output, "depth,{}", heading(&tree))?;
+    Ok(tree.each_row(|row| writeln!(output, "{},{}", row.depth, cells(&row.line, is_comparison)))?)
 }
 
-pub fn write_functions(app: &App, question: Question, output: &mut impl Write) -> Written {
+pub fn write_functions(app: &App, question: Question, output: &mut impl Write) -> Result<(), Failure> {
     let lines = question.tree.with_tree(app, |tree| {
         let rows = tree.functions(question.sort, question.descending);
         Vec::from_iter([heading(tree)].into_iter().chain(rows.iter().map(|row| cells(row, tree.is_comparison()))))
     })?;
-    Ok(lines.iter().try_for_each(|line| writeln!(output, "{line}")))
+    Ok(lines.iter().try_for_each(|line| writeln!(output, "{line}"))?)
 }

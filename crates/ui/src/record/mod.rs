@@ -53,11 +53,11 @@ pub fn defaults() -> Value {
 }
 
 /// Settings that are not complete yet are no failure.
-pub fn preview(settings: &Settings) -> Result<Value, Failure> {
-    Ok(match settings.arguments() {
+pub fn preview(settings: &Settings) -> Value {
+    match settings.arguments() {
         Ok(arguments) => json!({ "line": command_line(&arguments) }),
         Err(problem) => json!({ "problem": problem }),
-    })
+    }
 }
 
 /// Takes the output's name, so that no file can appear there between the check and the recording. Returns whether
