@@ -43,17 +43,34 @@ struct Worker {
     /// Where the last profile ended.
     until: Duration,
     counts: Arc<Counts>,
-    /// The last things said of making and of sending, so that a lasting fault is said once.
-    complaints: [Option<String>; 2],
+    of_making: Complaint,
+    of_sending: Complaint,
     say: Say,
+}
+
+/// The last thing said of some work, so that a lasting fault is said once.
+#[derive(Default)]
+struct Complaint(Option<String>);
+
+impl Complaint {
+    fn raise(&mut self, message: String, say: Say) {
+        if self.0.as_ref() != Some(&message) {
+            say(self.0.insert(message));
+        }
+    }
+
+    /// Returns whether there was one.
+    fn withdraw(&mut self) -> bool {
+        self.0.take().is_some()
+    }
 }
 
 impl Pusher {
     pub fn start(destination: Destination, source: Source, interval: Duration, say: Say) -> io::Result<Self> {
         let ((stop, stopped), (finishing, done)) = (channel(), channel());
         let (url, counts) = (destination.url.clone(), Arc::<Counts>::default());
-        let (queue, until, complaints) = Default::default();
-        let worker = Worker { source, destination, queue, until, counts: counts.clone(), complaints, say };
+        let (queue, until, of_making, of_sending) = Default::default();
+        let worker = Worker { source, destination, queue, until, counts: counts.clone(), of_making, of_sending, say };
         crate::spawn("heft-push", move || {
             worker.run(interval, &stopped);
             drop(finishing);
@@ -98,12 +115,6 @@ impl Worker {
         while self.send() {}
     }
 
-    fn complain(&mut self, topic: usize, message: String) {
-        if self.complaints[topic].as_ref() != Some(&message) {
-            (self.say)(self.complaints[topic].insert(message));
-        }
-    }
-
     fn make(&mut self) {
         match self.next_parcel() {
             Ok(parcel) => {
@@ -111,7 +122,7 @@ impl Worker {
                 self.queue.add(parcel);
             }
             Err(Error::NotYet) => {}
-            Err(error) => self.complain(0, format!("warning: a profile is not pushed: {error}")),
+            Err(error) => self.of_making.raise(format!("warning: a profile is not pushed: {error}"), self.say),
         }
     }
 
@@ -123,7 +134,8 @@ impl Worker {
         let mut from = self.until;
         if !from.is_zero() && from < reading.detail_from() {
             from = reading.detail_from();
-            self.complain(0, "warning: --max-size dropped allocations before they were pushed; raise it".into());
+            let message = "warning: --max-size dropped allocations before they were pushed; raise it";
+            self.of_making.raise(message.into(), self.say);
         }
         let profile = to_pprof(&reading.heap([Some(from), None], reading.time)?, Metric::Live);
         self.until = reading.time;
@@ -136,11 +148,11 @@ impl Worker {
         let Some(outcome) = self.queue.send_one(|parcel| self.destination.send(parcel)) else { return false };
         let url = &self.destination.url;
         if let Err(failure) = outcome {
-            self.complain(1, format!("warning: cannot push to {url}: {}", failure.reason));
+            self.of_sending.raise(format!("warning: cannot push to {url}: {}", failure.reason), self.say);
             return false;
         }
         self.counts.delivered.fetch_add(1, Relaxed);
-        if self.complaints[1].take().is_some() {
+        if self.of_sending.withdraw() {
             (self.say)(&format!("note: {url} takes profiles again"));
         }
         true
