@@ -1,4 +1,4 @@
-// Figures as text, spelled as `heft report` spells them.
+// Figures, names and messages as text. Figures are spelled as `heft report` spells them.
 
 import type { Unit } from "./api/answers";
 
@@ -85,4 +85,10 @@ export function shortName(name: string, room: number): string {
   let short = name;
   for (let kept = 2; kept >= 0 && short.length > room; kept--) short = collapse(name, kept);
   return short;
+}
+
+/** The server's messages are written for a terminal, in lower case. The product's name stays so. */
+export function sentence(message: string): string {
+  const text = /^(heft|\S*[./]\S)/.test(message) ? message : message.charAt(0).toUpperCase() + message.slice(1);
+  return /[.…?]$/.test(text) ? text : `${text}.`;
 }

@@ -1,7 +1,8 @@
 import type { ComponentChildren, JSX } from "preact";
+import { sentence } from "../format";
 import { go, view } from "../state/view";
 import { Split } from "../widgets/Split";
-import { Empty, sentence } from "../widgets/Status";
+import { Empty } from "../widgets/Status";
 import { useKeys } from "../widgets/useKeys";
 import type { Tab } from "./tabs";
 

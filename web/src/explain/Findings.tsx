@@ -6,12 +6,12 @@ import { useLayoutEffect } from "preact/hooks";
 import type { Caveats, Place, Site } from "../api/explanations";
 import type { ExplainQuestion, Scope } from "../api/questions";
 import type { Answer } from "../api/useAnswer";
-import { fileName, shortName } from "../format";
-import { amend, go, view } from "../state/view";
-import { Switch } from "../widgets/controls";
-import { Empty, Status, sentence } from "../widgets/Status";
+import { fileName, sentence, shortName } from "../format";
+import { amend, view } from "../state/view";
+import { HideSystem } from "../tree/Filters";
+import { Empty, Status } from "../widgets/Status";
 
-export interface Finding {
+interface Finding {
   site: Site;
   exact: number;
   figure: string;
@@ -77,12 +77,6 @@ export function CaveatList({ gaps = [], warnings, notes }: Caveats): JSX.Element
         </p>
       ))}
     </>
-  );
-}
-
-export function HideSystem(): JSX.Element {
-  return (
-    <Switch label="Hide System Libraries" isOn={view.hideSystem.value} onChange={(hideSystem) => go({ hideSystem })} />
   );
 }
 

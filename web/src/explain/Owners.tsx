@@ -8,10 +8,11 @@ import type { TabProps } from "../details/tabs";
 import { figure, percent, shortName } from "../format";
 import { selectedScope } from "../state/selection";
 import { amend, go, view } from "../state/view";
+import { HideSystem } from "../tree/Filters";
 import { Select } from "../widgets/controls";
 import { Status } from "../widgets/Status";
 import { type Column, Table, wholePage } from "../widgets/Table";
-import { CaveatList, explained, HideSystem } from "./Findings";
+import { CaveatList, explained } from "./Findings";
 
 type Row = Answer["rows"][number];
 

@@ -1,9 +1,8 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Job } from "../api/answers";
-import { bytes } from "../format";
+import { bytes, sentence } from "../format";
 import { showRecording } from "../state/recordings";
-import { sentence } from "../widgets/Status";
 import { stopJob } from "./job";
 
 function clock(nanoseconds: number): string {

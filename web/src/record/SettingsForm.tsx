@@ -1,15 +1,11 @@
 import type { ComponentChildren, JSX } from "preact";
 import type { RecordDefaults } from "../api/answers";
 import type { RecordSettings } from "../api/questions";
+import { sentence } from "../format";
 import { Segmented, Switch } from "../widgets/controls";
-import { sentence } from "../widgets/Status";
 import { ProcessPicker } from "./ProcessPicker";
 
-const WHY_NO_HEAP = {
-  system: "The heap of the whole system cannot be recorded: heft's library must be loaded into each process.",
-  process: undefined,
-  command: undefined,
-};
+const WHY_NO_HEAP = "The heap of the whole system cannot be recorded: heft's library must be loaded into each process.";
 const PRECISIONS = [
   { value: false, label: "Exact" },
   { value: true, label: "Sampled" },
@@ -80,15 +76,15 @@ function Target(props: Props): JSX.Element {
 
 function Sources(props: Props): JSX.Element {
   const { settings, change } = props;
-  const whyNoHeap = WHY_NO_HEAP[settings.target];
+  const whyNoHeap = settings.target === "system" ? WHY_NO_HEAP : undefined;
   return (
     <section class="card">
       <h2>What to record</h2>
-      <div class="source">
+      <div class="event-source">
         <Switch label="Page Fault Record" isOn={settings.faults} onChange={(faults) => change({ faults })} />
         <p>Every fault, with its kind, duration, address and stack.</p>
       </div>
-      <div class="source">
+      <div class="event-source">
         <Switch
           label="Heap"
           isOn={settings.heap}

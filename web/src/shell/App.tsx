@@ -22,12 +22,11 @@ const PAGES = { record: "Record", trace: "Trace", compare: "Compare" };
 function Page({ name }: { name: string }): JSX.Element {
   const recording = currentRecording.value;
   if (name === "record") return <RecordPage />;
-  if (recording)
-    return name === "trace" ? (
-      <TracePage key={`${recording.id} ${recording.metrics} ${recording.hasRss}`} recording={recording} />
-    ) : (
-      <ComparePage />
-    );
+  if (recording && name === "compare") return <ComparePage />;
+  if (recording) {
+    // The timeline has hooks for each family of lanes, and a growing file may gain one.
+    return <TracePage key={`${recording.id} ${recording.metrics} ${recording.hasRss}`} recording={recording} />;
+  }
   return (
     <div class="status">
       <strong>{view.recording.value === undefined ? "Nothing is open yet" : "That recording is no longer open"}</strong>

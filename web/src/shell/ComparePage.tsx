@@ -30,7 +30,7 @@ interface Operand {
   at: string;
 }
 
-/** Without a choice: the two ends of the selection, or two recordings at their peaks, or the second half of the only one. */
+/** By default the ends of the selection, or two recordings at their peaks, or the second half of the only one. */
 function operands(): [Operand, Operand] | undefined {
   const [current, isChosen] = [currentRecording.value, view.base.value !== undefined];
   const before = view.range.value && !isChosen ? current : recordingWith(view.base.value);

@@ -2,10 +2,9 @@
 
 import type { JSX } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
-import { bytes } from "../format";
+import { bytes, sentence } from "../format";
 import { openFiles, opening, overview } from "../state/recordings";
 import { Icon } from "../widgets/Icon";
-import { sentence } from "../widgets/Status";
 
 const PICKER_ID = "file-picker";
 

@@ -1,9 +1,8 @@
 import type { JSX } from "preact";
 import type { Recording } from "../api/answers";
-import { bytes, count } from "../format";
+import { bytes, count, sentence } from "../format";
 import { Menu } from "../widgets/controls";
 import { Icon } from "../widgets/Icon";
-import { sentence } from "../widgets/Status";
 
 function remarksOn({ quality, whyNoFaults, whyNoHeap }: Recording): string[] {
   const source = quality.faultSource === "ebpf" && "faults were traced with eBPF";

@@ -2,11 +2,11 @@
 
 import type { JSX } from "preact";
 import type { Recording } from "../api/answers";
+import { clamp } from "../clamp";
 import { duration } from "../format";
 import type { Times } from "../state/fields";
 import { go, view } from "../state/view";
 import { currentMetric } from "../tree/question";
-import { clamp } from "../widgets/drag";
 import { FAMILIES, type LaneRow, membersOf } from "./lanes";
 import { shareOf } from "./viewport";
 

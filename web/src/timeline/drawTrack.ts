@@ -1,12 +1,12 @@
 // One lane's picture.
 
 import type { Grid, Span, Track } from "../api/answers";
+import { clamp } from "../clamp";
 import { bytes, duration } from "../format";
 import type { Times } from "../state/fields";
 import { kindLabel } from "../state/recordings";
 import { colour } from "../state/theme";
 import { type Pen, snap, writeFitted } from "../widgets/Canvas";
-import { clamp } from "../widgets/drag";
 import { FAMILIES, type LaneRow } from "./lanes";
 import { shareOf, ticks } from "./viewport";
 

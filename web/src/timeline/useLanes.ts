@@ -3,9 +3,9 @@
 import type { Recording } from "../api/answers";
 import type { Family } from "../api/questions";
 import { useAnswer } from "../api/useAnswer";
+import { clamp } from "../clamp";
 import type { Times } from "../state/fields";
 import { view } from "../state/view";
-import { clamp } from "../widgets/drag";
 import type { Size } from "../widgets/useSize";
 import type { Plotted } from "./drawTrack";
 import { FAMILIES, type LaneRow, laneKey, layOut, rowsBetween } from "./lanes";
@@ -26,7 +26,7 @@ export interface Lanes {
 export function useLanes(recording: Recording, [from, to]: Times, size: Size, scrollTop: number): Lanes {
   const present = ALL_FAMILIES.filter((family) => FAMILIES[family].isIn(recording));
   const scopeOf = (family: Family) => ({ recording: recording.id, kinds: family === "faults" ? view.kinds.value : [] });
-  // biome-ignore-start lint/correctness/useHookAtTopLevel: a recording's families never change
+  // biome-ignore-start lint/correctness/useHookAtTopLevel: the page is made anew when a recording's families change
   const headings = present.map((family) => useAnswer("lanes", { scope: scopeOf(family), family }));
   const height = clamp(Math.floor(size.height / present.length), 52, 84);
   const rows = layOut(

@@ -1,10 +1,11 @@
 // The stretch of time on the screen, and moving it about.
 
+import { clamp } from "../clamp";
 import type { Times } from "../state/fields";
-import { clamp } from "../widgets/drag";
 
 /** In nanoseconds: a few of the quickest faults. */
 const SHORTEST = 2000;
+const LEAST_TICK_PIXELS = 96;
 
 /** `length` long and starting at `from`, as nearly as a recording of this duration allows. */
 export function fitted(from: number, length: number, duration: number): Times {
@@ -31,9 +32,9 @@ export function shareOf([from, to]: Times, time: number): number {
   return (time - from) / (to - from);
 }
 
-/** Round times, at least `gap` pixels apart. */
-export function ticks([from, to]: Times, width: number, gap = 96): { step: number; times: number[] } {
-  const least = Math.max(1, ((to - from) * gap) / Math.max(width, 1));
+/** Round times, with room for a label between them. */
+export function ticks([from, to]: Times, width: number): { step: number; times: number[] } {
+  const least = Math.max(1, ((to - from) * LEAST_TICK_PIXELS) / Math.max(width, 1));
   const power = 10 ** Math.floor(Math.log10(least));
   const step = power * ([1, 2, 5].find((digit) => digit * power >= least) ?? 10);
   const first = Math.ceil(from / step);

@@ -13,6 +13,12 @@ import { isOfFaults, nounOf } from "./question";
 
 const LEVELS = { process: "Process", operation: "Operation", thread: "Thread" };
 
+export function HideSystem(): JSX.Element {
+  return (
+    <Switch label="Hide System Libraries" isOn={view.hideSystem.value} onChange={(hideSystem) => go({ hideSystem })} />
+  );
+}
+
 export function Options({ tree }: { tree: TreeQuestion }): JSX.Element {
   const hidden = view.hiddenLevels.value;
   const levels = Object.entries(LEVELS).filter(([level]) => level !== "operation" || isOfFaults(tree.metric));
@@ -20,11 +26,7 @@ export function Options({ tree }: { tree: TreeQuestion }): JSX.Element {
   return (
     <Menu label="Options" look={tree.invert || tree.hideSystem ? "button active" : "button"}>
       <Switch label="Invert" isOn={view.invert.value} onChange={(invert) => go({ invert })} />
-      <Switch
-        label="Hide System Libraries"
-        isOn={view.hideSystem.value}
-        onChange={(hideSystem) => go({ hideSystem })}
-      />
+      <HideSystem />
       <h3>Levels above the stacks</h3>
       {levels.map(([level, label]) => (
         <Switch

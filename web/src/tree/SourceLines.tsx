@@ -5,8 +5,8 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Excerpt, Frame, Source } from "../api/answers";
 import type { TreeQuestion } from "../api/questions";
 import { useAnswer } from "../api/useAnswer";
-import { figure, fileName } from "../format";
-import { Empty, Status, sentence } from "../widgets/Status";
+import { figure, fileName, sentence } from "../format";
+import { Empty, Status } from "../widgets/Status";
 import { Change, SymbolName } from "./columns";
 
 interface ListingProps {

@@ -4,9 +4,9 @@ import type { ComponentChildren, JSX } from "preact";
 import type { TreeHeading } from "../api/answers";
 import type { TreeQuestion } from "../api/questions";
 import type { Answer } from "../api/useAnswer";
-import { bytes, counted, figure, instant } from "../format";
+import { bytes, counted, figure, instant, sentence } from "../format";
 import { Icon } from "../widgets/Icon";
-import { Empty, Status, sentence } from "../widgets/Status";
+import { Empty, Status } from "../widgets/Status";
 import { Change } from "./columns";
 import { nounOf } from "./question";
 

@@ -39,7 +39,10 @@ function shadeOf(name: string): number {
   return (hash >>> 8) / 2 ** 24;
 }
 
-/** The program's code is warm and the system's is cool, with a hue for each library. In a comparison, orange grew and blue shrank. */
+/**
+ * The program's code is warm and the system's is cool, with a hue for each library. In a comparison, orange grew and
+ * blue shrank.
+ */
 function fillOf(frame: FlameFrame, isComparison: boolean): string {
   const [lightness, shade] = [isDark.value ? 0.76 : 0.85, shadeOf(frame.name)];
   if (frame.isMatch) return colour("match");

@@ -1,6 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
-import { clamp, drag } from "./drag";
+import { clamp } from "../clamp";
+import { drag } from "./drag";
 
 interface Props {
   /** The label of its divider, under which the position is remembered too. */

@@ -2,6 +2,7 @@
 
 import type { ComponentChildren, JSX } from "preact";
 import type { Answer } from "../api/useAnswer";
+import { sentence } from "../format";
 import { Icon } from "./Icon";
 
 export function Empty({ title, children }: { title: string; children?: ComponentChildren }): JSX.Element {
@@ -42,10 +43,4 @@ export function Status({ answer, isEmpty, children }: Props): ComponentChildren 
   if (answer.error !== undefined) return <Problem message={answer.error} />;
   if (answer.value === undefined) return answer.isBusy && <Loading />;
   return isEmpty && children;
-}
-
-/** The server's messages are written for a terminal, in lower case. The product's name stays so. */
-export function sentence(message: string): string {
-  const text = /^(heft|\S*[./]\S)/.test(message) ? message : message.charAt(0).toUpperCase() + message.slice(1);
-  return /[.…?]$/.test(text) ? text : `${text}.`;
 }

@@ -4,7 +4,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Page } from "../api/answers";
 import type { Order } from "../api/questions";
-import { clamp } from "./drag";
+import { clamp } from "../clamp";
 import { Icon } from "./Icon";
 import { ROW_HEIGHT, useScroll } from "./useScroll";
 

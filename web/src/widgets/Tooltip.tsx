@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { clamp } from "../clamp";
 import { Swatch } from "./controls";
-import { clamp } from "./drag";
 
 const GAP = 14;
 

@@ -81,8 +81,8 @@ export function Switch({ label, isOn, isDisabled, onChange }: SwitchProps): JSX.
 
 interface MenuProps {
   label: ComponentChildren;
-  /** Further classes for its button. */
-  look?: string;
+  /** The classes of its button. */
+  look: string;
   children: ComponentChildren;
 }
 
@@ -102,7 +102,7 @@ export function Menu({ label, look, children }: MenuProps): JSX.Element {
   }
   return (
     <>
-      <button type="button" class={look ?? "button"} popovertarget={id} onClick={(event) => place(event.currentTarget)}>
+      <button type="button" class={look} popovertarget={id} onClick={(event) => place(event.currentTarget)}>
         {label}
         <Icon name="down" />
       </button>

@@ -16,7 +16,3 @@ export function drag(
     target.addEventListener(ending, end, { signal });
   }
 }
-
-export function clamp(value: number, least: number, greatest: number): number {
-  return Math.max(least, Math.min(greatest, value));
-}

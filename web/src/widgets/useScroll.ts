@@ -3,7 +3,7 @@
 import type { RefObject } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Rows } from "../api/questions";
-import { clamp } from "./drag";
+import { clamp } from "../clamp";
 import { useSize } from "./useSize";
 
 export const ROW_HEIGHT = 26;
