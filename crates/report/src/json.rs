@@ -88,7 +88,11 @@ fn write_line(value: &impl Serialize, output: &mut impl Write) -> io::Result<()>
 }
 
 /// An object's fields, followed by those that say how far to trust it.
-pub(crate) fn write_with_quality(fields: &impl Serialize, quality: &Quality, output: &mut impl Write) -> io::Result<()> {
+pub(crate) fn write_with_quality(
+    fields: &impl Serialize,
+    quality: &Quality,
+    output: &mut impl Write,
+) -> io::Result<()> {
     #[derive(Serialize)]
     struct Both<'a, T> {
         #[serde(flatten)]
