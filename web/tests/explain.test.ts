@@ -7,6 +7,7 @@ import { join, resolve } from "node:path";
 import { expect } from "vitest";
 import type { Churn, Growth, Ledger } from "../src/api/explanations";
 import { type App, folder, report, test } from "./support/app";
+import { dragBetween, pointIn, track } from "./support/browser";
 import { HEFT, run } from "./support/heft";
 
 function explain<Answer>(words: string): Answer {
@@ -65,6 +66,19 @@ test("churn shows what reserving would save", async (app) => {
   const saved = explain<Churn>(`churn ${file}`).chains?.map((site) => site.avoidable_allocations);
   expect(await figures(app, '[aria-label="Growing buffers"] b')).toEqual(saved);
   expect(saved).toContain(400_000);
+});
+
+test("a box on the heap leaves an explanation open, which shows that it is out of date", async (app) => {
+  await app.open("tab=churn");
+  const lane = track(app.page, "heap");
+  await dragBetween(app.page, await pointIn(lane, 0.2), await pointIn(lane, 0.7));
+  const { text } = explain<Churn>(`churn run.heft ${app.selectedTime()}`);
+  expect(await app.page.locator(".headline").allTextContents()).toEqual([text]);
+
+  await app.page.route("**/api/churn", () => undefined);
+  await app.page.keyboard.press("Escape");
+  const busy = app.page.getByRole("tabpanel").locator("[aria-busy=true]");
+  expect(await busy.evaluate((panel) => getComputedStyle(panel, "::after").animationName)).toBe("sweep");
 });
 
 test("the timeline follows a file that is still being recorded", async (app) => {

@@ -38,6 +38,25 @@ test("a series of dumps opens as one timeline", async (app) => {
   await opened(app);
   const { total } = report(`${others.join(" ")} --metric live --at peak`, first);
   expect([await app.exact('[data-lane="heap"]'), await app.total()]).toEqual([total, total]);
+  expect(await app.page.locator(".lane").count(), "dumps give no allocation rate").toBe(1);
+});
+
+test("heaptrack's RSS is not split by kind, and its file is not followed", async (app) => {
+  const lines = ["v 10400 3", "X ./app", "I 1000 10", "s 4 /app", "i 1000 1", "t 1 0", "a 8 1", "+ 0", "R 100", "c 64"];
+  writeFileSync(join(folder, "cut.heaptrack"), `${lines.join("\n")}\nR 100\n`);
+  await app.open("", ["cut.heaptrack"]);
+  await app.page.mouse.move(...(await pointIn(track(app.page, "rss"), 0.5)));
+  await expect.poll(() => app.tooltip()).toMatch(/ sRSS1\.0 MiB$/);
+  expect(await app.page.getByText("Live", { exact: true }).count()).toBe(0);
+});
+
+test("a file that another run replaces is no longer followed", async (app) => {
+  writeFileSync(join(folder, "replaced.heft"), readFileSync(join(folder, "small.heft")).subarray(0, -3));
+  await app.open("", ["replaced.heft"]);
+  const live = app.page.getByText("Live", { exact: true });
+  expect(await live.count()).toBe(1);
+  run(folder, HEFT, "record", "-o", "replaced.heft", "--only", "heap", "--", "true");
+  await expect.poll(() => live.count()).toBe(0);
 });
 
 test("a dropped file opens, and says that it is sampled and has no faults", async (app) => {

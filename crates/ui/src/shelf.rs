@@ -51,7 +51,8 @@ pub fn name_of(path: &Path) -> String {
 
 impl Recording {
     fn new(name: String, path: Option<&Path>, profile: Profile, growing: Option<Growing>) -> Self {
-        let growing = growing.filter(|_| profile.run.ending.is_none());
+        // Another tool's file is read only once, even if it is cut short.
+        let growing = growing.filter(|_| profile.run.ending.is_none() && profile.run.origin.is_none());
         Self { name, indexed: Arc::new(IndexedProfile::new(profile)), file: path.and_then(identity), growing }
     }
 }
@@ -98,25 +99,27 @@ impl Shelf {
         recordings.len() - 1
     }
 
-    /// Reads the files that have grown again, and returns whether any has.
+    /// Reads the files that have grown again, and returns whether any has changed.
     pub fn catch_up(&self) -> bool {
         let mut has_changed = false;
         for (id, old) in self.all() {
-            let Some(Growing { path, length, .. }) = old.growing.filter(|it| Instant::now() >= it.next_reading) else {
+            let due = old.growing.clone().filter(|it| Instant::now() >= it.next_reading);
+            let Some(Growing { path, length, .. }) = due else { continue };
+            let (start, Ok(now)) = (Instant::now(), path.metadata().map(|file| file.len())) else { continue };
+            let Some(Ok(input)) = (now != length).then(|| heft_import::open_with(&path, &self.lookup)) else {
                 continue;
             };
-            let (start, Ok(now)) = (Instant::now(), path.metadata().map(|file| file.len())) else { continue };
-            let reopened = (now != length).then(|| heft_import::open_with(&path, &self.lookup));
-            // Another run may have been recorded over it.
-            if let Some(Ok(Input::Recording(profile))) = reopened
-                && profile.run.started == old.indexed.profile.run.started
-            {
-                let growing =
-                    Growing { path: path.clone(), length: now, next_reading: start + start.elapsed() * READING_SHARE };
-                let new = Recording::new(old.name, Some(&path), *profile, Some(growing));
-                lock(&self.recordings)[id].iter_mut().for_each(|slot| *slot = new.clone());
-                has_changed = true;
-            }
+            let new = match input {
+                Input::Recording(profile) if profile.run.started == old.indexed.profile.run.started => {
+                    let next_reading = start + start.elapsed() * READING_SHARE;
+                    let growing = Growing { path: path.clone(), length: now, next_reading };
+                    Recording::new(old.name, Some(&path), *profile, Some(growing))
+                }
+                // Something else has been written over it, so no more will come.
+                _ => Recording { growing: None, ..old },
+            };
+            lock(&self.recordings)[id].iter_mut().for_each(|slot| *slot = new.clone());
+            has_changed = true;
         }
         has_changed
     }

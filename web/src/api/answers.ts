@@ -24,6 +24,7 @@ export interface Recording {
   /** Its file has no end yet. */
   isGrowing: boolean;
   hasRss: boolean;
+  hasAllocationRate: boolean;
   whyNoFaults: string | null;
   whyNoHeap: string | null;
   quality: Quality;

@@ -103,25 +103,27 @@ export function Findings({ answer, headline, groups, controls, children }: Props
         {controls}
         <HideSystem />
       </div>
-      <div class="findings" aria-busy={answer.isBusy}>
-        {children}
-        {groups.map((group) => (
-          <section key={group.title} aria-label={group.title}>
-            <h3>
-              <i class="swatch" style={{ background: group.colour ?? "var(--border-strong)" }} />
-              {group.title}
-              <span class="muted">{group.aside}</span>
-            </h3>
-            <ul>
-              {group.findings.map((finding) => {
-                const key = keyOf(group, finding);
-                const choose = (): void => amend({ finding: key });
-                return <Row key={key} finding={finding} isChosen={finding === chosen?.finding} onChoose={choose} />;
-              })}
-            </ul>
-          </section>
-        ))}
-        {answer.value && <CaveatList {...answer.value} />}
+      <div class="panel" aria-busy={answer.isBusy}>
+        <div class="findings">
+          {children}
+          {groups.map((group) => (
+            <section key={group.title} aria-label={group.title}>
+              <h3>
+                <i class="swatch" style={{ background: group.colour ?? "var(--border-strong)" }} />
+                {group.title}
+                <span class="muted">{group.aside}</span>
+              </h3>
+              <ul>
+                {group.findings.map((finding) => {
+                  const key = keyOf(group, finding);
+                  const choose = (): void => amend({ finding: key });
+                  return <Row key={key} finding={finding} isChosen={finding === chosen?.finding} onChoose={choose} />;
+                })}
+              </ul>
+            </section>
+          ))}
+          {answer.value && <CaveatList {...answer.value} />}
+        </div>
         <Status answer={answer} />
       </div>
     </>

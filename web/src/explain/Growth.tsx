@@ -41,7 +41,7 @@ function groupsOf({ growing, settled }: Answer): Group[] {
       })),
   }));
   const findings = settled.map((site) => ({ site, exact: site.bytes, figure: bytes(site.bytes), text: site.text }));
-  return [...ranked, { title: "Grew, and then stopped", findings }].filter((group) => group.findings.length > 0);
+  return [...ranked, { title: "Grew, but adds nothing now", findings }].filter((group) => group.findings.length > 0);
 }
 
 export function Growth({ recording }: TabProps): JSX.Element {

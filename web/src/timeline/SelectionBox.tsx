@@ -10,6 +10,9 @@ import { currentMetric } from "../tree/question";
 import { FAMILIES, type LaneRow, membersOf } from "./lanes";
 import { shareOf } from "./viewport";
 
+/** Those besides the call tree that describe memory, and so stay when it is selected. */
+const HEAP_TABS = ["functions", "rss", "growth", "churn"];
+
 export interface Box {
   range: Times;
   /** Those that it covers. */
@@ -27,7 +30,7 @@ export function selectedBox(rows: LaneRow[]): Box | undefined {
 export function select({ range, rows }: Box, recording: Recording): void {
   const metrics = rows.flatMap(({ family }) => FAMILIES[family].metrics).filter((it) => recording.metrics.includes(it));
   const metric = metrics.includes(currentMetric([recording])) ? undefined : metrics[0];
-  const leavesFaults = metrics.length > 0 && !metrics.includes("faults") && view.tab.value !== "functions";
+  const leavesFaults = metrics.length > 0 && !metrics.includes("faults") && !HEAP_TABS.includes(view.tab.value);
   go({
     range,
     // The comparison follows the selection again.

@@ -44,7 +44,7 @@ export const FAMILIES: Record<Family, FamilyLook> = {
   },
   "allocation-rate": {
     title: "Allocation Rate",
-    isIn: ({ metrics }) => metrics.includes("allocated"),
+    isIn: ({ hasAllocationRate }) => hasAllocationRate,
     metrics: ["allocated", "temporary"],
     summary: (figure) => `${bytes(figure)} in all`,
     scale: (value) => `${bytes(value)}/s`,

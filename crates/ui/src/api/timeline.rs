@@ -107,8 +107,13 @@ fn fault_tracks(indexed: &IndexedProfile, scope: &Scope, lanes: &[Lane], grid: G
     Ok(tracks)
 }
 
-fn rss_track(readings: &[Rss]) -> Value {
+fn rss_track(indexed: &IndexedProfile, lane: Lane, grid: Grid) -> Value {
+    let readings = indexed.rss_track(lane, grid);
     let part = |name, of: fn(&Rss) -> u64| layer(name, readings.iter().map(of));
+    // Other tools' files have only the sum.
+    if indexed.profile.run.origin.is_some() {
+        return json!({ "layers": [part("rss", Rss::total)] });
+    }
     json!({
         "layers": [part("anonymous", |it| it.anonymous), part("file", |it| it.file), part("shared", |it| it.shared)],
         "asides": [part("swap", |it| it.swap), part("rss", Rss::total)],
@@ -122,7 +127,7 @@ pub fn tracks(app: &App, question: TracksQuestion) -> Result<Value, Failure> {
     let grid = Grid::covering(&scope.times(&indexed.profile), question.buckets.min(MOST_BUCKETS));
     let (grid, tracks) = match question.family {
         Family::Faults => (grid, fault_tracks(&indexed, scope, &lanes, grid)?),
-        Family::Rss => (grid, lanes.iter().map(|&lane| rss_track(&indexed.rss_track(lane, grid))).collect()),
+        Family::Rss => (grid, lanes.iter().map(|&lane| rss_track(&indexed, lane, grid)).collect()),
         Family::Heap | Family::AllocationRate => {
             let (grid, tracks) = indexed.heap_tracks(&lanes, grid)?;
             let tracks = tracks.into_iter().map(|track| match question.family {
