@@ -6,12 +6,12 @@ import { useLayoutEffect } from "preact/hooks";
 import type { Caveats, Place, Site } from "../api/explanations";
 import type { ExplainQuestion, Scope } from "../api/questions";
 import type { Answer } from "../api/useAnswer";
-import { fileName, shortName } from "../format";
-import { amend, go, view } from "../state/view";
-import { Switch } from "../widgets/controls";
-import { Empty, Status, sentence } from "../widgets/Status";
+import { fileName, sentence, shortName } from "../format";
+import { amend, view } from "../state/view";
+import { HideSystem } from "../tree/Filters";
+import { Empty, Status } from "../widgets/Status";
 
-export interface Finding {
+interface Finding {
   site: Site;
   exact: number;
   figure: string;
@@ -80,12 +80,6 @@ export function CaveatList({ gaps = [], warnings, notes }: Caveats): JSX.Element
   );
 }
 
-export function HideSystem(): JSX.Element {
-  return (
-    <Switch label="Hide System Libraries" isOn={view.hideSystem.value} onChange={(hideSystem) => go({ hideSystem })} />
-  );
-}
-
 interface Props {
   answer: Answer<Caveats>;
   headline?: string;
@@ -109,25 +103,27 @@ export function Findings({ answer, headline, groups, controls, children }: Props
         {controls}
         <HideSystem />
       </div>
-      <div class="findings" aria-busy={answer.isBusy}>
-        {children}
-        {groups.map((group) => (
-          <section key={group.title} aria-label={group.title}>
-            <h3>
-              <i class="swatch" style={{ background: group.colour ?? "var(--border-strong)" }} />
-              {group.title}
-              <span class="muted">{group.aside}</span>
-            </h3>
-            <ul>
-              {group.findings.map((finding) => {
-                const key = keyOf(group, finding);
-                const choose = (): void => amend({ finding: key });
-                return <Row key={key} finding={finding} isChosen={finding === chosen?.finding} onChoose={choose} />;
-              })}
-            </ul>
-          </section>
-        ))}
-        {answer.value && <CaveatList {...answer.value} />}
+      <div class="panel" aria-busy={answer.isBusy}>
+        <div class="findings">
+          {children}
+          {groups.map((group) => (
+            <section key={group.title} aria-label={group.title}>
+              <h3>
+                <i class="swatch" style={{ background: group.colour ?? "var(--border-strong)" }} />
+                {group.title}
+                <span class="muted">{group.aside}</span>
+              </h3>
+              <ul>
+                {group.findings.map((finding) => {
+                  const key = keyOf(group, finding);
+                  const choose = (): void => amend({ finding: key });
+                  return <Row key={key} finding={finding} isChosen={finding === chosen?.finding} onChoose={choose} />;
+                })}
+              </ul>
+            </section>
+          ))}
+          {answer.value && <CaveatList {...answer.value} />}
+        </div>
         <Status answer={answer} />
       </div>
     </>

@@ -2,7 +2,7 @@
 
 use heft_profile::FaultKind;
 use heft_profile::query::{Metric, Quality};
-use heft_report::names::shell_word;
+use heft_report::names::shell_line;
 use serde_json::{Value, json};
 
 use crate::shelf::{Recording, RecordingId};
@@ -23,15 +23,18 @@ fn recording((id, Recording { name, indexed, growing, .. }): (RecordingId, Recor
     let (profile, run) = (&indexed.profile, &indexed.profile.run);
     let has_kind = |kind: &FaultKind| profile.fault_groups.values().any(|group| group.kind == *kind);
     let holds = |&metric: &Metric| run.holds(metric) && (metric != Metric::Resident || !profile.snapshots.is_empty());
+    // A dump has only totals, which would all fall in one bar.
+    let is_of_dumps = run.origin.is_some() && profile.segments.iter().any(|segment| segment.is_snapshot);
     json!({
         "id": id,
         "name": name,
-        "command": run.command.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" "),
+        "command": shell_line(&run.command),
         "duration": run.duration.as_nanos() as u64,
         "metrics": Metric::ALL.into_iter().filter(holds).map(Metric::name).collect::<Value>(),
         "kinds": FaultKind::ALL.into_iter().filter(has_kind).map(FaultKind::name).collect::<Value>(),
         "isGrowing": growing.is_some(),
         "hasRss": profile.processes.values().any(|process| !process.rss.is_empty()),
+        "hasAllocationRate": run.holds(Metric::Allocated) && !is_of_dumps,
         "whyNoFaults": run.why_no_faults,
         "whyNoHeap": run.why_no_heap,
         "quality": quality(&indexed.quality()),

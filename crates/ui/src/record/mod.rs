@@ -11,7 +11,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use axum::http::StatusCode;
-use heft_report::names::shell_word;
+use heft_report::names::shell_line;
 pub use processes::processes;
 use serde_json::{Value, json};
 
@@ -40,7 +40,7 @@ fn exists(path: impl AsRef<Path>) -> bool {
 }
 
 fn command_line(arguments: &[String]) -> String {
-    arguments.iter().fold("heft".into(), |line, word| format!("{line} {}", shell_word(word)))
+    format!("heft {}", shell_line(arguments))
 }
 
 pub fn defaults() -> Value {
@@ -53,11 +53,11 @@ pub fn defaults() -> Value {
 }
 
 /// Settings that are not complete yet are no failure.
-pub fn preview(settings: &Settings) -> Result<Value, Failure> {
-    Ok(match settings.arguments() {
+pub fn preview(settings: &Settings) -> Value {
+    match settings.arguments() {
         Ok(arguments) => json!({ "line": command_line(&arguments) }),
         Err(problem) => json!({ "problem": problem }),
-    })
+    }
 }
 
 /// Takes the output's name, so that no file can appear there between the check and the recording. Returns whether
