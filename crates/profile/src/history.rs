@@ -14,7 +14,7 @@ impl Age {
 
     /// Freed within a millisecond.
     #[inline]
-    pub fn is_temporary(self) -> bool {
+    pub(crate) fn is_temporary(self) -> bool {
         self.0 <= 2
     }
 }

@@ -87,7 +87,11 @@ pub struct Run {
 impl Run {
     pub fn holds(&self, metric: Metric) -> bool {
         let has_source = if metric.is_of_faults() { self.tracing.is_some() } else { self.why_no_heap.is_none() };
-        has_source && !self.lacks.iter().any(|lack| lack.0 == metric)
+        has_source && self.why_lacking(metric).is_none()
+    }
+
+    pub(crate) fn why_lacking(&self, metric: Metric) -> Option<&'static str> {
+        self.lacks.iter().find(|lack| lack.0 == metric).map(|lack| lack.1)
     }
 }
 
@@ -172,7 +176,7 @@ pub struct Process {
 
 impl Process {
     /// Whether its RSS may have risen further after the last reading.
-    pub fn may_have_hidden_peak(&self) -> bool {
+    pub(crate) fn may_have_hidden_peak(&self) -> bool {
         self.ended.is_some() && !self.has_last_rss
     }
 
@@ -227,7 +231,7 @@ impl Profile {
     }
 
     /// `name (tid)`.
-    pub fn thread_labels(&self) -> Column<ThreadId, String> {
+    pub(crate) fn thread_labels(&self) -> Column<ThreadId, String> {
         self.threads.iter().map(|(id, thread)| format!("{} ({})", self.thread_name(id), thread.tid)).collect()
     }
 

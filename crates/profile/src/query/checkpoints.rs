@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::measure::Position;
+use super::measure::{Position, ended_by, for_each_total};
 use super::peak::find_peak;
 use super::{Metric, QueryError};
 use crate::{
@@ -48,7 +48,7 @@ impl Folder<'_> {
         let profile = self.profile;
         let mut sums = BTreeMap::<(SiteId, usize), Amount>::new();
         let mut changes = BTreeMap::<ProcessId, ([i64; 2], bool)>::new();
-        super::measure::for_each_total(
+        for_each_total(
             profile,
             start,
             end,
@@ -60,7 +60,7 @@ impl Folder<'_> {
                 *change = change.wrapping_add(total.change());
             },
         )?;
-        let (before, after) = (super::measure::ended_by(profile, start)?, super::measure::ended_by(profile, end)?);
+        let (before, after) = (ended_by(profile, start)?, ended_by(profile, end)?);
         after
             .iter()
             .filter(|&(id, &has_ended)| has_ended && !before[id])

@@ -1,19 +1,18 @@
 //! Which faults a query selects, and what they come to.
 
 use std::ops::{ControlFlow, Range};
-use std::time::Duration;
 
-use super::measure::{check_in_recording, selected_threads};
+use super::measure::{check_in_recording, nanoseconds, selected_threads};
 use super::stacks::Sieve;
 use super::{Quality, Query, QueryError, Selection};
-use crate::{Amount, Column, Fault, GroupId, Profile, SiteId, Tally};
+use crate::{Amount, Column, Fault, FaultBatch, GroupId, Profile, SiteId, Tally};
 
 /// The faults of some groups that start within a stretch of time.
 pub struct SelectedFaults<'a> {
     pub profile: &'a Profile,
     /// In nanoseconds.
     pub range: Range<u64>,
-    pub is_selected: Column<GroupId, bool>,
+    pub(super) is_selected: Column<GroupId, bool>,
 }
 
 impl Query {
@@ -36,10 +35,9 @@ impl<'a> SelectedFaults<'a> {
             return Err(QueryError::NoFaults(reason.into()));
         }
         let threads = selected_threads(profile, selection)?;
-        let from = selection.from.max(selection.base).unwrap_or_default();
+        let from = selection.start();
         check_in_recording(profile, from)?;
         check_in_recording(profile, selection.to.unwrap_or(from).min(profile.run.duration))?;
-        let nanoseconds = |time: Duration| u64::try_from(time.as_nanos()).unwrap_or(u64::MAX);
         let is_selected = profile.fault_groups.map(|group| {
             threads[profile.sites[group.site].thread]
                 && (selection.kinds.is_empty() || selection.kinds.contains(&group.kind))
@@ -59,6 +57,11 @@ impl<'a> SelectedFaults<'a> {
         self.range.contains(&fault.start) && self.is_selected[fault.group]
     }
 
+    /// Whether all of a batch lies in the selected time, so that its summary can stand for it.
+    pub(super) fn spans(&self, batch: &FaultBatch) -> bool {
+        self.range.contains(&batch.first_start) && self.range.contains(&batch.last_start)
+    }
+
     /// The batches that may hold some of them.
     pub fn batches(&self) -> impl DoubleEndedIterator<Item = usize> {
         (0..self.profile.fault_batches.len()).filter(|&index| {
@@ -71,8 +74,7 @@ impl<'a> SelectedFaults<'a> {
         let mut by_group = self.is_selected.map(|_| Tally::default());
         for index in self.batches() {
             let batch = &self.profile.fault_batches[index];
-            let is_inside = self.range.contains(&batch.first_start) && self.range.contains(&batch.last_start);
-            if let Some(tallies) = batch.tallies.as_ref().filter(|_| is_inside) {
+            if let Some(tallies) = batch.tallies.as_ref().filter(|_| self.spans(batch)) {
                 let selected = tallies.iter().filter(|&&(group, _)| self.is_selected[group]);
                 selected.for_each(|&(group, tally)| by_group[group] += tally);
             } else {

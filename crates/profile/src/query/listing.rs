@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use regex::Regex;
 
-use super::{CallTree, LabelId, NodeId, Table};
+use super::{CallTree, LabelId, NodeId, Table, Unit};
 
 /// The part of a function that lies in one file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -22,7 +22,7 @@ pub struct Listing {
 
 impl CallTree {
     /// For a tree by line. The heaviest comes first.
-    pub(super) fn listings(&self, is_wanted: impl Fn(&str) -> bool, round: impl Fn(i64) -> i64) -> Vec<Listing> {
+    pub(super) fn listings(&self, is_wanted: impl Fn(&str) -> bool, unit: Unit) -> Vec<Listing> {
         let (mut by_function, mut listings) = (Self::default(), BTreeMap::new());
         let (sums, mut labels) = (self.by_label(), self.labels.map(|_| LabelId(0)));
         for (id, &(own, total)) in sums.iter().skip(1) {
@@ -31,7 +31,9 @@ impl CallTree {
             if (own, total) != (0, 0) && is_wanted(&source.function) {
                 let (function, file) = (source.function.clone(), source.file.clone());
                 let listing = listings.entry(labels[id].0).or_insert(Listing { function, file, ..Listing::default() });
-                listing.lines.extend(source.file.is_some().then(|| (source.line, [own, total].map(&round))));
+                listing
+                    .lines
+                    .extend(source.file.is_some().then(|| (source.line, [own, total].map(|value| unit.round(value)))));
             }
         }
         let mut nodes = self.nodes.map(|_| NodeId::ROOT);
@@ -42,7 +44,7 @@ impl CallTree {
         let sums = by_function.by_label();
         let summed = listings.into_iter().map(|(label, listing)| {
             let (own, total) = sums[LabelId(label)];
-            Listing { own: round(own), total: round(total), ..listing }
+            Listing { own: unit.round(own), total: unit.round(total), ..listing }
         });
         let mut listings: Vec<Listing> = summed.collect();
         listings.sort_by_key(|listing| Reverse([listing.total, listing.own].map(i64::unsigned_abs)));
@@ -53,6 +55,6 @@ impl CallTree {
 impl Table {
     /// For a table by line: the functions that match.
     pub fn listings(&self, pattern: &Regex) -> Vec<Listing> {
-        self.tree.listings(|function| pattern.is_match(function), |value| self.round(value))
+        self.tree.listings(|function| pattern.is_match(function), self.query.unit)
     }
 }

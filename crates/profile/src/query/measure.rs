@@ -128,8 +128,13 @@ pub(super) fn selected_processes(
     Ok(profile.processes.map(|process| selection.pids.is_empty() || selection.pids.contains(&process.pid)))
 }
 
-fn tick_after(time: Duration) -> u64 {
-    time.as_nanos().div_ceil(1_000_000) as u64
+pub(super) fn nanoseconds(time: Duration) -> u64 {
+    u64::try_from(time.as_nanos()).unwrap_or(u64::MAX)
+}
+
+/// The first millisecond that does not begin before `time`.
+pub(super) fn tick_after(time: Duration) -> u64 {
+    u64::try_from(time.as_nanos().div_ceil(1_000_000)).unwrap_or(u64::MAX)
 }
 
 pub(super) fn check_in_recording(profile: &Profile, time: Duration) -> Result<(), QueryError> {

@@ -123,7 +123,12 @@ impl Unit {
 
     /// An amount as reports show it.
     pub fn figure(self, amount: Amount) -> i64 {
-        if self == Self::Count { amount.blocks() } else { self.of(amount) }
+        self.round(self.of(amount))
+    }
+
+    /// The same for a sum of what [`Self::of`] gives.
+    fn round(self, value: i64) -> i64 {
+        if self == Self::Count { Amount::whole_blocks(value) } else { value }
     }
 
     pub fn name(self) -> &'static str {
@@ -160,6 +165,18 @@ pub struct Selection {
     pub kinds: Vec<FaultKind>,
 }
 
+impl Selection {
+    /// From when events count towards a sum.
+    fn start(&self) -> Duration {
+        self.from.max(self.base).unwrap_or_default()
+    }
+
+    /// Another run has other process and thread ids.
+    fn for_base(&self) -> Self {
+        Self { pids: Vec::new(), tids: Vec::new(), ..self.clone() }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Filters {
     /// Keeps only stacks with a function that matches one of these.
@@ -176,8 +193,13 @@ pub struct Filters {
 
 impl Filters {
     /// Whether they can change a total, and not only who is charged with it.
-    pub fn drops_stacks(&self) -> bool {
+    fn drops_stacks(&self) -> bool {
         !self.focus.is_empty() || !self.ignore.is_empty()
+    }
+
+    /// For naming the owners of faults, whose stacks need not match.
+    fn keeping_all_stacks(&self) -> Self {
+        Self { focus: Vec::new(), ignore: Vec::new(), ..self.clone() }
     }
 }
 

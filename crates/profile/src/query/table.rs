@@ -6,10 +6,7 @@ use std::time::Duration;
 
 use super::measure::measure;
 use super::stacks::{FilteredStacks, Sieve};
-use super::{
-    CallTree, Cost, Filters, Graph, GraphLimits, Grouping, LabelId, Metric, NodeId, Quality, Query, QueryError,
-    Selection, Unit,
-};
+use super::{CallTree, Cost, Graph, GraphLimits, Grouping, LabelId, Metric, NodeId, Quality, Query, QueryError, Unit};
 use crate::{Amount, Column, GroupId, Profile, SiteId};
 
 pub struct Table {
@@ -50,8 +47,10 @@ impl Query {
                 reason: "it is measured in bytes, and not in blocks",
             });
         }
-        let lack = profile.run.lacks.iter().find(|(metric, _)| *metric == self.metric);
-        lack.map_or(Ok(()), |&(metric, reason)| Err(QueryError::Lacks { metric, reason }))
+        profile
+            .run
+            .why_lacking(self.metric)
+            .map_or(Ok(()), |reason| Err(QueryError::Lacks { metric: self.metric, reason }))
     }
 
     /// The first stage alone, for callers with stack filters and names of their own.
@@ -66,8 +65,7 @@ impl Query {
     pub fn run(&self, profiles: &[&Profile], bases: &[&Profile]) -> Result<Table, QueryError> {
         let (mut tree, mut quality) = (CallTree::default(), Quality::default());
         let (mut time, mut is_difference) = (None, !bases.is_empty());
-        // Another run has other process and thread ids.
-        let base_selection = Selection { pids: Vec::new(), tids: Vec::new(), ..self.selection.clone() };
+        let base_selection = self.selection.for_base();
         let parts = profiles.iter().map(|profile| (profile, &self.selection, 1));
         for (profile, selection, sign) in parts.chain(bases.iter().map(|base| (base, &base_selection, -1))) {
             quality.add_metric(profile, self.metric);
@@ -131,15 +129,15 @@ impl Query {
             tree.add_to(node, self.unit.of(amount).wrapping_mul(sign));
         }
         if self.grouping == Grouping::Owner {
-            let filters = Filters { focus: Vec::new(), ignore: Vec::new(), ..self.filters.clone() };
+            let filters = self.filters.keeping_all_stacks();
             tree.add(profile, &Sieve::new(profile, &filters).apply(&by_owner), Grouping::Function, self.unit, sign);
         }
     }
 }
 
 impl Table {
-    pub(super) fn round(&self, value: i64) -> i64 {
-        if self.query.unit == Unit::Count { Amount::whole_blocks(value) } else { value }
+    fn round(&self, value: i64) -> i64 {
+        self.query.unit.round(value)
     }
 
     /// Every row that is not all zero, the greatest own value first.

@@ -132,9 +132,10 @@ fn a_wrong_selection_names_its_cause() {
         error(Selection { pids: vec![7], ..Selection::default() }),
         "the recording has no pid 7; it has 100, 101, 102"
     );
-    assert!(
-        error(Selection { at: Moment::Time(Duration::from_secs(9)), ..Selection::default() }).contains("past the end")
-    );
+    // The second is 2^64 ms, or 0 in 64 bits.
+    for time in [Duration::from_secs(9), Duration::from_millis(1 << 63) * 2] {
+        assert!(error(Selection { at: Moment::Time(time), ..Selection::default() }).contains("past the end"));
+    }
 }
 
 proptest! {

@@ -103,9 +103,7 @@ impl IndexedProfile {
         let mut areas: Column<MappingId, Area> = profile.mappings.ids().map(Area::untouched).collect();
         let mut add = |area: &Area| areas[leaders[area.mapping]].absorb(area);
         for index in faults.batches() {
-            let batch = &profile.fault_batches[index];
-            let is_inside = [batch.first_start, batch.last_start].iter().all(|start| faults.range.contains(start));
-            if let Some(hits) = hits[index].as_ref().filter(|_| is_inside) {
+            if let Some(hits) = hits[index].as_ref().filter(|_| faults.spans(&profile.fault_batches[index])) {
                 hits.iter().filter(|(group, _)| faults.is_selected[*group]).for_each(|(_, area)| add(area));
             } else {
                 profile

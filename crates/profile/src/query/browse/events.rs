@@ -216,14 +216,12 @@ impl<'a> Ranking<'a> {
     /// before them.
     fn count_unread(&self, batch: usize, bounds: &RangeInclusive<u128>) -> Option<usize> {
         let batch = Some(&self.faults.profile.fault_batches[batch]).filter(|_| self.key == EventKey::Start)?;
-        let ends = [batch.first_start, batch.last_start];
-        let keys = ends.map(|start| u128::from(start ^ self.flip));
+        let keys = [batch.first_start, batch.last_start].map(|start| u128::from(start ^ self.flip));
         if keys.iter().all(|&key| key > bounds.end() >> 64) {
             return Some(0);
         }
         let is_before = keys.iter().all(|&key| key < bounds.start() >> 64);
-        let is_inside = ends.iter().all(|start| self.faults.range.contains(start));
-        let tallies = batch.tallies.as_ref().filter(|_| is_before && is_inside)?.iter();
+        let tallies = batch.tallies.as_ref().filter(|_| is_before && self.faults.spans(batch))?.iter();
         Some(tallies.filter(|&&(group, _)| self.faults.is_selected[group]).map(|(_, it)| it.count as usize).sum())
     }
 }

@@ -24,7 +24,7 @@ pub use tree::{
 };
 
 use self::kept_history::KeptHistory;
-use super::{Metric, Quality, SelectedFaults, Subject};
+use super::{Quality, SelectedFaults, Subject};
 use crate::roles::Role;
 use crate::{Column, HistoryError, LocationId, Profile};
 
@@ -61,10 +61,7 @@ impl IndexedProfile {
 
     /// What bears on every figure of the recording.
     pub fn quality(&self) -> Quality {
-        let mut quality = Quality { sample_period: self.profile.run.scale.period(), ..Quality::default() };
-        quality.add_metric(&self.profile, Metric::Live);
-        quality.add_tracing(&self.profile);
-        quality
+        Quality { sample_period: self.profile.run.scale.period(), ..Quality::of_recording(&self.profile) }
     }
 }
 

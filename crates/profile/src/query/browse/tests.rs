@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Level, *};
-use crate::query::{Filters, Grouping, Moment, Query, Selection, Unit};
+use crate::query::{Filters, Grouping, Metric, Moment, Query, Selection, Unit};
 use crate::*;
 
 const MILLISECOND: u64 = 1_000_000;

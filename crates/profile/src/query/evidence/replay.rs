@@ -1,19 +1,17 @@
 //! A profile's events in order, one segment in memory at a time.
 
 use std::ops::Range;
-use std::time::Duration;
 
-use crate::query::measure::{Position, check_in_recording};
+use crate::query::measure::{Position, check_in_recording, tick_after};
 use crate::query::{QueryError, Selection};
 use crate::{Event, Profile};
 
 /// The milliseconds that a selection covers, of those whose events are left.
 pub(super) fn selected_ticks(profile: &Profile, selection: &Selection) -> Result<Range<u64>, QueryError> {
-    let from = selection.from.max(selection.base).unwrap_or_default();
+    let from = selection.start();
     check_in_recording(profile, from)?;
-    let tick = |time: Duration| u64::try_from(time.as_nanos().div_ceil(1_000_000)).unwrap_or(u64::MAX);
-    Ok(tick(from.max(profile.run.detail_from))
-        ..selection.to.filter(|&to| to < profile.run.duration).map_or(u64::MAX, tick))
+    let end = selection.to.filter(|&to| to < profile.run.duration).map_or(u64::MAX, tick_after);
+    Ok(tick_after(from.max(profile.run.detail_from))..end)
 }
 
 /// Passes on each event within `ticks`, with its place and its millisecond.

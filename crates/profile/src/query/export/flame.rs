@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use crate::query::{CallTree, NodeId, Table, Unit};
-use crate::{Amount, Column};
+use crate::Column;
+use crate::query::{CallTree, NodeId, Table};
 
 /// Browsers and SVG renderers fail on far deeper graphs, which recursion can make.
 const MAX_DEPTH: usize = 250;
@@ -49,7 +49,7 @@ impl Table {
         }
         let share = |id: NodeId| room[id] as f64 / room[NodeId::ROOT].max(1) as f64;
         let name = |id: NodeId| &*tree.labels[tree.nodes[id].label];
-        let round = |value| if self.query.unit == Unit::Count { Amount::whole_blocks(value) } else { value };
+        let round = |value| self.query.unit.round(value);
 
         let (mut boxes, mut waiting) = (Vec::new(), vec![(NodeId::ROOT, 0, 0.0)]);
         while let Some((id, depth, start)) = waiting.pop() {

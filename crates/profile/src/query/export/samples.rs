@@ -54,8 +54,7 @@ impl Query {
         let is_held = |metric| profiles.iter().chain(bases).all(|profile| holds(profile, metric));
         let metrics = Metric::ALL.into_iter().filter(|&metric| metric == self.metric || is_held(metric));
         let mut samples = Samples::new(metrics.collect(), profiles[0], &self.selection);
-        // Another run has other process and thread ids.
-        let of_base = Selection { pids: Vec::new(), tids: Vec::new(), ..self.selection.clone() };
+        let of_base = self.selection.for_base();
         for (parts, selection, is_base) in [(profiles, &self.selection, false), (bases, &of_base, true)] {
             for metric in samples.metrics.clone() {
                 let query = Query { metric, unit: metric.unit(), selection: selection.clone(), ..self.clone() };
@@ -69,7 +68,7 @@ impl Query {
 impl Samples {
     /// Empty samples, dated by the selected stretch of a profile.
     pub fn new(metrics: Vec<Metric>, profile: &Profile, selection: &Selection) -> Self {
-        let (run, from) = (&profile.run, selection.from.max(selection.base).unwrap_or_default());
+        let (run, from) = (&profile.run, selection.start());
         Self {
             metrics,
             libraries: Profile::default().libraries,

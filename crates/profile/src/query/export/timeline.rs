@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::time::Duration;
 
 use crate::query::browse::{Grid, IndexedProfile, Lane};
-use crate::query::measure::{check_in_recording, selected_threads};
+use crate::query::measure::{check_in_recording, nanoseconds, selected_threads};
 use crate::query::stacks::{Place, Sieve};
 use crate::query::summary::{choices, ranks};
 use crate::query::{Filters, Metric, Quality, Query, QueryError, SelectedFaults, Selection};
@@ -50,7 +49,6 @@ pub(super) fn times(profile: &Profile, selection: &Selection) -> Result<Range<u6
     selected_threads(profile, selection)?;
     let (from, end) = (selection.from.unwrap_or_default().max(profile.run.detail_from), profile.run.duration);
     check_in_recording(profile, from)?;
-    let nanoseconds = |time: Duration| u64::try_from(time.as_nanos()).unwrap_or(u64::MAX);
     Ok(nanoseconds(from)..nanoseconds(selection.to.map_or(end, |to| to.min(end))).max(nanoseconds(from) + 1))
 }
 
@@ -121,8 +119,7 @@ impl Query {
 }
 
 fn charged_functions<'a>(profile: &'a Profile, filters: &Filters) -> Column<SiteId, &'a str> {
-    // Owners are named too, and their stacks need not match.
-    let sieve = Sieve::new(profile, &Filters { focus: Vec::new(), ignore: Vec::new(), ..filters.clone() });
+    let sieve = Sieve::new(profile, &filters.keeping_all_stacks());
     let stacks = sieve.apply(&profile.sites.map(|_| Amount::exact(0, 1)));
     let (choices, mut functions) = (choices(profile, &ranks(&sieve), &stacks), profile.sites.map(|_| ""));
     for &(site, step, _) in &stacks.ends {

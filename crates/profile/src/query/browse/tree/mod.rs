@@ -140,7 +140,7 @@ impl Tree {
     }
 
     fn figures(&self, weight: Weight) -> Figures {
-        let round = |value| if self.query.unit == Unit::Count { Amount::whole_blocks(value) } else { value };
+        let round = |value| self.query.unit.round(value);
         let value = round(weight.after.wrapping_sub(weight.before));
         let whole = round(if self.is_comparison() { weight.before } else { self.branches[0].total.after });
         Figures {

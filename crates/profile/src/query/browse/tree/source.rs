@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::{Tree, Weight};
+use crate::Profile;
 use crate::query::stacks::{Place, StepId};
-use crate::query::{CallTree, Grouping, Listing, NodeId, Unit};
-use crate::{Amount, Profile};
+use crate::query::{CallTree, Grouping, Listing, NodeId};
 
 impl Tree {
     /// The recording that is measured.
@@ -43,7 +43,6 @@ impl Tree {
                 tree.add_to(node, value.wrapping_mul(sign));
             }
         }
-        let round = |value| if self.query.unit == Unit::Count { Amount::whole_blocks(value) } else { value };
-        tree.listings(|name| name == function, round)
+        tree.listings(|name| name == function, self.query.unit)
     }
 }

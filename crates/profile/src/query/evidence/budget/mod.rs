@@ -274,8 +274,7 @@ impl Check {
         filters: &Filters,
     ) -> Result<Self, QueryError> {
         let mut check = Self { findings: Vec::new(), suppressed: Vec::new(), quality: Quality::default() };
-        // Another run has other process and thread ids.
-        let base_selection = Selection { pids: Vec::new(), tids: Vec::new(), ..selection.clone() };
+        let base_selection = selection.for_base();
         for limit in &budget.limits {
             let reading = read(profile, limit, &budget.suppressions, selection, filters)?;
             let of_base = base.map(|base| read(base, limit, &budget.suppressions, &base_selection, filters));

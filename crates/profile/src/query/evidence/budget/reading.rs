@@ -71,7 +71,7 @@ fn amounts(profile: &Profile, quantity: Quantity, selection: &Selection) -> Resu
 
 fn why_lacking(profile: &Profile, quantity: Quantity) -> Option<String> {
     let run = &profile.run;
-    let lack = |metric| run.lacks.iter().find(|lack| lack.0 == metric).map(|lack| lack.1.into());
+    let lack = |metric| run.why_lacking(metric).map(String::from);
     match quantity {
         Quantity::Peak | Quantity::Live => why_no_heap(profile),
         Quantity::Allocations | Quantity::Allocated => why_no_heap(profile).or(lack(Metric::Allocated)),

@@ -80,8 +80,8 @@ pub(super) fn find(
     let kinds = vec![FaultKind::ZeroFill, FaultKind::HugePage];
     let faults = SelectedFaults::new(profile, &Selection { tids: Vec::new(), kinds, ..selection.clone() })?;
     let is_narrowed = filters.drops_stacks() || !selection.tids.is_empty();
-    let all_stacks = Filters { focus: Vec::new(), ignore: Vec::new(), ..filters.clone() };
-    let all_paths = is_narrowed.then(|| Paths::new(profile, &all_stacks, &profile.threads.map(|_| true)));
+    let all_paths =
+        is_narrowed.then(|| Paths::new(profile, &filters.keeping_all_stacks(), &profile.threads.map(|_| true)));
     let owners = all_paths.as_ref().unwrap_or(paths);
 
     let (mut rows, mut places) = (Vec::<Row>::new(), FxHashMap::default());
