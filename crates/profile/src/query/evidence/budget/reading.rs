@@ -73,7 +73,7 @@ fn why_lacking(profile: &Profile, quantity: Quantity) -> Option<String> {
     let run = &profile.run;
     let lack = |metric| run.why_lacking(metric).map(String::from);
     match quantity {
-        Quantity::Peak | Quantity::Live => why_no_heap(profile),
+        Quantity::Peak | Quantity::Live => why_no_heap(profile).or(lack(Metric::Live)),
         Quantity::Allocations | Quantity::Allocated => why_no_heap(profile).or(lack(Metric::Allocated)),
         Quantity::Faults if run.tracing.is_none() => run.why_no_faults.clone().or(Some("they were not traced".into())),
         Quantity::Faults | Quantity::Rss => None,

@@ -72,6 +72,18 @@ fn what_cannot_be_judged_says_why() {
 }
 
 #[test]
+fn a_figure_that_the_profile_lacks_is_not_taken_for_zero() {
+    for (metric, quantities) in [
+        (Metric::Live, [Quantity::Peak, Quantity::Live]),
+        (Metric::Allocated, [Quantity::Allocations, Quantity::Allocated]),
+    ] {
+        let mut profile = Program::new().exit();
+        profile.run.lacks.push((metric, "no such sample type"));
+        assert_eq!(quantities.map(|quantity| judge(&profile, None, quantity, "", Absolute(5)).outcome), [Refused; 2]);
+    }
+}
+
+#[test]
 fn an_estimate_decides_only_when_it_is_clear_of_the_limit() {
     let mut program = Program::sampled(10_000);
     program.run(1000, |program| _ = program.allocate("load", 1000));
