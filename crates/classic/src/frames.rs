@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use heft_import::Resolver;
-use heft_profile::{LocationId, Profile, is_allocator_library, is_system_path};
+use heft_profile::{LocationId, Profile, file_name, is_allocator_library, is_system_path};
 use heft_symbols::demangle_in_full;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -79,7 +79,7 @@ pub fn of_dumps(resolver: &Resolver, first_of_base: usize, keeps_templates: bool
                 scopes[0] = Scope { source: scopes[0].source.take(), ..by_symbol };
             }
         }
-        let (is_named, name) = (!scopes.is_empty(), path.rsplit('/').next().unwrap_or_default());
+        let (is_named, name) = (!scopes.is_empty(), file_name(&path));
         if !is_named {
             let has_file = library.is_some_and(|library| library.problem.is_none());
             scopes = nameless(if has_file {

@@ -119,12 +119,7 @@ impl Loaded {
             ));
         }
         if self.program.is_empty() {
-            let named = dump
-                .symbols
-                .as_ref()
-                .map(|symbols| &symbols.program)
-                .or(dump.mappings.first().map(|mapping| &mapping.path));
-            self.program = named.cloned().unwrap_or_default();
+            self.program = dump.program().unwrap_or_default().into();
         }
         let frames = self.resolver.resolve(&dump, path.parent().unwrap_or(Path::new("")));
         let samples = dump.records.iter().map(|record| {

@@ -220,10 +220,7 @@ impl<'a> Reader<'a> {
                 && let Some(address) = image.address_of(offset)
             {
                 offset = address;
-                for found in names.locations(symbols.describe(address)) {
-                    let file = found.file.map(|file| self.tables.name(&file));
-                    places.push((self.tables.name(&found.function), file, found.line));
-                }
+                places.extend(names.locations(symbols.describe(address)).iter().map(|found| self.tables.place(found)));
             }
             frames.insert(location.id, self.tables.frame(library, offset, &places));
         }

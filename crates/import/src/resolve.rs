@@ -25,6 +25,10 @@ impl Library {
     pub fn build_id(&self) -> &[u8] {
         self.image.as_ref().and_then(Image::build_id).unwrap_or_default()
     }
+
+    pub fn symbols(&self) -> Option<&Symbols> {
+        self.symbols.as_ref()
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -46,12 +50,6 @@ pub struct Resolver {
     pub frames: Vec<Frame>,
     pub warnings: Vec<String>,
     frame_ids: FxHashMap<(Option<usize>, u64), u32>,
-}
-
-impl Library {
-    pub fn symbols(&self) -> Option<&Symbols> {
-        self.symbols.as_ref()
-    }
 }
 
 impl Resolver {

@@ -9,8 +9,8 @@ use heft_profile::*;
 use heft_symbols::Names;
 use rustc_hash::FxHashMap;
 
-use crate::dump::{Dump, Pair};
-use crate::tables::Snapshots;
+use crate::dump::{Dump, Pair, Record};
+use crate::tables::{Place, Snapshots, Tables};
 use crate::{Lookup, Resolver};
 
 pub struct Series<'a> {
@@ -71,15 +71,8 @@ impl Series<'_> {
         for ((path, dump), &time) in self.dumps.iter().zip(&times) {
             history.push(builder.add_snapshot(path, dump, time));
         }
-        let Builder { mut profile, resolver, .. } = builder;
+        let Builder { tables, resolver, .. } = builder;
         let (first_path, last) = (self.dumps[0].0, &self.dumps[self.dumps.len() - 1].1);
-        let program = last
-            .symbols
-            .as_ref()
-            .map(|symbols| &symbols.program)
-            .or(last.mappings.first().map(|mapping| &mapping.path));
-        let command = vec![program.cloned().unwrap_or_else(|| first_path.to_string_lossy().into_owned())];
-        profile.processes[ProcessId(0)].command = command.clone();
 
         let only_recordings = "dumps do not say; heft record does";
         let mut lacks = vec![(Metric::Temporary, only_recordings), (Metric::Mapped, only_recordings)];
@@ -94,8 +87,8 @@ impl Series<'_> {
             1 => format!("The dump {}", first_path.display()),
             count => format!("A series of {count} dumps, the first placed at 1 s and the rest {spacing}"),
         };
-        profile.run = Run {
-            command,
+        let run = Run {
+            command: vec![last.program().map_or_else(|| first_path.to_string_lossy().into(), String::from)],
             duration: Duration::from_millis(times[times.len() - 1]),
             scale: Scale::from_period(last.sample_period.unwrap_or(0)),
             ending: Some(Ending::Stopped),
@@ -104,21 +97,18 @@ impl Series<'_> {
             lacks,
             ..Run::default()
         };
-        profile.label_unnamed_frames();
-        Profile { history: Box::new(Snapshots(history)), ..profile }
+        tables.finish(run, Snapshots(history))
     }
 }
 
+#[derive(Default)]
 struct Builder {
-    profile: Profile,
+    tables: Tables,
     resolver: Resolver,
     names: Names,
-    name_ids: FxHashMap<String, NameId>,
     /// By the resolver's frame: whether it is an allocator's entry, inside which nothing is of interest.
     is_allocator_entry: Vec<bool>,
-    stack_ids: FxHashMap<(StackId, FrameId), StackId>,
     thread_ids: FxHashMap<Option<u32>, ThreadId>,
-    site_ids: FxHashMap<(ThreadId, StackId), SiteId>,
     /// Each site's live and allocated amounts in the last dump.
     last: Vec<[Amount; 2]>,
 }
@@ -134,68 +124,39 @@ fn amount([count, bytes]: Pair, samples: u64) -> Amount {
 
 impl Builder {
     fn new(lookup: &Lookup, pid: u32) -> Self {
-        let mut profile = Profile::default();
-        profile.processes.push(Process { pid, ..Process::default() });
-        let (names, name_ids, is_allocator_entry, stack_ids, thread_ids, site_ids, last) = Default::default();
-        Self {
-            profile,
-            resolver: Resolver::new(lookup.clone()),
-            names,
-            name_ids,
-            is_allocator_entry,
-            stack_ids,
-            thread_ids,
-            site_ids,
-            last,
-        }
+        let mut builder = Self { resolver: Resolver::new(lookup.clone()), ..Self::default() };
+        builder.tables.profile.processes.push(Process { pid, ..Process::default() });
+        builder
     }
 
     /// The profile's libraries and frames are the resolver's, in the same order.
     fn copy_new_frames(&mut self) {
-        let Self { profile, resolver, names, name_ids, .. } = self;
-        for library in &resolver.libraries[profile.libraries.len() - 1..] {
-            let problem = library.problem.clone();
-            profile.libraries.push(Library {
+        let Self { tables, resolver, names, .. } = self;
+        for library in &resolver.libraries[tables.profile.libraries.len() - 1..] {
+            tables.profile.libraries.push(Library {
                 path: library.path.to_string_lossy().into_owned(),
                 build_id: library.build_id().into(),
-                problem,
+                problem: library.problem.clone(),
             });
         }
-        for frame in &resolver.frames[profile.frames.len()..] {
-            let (library, first) =
-                (LibraryId(frame.library.map_or(0, |index| index as u32 + 1)), profile.locations.len() as u32);
+        for frame in &resolver.frames[tables.profile.frames.len()..] {
             let locations = names.locations(frame.code.clone());
             self.is_allocator_entry.push(locations.first().is_some_and(|outer| is_allocator_entry(&outer.function)));
-            for location in locations {
-                let mut name =
-                    |text: &str| *name_ids.entry(text.into()).or_insert_with(|| profile.names.push(text.into()));
-                let (function, file) = (name(&location.function), location.file.as_deref().map(name));
-                profile.locations.push(Location { function, file, line: location.line, library, is_named: true });
-            }
-            profile.frames.push(Frame {
-                library,
-                offset: frame.offset,
-                locations: first..profile.locations.len() as u32,
-            });
+            let places: Vec<Place> = locations.iter().map(|location| tables.place(location)).collect();
+            tables.frame(LibraryId(frame.library.map_or(0, |index| index as u32 + 1)), frame.offset, &places);
         }
     }
 
     fn site(&mut self, frames: &[u32], thread: Option<u32>, dump: &Dump) -> SiteId {
-        let Self { profile, stack_ids, .. } = self;
         let outside = frames.iter().rev().take_while(|&&frame| !self.is_allocator_entry[frame as usize]);
-        let stack =
-            outside.fold(if frames.is_empty() { StackId::TRUNCATED } else { StackId::ROOT }, |caller, &frame| {
-                let frame = FrameId(frame);
-                *stack_ids.entry((caller, frame)).or_insert_with(|| profile.stacks.push(Stack { caller, frame }))
-            });
-        let id = *self
-            .thread_ids
-            .entry(thread)
-            .or_insert_with(|| profile.threads.push(Thread { tid: thread.unwrap_or(0), ..Thread::default() }));
+        let stack = outside.fold(StackId::ROOT, |caller, &frame| self.tables.call(caller, FrameId(frame)));
+        let threads = &mut self.tables.profile.threads;
+        let add = || threads.push(Thread { tid: thread.unwrap_or(0), ..Thread::default() });
+        let id = *self.thread_ids.entry(thread).or_insert_with(add);
         if let Some(name) = thread.and_then(|thread| dump.thread_names.get(&thread)) {
-            profile.threads[id].name.clone_from(name);
+            threads[id].name.clone_from(name);
         }
-        *self.site_ids.entry((id, stack)).or_insert_with(|| profile.sites.push(Site { thread: id, stack }))
+        self.tables.site(id, stack)
     }
 
     /// Returns what changed since the last dump.
@@ -209,11 +170,8 @@ impl Builder {
             for part in parts {
                 let site = self.site(&frames[part.stack.clone()], part.thread, dump);
                 now.resize(now.len().max(site.index() + 1), Default::default());
-                for (index, of) in
-                    [|record: &crate::dump::Record| record.live, |record: &crate::dump::Record| record.allocated]
-                        .iter()
-                        .enumerate()
-                {
+                let figures: [fn(&Record) -> Pair; 2] = [|record| record.live, |record| record.allocated];
+                for (index, of) in figures.into_iter().enumerate() {
                     let share = |unit: usize| {
                         let sum: f64 = parts.iter().map(|part| of(part)[unit]).sum();
                         of(all)[unit] * if sum > 0.0 { of(part)[unit] / sum } else { 1.0 / parts.len() as f64 }
@@ -235,7 +193,7 @@ impl Builder {
             }));
         }
         let [start, end] = [&self.last, &now].map(|sites| sites.iter().map(|site| site[0]).sum::<Amount>().bytes);
-        self.profile.segments.push(Segment::snapshot(time, ProcessId(0), start, end));
+        self.tables.profile.segments.push(Segment::snapshot(time, ProcessId(0), start, end));
         self.last = now;
         totals
     }

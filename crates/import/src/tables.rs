@@ -1,4 +1,4 @@
-//! Filling a profile's tables from a file that names its frames itself.
+//! Filling a profile's tables from another tool's file.
 
 use heft_profile::*;
 use rustc_hash::FxHashMap;
@@ -33,6 +33,10 @@ impl Tables {
         id
     }
 
+    pub fn place(&mut self, location: &heft_symbols::Location) -> Place {
+        (self.name(&location.function), location.file.as_deref().map(|file| self.name(file)), location.line)
+    }
+
     pub fn library(&mut self, path: &str, build_id: Vec<u8>) -> LibraryId {
         if path.is_empty() {
             return LibraryId::NONE;
@@ -63,6 +67,7 @@ impl Tables {
 
     pub fn finish(self, run: Run, history: impl History + 'static) -> Profile {
         let mut profile = Profile { run, history: Box::new(history), ..self.profile };
+        // Only files of faults name their processes.
         if profile.run.tracing.is_none() {
             profile.processes[ProcessId(0)].command = profile.run.command.clone();
         }

@@ -122,6 +122,12 @@ impl Dump {
         &self.text[self.start..]
     }
 
+    /// As its symbols name it, or else its first mapping.
+    pub fn program(&self) -> Option<&str> {
+        let first_mapped = || self.mappings.first().map(|mapping| &*mapping.path);
+        self.symbols.as_ref().map(|symbols| &*symbols.program).or_else(first_mapped)
+    }
+
     /// jemalloc writes them only with `prof_accum`.
     pub fn has_lifetime_counts(&self) -> bool {
         !self.is_jemallocs || self.records.iter().any(|record| record.samples[1] > 0)
