@@ -25,9 +25,13 @@ impl<'a> Search<'a> {
         Self { lookup, path, mismatches: Vec::new() }
     }
 
+    fn roots(&self) -> impl Iterator<Item = &Path> {
+        self.lookup.prefixes.iter().map(PathBuf::as_path).chain([Path::new("/")])
+    }
+
     fn directories(&self) -> Vec<PathBuf> {
-        let roots = self.lookup.prefixes.iter().map(PathBuf::as_path).chain([Path::new("/")]);
-        self.lookup.debug_directories.iter().cloned().chain(roots.map(|root| root.join(SYSTEM_DIRECTORY))).collect()
+        let of_systems = self.roots().map(|root| root.join(SYSTEM_DIRECTORY));
+        self.lookup.debug_directories.iter().cloned().chain(of_systems).collect()
     }
 
     fn own_directory(&self) -> &Path {
@@ -43,8 +47,7 @@ impl<'a> Search<'a> {
 
     fn by_name(&self, name: &OsStr) -> Vec<PathBuf> {
         let own = self.own_directory();
-        let roots = self.lookup.prefixes.iter().map(PathBuf::as_path).chain([Path::new("/")]);
-        let mirrored = { roots }.find_map(|root| own.strip_prefix(root).ok()).unwrap_or(own);
+        let mirrored = self.roots().find_map(|root| own.strip_prefix(root).ok()).unwrap_or(own);
         let elsewhere = self.directories().into_iter().flat_map(|directory| [directory.join(mirrored), directory]);
         [own.into(), own.join(".debug")].into_iter().chain(elsewhere).map(|directory| directory.join(name)).collect()
     }

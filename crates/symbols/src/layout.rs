@@ -29,6 +29,9 @@ fn addresses(segment: &Segment) -> Range<u64> {
     start..start.saturating_add(segment.p_filesz(NativeEndian))
 }
 
+pub(crate) const OWN_ARCHITECTURE: Architecture =
+    if cfg!(target_arch = "aarch64") { Architecture::Aarch64 } else { Architecture::X86_64 };
+
 /// Whether the bytes before `end` are a call, direct or indirect.
 fn ends_call(bytes: &[u8], end: u64, architecture: Architecture) -> bool {
     match (bytes.get(..end as usize).and_then(<[u8]>::last_chunk::<7>), architecture) {
@@ -111,9 +114,8 @@ impl Image {
 
     /// Whether a call of this machine's ends at `address`.
     pub fn follows_call(&self, address: u64) -> bool {
-        let architecture = if cfg!(target_arch = "aarch64") { Architecture::Aarch64 } else { Architecture::X86_64 };
         let mut holding = self.code_segments().filter(|(range, _)| range.contains(&address));
-        holding.any(|(range, offset)| ends_call(self, offset.wrapping_add(address - range.start), architecture))
+        holding.any(|(range, offset)| ends_call(self, offset.wrapping_add(address - range.start), OWN_ARCHITECTURE))
     }
 
     /// How many of these file offsets are neither the last byte of a call nor just after one, as those of frames are.

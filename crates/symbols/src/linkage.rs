@@ -3,10 +3,11 @@
 use memchr::memmem;
 use object::elf::{DT_NEEDED, PT_INTERP};
 use object::read::elf::{Dyn, ProgramHeader};
-use object::{Architecture, NativeEndian, Object, ObjectSection, ObjectSymbol};
+use object::{NativeEndian, Object, ObjectSection, ObjectSymbol};
 
 use crate::Image;
 use crate::image::Elf;
+use crate::layout::OWN_ARCHITECTURE;
 
 /// How the kernel and the loader start a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,9 +31,8 @@ impl Loading {
             let interpreter = line.trim_ascii_start().split(u8::is_ascii_whitespace).next().unwrap_or_default();
             return Self::Script(String::from_utf8_lossy(interpreter).into_owned());
         }
-        let own = if cfg!(target_arch = "aarch64") { Architecture::Aarch64 } else { Architecture::X86_64 };
         let elf = match image.elf() {
-            Some(elf) if elf.architecture() == own => elf,
+            Some(elf) if elf.architecture() == OWN_ARCHITECTURE => elf,
             Some(_) => return Self::OtherMachine,
             None if image.starts_with(b"\x7fELF\x01") => return Self::OtherMachine,
             None => return Self::Unknown,
