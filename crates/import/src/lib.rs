@@ -136,7 +136,10 @@ pub fn open_profiles(paths: &[PathBuf], lookup: &Lookup, on_read: &dyn Fn(u64)) 
     for path in paths {
         match open_watched(path, lookup, on_read)? {
             Input::Recording(profile) => profiles.push(*profile),
-            Input::Dump(dump) => dumps.push((path.as_path(), *dump)),
+            Input::Dump(dump) => {
+                series::check_magnitude(&dump).map_err(|cause| Error { path: path.clone(), cause })?;
+                dumps.push((path.as_path(), *dump));
+            }
         }
     }
     profiles.extend(series::group(dumps).iter().map(|series| series.to_profile(lookup)));

@@ -10,8 +10,8 @@ use heft_symbols::Names;
 use rustc_hash::FxHashMap;
 
 use crate::dump::{Dump, Pair, Record};
-use crate::tables::{Place, Snapshots, Tables};
-use crate::{Lookup, Resolver};
+use crate::tables::{Magnitude, Place, Snapshots, Tables};
+use crate::{Cause, Lookup, Resolver};
 
 pub struct Series<'a> {
     pid: u32,
@@ -32,6 +32,14 @@ fn place_in_series(path: &Path) -> Option<(PathBuf, u32, u64)> {
     }
     let (series, number) = rest.rsplit_once('.').filter(|_| last.starts_with(['i', 'm', 'u', 'f']))?;
     Some((path.with_file_name(series), series.rsplit_once('.')?.1.parse().ok()?, number.parse().ok()?))
+}
+
+/// A profile counts in whole numbers, which must not overflow.
+pub fn check_magnitude(dump: &Dump) -> Result<(), Cause> {
+    let mut magnitude = Magnitude::default();
+    let mut pairs = dump.records.iter().flat_map(|record| [record.live, record.allocated]);
+    let fits = pairs.all(|[blocks, bytes]| magnitude.add(bytes.max(blocks * Amount::BLOCK as f64) as u64));
+    fits.then_some(()).ok_or(Cause::Damaged { format: "heap dump", problem: Magnitude::PROBLEM.into() })
 }
 
 pub fn group(dumps: Vec<(&Path, Dump)>) -> Vec<Series<'_>> {

@@ -94,6 +94,10 @@ fn bad_input_names_its_cause() {
         folder.run(&format!("heft pprof {arguments}")).fails(status, cause);
     }
     folder.run("heft report p.0001.heap --metric temporary").fails(2, "dumps do not say");
+    for counts in ["1: 18446744073709551615", "9223372036854775808: 1"] {
+        std::fs::write(folder.path("huge"), format!("heap_v2/1\n@ 0x10\n t*: {counts} [0: 0]\n")).unwrap();
+        folder.run("heft report huge").fails(2, "more than 4 EiB");
+    }
 }
 
 #[test]
