@@ -2,7 +2,11 @@
 
 use std::ops::Range;
 
-use super::{Line, excerpt, hex};
+use rustc_hash::FxHashMap;
+
+use super::{Line, excerpt, hex, is_in_word};
+
+const MAX_PATH: usize = 4096;
 
 /// A file's code.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,14 +17,13 @@ pub struct Mapping {
 }
 
 pub(super) fn parse<'a>(lines: impl Iterator<Item = Line<'a>>, warnings: &mut Vec<String>) -> Vec<Mapping> {
-    let (mut mappings, mut variables, mut first_fault) = (Vec::new(), Vec::<(String, &str)>::new(), None);
+    let (mut mappings, mut variables, mut first_fault) = (Vec::new(), FxHashMap::default(), None);
     for (number, line) in lines {
         match (parse_line(line), line.split_once('=')) {
-            (Some(mapping), _) => mappings.extend(mapping.map(|mapping| {
-                let path = variables.iter().fold(mapping.path, |path, (name, value)| path.replace(name, value));
-                Mapping { path, ..mapping }
-            })),
-            (None, Some((name, value))) => variables.push((format!("${}", name.trim()), value.trim())),
+            (Some(mapping), _) => {
+                mappings.extend(mapping.map(|mapping| Mapping { path: expand(&mapping.path, &variables), ..mapping }));
+            }
+            (None, Some((name, value))) => _ = variables.insert(name.trim(), value.trim()),
             (None, None) => _ = first_fault.get_or_insert((number, line)),
         }
     }
@@ -31,6 +34,20 @@ pub(super) fn parse<'a>(lines: impl Iterator<Item = Line<'a>>, warnings: &mut Ve
     );
     mappings.sort_by_key(|mapping| mapping.range.start);
     mappings
+}
+
+/// Replaces each `$NAME`. Values are not expanded in their turn, or a few lines could fill all memory.
+fn expand(path: &str, variables: &FxHashMap<&str, &str>) -> String {
+    let mut pieces = path.split('$');
+    let mut expanded = String::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        let (name, rest) = piece.split_at(piece.find(|c| !is_in_word(c)).unwrap_or(piece.len()));
+        match variables.get(name).filter(|value| expanded.len() + value.len() <= MAX_PATH) {
+            Some(value) => expanded.extend([value, rest]),
+            None => expanded.extend(["$", piece]),
+        }
+    }
+    expanded
 }
 
 fn split_word(text: &str) -> (&str, &str) {

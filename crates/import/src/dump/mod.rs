@@ -64,6 +64,10 @@ fn hex(text: &str) -> Option<u64> {
     u64::from_str_radix(text.strip_prefix("0x").unwrap_or(text), 16).ok()
 }
 
+fn is_in_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
 impl Dump {
     /// Whether a text starts as a dump does, or as one of its relatives that [`Self::parse`] refuses by name.
     pub(crate) fn may_be(text: &str) -> bool {
@@ -173,6 +177,13 @@ mod tests {
             live("heap_v2/1000\n t*: 2: 200 [0: 0]\n@ 0x10\n t*: 2: 200 [0: 0]\n t3: 1: 0 [0: 0]"),
             [[21.0, 2102.0], [1.0, 0.0]]
         );
+    }
+
+    #[test]
+    fn variables_in_paths_are_expanded_once() {
+        let maps = "a=/$b$b\nb=/lib\n10-20: $b/x\n20-30: $a/$bb";
+        let dump = Dump::parse(format!("heap_v2/1\nMAPPED_LIBRARIES:\n{maps}")).unwrap();
+        assert_eq!(Vec::from_iter(dump.mappings.iter().map(|mapping| &mapping.path)), ["/lib/x", "/$b$b/$bb"]);
     }
 
     #[test]
