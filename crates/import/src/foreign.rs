@@ -32,6 +32,14 @@ const OPENINGS: [(&str, &str); 11] = [
     ("<svg", "an SVG picture"),
 ];
 
+/// gperftools' starts with the words 0 and 3, of 32 or 64 bits and in either order of bytes.
+pub fn is_cpu_profile(start: &[u8]) -> bool {
+    let starts = |width: usize, three_at: usize| {
+        (0..2 * width).all(|at| start.get(at) == Some(if at == three_at { &3 } else { &0 }))
+    };
+    [4, 8].into_iter().any(|width| starts(width, width) || starts(width, 2 * width - 1))
+}
+
 pub fn by_signature(start: &[u8]) -> Option<&'static str> {
     match start {
         [0x7f, b'E', b'L', b'F', ..] if start.get(16) == Some(&4) => Some("a core dump"),

@@ -106,6 +106,8 @@ fn read(stream: Unpacked<'_>, path: &Path, lookup: &Lookup) -> Result<Input, Cau
         heaptrack::read(stream.into_stream(), path)?
     } else if htrace::is_htrace(&stream.start) {
         htrace::read(&stream.into_bytes()?)?
+    } else if foreign::is_cpu_profile(&stream.start) {
+        return Err(Cause::Unsupported("a CPU profile"));
     } else if let Some(sort) = foreign::by_signature(&stream.start) {
         return Err(Cause::Seems(sort));
     } else {

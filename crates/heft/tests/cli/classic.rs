@@ -77,7 +77,9 @@ fn a_diff_matches_frames_by_name_across_runs_and_builds() {
 fn bad_input_names_its_cause() {
     let folder = dumped();
     folder.run("head -c 100 p.0001.heap > cut; sed '/MAPPED/,$d' p.0001.heap > bare; : > empty; gzip < p.0001.heap | head -c 90 > cut.gz").succeeds();
+    std::fs::write(folder.path("cpu"), [0, 3, 0, 10_000, 0_u64].map(u64::to_ne_bytes).concat().repeat(200)).unwrap();
     for (arguments, status, cause) in [
+        ("inlined cpu", 1, "a CPU profile, which is not supported"),
         ("inlined cut", 1, "line 2: the dump is cut short"),
         ("inlined bare", 0, "no maps after line 2"),
         ("inlined empty", 1, "is empty"),

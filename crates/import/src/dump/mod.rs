@@ -94,9 +94,6 @@ impl Dump {
                     return Err(Cause::Unsupported("a contention profile"));
                 }
                 _ if line.starts_with("heap_v2/") || line.starts_with("heap profile:") => break (number, line),
-                _ if line.starts_with("\0\0\0\0") && line[4..].contains('\x03') => {
-                    return Err(Cause::Unsupported("a CPU profile"));
-                }
                 _ if line.contains(['\0', '\u{fffd}']) => return Err(Cause::Unknown(String::new())),
                 _ => return Err(Cause::Unknown(format!(": line {number} is {}", excerpt(line)))),
             }
