@@ -2,6 +2,7 @@
 
 use crate::Tool;
 
+/// The Perl tools' own list, kept apart from heft's so that their reports stay the same.
 const ALLOCATOR: &str = "malloc calloc realloc free cfree memalign posix_memalign valloc pvalloc tc_malloc tc_calloc \
     tc_realloc tc_free tc_cfree tc_memalign tc_posix_memalign tc_valloc tc_pvalloc tc_new tc_newarray tc_delete \
     tc_deletearray tc_new_nothrow tc_newarray_nothrow do_malloc ::do_malloc ::do_malloc_or_cpp_alloc DoSampledAllocation \
@@ -28,6 +29,10 @@ pub fn is_allocator(short_name: &str, tool: Tool) -> bool {
         || (tool == Tool::Jeprof && (is_in(JEMALLOC) || heft_profile::is_allocator_entry(name)))
 }
 
+fn is_in_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
 /// Drops parameters, template arguments and a return type before a qualified name.
 pub fn short(full: &str, keeps_templates: bool) -> String {
     const OPERATORS: [&str; 13] = ["()", "<=>", "<<=", ">>=", "->*", "<<", ">>", "<=", ">=", "->", "<", ">", ""];
@@ -35,8 +40,8 @@ pub fn short(full: &str, keeps_templates: bool) -> String {
     // For each open bracket, whether what is in it goes.
     let mut open: Vec<bool> = Vec::new();
     while let Some(first) = rest.chars().next() {
-        let operator =
-            rest.strip_prefix("operator").and_then(|after| OPERATORS.iter().find(|symbol| after.starts_with(**symbol)));
+        let after = rest.strip_prefix("operator").filter(|_| !full[..full.len() - rest.len()].ends_with(is_in_word));
+        let operator = after.and_then(|after| OPERATORS.iter().find(|symbol| after.starts_with(**symbol)));
         let length = operator.map_or(if rest.starts_with("->") { 2 } else { first.len_utf8() }, |symbol| {
             "operator".len() + symbol.len()
         });
@@ -60,10 +65,8 @@ pub fn short(full: &str, keeps_templates: bool) -> String {
     }
     // What is left of Rust's `function::<Type>`.
     name.truncate(name.trim_end_matches("::").len());
-    let is_qualified = |word: &str| {
-        word.split_once("::")
-            .is_some_and(|(first, _)| !first.is_empty() && first.chars().all(|c| c.is_alphanumeric() || c == '_'))
-    };
+    let is_qualified =
+        |word: &str| word.split_once("::").is_some_and(|(first, _)| !first.is_empty() && first.chars().all(is_in_word));
     let is_outside_brackets = |at: usize| name[..at].matches('<').count() <= name[..at].matches('>').count();
     let starts = name.rmatch_indices(' ').map(|(at, _)| at + 1);
     let start =
@@ -84,6 +87,8 @@ mod tests {
             ("app::(anonymous namespace)::hidden()", "app::::hidden"),
             ("main::{lambda(int)#1}::operator()(int) const", "main::{lambda#1}::operator()"),
             ("Log<int>::operator<<(int)", "Log::operator<<"),
+            ("std::vector<unary_operator<int> >::push_back(int)", "std::vector::push_back"),
+            ("parse_operator()", "parse_operator"),
             ("operator new[](unsigned long)", "operator new[]"),
             ("<prog::Disk<T> as prog::Source>::load", "<prog::Disk as prog::Source>::load"),
             ("core::ptr::drop_in_place::<fn() -> u8>", "core::ptr::drop_in_place"),

@@ -149,9 +149,15 @@ fn parse_symbols<'a>(lines: &mut impl Iterator<Item = Line<'a>>) -> Symbols {
 /// `0xADDRESS outer--inlined`
 pub(crate) fn parse_symbol(line: &str) -> Option<(u64, Vec<String>)> {
     let (address, names) = line.split_once(char::is_whitespace)?;
+    let (mut split, mut rest) = (Vec::new(), names.trim());
     // The separator is also the name of an operator.
-    let names = names.trim().replace("operator--", "operator\0");
-    Some((hex(address)?, names.split("--").map(|name| name.replace('\0', "--")).collect()))
+    let is_operator = |before: &str| before.strip_suffix("operator").is_some_and(|it| !it.ends_with(is_in_word));
+    while let Some((at, _)) = rest.match_indices("--").find(|&(at, _)| !is_operator(&rest[..at])) {
+        split.push(rest[..at].into());
+        rest = &rest[at + 2..];
+    }
+    split.push(rest.into());
+    Some((hex(address)?, split))
 }
 
 #[cfg(test)]
@@ -181,6 +187,12 @@ mod tests {
         let maps = "a=/$b$b\nb=/lib\n10-20: $b/x\n20-30: $a/$bb";
         let dump = Dump::parse(format!("heap_v2/1\nMAPPED_LIBRARIES:\n{maps}")).unwrap();
         assert_eq!(Vec::from_iter(dump.mappings.iter().map(|mapping| &mapping.path)), ["/lib/x", "/$b$b/$bb"]);
+    }
+
+    #[test]
+    fn only_the_operator_keeps_its_dashes() {
+        let (_, names) = parse_symbol("0x10 parse_operator--Cursor::operator----step").unwrap();
+        assert_eq!(names, ["parse_operator", "Cursor::operator--", "step"]);
     }
 
     #[test]
