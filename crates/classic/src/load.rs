@@ -69,15 +69,22 @@ impl Loaded {
         };
         let (frames, samples, base, dumps) = Default::default();
         let program = program.map(|program| program.to_string_lossy().into_owned()).unwrap_or_default();
-        let mut loaded =
-            Self { program, resolver: Resolver::new(lookup), frames, samples, base, is_base_foreign: false, dumps };
+        let mut loaded = Self {
+            program,
+            resolver: Resolver::new(lookup.clone()),
+            frames,
+            samples,
+            base,
+            is_base_foreign: false,
+            dumps,
+        };
 
-        let (has_program, mut recordings) = (!loaded.program.is_empty(), Vec::new());
+        let mut recordings = Vec::new();
         let (mut own_frames, mut own_libraries) = (0, 0);
         for (index, name) in names.iter().chain(&options.base).enumerate() {
             let is_base = index == names.len();
             progress::step(&format!("reading {}", name.display()));
-            match open(name, has_program, options.tool)? {
+            match open(name, &lookup, options.tool)? {
                 Input::Recording(profile) => recordings.push((profile, index)),
                 Input::Dump(dump) => loaded.add_dump(*dump, Path::new(name), options.measure(), (is_base, index == 0)),
             }
@@ -162,15 +169,15 @@ impl Loaded {
     }
 }
 
-fn open(name: &OsStr, has_program: bool, tool: Tool) -> Result<Input> {
+fn open(name: &OsStr, lookup: &Lookup, tool: Tool) -> Result<Input> {
     let Some(url) = name.to_str().filter(|name| is_url(name) && !Path::new(name).exists()) else {
-        let input = heft_import::open(Path::new(name))?;
+        let input = heft_import::open_with(Path::new(name), lookup)?;
         say(&format!("Using local file {}.", name.display()));
         return Ok(input);
     };
     let remote = Remote::new(url)?;
     say(&format!("Fetching {}", remote.url));
-    let dump = if has_program { remote.dump() } else { remote.symbolised_dump() }?;
+    let dump = if lookup.program.is_some() { remote.dump() } else { remote.symbolised_dump() }?;
     match keep_copy(&dump, &remote.host, tool) {
         Ok(path) => say(&format!("Wrote profile to {}", path.display())),
         Err(error) => say(&format!("warning: {error:#}")),

@@ -41,6 +41,13 @@ fn flags_stand_anywhere_and_every_kind_of_input_reads_alike() {
 }
 
 #[test]
+fn a_recording_takes_names_from_the_program_that_is_given() {
+    let folder = crate::symbols::stripped();
+    folder.record("--only heap ./inlined");
+    assert_top(&folder, "heft jeprof --show_bytes kept/full run.heft");
+}
+
+#[test]
 fn a_dump_reads_the_same_however_it_was_saved() {
     let folder = dumped();
     for change in [
