@@ -29,6 +29,14 @@ pub struct Sample {
     pub thread: Option<u32>,
 }
 
+/// A profile's place on the command line.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    First,
+    Further,
+    Base,
+}
+
 pub struct Loaded {
     /// As it was typed, or as the profile names it.
     pub program: String,
@@ -82,13 +90,17 @@ impl Loaded {
         let mut recordings = Vec::new();
         let (mut own_frames, mut own_libraries) = (0, 0);
         for (index, name) in names.iter().chain(&options.base).enumerate() {
-            let is_base = index == names.len();
+            let role = match index {
+                0 => Role::First,
+                _ if index < names.len() => Role::Further,
+                _ => Role::Base,
+            };
             progress::step(&format!("reading {}", name.display()));
             match open(name, &lookup, options.tool)? {
-                Input::Recording(profile) => recordings.push((profile, index)),
-                Input::Dump(dump) => loaded.add_dump(*dump, Path::new(name), options.measure(), (is_base, index == 0)),
+                Input::Recording(profile) => recordings.push((profile, role)),
+                Input::Dump(dump) => loaded.add_dump(*dump, Path::new(name), options.measure(), role),
             }
-            if !is_base {
+            if role != Role::Base {
                 (own_frames, own_libraries) = (loaded.resolver.frames.len(), loaded.resolver.libraries.len());
             }
         }
@@ -96,8 +108,8 @@ impl Loaded {
         let has_fileless = loaded.resolver.frames[own_frames..].iter().any(|frame| frame.library.is_none());
         loaded.is_base_foreign =
             loaded.resolver.libraries.len() > own_libraries || has_fileless || !recordings.is_empty();
-        for (profile, index) in recordings {
-            loaded.add_recording(&profile, options, (index == names.len(), index == 0))?;
+        for (profile, role) in recordings {
+            loaded.add_recording(&profile, options, role)?;
         }
         loaded.resolver.warnings.iter().for_each(|warning| say(&format!("warning: {warning}")));
         for library in &loaded.resolver.libraries {
@@ -109,12 +121,13 @@ impl Loaded {
         Ok(loaded)
     }
 
-    fn add(&mut self, samples: impl Iterator<Item = Sample>, (is_base, is_first): (bool, bool)) {
-        let samples = samples.filter(|sample| !sample.frames.is_empty() && (is_first || sample.thread.is_none()));
-        if is_base { &mut self.base } else { &mut self.samples }.extend(samples);
+    fn add(&mut self, samples: impl Iterator<Item = Sample>, role: Role) {
+        let samples =
+            samples.filter(|sample| !sample.frames.is_empty() && (role == Role::First || sample.thread.is_none()));
+        if role == Role::Base { &mut self.base } else { &mut self.samples }.extend(samples);
     }
 
-    fn add_dump(&mut self, dump: Dump, path: &Path, measure: Measure, role: (bool, bool)) {
+    fn add_dump(&mut self, dump: Dump, path: &Path, measure: Measure, role: Role) {
         dump.warnings.iter().for_each(|warning| say(&format!("warning: {}: {warning}", path.display())));
         if let Some(period) = dump.sample_period.filter(|_| !dump.is_jemallocs) {
             say(&format!("Adjusting heap profiles for 1-in-{period} sampling rate"));
@@ -135,12 +148,12 @@ impl Loaded {
             Sample { frames: frames[record.stack.clone()].into(), value, thread: record.thread }
         });
         self.add(samples, role);
-        if !role.0 {
+        if role != Role::Base {
             self.dumps.push((dump, frames));
         }
     }
 
-    fn add_recording(&mut self, profile: &Profile, options: &Options, role: (bool, bool)) -> Result<()> {
+    fn add_recording(&mut self, profile: &Profile, options: &Options, role: Role) -> Result<()> {
         let (measure, first) = (options.measure(), self.frames.len() as u32);
         let metric = if measure.is_lifetime { Metric::Allocated } else { Metric::Live };
         let (amounts, quality) = Query { metric, ..Query::default() }.by_site(profile)?;
