@@ -29,6 +29,14 @@ pub struct Sample {
     pub thread: Option<u32>,
 }
 
+/// A profile's place on the command line.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    First,
+    Further,
+    Base,
+}
+
 pub struct Loaded {
     /// As it was typed, or as the profile names it.
     pub program: String,
@@ -69,19 +77,30 @@ impl Loaded {
         };
         let (frames, samples, base, dumps) = Default::default();
         let program = program.map(|program| program.to_string_lossy().into_owned()).unwrap_or_default();
-        let mut loaded =
-            Self { program, resolver: Resolver::new(lookup), frames, samples, base, is_base_foreign: false, dumps };
+        let mut loaded = Self {
+            program,
+            resolver: Resolver::new(lookup.clone()),
+            frames,
+            samples,
+            base,
+            is_base_foreign: false,
+            dumps,
+        };
 
-        let (has_program, mut recordings) = (!loaded.program.is_empty(), Vec::new());
+        let mut recordings = Vec::new();
         let (mut own_frames, mut own_libraries) = (0, 0);
         for (index, name) in names.iter().chain(&options.base).enumerate() {
-            let is_base = index == names.len();
+            let role = match index {
+                0 => Role::First,
+                _ if index < names.len() => Role::Further,
+                _ => Role::Base,
+            };
             progress::step(&format!("reading {}", name.display()));
-            match open(name, has_program, options.tool)? {
-                Input::Recording(profile) => recordings.push((profile, index)),
-                Input::Dump(dump) => loaded.add_dump(*dump, Path::new(name), options.measure(), (is_base, index == 0)),
+            match open(name, &lookup, options.tool)? {
+                Input::Recording(profile) => recordings.push((profile, role)),
+                Input::Dump(dump) => loaded.add_dump(*dump, Path::new(name), options.measure(), role),
             }
-            if !is_base {
+            if role != Role::Base {
                 (own_frames, own_libraries) = (loaded.resolver.frames.len(), loaded.resolver.libraries.len());
             }
         }
@@ -89,8 +108,8 @@ impl Loaded {
         let has_fileless = loaded.resolver.frames[own_frames..].iter().any(|frame| frame.library.is_none());
         loaded.is_base_foreign =
             loaded.resolver.libraries.len() > own_libraries || has_fileless || !recordings.is_empty();
-        for (profile, index) in recordings {
-            loaded.add_recording(&profile, options, (index == names.len(), index == 0))?;
+        for (profile, role) in recordings {
+            loaded.add_recording(&profile, options, role)?;
         }
         loaded.resolver.warnings.iter().for_each(|warning| say(&format!("warning: {warning}")));
         for library in &loaded.resolver.libraries {
@@ -102,12 +121,13 @@ impl Loaded {
         Ok(loaded)
     }
 
-    fn add(&mut self, samples: impl Iterator<Item = Sample>, (is_base, is_first): (bool, bool)) {
-        let samples = samples.filter(|sample| !sample.frames.is_empty() && (is_first || sample.thread.is_none()));
-        if is_base { &mut self.base } else { &mut self.samples }.extend(samples);
+    fn add(&mut self, samples: impl Iterator<Item = Sample>, role: Role) {
+        let samples =
+            samples.filter(|sample| !sample.frames.is_empty() && (role == Role::First || sample.thread.is_none()));
+        if role == Role::Base { &mut self.base } else { &mut self.samples }.extend(samples);
     }
 
-    fn add_dump(&mut self, dump: Dump, path: &Path, measure: Measure, role: (bool, bool)) {
+    fn add_dump(&mut self, dump: Dump, path: &Path, measure: Measure, role: Role) {
         dump.warnings.iter().for_each(|warning| say(&format!("warning: {}: {warning}", path.display())));
         if let Some(period) = dump.sample_period.filter(|_| !dump.is_jemallocs) {
             say(&format!("Adjusting heap profiles for 1-in-{period} sampling rate"));
@@ -119,12 +139,7 @@ impl Loaded {
             ));
         }
         if self.program.is_empty() {
-            let named = dump
-                .symbols
-                .as_ref()
-                .map(|symbols| &symbols.program)
-                .or(dump.mappings.first().map(|mapping| &mapping.path));
-            self.program = named.cloned().unwrap_or_default();
+            self.program = dump.program().unwrap_or_default().into();
         }
         let frames = self.resolver.resolve(&dump, path.parent().unwrap_or(Path::new("")));
         let samples = dump.records.iter().map(|record| {
@@ -133,12 +148,12 @@ impl Loaded {
             Sample { frames: frames[record.stack.clone()].into(), value, thread: record.thread }
         });
         self.add(samples, role);
-        if !role.0 {
+        if role != Role::Base {
             self.dumps.push((dump, frames));
         }
     }
 
-    fn add_recording(&mut self, profile: &Profile, options: &Options, role: (bool, bool)) -> Result<()> {
+    fn add_recording(&mut self, profile: &Profile, options: &Options, role: Role) -> Result<()> {
         let (measure, first) = (options.measure(), self.frames.len() as u32);
         let metric = if measure.is_lifetime { Metric::Allocated } else { Metric::Live };
         let (amounts, quality) = Query { metric, ..Query::default() }.by_site(profile)?;
@@ -167,15 +182,15 @@ impl Loaded {
     }
 }
 
-fn open(name: &OsStr, has_program: bool, tool: Tool) -> Result<Input> {
+fn open(name: &OsStr, lookup: &Lookup, tool: Tool) -> Result<Input> {
     let Some(url) = name.to_str().filter(|name| is_url(name) && !Path::new(name).exists()) else {
-        let input = heft_import::open(Path::new(name))?;
+        let input = heft_import::open_with(Path::new(name), lookup)?;
         say(&format!("Using local file {}.", name.display()));
         return Ok(input);
     };
     let remote = Remote::new(url)?;
     say(&format!("Fetching {}", remote.url));
-    let dump = if has_program { remote.dump() } else { remote.symbolised_dump() }?;
+    let dump = if lookup.program.is_some() { remote.dump() } else { remote.symbolised_dump() }?;
     match keep_copy(&dump, &remote.host, tool) {
         Ok(path) => say(&format!("Wrote profile to {}", path.display())),
         Err(error) => say(&format!("warning: {error:#}")),

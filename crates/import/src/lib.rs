@@ -106,6 +106,8 @@ fn read(stream: Unpacked<'_>, path: &Path, lookup: &Lookup) -> Result<Input, Cau
         heaptrack::read(stream.into_stream(), path)?
     } else if htrace::is_htrace(&stream.start) {
         htrace::read(&stream.into_bytes()?)?
+    } else if foreign::is_cpu_profile(&stream.start) {
+        return Err(Cause::Unsupported("a CPU profile"));
     } else if let Some(sort) = foreign::by_signature(&stream.start) {
         return Err(Cause::Seems(sort));
     } else {
@@ -136,7 +138,10 @@ pub fn open_profiles(paths: &[PathBuf], lookup: &Lookup, on_read: &dyn Fn(u64)) 
     for path in paths {
         match open_watched(path, lookup, on_read)? {
             Input::Recording(profile) => profiles.push(*profile),
-            Input::Dump(dump) => dumps.push((path.as_path(), *dump)),
+            Input::Dump(dump) => {
+                series::check_magnitude(&dump).map_err(|cause| Error { path: path.clone(), cause })?;
+                dumps.push((path.as_path(), *dump));
+            }
         }
     }
     profiles.extend(series::group(dumps).iter().map(|series| series.to_profile(lookup)));

@@ -41,6 +41,13 @@ fn flags_stand_anywhere_and_every_kind_of_input_reads_alike() {
 }
 
 #[test]
+fn a_recording_takes_names_from_the_program_that_is_given() {
+    let folder = crate::symbols::stripped();
+    folder.record("--only heap ./inlined");
+    assert_top(&folder, "heft jeprof --show_bytes kept/full run.heft");
+}
+
+#[test]
 fn a_dump_reads_the_same_however_it_was_saved() {
     let folder = dumped();
     for change in [
@@ -77,7 +84,9 @@ fn a_diff_matches_frames_by_name_across_runs_and_builds() {
 fn bad_input_names_its_cause() {
     let folder = dumped();
     folder.run("head -c 100 p.0001.heap > cut; sed '/MAPPED/,$d' p.0001.heap > bare; : > empty; gzip < p.0001.heap | head -c 90 > cut.gz").succeeds();
+    std::fs::write(folder.path("cpu"), [0, 3, 0, 10_000, 0_u64].map(u64::to_ne_bytes).concat().repeat(200)).unwrap();
     for (arguments, status, cause) in [
+        ("inlined cpu", 1, "a CPU profile, which is not supported"),
         ("inlined cut", 1, "line 2: the dump is cut short"),
         ("inlined bare", 0, "no maps after line 2"),
         ("inlined empty", 1, "is empty"),
@@ -94,6 +103,10 @@ fn bad_input_names_its_cause() {
         folder.run(&format!("heft pprof {arguments}")).fails(status, cause);
     }
     folder.run("heft report p.0001.heap --metric temporary").fails(2, "dumps do not say");
+    for counts in ["1: 18446744073709551615", "9223372036854775808: 1"] {
+        std::fs::write(folder.path("huge"), format!("heap_v2/1\n@ 0x10\n t*: {counts} [0: 0]\n")).unwrap();
+        folder.run("heft report huge").fails(2, "more than 4 EiB");
+    }
 }
 
 #[test]

@@ -64,6 +64,10 @@ fn hex(text: &str) -> Option<u64> {
     u64::from_str_radix(text.strip_prefix("0x").unwrap_or(text), 16).ok()
 }
 
+fn is_in_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
 impl Dump {
     /// Whether a text starts as a dump does, or as one of its relatives that [`Self::parse`] refuses by name.
     pub(crate) fn may_be(text: &str) -> bool {
@@ -90,9 +94,6 @@ impl Dump {
                     return Err(Cause::Unsupported("a contention profile"));
                 }
                 _ if line.starts_with("heap_v2/") || line.starts_with("heap profile:") => break (number, line),
-                _ if line.starts_with("\0\0\0\0") && line[4..].contains('\x03') => {
-                    return Err(Cause::Unsupported("a CPU profile"));
-                }
                 _ if line.contains(['\0', '\u{fffd}']) => return Err(Cause::Unknown(String::new())),
                 _ => return Err(Cause::Unknown(format!(": line {number} is {}", excerpt(line)))),
             }
@@ -122,6 +123,12 @@ impl Dump {
         &self.text[self.start..]
     }
 
+    /// As its symbols name it, or else its first mapping.
+    pub fn program(&self) -> Option<&str> {
+        let first_mapped = || self.mappings.first().map(|mapping| &*mapping.path);
+        self.symbols.as_ref().map(|symbols| &*symbols.program).or_else(first_mapped)
+    }
+
     /// jemalloc writes them only with `prof_accum`.
     pub fn has_lifetime_counts(&self) -> bool {
         !self.is_jemallocs || self.records.iter().any(|record| record.samples[1] > 0)
@@ -142,9 +149,15 @@ fn parse_symbols<'a>(lines: &mut impl Iterator<Item = Line<'a>>) -> Symbols {
 /// `0xADDRESS outer--inlined`
 pub(crate) fn parse_symbol(line: &str) -> Option<(u64, Vec<String>)> {
     let (address, names) = line.split_once(char::is_whitespace)?;
+    let (mut split, mut rest) = (Vec::new(), names.trim());
     // The separator is also the name of an operator.
-    let names = names.trim().replace("operator--", "operator\0");
-    Some((hex(address)?, names.split("--").map(|name| name.replace('\0', "--")).collect()))
+    let is_operator = |before: &str| before.strip_suffix("operator").is_some_and(|it| !it.ends_with(is_in_word));
+    while let Some((at, _)) = rest.match_indices("--").find(|&(at, _)| !is_operator(&rest[..at])) {
+        split.push(rest[..at].into());
+        rest = &rest[at + 2..];
+    }
+    split.push(rest.into());
+    Some((hex(address)?, split))
 }
 
 #[cfg(test)]
@@ -167,6 +180,19 @@ mod tests {
             live("heap_v2/1000\n t*: 2: 200 [0: 0]\n@ 0x10\n t*: 2: 200 [0: 0]\n t3: 1: 0 [0: 0]"),
             [[21.0, 2102.0], [1.0, 0.0]]
         );
+    }
+
+    #[test]
+    fn variables_in_paths_are_expanded_once() {
+        let maps = "a=/$b$b\nb=/lib\n10-20: $b/x\n20-30: $a/$bb";
+        let dump = Dump::parse(format!("heap_v2/1\nMAPPED_LIBRARIES:\n{maps}")).unwrap();
+        assert_eq!(Vec::from_iter(dump.mappings.iter().map(|mapping| &mapping.path)), ["/lib/x", "/$b$b/$bb"]);
+    }
+
+    #[test]
+    fn only_the_operator_keeps_its_dashes() {
+        let (_, names) = parse_symbol("0x10 parse_operator--Cursor::operator----step").unwrap();
+        assert_eq!(names, ["parse_operator", "Cursor::operator--", "step"]);
     }
 
     #[test]
