@@ -40,13 +40,15 @@ type Described = Vec<(FrameId, Vec<heft_symbols::Location>)>;
 
 fn describe(profile: &Profile, frames: &[FrameId], files: &NamingFiles, lookup: &Lookup) -> Described {
     let is_named = |frame| outermost(profile, frame).is_named;
-    if files.path().is_none() || (!files.has_lines() && frames.iter().all(|&frame| is_named(frame))) {
+    let may_gain = |frame| if files.has_lines() { outermost(profile, frame).file.is_none() } else { !is_named(frame) };
+    let frames: Vec<FrameId> = frames.iter().copied().filter(|&frame| may_gain(frame)).collect();
+    if files.path().is_none() || frames.is_empty() {
         return Vec::new();
     }
     let read = || {
         let (symbols, mut names) = (files.load(lookup), Names::default());
-        let without_line = frames.iter().filter(|&&frame| outermost(profile, frame).file.is_none());
-        let found = without_line.map(|&frame| (frame, names.locations(symbols.describe(profile.frames[frame].offset))));
+        let found =
+            frames.iter().map(|&frame| (frame, names.locations(symbols.describe(profile.frames[frame].offset))));
         found.filter(|(frame, found)| found.first().is_some_and(|at| at.file.is_some() || !is_named(*frame))).collect()
     };
     // A fault in a parser must cost one library's names, and not the report.

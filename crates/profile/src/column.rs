@@ -54,6 +54,10 @@ impl<I: Id, T> Column<I, T> {
         Self(vec![value; length], PhantomData)
     }
 
+    pub fn with_capacity(length: usize) -> Self {
+        Self(Vec::with_capacity(length), PhantomData)
+    }
+
     pub fn push(&mut self, value: T) -> I {
         self.0.push(value);
         I::new(self.0.len() - 1)

@@ -1,5 +1,6 @@
 //! The container: a file header, then compressed and checksummed chunks.
 
+use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
@@ -210,7 +211,12 @@ impl Source {
     }
 
     pub fn content(&self, chunk: &Chunk) -> Result<Vec<u8>, Error> {
-        zstd::bulk::decompress(&self.stored(chunk)?, chunk.length)
-            .map_err(|_| chunk.damaged("a chunk does not decompress"))
+        thread_local! {
+            /// Making one asks the CPU for its features, which takes a virtual machine longer than a small chunk does.
+            static DECOMPRESSOR: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
+        }
+        let stored = self.stored(chunk)?;
+        let content = DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(&stored, chunk.length));
+        content.map_err(|_| chunk.damaged("a chunk does not decompress"))
     }
 }

@@ -3,6 +3,7 @@
 //! It runs in stages. `measure` finds what each site contributes, `stacks` applies the filters, and `tree` names the
 //! frames. [`Table`] and [`Summary`] are two views of the result.
 
+mod blame;
 pub mod browse;
 pub mod checkpoints;
 pub mod evidence;

@@ -17,11 +17,33 @@ impl StepId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Place {
     Location(LocationId),
-    /// Stands for frames that are missing, or for a stack that has none left.
-    Marker(&'static str),
+    Marker(Marker),
 }
 
-pub(super) const TRUNCATED: Place = Place::Marker("[truncated]");
+/// Stands for frames that are missing, or for a stack that has none left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Marker {
+    Root,
+    Truncated,
+    Pruned,
+    System,
+}
+
+impl Marker {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Root => "",
+            Self::Truncated => "[truncated]",
+            Self::Pruned => "[pruned]",
+            Self::System => "[system]",
+        }
+    }
+}
+
+pub(super) const TRUNCATED: Place = Place::Marker(Marker::Truncated);
+
+/// A site, the step at which its stack ends, and what it contributes.
+pub(super) type End = (SiteId, StepId, Amount);
 
 /// What the filters make of one location.
 #[derive(Clone, Copy)]
@@ -52,10 +74,16 @@ pub(super) struct Sieve<'a> {
 /// A prefix tree, parents first, and the sites that end in it.
 pub(super) struct FilteredStacks {
     pub steps: Column<StepId, (StepId, Place)>,
-    pub ends: Vec<(SiteId, StepId, Amount)>,
+    pub ends: Vec<End>,
 }
 
 impl FilteredStacks {
+    /// The ends that [`Sieve::apply`] would give for these amounts, in this tree. It must hold every site.
+    pub fn ends_for(&self, by_site: &Column<SiteId, Amount>) -> Vec<End> {
+        let ends = self.ends.iter().map(|&(site, step, _)| (site, step, by_site[site]));
+        ends.filter(|&(.., amount)| amount != Amount::default()).collect()
+    }
+
     pub fn kept_sites(&self, profile: &Profile) -> Column<SiteId, bool> {
         let mut is_kept = profile.sites.map(|_| false);
         self.ends.iter().for_each(|&(site, ..)| is_kept[site] = true);
@@ -83,19 +111,30 @@ impl<'a> Sieve<'a> {
     }
 
     pub fn apply(&self, by_site: &Column<SiteId, Amount>) -> FilteredStacks {
+        self.sift(|| by_site.iter().map(|(site, &amount)| (site, amount)).filter(|end| end.1 != Amount::default()))
+    }
+
+    /// With no amounts.
+    pub fn apply_to_all(&self) -> FilteredStacks {
+        self.sift(|| self.profile.sites.ids().map(|site| (site, Amount::default())))
+    }
+
+    fn sift<S: Iterator<Item = (SiteId, Amount)>>(&self, sites: impl Fn() -> S) -> FilteredStacks {
         let profile = self.profile;
-        let sites = || by_site.iter().filter(|(_, amount)| **amount != Amount::default());
         let mut is_needed = profile.stacks.map(|_| false);
-        let mut last_needed = StackId::TRUNCATED;
-        for (site, _) in sites() {
-            let mut stack = profile.sites[site].stack;
-            last_needed = last_needed.max(stack);
-            while !std::mem::replace(&mut is_needed[stack], true) {
-                stack = profile.stacks[stack].caller;
+        sites().for_each(|(site, _)| is_needed[profile.sites[site].stack] = true);
+        let last_needed = profile.stacks.ids().rfind(|&id| is_needed[id]).unwrap_or_default().max(StackId::TRUNCATED);
+        // Callers come first, so one pass back finds them all. Counting spares the largest column from growing.
+        let mut most_steps = 4;
+        for id in (2..=last_needed.0).rev().map(StackId) {
+            if is_needed[id] {
+                is_needed[profile.stacks[id].caller] = true;
+                most_steps += profile.frames[profile.stacks[id].frame].locations.len();
             }
         }
 
-        let mut steps: Column<StepId, _> = Column::filled(1, (StepId::ROOT, Place::Marker("")));
+        let mut steps: Column<StepId, _> = Column::with_capacity(most_steps);
+        steps.push((StepId::ROOT, Place::Marker(Marker::Root)));
         let root = Path { step: StepId::ROOT, is_focused: !self.needs_focus, is_ignored: false, is_pruned: false };
         let mut paths: Column<StackId, _> = Column::filled(last_needed.index() + 1, root);
         paths[StackId::TRUNCATED].step = steps.push((StepId::ROOT, TRUNCATED));
@@ -113,8 +152,8 @@ impl<'a> Sieve<'a> {
             paths[id] = path;
         }
 
-        let [pruned, hidden] = ["[pruned]", "[system]"].map(|name| steps.push((StepId::ROOT, Place::Marker(name))));
-        let ends = sites().filter_map(|(site, &amount)| {
+        let [pruned, hidden] = [Marker::Pruned, Marker::System].map(|it| steps.push((StepId::ROOT, Place::Marker(it))));
+        let ends = sites().filter_map(|(site, amount)| {
             let path = paths[profile.sites[site].stack];
             let step = match path.step {
                 StepId::ROOT if path.is_pruned => pruned,

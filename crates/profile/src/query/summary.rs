@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
+use super::blame::{Choice, choices, ranks};
 use super::faults::{self, SelectedFaults};
-use super::measure::{measure, selected_processes};
-use super::stacks::{FilteredStacks, Place, Sieve, StepId};
+use super::measure::{measure, selected_processes, selected_threads};
+use super::missing_names::Nameless;
+use super::stacks::{End, Place, Sieve, StepId};
 use super::{Filters, Metric, Moment, Quality, QueryError, Selection, Unit, percent};
-use crate::roles::{Role, is_wrapper_function};
-use crate::{Amount, Column, FaultKind, LocationId, Owner, Profile, Run};
+use crate::{Amount, Column, FaultKind, GroupId, LocationId, Owner, Profile, Run, SiteId};
 
 pub struct Summary {
     pub run: Run,
@@ -61,20 +62,18 @@ pub struct SiteRow {
     pub amount: Amount,
 }
 
-/// The frame that a stack is charged to: the innermost of those that say most to the user.
-#[derive(Clone, Copy)]
-pub(super) struct Choice {
-    rank: u8,
-    pub place: Place,
-    pub wrapper: Option<LocationId>,
-}
-
 impl Section {
     /// `unit` is what sites are ranked by.
-    pub(super) fn new(profile: &Profile, ranks: &Ranks, stacks: &FilteredStacks, unit: Unit) -> Self {
-        let mut sites = charge(profile, ranks, stacks);
-        sites.sort_by_cached_key(|row| (Reverse(unit.of(row.amount)), row.function.clone(), row.source.clone()));
-        Self { total: stacks.ends.iter().map(|end| end.2).sum(), time: None, sites }
+    pub(super) fn new(sieve: &Sieve<'_>, by_site: &Column<SiteId, Amount>, unit: Unit) -> Self {
+        let stacks = sieve.apply(by_site);
+        Self::of_ends(sieve.profile, &choices(sieve.profile, &ranks(sieve), &stacks), &stacks.ends, unit)
+    }
+
+    fn of_ends(profile: &Profile, choices: &Column<StepId, Choice>, ends: &[End], unit: Unit) -> Self {
+        let mut sites = charge(profile, choices, ends);
+        let rank = |row: &SiteRow| Reverse(unit.of(row.amount));
+        sites.sort_by(|a, b| (rank(a), &a.function, &a.source).cmp(&(rank(b), &b.function, &b.source)));
+        Self { total: ends.iter().map(|end| end.2).sum(), time: None, sites }
     }
 
     /// A site's share of the section.
@@ -90,56 +89,59 @@ impl Summary {
     }
 
     pub fn new(profile: &Profile, selection: &Selection, filters: &Filters) -> Result<Self, QueryError> {
-        let sieve = Sieve::new(profile, filters);
-        let ranks = ranks(&sieve);
         let measure = |metric: Metric, at: Moment| {
             let from = selection.from.filter(|_| !metric.is_level() || at == Moment::Peak);
             measure(profile, metric, &Selection { at, from, ..selection.clone() })
         };
-        let section = |metric: Metric, at: Moment| -> Result<(Section, FilteredStacks), QueryError> {
-            let measurement = measure(metric, at)?;
-            let stacks = sieve.apply(&measurement.by_site);
-            let unit = if metric.is_level() { Unit::Bytes } else { Unit::Count };
-            Ok((Section { time: measurement.time, ..Section::new(profile, &ranks, &stacks, unit) }, stacks))
-        };
-        let temporary = || -> Result<Amount, QueryError> {
-            Ok(match filters.drops_stacks() {
-                false => measure(Metric::Temporary, Moment::End)?.by_site.values().copied().sum(),
-                true => section(Metric::Temporary, Moment::End)?.0.total,
-            })
-        };
-        // `heft record` ends with a summary, so its two halves run side by side.
-        let faults = || profile.run.tracing.map(|_| FaultSummary::new(&sieve, &ranks, selection)).transpose();
-        let ((allocated, faults), (peak, end, mapped, temporary)) = std::thread::scope(|scope| {
-            let allocated = scope.spawn(|| (section(Metric::Allocated, Moment::End), faults()));
-            let others = (
-                section(Metric::Live, Moment::Peak),
-                section(Metric::Live, Moment::End),
-                section(Metric::Mapped, Moment::Peak),
-                temporary(),
-            );
-            (allocated.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), others)
+        // `heft record` ends with a summary, so stacks are sifted once for all sections, while others measure those.
+        let ((stacks, choices), (peak, end, mapped), (allocated, temporary, by_group)) = std::thread::scope(|scope| {
+            let levels = scope.spawn(|| {
+                let live = |at: Moment| measure(Metric::Live, at);
+                (live(Moment::Peak), live(Moment::End), measure(Metric::Mapped, Moment::Peak))
+            });
+            let flows = scope.spawn(|| {
+                let by_group = profile.run.tracing.map(|_| SelectedFaults::new(profile, selection)?.amounts());
+                (measure(Metric::Allocated, Moment::End), measure(Metric::Temporary, Moment::End), by_group.transpose())
+            });
+            let sieve = Sieve::new(profile, filters);
+            let stacks = sieve.apply_to_all();
+            let choices = choices(profile, &ranks(&sieve), &stacks);
+            ((stacks, choices), join(levels), join(flows))
         });
-        let ((peak, stacks_at_peak), (end, stacks_at_end)) = (peak?, end?);
-        let ((allocated, all_stacks), (faults, fault_stacks)) = (allocated?, faults?.unzip());
-        let mut quality = Quality::of_recording(profile);
-        quality.add_samples(profile, "the peak", peak.total.samples);
-        for stacks in [stacks_at_peak, stacks_at_end, all_stacks].iter().chain(&fault_stacks) {
-            quality.add_missing_names(profile, stacks);
-        }
+        let (nameless, mut quality) = (Nameless::new(profile, &stacks), Quality::of_recording(profile));
+        let (peak, end, allocated, mapped) = (peak?, end?, allocated?, mapped?);
+        let section =
+            |ends: &[End], unit: Unit, time| Section { time, ..Section::of_ends(profile, &choices, ends, unit) };
+        let at_peak = stacks.ends_for(&peak.by_site);
+        quality.add_samples(profile, "the peak", at_peak.iter().map(|end| end.2).sum::<Amount>().samples);
+        let mut noted = |ends: Vec<End>, unit: Unit, time| {
+            nameless.add_notes(&ends, &mut quality);
+            section(&ends, unit, time)
+        };
+        let peak = noted(at_peak, Unit::Bytes, peak.time);
+        let end = noted(stacks.ends_for(&end.by_site), Unit::Bytes, end.time);
+        let allocated = noted(stacks.ends_for(&allocated.by_site), Unit::Count, None);
+        let faults = by_group?.map(|mut by_group| {
+            let own = profile.fault_groups.iter().filter(|(_, group)| group.owner == Owner::Heft);
+            let hefts = own.map(|(id, _)| std::mem::take(&mut by_group[id])).sum();
+            let section = noted(stacks.ends_for(&faults::by_site(profile, &by_group)), Unit::Count, None);
+            FaultSummary { section, kinds: kinds(profile, &by_group, &stacks.kept_sites(profile)), hefts }
+        });
+        let mapped = section(&stacks.ends_for(&mapped.by_site), Unit::Bytes, mapped.time);
+        let temporary = stacks.ends_for(&temporary?.by_site).iter().map(|end| end.2).sum();
         let selected = selected_processes(profile, selection)?;
         let processes = profile.processes.iter().filter(|&(id, _)| selected[id]);
         let largest = processes.filter_map(|(id, process)| Some((process.peak_rss()?, id))).max();
         Ok(Self {
             run: profile.run.clone(),
             processes: selected.values().filter(|&&is_selected| is_selected).count(),
-            threads: profile.threads.values().filter(|thread| selected[thread.process]).count(),
+            threads: selected_threads(profile, selection)?.values().filter(|&&is_selected| is_selected).count(),
             have_all_ended: profile.processes.iter().all(|(id, process)| !selected[id] || process.ended.is_some()),
             peak,
             end,
             allocated,
-            temporary: temporary?,
-            mapped: mapped?.0,
+            temporary,
+            mapped,
             faults,
             peak_rss: largest.map(|(bytes, id)| (profile.process_labels()[id].clone(), bytes)),
             may_rss_be_higher: largest.is_some_and(|(_, id)| profile.processes[id].may_have_hidden_peak()),
@@ -148,71 +150,28 @@ impl Summary {
     }
 }
 
-impl FaultSummary {
-    fn new(sieve: &Sieve<'_>, ranks: &Ranks, selection: &Selection) -> Result<(Self, FilteredStacks), QueryError> {
-        let profile = sieve.profile;
-        let mut by_group = SelectedFaults::new(profile, selection)?.amounts()?;
-        let own = profile.fault_groups.iter().filter(|(_, group)| group.owner == Owner::Heft);
-        let hefts = own.map(|(id, _)| std::mem::take(&mut by_group[id])).sum();
-        let stacks = sieve.apply(&faults::by_site(profile, &by_group));
-        let is_kept = stacks.kept_sites(profile);
-        let mut kinds = FaultKind::ALL.map(|kind| (kind, Amount::default())).to_vec();
-        for (id, group) in profile.fault_groups.iter().filter(|(_, group)| is_kept[group.site]) {
-            kinds[group.kind as usize].1 += by_group[id];
-        }
-        kinds.retain(|(_, amount)| amount.samples != 0);
-        kinds.sort_by_key(|(_, amount)| Reverse(amount.samples));
-        Ok((Self { section: Section::new(profile, ranks, &stacks, Unit::Count), kinds, hefts }, stacks))
+fn join<T>(thread: std::thread::ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// The most frequent first.
+fn kinds(
+    profile: &Profile,
+    by_group: &Column<GroupId, Amount>,
+    is_kept: &Column<SiteId, bool>,
+) -> Vec<(FaultKind, Amount)> {
+    let mut kinds = FaultKind::ALL.map(|kind| (kind, Amount::default())).to_vec();
+    for (id, group) in profile.fault_groups.iter().filter(|(_, group)| is_kept[group.site]) {
+        kinds[group.kind as usize].1 += by_group[id];
     }
+    kinds.retain(|(_, amount)| amount.samples != 0);
+    kinds.sort_by_key(|(_, amount)| Reverse(amount.samples));
+    kinds
 }
 
-/// How much each location says to the user, and whether it is an allocation wrapper.
-pub(super) type Ranks = Column<LocationId, (u8, bool)>;
-
-pub(super) fn ranks(sieve: &Sieve<'_>) -> Ranks {
-    let rank = |(id, location): (LocationId, &crate::Location)| {
-        let is_wrapper =
-            sieve.roles[id] > Role::Runtime && is_wrapper_function(&sieve.profile.names[location.function]);
-        let rank = match sieve.roles[id] {
-            Role::Allocator | Role::Runtime => 1,
-            _ if is_wrapper || !location.is_named => 2,
-            Role::System => 3,
-            // A stripped program exports its `main` and little else; its libraries then say more.
-            Role::User
-                if location.file.is_none() && sieve.profile.libraries[location.library].path.starts_with("/usr/") =>
-            {
-                3
-            }
-            Role::User => 4,
-        };
-        (rank, is_wrapper)
-    };
-    sieve.profile.locations.iter().map(rank).collect()
-}
-
-/// For each filtered stack, the frame that it is charged to.
-pub(super) fn choices(profile: &Profile, ranks: &Ranks, stacks: &FilteredStacks) -> Column<StepId, Choice> {
-    let mut choices: Column<StepId, Choice> = stacks.steps.map(|&(_, place)| Choice { rank: 0, place, wrapper: None });
-    for (id, &(parent, place)) in stacks.steps.iter().skip(1) {
-        let Place::Location(location) = place else { continue };
-        let (outer, (rank, is_wrapper)) = (choices[parent], ranks[location]);
-        choices[id] = if rank >= outer.rank {
-            Choice { rank, place, wrapper: None }
-        } else {
-            // An offset says little, so the named function that it called is worth showing too.
-            let is_offset = matches!(outer.place, Place::Location(at) if !profile.locations[at].is_named);
-            let is_telling = is_wrapper || (is_offset && profile.locations[location].is_named);
-            let is_called_directly = is_telling && stacks.steps[parent].1 == outer.place;
-            Choice { wrapper: outer.wrapper.or(is_called_directly.then_some(location)), ..outer }
-        };
-    }
-    choices
-}
-
-fn charge(profile: &Profile, ranks: &Ranks, stacks: &FilteredStacks) -> Vec<SiteRow> {
-    let choices = choices(profile, ranks, stacks);
+fn charge(profile: &Profile, choices: &Column<StepId, Choice>, ends: &[End]) -> Vec<SiteRow> {
     let mut by_place: FxHashMap<(Place, Option<LocationId>), Amount> = FxHashMap::default();
-    for &(_, step, amount) in &stacks.ends {
+    for &(_, step, amount) in ends {
         *by_place.entry((choices[step].place, choices[step].wrapper)).or_default() += amount;
     }
     // Several instructions may be one line.
@@ -220,7 +179,7 @@ fn charge(profile: &Profile, ranks: &Ranks, stacks: &FilteredStacks) -> Vec<Site
     let function_at = |location: LocationId| &*profile.names[profile.locations[location].function];
     for ((place, wrapper), amount) in by_place {
         let key = match place {
-            Place::Marker(name) => (name, None, None),
+            Place::Marker(marker) => (marker.name(), None, None),
             Place::Location(id) => {
                 let location = &profile.locations[id];
                 let source = location.file.map(|file| (&*profile.names[file], location.line));

@@ -163,7 +163,7 @@ impl CallTree {
         let mut of_step = stacks.steps.map(|_| NodeId::ROOT);
         for (id, &(parent, place)) in stacks.steps.iter().skip(1) {
             let label = match place {
-                Place::Marker(name) => self.label(name),
+                Place::Marker(marker) => self.label(marker.name()),
                 Place::Location(at) => {
                     *of_location[at].get_or_insert_with(|| self.location_label(profile, at, grouping))
                 }

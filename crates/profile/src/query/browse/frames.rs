@@ -21,7 +21,7 @@ impl IndexedProfile {
 
     pub(super) fn frame_at(&self, place: Place) -> SourceFrame<'_> {
         let id = match place {
-            Place::Marker(function) => return SourceFrame { function, ..SourceFrame::default() },
+            Place::Marker(marker) => return SourceFrame { function: marker.name(), ..SourceFrame::default() },
             Place::Location(id) => id,
         };
         let (profile, location) = (&self.profile, &self.profile.locations[id]);

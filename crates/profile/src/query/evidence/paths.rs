@@ -5,8 +5,8 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::{FxHashMap, FxHasher};
 
 use crate::column::ids;
+use crate::query::blame::{Choice, Ranks, choices, ranks};
 use crate::query::stacks::{FilteredStacks, Place, Sieve, StepId};
-use crate::query::summary::{Choice, Ranks, choices, ranks};
 use crate::query::{Filters, Quality, SiteRow};
 use crate::roles::Role;
 use crate::{Amount, Column, LocationId, Profile, SiteId, ThreadId};
@@ -132,7 +132,7 @@ impl<'a> Paths<'a> {
         let profile = self.sieve.profile;
         let name = |at: LocationId| profile.names[profile.locations[at].function].to_string();
         let (function, location) = match place {
-            Place::Marker(marker) => (marker.into(), None),
+            Place::Marker(marker) => (marker.name().into(), None),
             Place::Location(at) => (name(at), Some(profile.locations[at])),
         };
         SiteRow {

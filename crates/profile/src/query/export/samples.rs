@@ -136,7 +136,9 @@ impl Samples {
             let (caller, outer) = if is_inlined { (caller, Some(outer)) } else { (of_step[parent], None) };
             let frame = *known.entry((outer, place)).or_insert_with(|| {
                 let (library, offset, line) = match place {
-                    Place::Marker(name) => (LibraryId::NONE, 0, Line { function: name.into(), file: None, line: 0 }),
+                    Place::Marker(marker) => {
+                        (LibraryId::NONE, 0, Line { function: marker.name().into(), file: None, line: 0 })
+                    }
                     Place::Location(at) => {
                         let frame = &profile.frames[frame_of[at]];
                         (libraries[frame.library], frame.offset, line_at(profile, at))

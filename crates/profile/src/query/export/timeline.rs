@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use crate::query::blame::{choices, ranks};
 use crate::query::browse::{Grid, IndexedProfile, Lane};
 use crate::query::measure::{check_in_recording, nanoseconds, selected_threads};
 use crate::query::stacks::{Place, Sieve};
-use crate::query::summary::{choices, ranks};
 use crate::query::{Filters, Metric, Quality, Query, QueryError, SelectedFaults, Selection};
-use crate::{Amount, Column, Profile, Rss, SiteId};
+use crate::{Column, Profile, Rss, SiteId};
 
 const TRACE_BUCKETS: usize = 5000;
 
@@ -120,11 +120,11 @@ impl Query {
 
 fn charged_functions<'a>(profile: &'a Profile, filters: &Filters) -> Column<SiteId, &'a str> {
     let sieve = Sieve::new(profile, &filters.keeping_all_stacks());
-    let stacks = sieve.apply(&profile.sites.map(|_| Amount::exact(0, 1)));
+    let stacks = sieve.apply_to_all();
     let (choices, mut functions) = (choices(profile, &ranks(&sieve), &stacks), profile.sites.map(|_| ""));
     for &(site, step, _) in &stacks.ends {
         functions[site] = match choices[step].place {
-            Place::Marker(name) => name,
+            Place::Marker(marker) => marker.name(),
             Place::Location(at) => &profile.names[profile.locations[at].function],
         };
     }

@@ -7,7 +7,6 @@ use crate::query::evidence::replay::why_no_heap;
 use crate::query::faults::{self, SelectedFaults};
 use crate::query::measure::{measure, selected_processes};
 use crate::query::stacks::Sieve;
-use crate::query::summary::ranks;
 use crate::query::{Filters, Metric, Moment, QueryError, Section, Selection, SiteRow, Unit};
 use crate::{Amount, Column, Location, LocationId, Owner, Profile, SiteId, StackId};
 
@@ -112,7 +111,7 @@ pub(super) fn read(
     limit.function.iter().for_each(|pattern| keep_function(profile, pattern, &mut by_site));
     let suppressed = suppress(profile, if quantity == Quantity::Live { suppressions } else { &[] }, &mut by_site);
     let sieve = Sieve::new(profile, filters);
-    let Section { total, sites, .. } = Section::new(profile, &ranks(&sieve), &sieve.apply(&by_site), unit);
+    let Section { total, sites, .. } = Section::new(&sieve, &by_site, unit);
     let value = if quantity == Quantity::Rss { peak_rss(profile, selection)? } else { Ok(unit.figure(total)) };
     let period = profile.run.scale.period().filter(|_| quantity.is_of_heap());
     Ok(Reading { value, error: period.map_or(0.0, |period| sampling_error(total, unit, period)), sites, suppressed })
