@@ -8,6 +8,28 @@ use heft_profile::{
 
 use crate::bytes::{Input, Malformed, Put};
 
+mod tag {
+    pub const START: u64 = 1;
+    pub const LIBRARY: u64 = 2;
+    pub const LIBRARY_PROBLEM: u64 = 3;
+    pub const PROCESS: u64 = 4;
+    pub const COMMAND: u64 = 5;
+    pub const FORK: u64 = 6;
+    pub const THREAD: u64 = 7;
+    pub const THREAD_NAME: u64 = 8;
+    pub const WARNING: u64 = 9;
+    pub const PROGRESS: u64 = 10;
+    pub const END: u64 = 11;
+    pub const PROCESS_END: u64 = 12;
+    pub const TRACING: u64 = 13;
+    pub const NO_HEAP: u64 = 14;
+    pub const NO_FAULTS: u64 = 15;
+    pub const EXITING: u64 = 16;
+    pub const ATTACHED: u64 = 17;
+    pub const DETAIL_FROM: u64 = 18;
+    pub const OUT_OF_MEMORY: u64 = 19;
+}
+
 /// Libraries, processes and threads are numbered in the order of their facts.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fact {
@@ -66,33 +88,33 @@ impl Fact {
         let mut body = Vec::new();
         let (tag, numbers, texts): (u64, &[u64], &[String]) = match self {
             Self::Start { command, since_epoch, scale } => {
-                (1, &[nanoseconds(since_epoch), scale.period().unwrap_or(0)], command)
+                (tag::START, &[nanoseconds(since_epoch), scale.period().unwrap_or(0)], command)
             }
             Self::Library { path, build_id } => {
                 body.bytes(build_id);
-                (2, &[], one(path))
+                (tag::LIBRARY, &[], one(path))
             }
-            Self::LibraryProblem(library, problem) => (3, &[library.0.into()], one(problem)),
-            Self::Process { pid, started } => (4, &[(*pid).into(), nanoseconds(started)], &[]),
-            Self::Command(process, command) => (5, &[process.0.into()], command),
-            Self::Fork { child, parent } => (6, &[child.0.into(), parent.0.into()], &[]),
-            Self::Thread { process, tid } => (7, &[process.0.into(), (*tid).into()], &[]),
-            Self::ThreadName(thread, name) => (8, &[thread.0.into()], one(name)),
-            Self::Warning(text) => (9, &[], one(text)),
-            Self::Progress { time, lost } => (10, &[nanoseconds(time), *lost], &[]),
-            Self::End(Ending::Stopped) => (11, &[0, 0], &[]),
-            Self::End(Ending::Exited { status }) => (11, &[1, *status as u64], &[]),
-            Self::End(Ending::Killed { signal }) => (11, &[2, *signal as u64], &[]),
-            Self::ProcessEnd(process, time) => (12, &[process.0.into(), nanoseconds(time)], &[]),
+            Self::LibraryProblem(library, problem) => (tag::LIBRARY_PROBLEM, &[library.0.into()], one(problem)),
+            Self::Process { pid, started } => (tag::PROCESS, &[(*pid).into(), nanoseconds(started)], &[]),
+            Self::Command(process, command) => (tag::COMMAND, &[process.0.into()], command),
+            Self::Fork { child, parent } => (tag::FORK, &[child.0.into(), parent.0.into()], &[]),
+            Self::Thread { process, tid } => (tag::THREAD, &[process.0.into(), (*tid).into()], &[]),
+            Self::ThreadName(thread, name) => (tag::THREAD_NAME, &[thread.0.into()], one(name)),
+            Self::Warning(text) => (tag::WARNING, &[], one(text)),
+            Self::Progress { time, lost } => (tag::PROGRESS, &[nanoseconds(time), *lost], &[]),
+            Self::End(Ending::Stopped) => (tag::END, &[0, 0], &[]),
+            Self::End(Ending::Exited { status }) => (tag::END, &[1, *status as u64], &[]),
+            Self::End(Ending::Killed { signal }) => (tag::END, &[2, *signal as u64], &[]),
+            Self::ProcessEnd(process, time) => (tag::PROCESS_END, &[process.0.into(), nanoseconds(time)], &[]),
             &Self::Tracing(Tracing { source, sees_kernel_mode, lost, lost_callers }) => {
-                (13, &[source as u64, sees_kernel_mode.into(), lost, lost_callers], &[])
+                (tag::TRACING, &[source as u64, sees_kernel_mode.into(), lost, lost_callers], &[])
             }
-            Self::NoHeap(reason) => (14, &[], one(reason)),
-            Self::NoFaults(reason) => (15, &[], one(reason)),
-            Self::Exiting(process) => (16, &[process.0.into()], &[]),
-            Self::Attached(process) => (17, &[process.0.into()], &[]),
-            Self::DetailFrom(time) => (18, &[nanoseconds(time)], &[]),
-            Self::OutOfMemory => (19, &[], &[]),
+            Self::NoHeap(reason) => (tag::NO_HEAP, &[], one(reason)),
+            Self::NoFaults(reason) => (tag::NO_FAULTS, &[], one(reason)),
+            Self::Exiting(process) => (tag::EXITING, &[process.0.into()], &[]),
+            Self::Attached(process) => (tag::ATTACHED, &[process.0.into()], &[]),
+            Self::DetailFrom(time) => (tag::DETAIL_FROM, &[nanoseconds(time)], &[]),
+            Self::OutOfMemory => (tag::OUT_OF_MEMORY, &[], &[]),
         };
         body.numbers(numbers);
         body.texts(texts);
@@ -116,7 +138,7 @@ pub fn decode(mut input: Input<'_>, profile: &mut Profile) -> Result<(), Malform
 pub fn keep_lasting(mut input: Input<'_>, output: &mut Vec<u8>) -> Result<(), Malformed> {
     while !input.is_empty() {
         let (tag, body) = (input.number()?, input.bytes()?);
-        if ![10, 13, 18].contains(&tag) {
+        if ![tag::PROGRESS, tag::TRACING, tag::DETAIL_FROM].contains(&tag) {
             output.number(tag);
             output.bytes(body);
         }
@@ -129,60 +151,64 @@ fn apply(tag: u64, mut body: Input<'_>, profile: &mut Profile) -> Result<(), Mal
     let process_count = processes.len();
     let text = |body: &mut Input<'_>| body.texts().map(|texts| texts.concat());
     match tag {
-        1 => {
+        tag::START => {
             run.started = Duration::from_nanos(body.number()?);
             run.scale = Scale::from_period(body.number()?);
             run.command = body.texts()?;
         }
-        2 => _ = libraries.push(Library { build_id: body.bytes()?.to_vec(), path: text(&mut body)?, problem: None }),
-        3 => {
+        tag::LIBRARY => {
+            _ = libraries.push(Library { build_id: body.bytes()?.to_vec(), path: text(&mut body)?, problem: None })
+        }
+        tag::LIBRARY_PROBLEM => {
             let library: LibraryId = body.id(libraries.len())?;
             libraries[library].problem = Some(text(&mut body)?);
         }
-        4 => {
+        tag::PROCESS => {
             let (pid, started) = (body.small()?, Duration::from_nanos(body.number()?));
             processes.push(Process { pid, started, ..Process::default() });
         }
-        5 => {
+        tag::COMMAND => {
             let process: ProcessId = body.id(processes.len())?;
             processes[process].command = body.texts()?;
         }
-        6 => {
+        tag::FORK => {
             let (child, parent): (ProcessId, ProcessId) = (body.id(processes.len())?, body.id(processes.len())?);
             processes[child].parent = Some(parent);
             let mut room = INHERITED_COMMAND_BYTES;
             let fits = |word: &&String| room.checked_sub(word.len() + 8).map(|left| room = left).is_some();
             processes[child].command = processes[parent].command.iter().take_while(fits).cloned().collect();
         }
-        7 => _ = threads.push(Thread { process: body.id(processes.len())?, tid: body.small()?, name: String::new() }),
-        8 => {
+        tag::THREAD => {
+            _ = threads.push(Thread { process: body.id(processes.len())?, tid: body.small()?, name: String::new() })
+        }
+        tag::THREAD_NAME => {
             let thread: ThreadId = body.id(threads.len())?;
             threads[thread].name = text(&mut body)?;
         }
-        9 => run.warnings.push(text(&mut body)?),
-        10 => (run.duration, run.lost) = (Duration::from_nanos(body.number()?), body.number()?),
-        11 => {
+        tag::WARNING => run.warnings.push(text(&mut body)?),
+        tag::PROGRESS => (run.duration, run.lost) = (Duration::from_nanos(body.number()?), body.number()?),
+        tag::END => {
             run.ending = Some(match (body.number()?, body.number()? as i32) {
                 (1, status) => Ending::Exited { status },
                 (2, signal) => Ending::Killed { signal },
                 _ => Ending::Stopped,
             });
         }
-        12 => {
+        tag::PROCESS_END => {
             let process: ProcessId = body.id(processes.len())?;
             processes[process].ended = Some(Duration::from_nanos(body.number()?));
         }
-        13 => {
+        tag::TRACING => {
             let [source, sees_kernel_mode, lost, lost_callers] = body.numbers()?;
             let source = if source == FaultSource::Ebpf as u64 { FaultSource::Ebpf } else { FaultSource::Perf };
             run.tracing = Some(Tracing { source, sees_kernel_mode: sees_kernel_mode != 0, lost, lost_callers });
         }
-        14 => run.why_no_heap = Some(text(&mut body)?),
-        15 => run.why_no_faults = Some(text(&mut body)?),
-        16 => processes[body.id::<ProcessId>(process_count)?].has_last_rss = true,
-        17 => processes[body.id::<ProcessId>(process_count)?].was_attached = true,
-        18 => run.detail_from = Duration::from_nanos(body.number()?),
-        19 => run.was_out_of_memory = true,
+        tag::NO_HEAP => run.why_no_heap = Some(text(&mut body)?),
+        tag::NO_FAULTS => run.why_no_faults = Some(text(&mut body)?),
+        tag::EXITING => processes[body.id::<ProcessId>(process_count)?].has_last_rss = true,
+        tag::ATTACHED => processes[body.id::<ProcessId>(process_count)?].was_attached = true,
+        tag::DETAIL_FROM => run.detail_from = Duration::from_nanos(body.number()?),
+        tag::OUT_OF_MEMORY => run.was_out_of_memory = true,
         _ => {}
     }
     Ok(())
