@@ -182,7 +182,17 @@ impl Process {
 
     /// `None` if it ended before its RSS was read.
     pub fn peak_rss(&self) -> Option<u64> {
-        self.rss.iter().map(|sample| sample.rss.highest.max(sample.rss.total())).max()
+        self.peak_rss_within(None, None)
+    }
+
+    /// A peak between two readings counts only if both are in the range.
+    pub(crate) fn peak_rss_within(&self, from: Option<Duration>, to: Option<Duration>) -> Option<u64> {
+        let from = Some(from.unwrap_or_default()).filter(|&from| self.ended.is_none_or(|ended| ended >= from))?;
+        let samples = &self.rss[..self.rss.partition_point(|sample| to.is_none_or(|to| sample.time <= to))];
+        let (earlier, within) = samples.split_at(samples.partition_point(|sample| sample.time < from));
+        let known_before = if from <= self.started { 0 } else { within.first().map_or(0, |first| first.rss.highest) };
+        let between = within.iter().map(|sample| sample.rss.highest).filter(|&highest| highest > known_before);
+        earlier.last().into_iter().chain(within).map(|sample| sample.rss.total()).chain(between).max()
     }
 
     pub fn name(&self) -> &str {

@@ -30,7 +30,7 @@ pub struct Summary {
     pub faults: Option<FaultSummary>,
     /// The process that had the most in RAM, and how much.
     pub peak_rss: Option<(String, u64)>,
-    /// That process ended without a last reading.
+    /// That process ended without a last reading, or a peak between readings may have been in the selected time.
     pub may_rss_be_higher: bool,
     pub quality: Quality,
 }
@@ -131,7 +131,10 @@ impl Summary {
         let temporary = stacks.ends_for(&temporary?.by_site).iter().map(|end| end.2).sum();
         let selected = selected_processes(profile, selection)?;
         let processes = profile.processes.iter().filter(|&(id, _)| selected[id]);
-        let largest = processes.filter_map(|(id, process)| Some((process.peak_rss()?, id))).max();
+        let largest = processes
+            .filter_map(|(id, process)| Some((process.peak_rss_within(selection.from, selection.to)?, id)))
+            .max();
+        let is_part = selection.from.or(selection.to).is_some();
         Ok(Self {
             run: profile.run.clone(),
             processes: selected.values().filter(|&&is_selected| is_selected).count(),
@@ -144,7 +147,7 @@ impl Summary {
             mapped,
             faults,
             peak_rss: largest.map(|(bytes, id)| (profile.process_labels()[id].clone(), bytes)),
-            may_rss_be_higher: largest.is_some_and(|(_, id)| profile.processes[id].may_have_hidden_peak()),
+            may_rss_be_higher: largest.is_some_and(|(_, id)| is_part || profile.processes[id].may_have_hidden_peak()),
             quality,
         })
     }

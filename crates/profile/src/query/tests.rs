@@ -125,6 +125,23 @@ fn the_summary_charges_the_users_own_function() {
 }
 
 #[test]
+fn the_summarys_peak_rss_keeps_to_the_selected_time() {
+    let (mut profile, time) = (folded(SERVER), Duration::from_millis);
+    profile.run.duration = time(100);
+    let sample =
+        |(at, anonymous, highest)| RssSample { time: time(at), rss: Rss { anonymous, highest, ..Rss::default() } };
+    profile.processes[ProcessId(0)].rss = [(10, 5, 5), (20, 7, 90), (30, 3, 90), (40, 4, 95)].map(sample).to_vec();
+    let peak = |from: Option<u64>, to: Option<u64>| {
+        let selection = Selection { from: from.map(time), to: to.map(time), ..Selection::default() };
+        let summary = Summary::new(&profile, &selection, &Filters::default()).unwrap();
+        summary.peak_rss.map(|(_, bytes)| (bytes, summary.may_rss_be_higher))
+    };
+    assert_eq!([peak(None, None), peak(None, Some(25))], [Some((95, false)), Some((90, true))]);
+    assert_eq!([peak(Some(25), Some(35)), peak(Some(25), None)], [Some((7, true)), Some((95, true))]);
+    assert_eq!([peak(None, Some(5)), peak(Some(50), None)], [None, Some((4, true))]);
+}
+
+#[test]
 fn a_wrong_selection_names_its_cause() {
     let error =
         |selection| Query { selection, ..Query::default() }.run(&[&folded(SERVER)], &[]).err().unwrap().to_string();
