@@ -1,8 +1,9 @@
 //! Whether memory and time stay within bounds as a recording grows in each direction.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::Targets;
+use super::web::in_browser;
 use crate::shell::Scratch;
 
 /// For any number of events. Memory does grow with distinct stacks, so those get twice as much.
@@ -41,9 +42,11 @@ struct Cost {
     mib: f64,
 }
 
-/// Status 2 is an answer too: a run may be too short to judge its growth.
 fn cost_of(scratch: &Scratch, arguments: &str) -> Result<Cost> {
-    let script = format!("env time -q -f '%e %M' -o cost heft {arguments} >/dev/null 2>&1; test $? -le 2 && cat cost");
+    // A run may be too short to judge its growth, which is an answer too.
+    let worst = if arguments.contains("growth") { 2 } else { 0 };
+    let script =
+        format!("env time -q -f '%e %M' -o cost heft {arguments} >/dev/null 2>&1; test $? -le {worst} && cat cost");
     let figures: Vec<f64> = scratch.run(&script)?.split_whitespace().map(str::parse).collect::<Result<_, _>>()?;
     Ok(Cost { seconds: figures[0], mib: figures[1] / 1024.0 })
 }
@@ -72,8 +75,12 @@ fn measure_one(scratch: &Scratch, name: &str, command: &str, targets: &mut Targe
     };
     let ((mib, largest), (seconds, slowest)) =
         most(|cost| cost.mib).zip(most(|cost| cost.seconds)).context("no reports")?;
+    let tour = in_browser(scratch, "tour", "size.heft")?;
+    let tour: Vec<f64> = tour.split_whitespace().map(str::parse).collect::<Result<_, _>>()?;
+    let [opening, tab, server] = tour[..] else { bail!("the browser gave {tour:?}") };
     println!(
-        "| {name} | {:.1} s, {:.0} MiB | {:.2} s, {:.0} MiB | {mib:.0} MiB (`{largest}`) | {seconds:.1} s (`{slowest}`) |",
+        "| {name} | {:.1} s, {:.0} MiB | {:.2} s, {:.0} MiB | {mib:.0} MiB (`{largest}`) | {seconds:.1} s (`{slowest}`) \
+         | {opening:.1} s, {tab:.1} s, {server:.0} MiB |",
         recorder.seconds, recorder.mib, summary.seconds, summary.mib
     );
     let max_mib = if command.contains("stacks") { 2.0 * MAX_MIB } else { MAX_MIB };
@@ -87,7 +94,10 @@ pub fn measure(scratch: &Scratch, targets: &mut Targets) -> Result<()> {
     ensure!(scratch.run("id -u")? == "0\n", "the benchmark of size needs root");
     scratch.run(&format!("cc -O2 -g -o storm storm.c && cc -O2 -g -o scale scale.c && {BUILD_LARGE_BINARY}"))?;
     let large = format!("A binary of {} MB, nearly all debug data", scratch.size_of("large")? / 1_000_000);
-    println!("| Load | Recording | Summary | Largest report | Slowest report |\n|{}", " --- |".repeat(5));
+    println!(
+        "| Load | Recording | Summary | Largest report | Slowest report | In the browser |\n|{}",
+        " --- |".repeat(6)
+    );
     let short = measure_one(scratch, "10⁷ allocations", "./churn 10000000", targets)?;
     let long = measure_one(scratch, "10⁸ allocations", "./churn 100000000", targets)?;
     measure_one(scratch, "10⁷ faults", "./storm 153", targets)?;
