@@ -44,6 +44,9 @@ pub struct Settings {
     pub max_depth: u32,
     /// How much of the stack a perf sample copies. eBPF takes what is in use.
     pub stack_bytes: u32,
+    /// Each exec wakes the tracer, to open its files before the process or its mounts can go. That takes a tenth of a
+    /// short process's life, and is needless where processes wait for the owner as they start.
+    pub is_prompt: bool,
 }
 
 pub struct Tracer {
@@ -105,7 +108,8 @@ impl Tracer {
     pub fn open(target: &Target, settings: Settings) -> Result<Self, Refusal> {
         let (cpus, refusal) = (online_cpus(), |error: io::Error| Refusal::of_perf(&error, target));
         let wanted = power_of_two_within(lockable_bytes(cpus.len()) / cpus.len() / 32, SIDEBAND_RING);
-        let (mut sideband, sideband_rings) = shrinking(wanted, |size| Sideband::open(&cpus, size)).map_err(refusal)?.0;
+        let (mut sideband, sideband_rings) =
+            shrinking(wanted, |size| Sideband::open(&cpus, size, settings.is_prompt)).map_err(refusal)?.0;
 
         let ring_size = power_of_two_within(settings.buffer_bytes.unwrap_or(DEFAULT_EBPF_RING), MAX_RING);
         let tries_ebpf = settings.source.map_or_else(may_load_ebpf, |source| source == FaultSource::Ebpf);

@@ -19,7 +19,7 @@ use crate::{Error, Observer, Options, Progress, Subject, attach};
 
 const DEFAULT_BUFFER: usize = 64 << 20;
 /// The pause after a round with work. Records wait in the buffer meanwhile, and are read in bulk.
-const SHORTEST_PAUSE: Duration = Duration::from_micros(500);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
 const LONGEST_PAUSE: Duration = Duration::from_millis(20);
 const TIDY_INTERVAL: Duration = Duration::from_millis(200);
 /// A recorder that is killed loses no more than this.
@@ -182,7 +182,7 @@ impl Recorder {
     fn tidy(&mut self, observer: &mut impl Observer) {
         let elapsed = self.books.elapsed();
         self.books.tidy(self.merger.processes());
-        self.books.unseen.review(&self.memory.name, elapsed).into_iter().for_each(|pid| self.merger.end_pid(pid));
+        self.books.unseen.review(&self.books.trust, elapsed).into_iter().for_each(|pid| self.merger.end_pid(pid));
         let writer = &self.books.writer;
         let live_bytes = self.options.records_heap.then(|| writer.live_bytes());
         let faults = self.books.kernel.is_tracing().then(|| writer.fault_count());

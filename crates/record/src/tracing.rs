@@ -12,6 +12,7 @@ pub fn open(options: &Options, target: &Target, notes: &mut Vec<String>) -> Resu
         buffer_bytes: options.buffer_bytes,
         max_depth: options.max_depth,
         stack_bytes: faults.stack_bytes,
+        is_prompt: !(options.records_heap && *target == Target::Children),
     };
     match Tracer::open(target, settings) {
         Ok(tracer) => {

@@ -15,8 +15,13 @@ pub struct Trial(pub Command);
 /// Each error gives the cause, and then the cure.
 impl Trial {
     pub fn trace_faults(&mut self, source: FaultSource) -> Result<(), String> {
-        let settings =
-            heft_faults::Settings { source: Some(source), buffer_bytes: None, max_depth: 64, stack_bytes: 4096 };
+        let settings = heft_faults::Settings {
+            source: Some(source),
+            buffer_bytes: None,
+            max_depth: 64,
+            stack_bytes: 4096,
+            is_prompt: true,
+        };
         let tracer = Tracer::open(&Target::Children, settings).map_err(|refusal| refusal.to_string())?;
         self.while_running(|_| Ok(()))?;
         let mut queue = Queue::default();

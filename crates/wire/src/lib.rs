@@ -10,9 +10,11 @@
 mod address;
 pub mod attach;
 mod clock;
+mod held;
 pub mod record;
 mod region;
 
 pub use address::{Address, TOKEN_LENGTH, VARIABLE};
 pub use clock::Clock;
+pub use held::HeldLibraries;
 pub use region::{CHUNK_WORDS, Header, Lane, LaneState, MAX_BYTES, MIN_BYTES, Region, Settings};

@@ -4,7 +4,7 @@ use core::ops::Deref;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
-use crate::Clock;
+use crate::{Clock, HeldLibraries};
 
 /// Chunks are small because every thread, however idle, holds one.
 pub const CHUNK_WORDS: usize = 512;
@@ -64,6 +64,12 @@ pub struct Header {
     pub doorbell: Alone<AtomicU32>,
     /// A futex: set by programs that wait for a chunk, cleared by the recorder when it has returned some.
     pub starved: Alone<AtomicU32>,
+    /// The same, for threads that have only just waited. They are woken one at a time, so that each runs long enough
+    /// to gain from its cache.
+    pub starved_again: AtomicU32,
+    /// The stamp up to which the recorder has read everything.
+    pub read_up_to: Alone<AtomicU64>,
+    pub held_libraries: HeldLibraries,
     /// The first free chunk, under a count of changes that defeats ABA.
     free_chunks: Alone<AtomicU64>,
     /// How many chunks have ever been used. The rest are untouched, and cost no memory.

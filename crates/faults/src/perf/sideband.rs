@@ -15,8 +15,8 @@ use crate::processes::Processes;
 use crate::source::Ring;
 use crate::target::Scope;
 
-/// An exec writes more than this, so its files are opened at once, before the process or its mounts can go.
-const WATERMARK: usize = 512;
+/// An exec writes more than this.
+const PROMPT_WATERMARK: usize = 512;
 
 pub struct Sideband {
     rings: Vec<(u32, Arc<OwnedFd>)>,
@@ -27,8 +27,8 @@ pub struct Sideband {
 
 impl Sideband {
     /// `size` is that of each CPU's ring.
-    pub fn open(cpus: &[u32], size: usize) -> io::Result<(Self, Vec<Box<dyn Ring>>)> {
-        let rings = PerfRing::for_cpus(cpus, size, WATERMARK)?;
+    pub fn open(cpus: &[u32], size: usize, is_prompt: bool) -> io::Result<(Self, Vec<Box<dyn Ring>>)> {
+        let rings = PerfRing::for_cpus(cpus, size, if is_prompt { PROMPT_WATERMARK } else { size / 8 })?;
         let owners = cpus.iter().zip(&rings).map(|(&cpu, ring)| (cpu, ring.owner.clone())).collect();
         let rings = rings.into_iter().map(|ring| Box::new(ring) as _).collect();
         Ok((Self { rings: owners, events: Events::default(), lost: 0 }, rings))

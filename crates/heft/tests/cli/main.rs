@@ -7,6 +7,7 @@ mod bounded;
 mod check;
 mod classic;
 mod command;
+mod crowds;
 mod debuginfod;
 mod doctor;
 mod dumps;

@@ -47,10 +47,10 @@ pub(crate) fn on_exit() {
         // A `vfork` child's exit is not its parent's.
         if sys::pid() == session().process.own_pid() {
             context.writer.write(Kind::Exiting, []);
-            if session().process.is_fleeting() {
-                session().wake_recorder();
-            } else {
+            if !session().process.is_fleeting() {
                 context.writer.wait_for_recorder();
+            } else if !session().process.is_in_crowd() {
+                session().wake_recorder();
             }
         }
     });

@@ -6,6 +6,7 @@ use core::ptr::NonNull;
 use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 use core::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
+use heft_wire::Region;
 use heft_wire::record::{Kind, MAX_TEXT};
 
 use super::context::{Context, Contexts};
@@ -78,7 +79,11 @@ impl Process {
     /// recorder's backlog, which neither a server that forks for each request nor a build can afford.
     pub fn is_fleeting(&self) -> bool {
         let life = session().now().wrapping_sub(self.started_at.load(Relaxed));
-        (self.is_fork.load(Relaxed) && life < BRIEF_FORK) || (self.key() > CROWD && life < BRIEF_IN_CROWD)
+        (self.is_fork.load(Relaxed) && life < BRIEF_FORK) || (self.is_in_crowd() && life < BRIEF_IN_CROWD)
+    }
+
+    pub fn is_in_crowd(&self) -> bool {
+        self.key() > CROWD
     }
 
     /// Whether the pids that this process sees mean something to the recorder.
@@ -120,15 +125,25 @@ impl Process {
         let is_starting = parent == 0 && !IS_ATTACHED;
         let arguments = if is_starting { argument_bytes() } else { &[] };
         context.writer.write_with_text(Kind::ProcessStart, &[parent.into()], &[arguments]);
+        let (header, mut may_run_on) = (session().region.header, self.is_in_crowd() && is_recorder_keeping_up());
         for object in next::first_objects().filter_map(|map| map.object()) {
+            may_run_on = may_run_on
+                && header.held_libraries.contains(object.path().to_bytes(), object.build_id().unwrap_or_default());
             context.writer.describe(&object);
             self.code.add(&object);
         }
         // A forked child runs the same files as its parent, which the recorder already holds.
-        if is_starting {
+        if is_starting && !may_run_on {
             context.writer.wait_for_recorder();
         }
     }
+}
+
+/// Processes wait for one that does not, which keeps them from using up the lanes and the buffers of faults.
+fn is_recorder_keeping_up() -> bool {
+    let Region { header, lanes, .. } = session().region;
+    let lag = session().now().wrapping_sub(header.read_up_to.load(Relaxed));
+    lag < BRIEF_IN_CROWD && (header.lanes_used.load(Relaxed) as usize) < lanes.len() / 2
 }
 
 /// The arguments, which the kernel lays end to end.

@@ -1,7 +1,7 @@
 //! Appending records to a lane.
 
-use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use core::sync::atomic::{AtomicU32, AtomicU64};
 
 use heft_unwind::Walked;
 use heft_wire::record::{Kind, LINK_WORDS, MAX_FRAMES, MAX_TEXT, StackChange, head, text_words};
@@ -14,6 +14,8 @@ use crate::{arch, startup, sys};
 const MAX_BUILD_ID: usize = 64;
 /// A claim to be the sole writer costs every other busy thread a cache miss.
 const CHUNKS_BETWEEN_CLAIMS: u32 = 32;
+/// In stamps: 4 to 12 milliseconds. A thread that runs out of chunks twice in this time is among the causes.
+const SOON_AFTER: u64 = 1 << 22;
 
 /// Once the recorder has gone, writing does nothing.
 pub struct Writer {
@@ -24,13 +26,15 @@ pub struct Writer {
     cursor: u32,
     questions: u32,
     chunks_filled: u32,
+    /// When it last got a chunk that it had to wait for.
+    fed_at: Option<u64>,
 }
 
 impl Writer {
     pub(super) fn open() -> Option<Self> {
         let lane = session().region.claim_lane()?;
-        let chunk = session().region.take_chunk().or_else(wait_for_chunk)?;
-        let mut writer = Self { lane, room: &[], cursor: 0, questions: 0, chunks_filled: 0 };
+        let chunk = session().region.take_chunk().or_else(|| wait_for_chunk(&session().region.header.starved))?;
+        let mut writer = Self { lane, room: &[], cursor: 0, questions: 0, chunks_filled: 0, fed_at: None };
         writer.enter(chunk);
         lane.process.store(session().process.key(), Relaxed);
         lane.pid.store(session().process.pid(), Relaxed);
@@ -84,8 +88,11 @@ impl Writer {
         let region = session().region;
         let mut waiting_since = None;
         let chunk = region.take_chunk().or_else(|| {
-            waiting_since = Some(session().now());
-            wait_for_chunk()
+            let now = *waiting_since.insert(session().now());
+            let is_again = self.fed_at.is_some_and(|fed_at| now.wrapping_sub(fed_at) < SOON_AFTER);
+            let chunk = wait_for_chunk(if is_again { &region.header.starved_again } else { &region.header.starved });
+            self.fed_at = Some(session().now());
+            chunk
         });
         let (Some(chunk), [link, target, ..], false) = (chunk, self.room, region.header.is_closed()) else {
             self.room = &[];
@@ -178,16 +185,16 @@ impl Writer {
 
 /// `None` once the recorder has gone.
 #[cold]
-fn wait_for_chunk() -> Option<u32> {
+fn wait_for_chunk(starved: &AtomicU32) -> Option<u32> {
     let region = session().region;
     while !region.header.is_closed() {
-        if region.header.starved.swap(1, SeqCst) == 0 {
+        if starved.swap(1, SeqCst) == 0 {
             session().wake_recorder();
         }
         if let Some(chunk) = region.take_chunk() {
             return Some(chunk);
         }
-        sys::futex_wait(&region.header.starved, 1);
+        sys::futex_wait(starved, 1);
     }
     startup::stop();
     None

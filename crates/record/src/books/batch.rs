@@ -42,6 +42,7 @@ impl Books {
     pub fn post_batch(&mut self, process: &mut ProcessBooks) {
         let Self { batch: Batch { changes, events }, ages, estates, unseen, writer, .. } = self;
         let Some(id) = process.id else { return };
+        changes.iter().filter(|change| change.site.is_none()).for_each(|free| process.blocks.prefetch(free.address));
         for &Change { address, now, site, size } in &*changes {
             if let Some(site) = site {
                 if let Some(stale) = process.blocks.insert(address, Block::new(size, site, now)) {

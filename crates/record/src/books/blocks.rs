@@ -11,6 +11,7 @@ use heft_profile::{BlockEvent, SiteId};
 use rustc_hash::FxHashMap;
 
 use super::ages::AgeClasses;
+use crate::shared::prefetch;
 
 /// Ages are kept in units of this many stamps, which lets 48 bits last for weeks.
 const TIME_SHIFT: u32 = 4;
@@ -206,6 +207,14 @@ impl Blocks {
         let entry = self.slots_of(zone).find_entry(hash(offset), |slot| slot.offset() == offset).ok()?;
         let (slot, _) = entry.remove();
         Some(self.retire(address, slot))
+    }
+
+    /// Starts to load the slot that [`Self::remove`] will want.
+    #[inline(always)]
+    pub fn prefetch(&mut self, address: u64) {
+        let (zone, offset) = split(address);
+        let likeliest = self.slots_of(zone).find(hash(offset), |_| true);
+        likeliest.into_iter().for_each(|slot| prefetch(slot));
     }
 
     /// For a slot that has left its table.

@@ -91,6 +91,7 @@ impl Files {
         let maps = self.maps.insert(maps);
         let mapping = find(maps).map(|index| &maps[index]);
         let held = mapping.and_then(|mapping| self.held.remove(&mapping.inode));
+        // An overlay gives a mapping another inode than its file, so the same places are tried again without that check.
         let mut paths = mapping.map(|mapping| mapping.places(pid)).unwrap_or_default();
         paths.extend([as_seen_by(pid, name), name.into()]);
         let (mapped, user) = (mapping.map(|mapping| mapping.open(pid, user)), user.clone());

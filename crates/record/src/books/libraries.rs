@@ -1,7 +1,8 @@
 //! The libraries of all processes, each held once, and their frames.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::rc::{Rc, Weak};
@@ -10,6 +11,7 @@ use heft_faults::User;
 use heft_profile::{FrameId, LibraryId, is_system_path};
 use heft_symbols::{Contents, Lookup};
 use heft_trace::{Fact, SourceLine, Writer};
+use heft_wire::HeldLibraries;
 use rustc_hash::FxHashMap;
 
 use super::Trust;
@@ -33,6 +35,8 @@ pub struct Library {
     contents: Result<Contents, &'static str>,
     /// That of the first process to load it.
     user: User,
+    /// Processes may have been told that it is held, since the last look for idle ones.
+    is_promised: Cell<bool>,
     /// Given when a frame first needs it.
     id: OnceCell<LibraryId>,
     /// By offset.
@@ -44,13 +48,20 @@ pub struct Libraries {
     known: FxHashMap<(PathBuf, Vec<u8>), Weak<Library>>,
     /// Every library that is in use, and some that were.
     held: Vec<Rc<Library>>,
+    promises: &'static HeldLibraries,
     namer: Namer,
     warnings: Vec<String>,
 }
 
 impl Libraries {
-    pub fn new(lookup: Lookup) -> io::Result<Self> {
-        Ok(Self { known: FxHashMap::default(), held: Vec::new(), namer: Namer::start(lookup)?, warnings: Vec::new() })
+    pub fn new(lookup: Lookup, promises: &'static HeldLibraries) -> io::Result<Self> {
+        Ok(Self {
+            known: FxHashMap::default(),
+            held: Vec::new(),
+            promises,
+            namer: Namer::start(lookup)?,
+            warnings: Vec::new(),
+        })
     }
 
     pub fn find(&mut self, announcement: Announcement, pid: u32, files: &mut Files, trust: &Trust) -> Rc<Library> {
@@ -63,6 +74,8 @@ impl Libraries {
             known.contents.as_ref().is_ok_and(Contents::is_unchanged) || name.starts_with("linux-vdso.so.1")
         };
         if let Some(known) = known.filter(is_settled).filter(|_| !build_id.is_empty() || files.is_fork) {
+            known.is_promised.set(true);
+            self.promises.insert(name.as_os_str().as_bytes(), build_id);
             return known.clone();
         }
 
@@ -113,8 +126,15 @@ impl Libraries {
         if let Some(held) = self.held.iter().find(is_same) {
             return held.clone();
         }
-        let library =
-            Rc::new(Library { path, build_id, contents, user, id: OnceCell::new(), frames: RefCell::default() });
+        let library = Rc::new(Library {
+            path,
+            build_id,
+            contents,
+            user,
+            is_promised: Cell::new(false),
+            id: OnceCell::new(),
+            frames: RefCell::default(),
+        });
         self.held.push(library.clone());
         library
     }
@@ -148,7 +168,9 @@ impl Libraries {
     pub fn release_idle(&mut self) {
         let is_idle = |library: &Rc<Library>| Rc::strong_count(library) == 1;
         if self.held.iter().filter(|library| is_idle(library)).count() > MAX_IDLE {
-            for library in self.held.extract_if(.., |library| is_idle(library)) {
+            // A process that has just seen a promise counts on it, so that library stays until the next time.
+            self.promises.clear();
+            for library in self.held.extract_if(.., |library| !library.is_promised.replace(false) && is_idle(library)) {
                 library.id.get().into_iter().for_each(|&id| self.namer.ask(Request::Release(id)));
             }
             self.known.retain(|_, library| library.strong_count() > 0);

@@ -149,7 +149,7 @@ impl Books {
             ages: AgeClasses::new(|nanoseconds| nanoseconds),
             batch: Batch::default(),
             stacks: StackTable::default(),
-            libraries: Libraries::new(options.lookup.clone())?,
+            libraries: Libraries::new(options.lookup.clone(), &header.held_libraries)?,
             process_ids: FxHashMap::default(),
         })
     }

@@ -25,7 +25,13 @@ impl Trust {
         !self.is_root
             || is_recorded(pid)
             || Status::of(pid).is_none_or(|status| status.is_dead() || has_recorded_parent(&status))
-            || maps::read(pid).iter().any(|mapping| mapping.path.to_string_lossy().ends_with(&self.region))
+            || self.has_region(pid) == Some(true)
+    }
+
+    /// Whether a process has the recording's memory mapped. `None` if its maps cannot be read.
+    pub fn has_region(&self, pid: u32) -> Option<bool> {
+        let maps = Some(maps::read(pid)).filter(|maps| !maps.is_empty())?;
+        Some(maps.iter().any(|mapping| mapping.path.to_string_lossy().ends_with(&self.region)))
     }
 
     /// Whose rights a process has now. `last` is the answer so far, which stands once the process has gone.

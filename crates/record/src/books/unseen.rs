@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use heft_faults::{User, maps};
+use heft_faults::User;
 use rustc_hash::FxHashMap;
 
+use super::Trust;
 use crate::launch::why_unseen;
 use crate::shared::is_gone;
 
@@ -75,22 +76,18 @@ impl Unseen {
         self.expected.iter().any(|(&pid, expected)| now < expected.since + STARTING_TIME && !is_gone(pid))
     }
 
-    /// To be called between rounds. Returns the pids that now run a program without the region called `name`.
-    pub fn review(&mut self, name: &str, now: Duration) -> Vec<u32> {
+    /// To be called between rounds. Returns the pids that now run a program without the region.
+    pub fn review(&mut self, trust: &Trust, now: Duration) -> Vec<u32> {
         self.started.retain(|_, since| now < *since + REPORTING_TIME);
         for (_, expected) in self.expected.extract_if(|_, expected| expected.is_gone) {
             self.programs.entry(expected.program).or_insert((expected.user, 0)).1 += 1;
         }
         self.expected.iter_mut().for_each(|(&pid, expected)| expected.is_gone = is_gone(pid));
-        let has_left = |pid: &u32| {
-            let maps = maps::read(*pid);
-            !maps.is_empty() && !maps.iter().any(|mapping| mapping.path.to_string_lossy().ends_with(name))
-        };
         let overdue = self.expected.iter().filter(|(_, expected)| now > expected.since + STARTING_TIME);
         overdue
             .filter(|(_, expected)| now < expected.since + 2 * STARTING_TIME)
             .map(|(&pid, _)| pid)
-            .filter(has_left)
+            .filter(|&pid| trust.has_region(pid) == Some(false))
             .collect()
     }
 

@@ -46,10 +46,9 @@ impl Caller {
 
     /// Has a command run as it would have without sudo.
     pub fn take_over(self, command: &mut Command) {
-        let mut groups = vec![self.gid];
-        if let Some((name, home, all)) = self.account() {
+        let groups = self.user().groups;
+        if let Some((name, home, _)) = self.account() {
             command.env("USER", &name).env("LOGNAME", name).env("HOME", home);
-            groups = all;
         }
         for name in ["SUDO_UID", "SUDO_GID", "SUDO_USER", "SUDO_HOME", "SUDO_COMMAND"] {
             command.env_remove(name);

@@ -18,7 +18,7 @@ pub struct Corrupt;
 
 /// Asks the CPU to start loading an address, which need not be valid.
 #[inline(always)]
-fn prefetch<T>(address: *const T) {
+pub fn prefetch<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch never faults.
     unsafe {

@@ -3,10 +3,11 @@
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, SeqCst};
 use std::time::Duration;
 
-use heft_wire::{MIN_BYTES, Region, Settings, TOKEN_LENGTH};
+use heft_wire::{Header, MIN_BYTES, Region, Settings, TOKEN_LENGTH};
 use rustix::fs::{self, FallocateFlags, MemfdFlags, Mode, SealFlags};
 use rustix::mm::{MapFlags, ProtFlags, mmap};
 use rustix::process::{Resource, getrlimit};
@@ -73,14 +74,29 @@ impl SharedMemory {
     /// Tells programs to run on unprofiled.
     pub fn close(&self) {
         self.region.header.close();
-        feed_starved(self.region);
+        feed_starved(self.region, Portion::All);
     }
 }
 
-/// Wakes the threads that wait for a chunk.
-pub(super) fn feed_starved(region: Region<'_>) {
-    if region.header.starved.swap(0, SeqCst) != 0 {
-        _ = futex::wake(&region.header.starved, futex::Flags::empty(), i32::MAX as u32);
+/// How many of the threads that keep running out of chunks are woken.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Portion {
+    One,
+    All,
+}
+
+/// Wakes threads that wait for a chunk.
+pub(super) fn feed_starved(region: Region<'_>, portion: Portion) {
+    let wake = |word: &AtomicU32, count: i32| futex::wake(word, futex::Flags::empty(), count as u32).unwrap_or(0);
+    let Header { starved, starved_again, .. } = region.header;
+    if starved.swap(0, SeqCst) != 0 {
+        wake(starved, i32::MAX);
+    }
+    // The word stays set while some may still wait.
+    let is_done = || portion == Portion::One && wake(starved_again, 1) == 1;
+    if starved_again.load(SeqCst) != 0 && !is_done() {
+        starved_again.store(0, SeqCst);
+        wake(starved_again, i32::MAX);
     }
 }
 

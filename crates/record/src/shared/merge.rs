@@ -10,7 +10,7 @@ use heft_wire::record::stamp_of;
 use heft_wire::{LaneState, Region};
 use rustc_hash::FxHashMap;
 
-use super::memory::feed_starved;
+use super::memory::{Portion, feed_starved};
 use super::turns::{NO_RECORD, Turn, Turns};
 use super::watch::Watch;
 use super::{Corrupt, LaneReader};
@@ -120,15 +120,16 @@ impl Merger {
         let is_busy = !turns.is_empty() || !self.over.is_empty() || books.kernel.has_events();
         self.end_drained(books);
 
-        let mut turns = Turns::new(turns);
+        let (mut turns, mut is_behind) = (Turns::new(turns), false);
         while let stamp = stamp_of(turns.first().head)
             && stamp < horizon
         {
             books.enter_kernel(stamp, self).map_err(Stop::Output)?;
             self.enter_records(&mut turns, horizon.min(books.next_kernel_stamp()), books)?;
             if self.spent.len() >= RETURN_BATCH {
-                return_spent(self.region, &mut self.spent);
+                return_spent(self.region, &mut self.spent, Portion::One);
                 books.flush_if_full().map_err(Stop::Output)?;
+                is_behind = true;
             }
         }
         books.enter_kernel(horizon, self).map_err(Stop::Output)?;
@@ -136,7 +137,8 @@ impl Merger {
             return Err(Stop::Corrupt);
         }
         books.advance(horizon);
-        return_spent(self.region, &mut self.spent);
+        self.region.header.read_up_to.store(horizon, Relaxed);
+        return_spent(self.region, &mut self.spent, if is_behind { Portion::One } else { Portion::All });
         Ok(is_busy)
     }
 
@@ -243,10 +245,10 @@ impl LivingHeaps for Merger {
     }
 }
 
-fn return_spent(region: Region<'_>, spent: &mut Vec<u32>) {
+fn return_spent(region: Region<'_>, spent: &mut Vec<u32>, portion: Portion) {
     // Only a program that scribbles on the pool makes this fail for long, and then the chunks are not needed.
     if region.return_chunks(spent) || spent.len() > region.chunk_count() {
         spent.clear();
     }
-    feed_starved(region);
+    feed_starved(region, portion);
 }

@@ -9,7 +9,7 @@ mod turns;
 mod watch;
 
 pub use clock::Timebase;
-pub use lane::{Corrupt, LaneReader};
+pub use lane::{Corrupt, LaneReader, prefetch};
 pub use memory::SharedMemory;
 pub use merge::{Merger, Stop};
 pub use watch::is_gone;
