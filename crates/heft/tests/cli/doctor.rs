@@ -3,7 +3,7 @@
 use crate::support::{Folder, Level, has};
 
 fn folder(level: Level) -> Option<Folder> {
-    Folder::tracing(level, "$PROGRAMS/doctor/without.c")
+    Folder::tracing(level, "$PROGRAMS/sandboxed.c")
 }
 
 /// What is said of one item, down to the next.
@@ -52,7 +52,7 @@ fn an_ignored_sigchld_changes_no_answer() {
 #[test]
 fn what_a_sandbox_forbids_is_found_by_trying_it() {
     let Some(folder) = folder(Level::Ebpf) else { return };
-    let answer = folder.run("./without heft doctor").succeeds().stdout;
+    let answer = folder.run("./sandboxed heft doctor").succeeds().stdout;
     assert_lacks(&answer, "perf events", "--cap-add PERFMON");
     assert_lacks(&answer, "ptrace", "SYS_PTRACE");
 }

@@ -48,8 +48,8 @@ fn huge_pages_are(setting: &str) -> bool {
 #[test]
 fn the_gap_between_the_heap_and_rss_is_explained_without_any_tracing() {
     let folder = Folder::with_workload("gcc -O2", "rss_gap.c");
-    folder.run("gcc -o without_perf \"$PROGRAMS/faults/without_perf.c\"").succeeds();
-    folder.run("./without_perf heft record -o run.heft ./rss_gap 0").succeeds().says("page faults are not recorded");
+    folder.run("gcc -o sandboxed \"$PROGRAMS/sandboxed.c\"").succeeds();
+    folder.run("./sandboxed heft record -o run.heft ./rss_gap 0").succeeds().says("page faults are not recorded");
     let ledger = Ledger::of(&folder, "--at end");
     ledger.assert_explained();
     ledger.assert_about(&ledger.0["peak_rss"], ledger.0["rss"].as_f64().unwrap() / MIB);

@@ -101,8 +101,8 @@ fn under_sudo_the_command_and_the_file_are_the_callers() {
 
 #[test]
 fn where_tracing_is_forbidden_the_heap_and_rss_are_still_recorded() {
-    let folder = Folder::with("faults/without_perf.c");
-    let finished = folder.run("./without_perf heft record -o run.heft sleep 0.1").succeeds();
+    let folder = Folder::with("sandboxed.c");
+    let finished = folder.run("./sandboxed heft record -o run.heft sleep 0.1").succeeds();
     assert_eq!(finished.says("page faults are not recorded").stderr.matches("heft: note: page faults").count(), 1);
     let summary = folder.summary();
     assert!(
@@ -111,7 +111,7 @@ fn where_tracing_is_forbidden_the_heap_and_rss_are_still_recorded() {
             && summary["peak"].is_object()
     );
     folder.run("heft report run.heft --metric faults").fails(2, "forbids perf events");
-    folder.run("./without_perf heft record -o other.heft --only faults touch ran").fails(125, "forbids perf events");
+    folder.run("./sandboxed heft record -o other.heft --only faults touch ran").fails(125, "forbids perf events");
     assert!(!folder.path("ran").exists() && !folder.path("other.heft").exists());
 }
 
