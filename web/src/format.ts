@@ -55,8 +55,9 @@ export function signed(value: number, text: string): string {
 
 /** Reads `1.5s`, `200ms` and the like as nanoseconds. A bare number is seconds. */
 export function parseTime(text: string): number | undefined {
-  const [, number, unit] = /^(\d+\.?\d*|\.\d+)\s*(ns|us|µs|ms|s|m|min)?$/.exec(text.trim()) ?? [];
-  const sizes: Record<string, number> = { ...Object.fromEntries(TIME_UNITS), us: 1e3, m: 60e9, min: 60e9 };
+  const [, number, unit] = /^(\d+\.?\d*|\.\d+)\s*(ns|us|µs|ms|s|m|min|h|d)?$/.exec(text.trim()) ?? [];
+  const others = { us: 1e3, m: 60e9, min: 60e9, h: 3600e9, d: 86_400e9 };
+  const sizes: Record<string, number> = { ...Object.fromEntries(TIME_UNITS), ...others };
   return number === undefined ? undefined : Math.round(Number(number) * (sizes[unit ?? "s"] ?? 1));
 }
 

@@ -17,6 +17,7 @@ test("figures are spelled as in the terminal", () => {
   ]);
   expect([instant(1.5e9, 5e8), instant(1234, 1)]).toEqual(["1.5 s", "0.000001234 s"]);
   expect(["1.5", "200 ms", "2m", "-1", "soon"].map(parseTime)).toEqual([1.5e9, 2e8, 120e9, undefined, undefined]);
+  expect(["1.5h", "2d"].map(parseTime)).toEqual([5400e9, 172_800e9]);
 });
 
 test("long names lose their template arguments, and nothing else", () => {
