@@ -212,7 +212,14 @@ fn what_cannot_be_attached_to_is_refused_with_the_cause() {
     if !is_root() {
         return;
     }
+    tell(&mut program, "forbid-code");
     try_heap(&program, "--only heap").succeeds();
+    let allocator = "void *__libc_malloc(long); void *malloc(long size) { return __libc_malloc(size); }";
+    folder.run(&format!("echo '{allocator}' | gcc -w -shared -fPIC -z noseparate-code -o old.so -xc -")).succeeds();
+    let mut with_old_layout = start(&folder, "env LD_PRELOAD=./old.so ./obedient");
+    tell(&mut with_old_layout, "forbid-code");
+    try_heap(&with_old_layout, "--only heap").fails(125, "its seccomp filter forbids mprotect of code");
+    tell(&mut with_old_layout, "allocate");
     tell(&mut program, "forbid-socketpair");
     try_heap(&program, "--only heap").fails(125, "its seccomp filter forbids socketpair");
     tell(&mut program, "many direct?");

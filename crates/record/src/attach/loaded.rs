@@ -97,6 +97,11 @@ impl<'a> Loaded<'a> {
         glibcs.iter().find_map(|&index| self.objects[index].symbol(name)).or_else(|| self.first_definition(name))
     }
 
+    /// As gold and older linkers lay a file out.
+    pub fn has_symbols_among_code(&self) -> bool {
+        self.objects.iter().any(|object| object.table(elf::DT_SYMTAB).is_some_and(|table| object.is_code(table)))
+    }
+
     /// Executable bytes that nothing uses: those between the end of a segment and the end of its page.
     pub fn spare_code(&self, bytes: usize) -> Option<u64> {
         let glibcs = [self.loader, self.libc].map(|index| &self.objects[index]);
@@ -152,6 +157,12 @@ impl<'a> Object<'a> {
                 is_indirect: symbol.st_type() == elf::STT_GNU_IFUNC,
             })
         })
+    }
+
+    fn is_code(&self, address: u64) -> bool {
+        let is_vdso = Some(self.bias) == self.memory.auxiliary(libc::AT_SYSINFO_EHDR);
+        let mut code = self.segments.iter().filter(|segment| !is_vdso && segment.p_flags.get(Native) & elf::PF_X != 0);
+        code.any(|it| address.wrapping_sub(self.bias).wrapping_sub(it.p_vaddr.get(Native)) < it.p_memsz.get(Native))
     }
 
     fn spare_code(&self, bytes: u64) -> Option<u64> {

@@ -81,7 +81,8 @@ impl Attempt<'_> {
 
         let mut tracee = Tracee::stop(thread.tid)?;
         if thread.is_sandboxed && !self.ignores_seccomp {
-            seccomp::check(&tracee.seccomp_filters().map_err(|_| Refusal::UnreadableSandbox)?)?;
+            let filters = tracee.seccomp_filters().map_err(|_| Refusal::UnreadableSandbox)?;
+            seccomp::check(&filters, loaded.has_symbols_among_code())?;
         }
         let scratch = stub::enter(&mut tracee, &memory, stub)?;
         let socket = stub::prepare(&tracee, scratch, &image, self.request(&image, thread.is_sandboxed))?;

@@ -45,23 +45,34 @@ const CALLS: [(&str, c_long, &[i32]); 30] = [
     ("clock_gettime", libc::SYS_clock_gettime, &[libc::CLOCK_MONOTONIC]),
 ];
 
-pub fn check(filters: &[Vec<sock_filter>]) -> Result<(), Refusal> {
-    for (name, number, arguments) in CALLS {
-        // `struct seccomp_data`: the number, the architecture, the instruction pointer and six arguments.
-        let mut call = [0; 16];
-        (call[0], call[1]) = (number as u32, AUDIT_ARCH_X86_64);
-        for (halves, &argument) in call[4..].chunks_mut(2).zip(arguments) {
-            halves.copy_from_slice(&[argument as u32, (argument >> 31) as u32]);
-        }
-        let allows = |filter: &Vec<sock_filter>| {
-            let action = verdict(filter, &call).map(|verdict| verdict & libc::SECCOMP_RET_ACTION_FULL);
-            matches!(action, Some(libc::SECCOMP_RET_ALLOW | libc::SECCOMP_RET_LOG))
-        };
-        if !filters.iter().all(allows) {
-            return Err(Refusal::Sandbox(name));
-        }
+/// What it takes to change a symbol that shares a page with code. The library copes with an error.
+const CODE_PROTECTIONS: [i32; 2] = [WRITABLE | libc::PROT_EXEC, libc::PROT_READ | libc::PROT_EXEC];
+
+pub fn check(filters: &[Vec<sock_filter>], has_symbols_among_code: bool) -> Result<(), Refusal> {
+    let allowed = [libc::SECCOMP_RET_ALLOW, libc::SECCOMP_RET_LOG];
+    if let Some((name, ..)) =
+        CALLS.iter().find(|(_, number, arguments)| !ends_in(&allowed, filters, *number, arguments))
+    {
+        return Err(Refusal::Sandbox(name));
+    }
+    let survived = [libc::SECCOMP_RET_ALLOW, libc::SECCOMP_RET_LOG, libc::SECCOMP_RET_ERRNO];
+    let survives = |protection| ends_in(&survived, filters, libc::SYS_mprotect, &[ANY, 1, protection]);
+    if has_symbols_among_code && !CODE_PROTECTIONS.into_iter().all(survives) {
+        return Err(Refusal::Sandbox("mprotect of code"));
     }
     Ok(())
+}
+
+/// Whether every filter answers a call with one of `actions`.
+fn ends_in(actions: &[u32], filters: &[Vec<sock_filter>], number: c_long, arguments: &[i32]) -> bool {
+    // `struct seccomp_data`: the number, the architecture, the instruction pointer and six arguments.
+    let mut call = [0; 16];
+    (call[0], call[1]) = (number as u32, AUDIT_ARCH_X86_64);
+    for (halves, &argument) in call[4..].chunks_mut(2).zip(arguments) {
+        halves.copy_from_slice(&[argument as u32, (argument >> 31) as u32]);
+    }
+    let mut verdicts = filters.iter().map(|filter| verdict(filter, &call));
+    verdicts.all(|verdict| verdict.is_some_and(|verdict| actions.contains(&(verdict & libc::SECCOMP_RET_ACTION_FULL))))
 }
 
 /// Runs classic BPF. `None` for an instruction that filter compilers do not use.

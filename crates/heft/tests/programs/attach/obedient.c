@@ -32,15 +32,19 @@ __attribute__((noinline)) void many(void) {
     }
 }
 
-static void forbid(unsigned call) {
+/* The call is fatal if its third argument has all of `bits`. */
+static void forbid(unsigned call, unsigned bits) {
     struct sock_filter filter[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 4),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 32),
+        BPF_STMT(BPF_ALU | BPF_AND | BPF_K, bits),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, bits, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, filter})) abort();
+    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){7, filter})) abort();
 }
 
 /* Whether a call to malloc goes straight to where it went at the start. */
@@ -78,9 +82,11 @@ int main(void) {
             ((void (*)(size_t))dlsym(plugin, "in_plugin"))(900);
             dlclose(plugin);
         } else if (IS("forbid-socketpair")) {
-            forbid(SYS_socketpair);
+            forbid(SYS_socketpair, 0);
         } else if (IS("forbid-reboot")) {
-            forbid(SYS_reboot);
+            forbid(SYS_reboot, 0);
+        } else if (IS("forbid-code")) {
+            forbid(SYS_mprotect, PROT_EXEC);
         } else if (IS("direct?") && (bound_malloc() != original || dlsym(RTLD_DEFAULT, "malloc") != original)) {
             puts("diverted");
             continue;
