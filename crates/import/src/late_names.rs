@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use heft_profile::{FrameId, Library, LibraryId, Location, LocationId, Profile, is_allocator_library};
-use heft_symbols::{Image, Lookup, Names, NamingFiles};
+use heft_symbols::{Image, Lookup, Names, NamingFiles, start_naming};
 use rustc_hash::FxHashMap;
 
 /// What was found for a library that had no lines.
@@ -51,11 +51,7 @@ fn describe(profile: &Profile, frames: &[FrameId], files: &NamingFiles, lookup: 
             frames.iter().map(|&frame| (frame, names.locations(symbols.describe(profile.frames[frame].offset))));
         found.filter(|(frame, found)| found.first().is_some_and(|at| at.file.is_some() || !is_named(*frame))).collect()
     };
-    // A fault in a parser must cost one library's names, and not the report.
-    std::thread::scope(|scope| {
-        let reader = std::thread::Builder::new().stack_size(heft_symbols::NAMING_STACK_BYTES).spawn_scoped(scope, read);
-        reader.ok().and_then(|reader| reader.join().ok()).unwrap_or_default()
-    })
+    std::thread::scope(|scope| start_naming(scope, read)()).unwrap_or_default()
 }
 
 /// Only a file with the recorded build id is believed.

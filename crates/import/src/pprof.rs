@@ -1,6 +1,7 @@
 //! pprof's `profile.proto`, where it is of a heap.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
 use std::path::Path;
 use std::time::Duration;
@@ -8,7 +9,7 @@ use std::time::Duration;
 use heft_pprof::{Mapping, Message, sample_types};
 use heft_profile::query::Metric;
 use heft_profile::{Amount, Flow, FrameId, LibraryId, Profile, Run, Scale, StackId, ThreadId, Total};
-use heft_symbols::{Artefact, Image, Names, Symbols};
+use heft_symbols::{Artefact, Location, Names, Symbols, UNREADABLE, start_naming};
 use rustc_hash::FxHashMap;
 
 use crate::tables::{Magnitude, Place, Tables};
@@ -66,6 +67,9 @@ impl Outline {
 fn damaged(problem: impl std::fmt::Display) -> Cause {
     Cause::Damaged { format: "pprof profile", problem: problem.to_string() }
 }
+
+/// An address as its file numbers it, and what is there.
+type Named = (u64, Vec<Location>);
 
 struct Reader<'a> {
     message: &'a heft_pprof::Profile,
@@ -199,7 +203,7 @@ impl<'a> Reader<'a> {
             mappings.insert(mapping.id, (mapping, libraries[&key]));
         }
 
-        let (mut frames, mut files, mut names) = (FxHashMap::default(), FxHashMap::default(), Names::default());
+        let (mut frames, mut nameless) = (FxHashMap::default(), BTreeMap::<LibraryId, Vec<(u64, u64)>>::new());
         for location in &message.locations {
             let mut places: Vec<Place> = Vec::new();
             for line in location.lines.iter().rev() {
@@ -208,27 +212,31 @@ impl<'a> Reader<'a> {
                     function.ok_or_else(|| damaged(format!("it has no function {}", line.function_id)))?;
                 places.extend(name.map(|name| (name, file, line.line.try_into().unwrap_or(0))));
             }
-            let (library, mut offset) = match mappings.get(&location.mapping_id) {
+            let (library, offset) = match mappings.get(&location.mapping_id) {
                 Some(&(mapping, library)) if library != LibraryId::NONE => {
                     (library, offset_in(mapping, location.address))
                 }
                 _ => (LibraryId::NONE, location.address),
             };
-            if places.is_empty()
-                && library != LibraryId::NONE
-                && let Some((image, symbols)) = files.entry(library).or_insert_with(|| self.open(library))
-                && let Some(address) = image.address_of(offset)
-            {
-                offset = address;
-                places.extend(names.locations(symbols.describe(address)).iter().map(|found| self.tables.place(found)));
+            if places.is_empty() && library != LibraryId::NONE {
+                nameless.entry(library).or_default().push((location.id, offset));
+            } else {
+                frames.insert(location.id, self.tables.frame(library, offset, &places));
             }
-            frames.insert(location.id, self.tables.frame(library, offset, &places));
+        }
+        for (library, locations) in nameless {
+            let mut found = self.find_names(library, &locations).unwrap_or_default().into_iter();
+            for (id, offset) in locations {
+                let (offset, locations) = found.next().flatten().unwrap_or((offset, Vec::new()));
+                let places: Vec<Place> = locations.iter().map(|location| self.tables.place(location)).collect();
+                frames.insert(id, self.tables.frame(library, offset, &places));
+            }
         }
         Ok(frames)
     }
 
     /// For a profile that came without names. Only a file with the same build id is believed.
-    fn open(&mut self, library: LibraryId) -> Option<(Image, Symbols)> {
+    fn find_names(&mut self, library: LibraryId, locations: &[(u64, u64)]) -> Option<Vec<Option<Named>>> {
         let (lookup, library) = (self.lookup, &mut self.tables.profile.libraries[library]);
         let (path, build_id) = (Path::new(&library.path), &library.build_id);
         // The profile has file offsets, which a debug file alone cannot make addresses of.
@@ -240,8 +248,14 @@ impl<'a> Reader<'a> {
             });
             return None;
         };
-        let symbols = Symbols::load(&image, &path, lookup);
-        Some((image, symbols))
+        let name = || {
+            let (symbols, mut names) = (Symbols::load(&image, &path, lookup), Names::default());
+            let addresses = locations.iter().map(|&(_, offset)| image.address_of(offset));
+            addresses.map(|address| address.map(|at| (at, names.locations(symbols.describe(at))))).collect()
+        };
+        let found = std::thread::scope(|scope| start_naming(scope, name)());
+        library.problem = found.is_none().then(|| UNREADABLE.into());
+        found
     }
 }
 

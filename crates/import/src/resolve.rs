@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use heft_profile::file_name;
-use heft_symbols::{Code, Image, Lookup, Scope, Symbols};
+use heft_symbols::{Code, Image, Lookup, Scope, Symbols, UNREADABLE, start_naming};
 use rustc_hash::FxHashMap;
 
 use crate::dump::{Dump, Mapping};
@@ -211,13 +211,20 @@ impl Resolver {
         }
         let lookup = &self.lookup;
         std::thread::scope(|scope| {
+            let mut readers = Vec::new();
             for (library, frames) in self.libraries.iter_mut().zip(by_library).filter(|(_, frames)| !frames.is_empty())
             {
-                let Library { path, image: Some(image), symbols, .. } = library else { continue };
-                scope.spawn(move || {
+                let Library { path, image: Some(image), symbols, problem } = library else { continue };
+                let name = move || {
                     let symbols = symbols.get_or_insert_with(|| Symbols::load(image, path, lookup));
                     frames.into_iter().for_each(|frame| frame.code = symbols.describe(frame.offset));
-                });
+                };
+                readers.push((start_naming(scope, name), problem));
+            }
+            for (finish, problem) in readers {
+                if finish().is_none() {
+                    *problem = Some(UNREADABLE.into());
+                }
             }
         });
     }

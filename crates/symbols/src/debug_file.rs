@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use object::Object;
 
+use crate::inflate::inflate_xz;
 use crate::{Artefact, Image, Lookup, dwarf, hex};
 
 const SYSTEM_DIRECTORY: &str = "usr/lib/debug";
@@ -107,7 +108,5 @@ impl<'a> Search<'a> {
 
 /// MiniDebugInfo: the symbols that Fedora and Android keep, compressed, in a stripped file.
 pub fn embedded_symbols(library: &Image) -> Option<Image> {
-    let mut bytes = Vec::new();
-    lzma_rs::xz_decompress(&mut &*library.section(".gnu_debugdata")?, &mut bytes).ok()?;
-    Some(bytes.into())
+    inflate_xz(&library.section(".gnu_debugdata")?)
 }

@@ -1,8 +1,10 @@
 //! Decompressing a section, in bounded memory.
 
-use std::io::{self, BufWriter, Read};
+use std::io::{self, BufWriter, Cursor, Read};
+use std::num::NonZeroUsize;
 
 use object::CompressionFormat;
+use xz4rust::{XzDecoder, XzReader};
 
 use crate::Image;
 
@@ -10,6 +12,9 @@ use crate::Image;
 const MAX_IN_MEMORY: u64 = 32 << 20;
 /// Unlike `/tmp`, it is on a disk.
 const SPILL_DIRECTORY: &str = "/var/tmp";
+/// Symbols shrink to about a tenth.
+const MAX_XZ_EXPANSION: usize = 200;
+const MAX_XZ_BYTES: usize = 256 << 20;
 
 fn decoder(format: CompressionFormat, stored: &[u8], size: u64) -> io::Result<impl Read> {
     let decoder: Box<dyn Read> = match format {
@@ -35,6 +40,16 @@ pub fn inflate(format: CompressionFormat, stored: &[u8], size: u64) -> Option<Im
         Some(bytes.into())
     };
     (size > MAX_IN_MEMORY).then(to_file).and_then(Result::ok).or_else(to_memory)
+}
+
+/// xz declares no size at its start, so it is given up on once it has passed a limit.
+pub fn inflate_xz(stored: &[u8]) -> Option<Image> {
+    let limit = stored.len().saturating_mul(MAX_XZ_EXPANSION).min(MAX_XZ_BYTES);
+    let decoder = XzDecoder::in_heap_with_alloc_dict_size(0, xz4rust::DICT_SIZE_PROFILE_9);
+    let reader =
+        XzReader::new_with_buffer_size_and_decoder(Cursor::new(stored.to_vec()), NonZeroUsize::new(1 << 16)?, decoder);
+    let mut bytes = Vec::new();
+    (reader.take(limit as u64 + 1).read_to_end(&mut bytes).ok()? <= limit).then(|| bytes.into())
 }
 
 #[cfg(test)]

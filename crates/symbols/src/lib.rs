@@ -33,6 +33,17 @@ use crate::symbol_table::SymbolTable;
 
 /// For a thread that names frames, since demangling recurses.
 pub const NAMING_STACK_BYTES: usize = 32 << 20;
+/// Why a library has no names, if a parser failed on it.
+pub const UNREADABLE: &str = "its debug data could not be read";
+
+/// Starts to name frames on a thread that is fit for it. A fault in a parser then costs one library's names, and no more.
+pub fn start_naming<'scope, T: Send + 'scope>(
+    scope: &'scope std::thread::Scope<'scope, '_>,
+    name: impl FnOnce() -> T + Send + 'scope,
+) -> impl FnOnce() -> Option<T> {
+    let thread = std::thread::Builder::new().stack_size(NAMING_STACK_BYTES).spawn_scoped(scope, name);
+    || thread.ok()?.join().ok()
+}
 
 /// One function's part in a frame.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -50,11 +50,16 @@ fn an_address_outside_every_symbol_gets_an_offset_and_a_note() {
 }
 
 #[test]
-fn embedded_symbols_are_read() {
-    let embed = "objcopy --only-keep-debug inlined mini && strip -g mini && xz mini && strip inlined &&
-        objcopy --add-section .gnu_debugdata=mini.xz inlined";
+fn embedded_symbols_are_read_unless_they_expand_too_far() {
+    let embed = |padding: &str| {
+        format!(
+            "objcopy --only-keep-debug inlined mini && strip -g mini && truncate -s +{padding} mini && xz mini &&
+            strip inlined && objcopy --add-section .gnu_debugdata=mini.xz inlined"
+        )
+    };
     if has("xz") {
-        assert!(stack_after(embed, "").ends_with("main;outer 1000\n"));
+        assert!(stack_after(&embed("0"), "").ends_with("main;outer 1000\n"));
+        assert!(stack_after(&embed("2M"), "").contains(";inlined+0x"));
     }
 }
 

@@ -167,7 +167,7 @@ impl Worker {
         // A fault in a parser must cost one library's names, and not the recording.
         match catch_unwind(AssertUnwindSafe(look_up)) {
             Ok(locations) => (!locations.is_empty()).then_some(Ok(locations)),
-            Err(_) => Some(Err("its debug data could not be read")),
+            Err(_) => Some(Err(heft_symbols::UNREADABLE)),
         }
     }
 }
