@@ -104,10 +104,19 @@ pub(super) fn read(
     filters: &Filters,
 ) -> Result<Reading, QueryError> {
     let (quantity, unit) = (limit.quantity, limit.quantity.unit());
+    let lacking = |reason| Ok(Reading { value: Err(reason), error: 0.0, sites: Vec::new(), suppressed: Vec::new() });
     if let Some(reason) = why_lacking(profile, quantity) {
-        return Ok(Reading { value: Err(reason), error: 0.0, sites: Vec::new(), suppressed: Vec::new() });
+        return lacking(reason);
     }
     let mut by_site = amounts(profile, quantity, selection)?;
+    // Another tool's file may give bytes without blocks, or blocks without bytes.
+    if profile.run.origin.is_some() && quantity.is_of_heap() {
+        match (unit, by_site.values().copied().sum()) {
+            (Unit::Bytes, Amount { bytes: 0, block_parts: 1.., .. }) => return lacking("it counts only blocks".into()),
+            (Unit::Count, Amount { bytes: 1.., block_parts: 0, .. }) => return lacking("it counts only bytes".into()),
+            _ => {}
+        }
+    }
     limit.function.iter().for_each(|pattern| keep_function(profile, pattern, &mut by_site));
     let suppressed = suppress(profile, if quantity == Quantity::Live { suppressions } else { &[] }, &mut by_site);
     let sieve = Sieve::new(profile, filters);

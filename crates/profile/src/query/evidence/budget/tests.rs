@@ -4,7 +4,7 @@ use super::Bound::*;
 use super::Outcome::*;
 use super::*;
 use crate::query::evidence::fixtures::Program;
-use crate::{Owner, ProcessId, Rss, RssSample};
+use crate::{Event, Flow, History, HistoryError, Owner, ProcessId, Rss, RssSample, Segment, SiteId, Total};
 
 /// Keeps 1000 bytes in `load` and `size` in `parse`, and takes a fault in each and one in heft.
 fn run_with(size: u64) -> Profile {
@@ -80,6 +80,28 @@ fn a_figure_that_the_profile_lacks_is_not_taken_for_zero() {
         let mut profile = Program::new().exit();
         profile.run.lacks.push((metric, "no such sample type"));
         assert_eq!(quantities.map(|quantity| judge(&profile, None, quantity, "", Absolute(5)).outcome), [Refused; 2]);
+    }
+}
+
+#[test]
+fn a_unit_that_the_profile_lacks_is_not_taken_for_zero() {
+    struct Snapshot(Amount);
+    impl History for Snapshot {
+        fn events(&self, _: usize) -> Result<Vec<Event>, HistoryError> {
+            Ok(Vec::new())
+        }
+
+        fn totals(&self, _: usize) -> Result<Option<Vec<Total>>, HistoryError> {
+            Ok(Some(vec![Total { site: SiteId(0), flow: Flow::Allocated, amount: self.0 }]))
+        }
+    }
+    for (bytes, block_parts, outcomes) in [(9, 0, [Refused, Over]), (0, 9 * Amount::BLOCK, [Over, Refused])] {
+        let mut profile = run_with(1);
+        profile.run.origin = Some("A pprof profile".into());
+        profile.segments = vec![Segment::snapshot(1, ProcessId(0), 0, bytes)];
+        profile.history = Box::new(Snapshot(Amount { bytes, block_parts, ..Amount::default() }));
+        let outcome = |quantity| judge(&profile, None, quantity, "", Absolute(5)).outcome;
+        assert_eq!([Quantity::Allocations, Quantity::Allocated].map(outcome), outcomes);
     }
 }
 
