@@ -220,6 +220,11 @@ impl Profile {
         self.threads[self.sites[site].thread].process
     }
 
+    /// Whether it has only totals. The checkpoints of a bounded recording are snapshots too, but events follow them.
+    pub fn is_of_dumps(&self) -> bool {
+        self.run.detail_from.is_zero() && self.segments.iter().any(|segment| segment.is_snapshot)
+    }
+
     /// `name (pid)`, numbered where a pid ran the same program again.
     pub fn process_labels(&self) -> Column<ProcessId, String> {
         let mut repeats: FxHashMap<(u32, &str), u32> = FxHashMap::default();

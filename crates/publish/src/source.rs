@@ -56,7 +56,7 @@ impl Reading {
             [0, 1].map(|at| Query { metric: metrics[at], selection: selection(since[at]), ..Query::default() });
         let mut samples = Samples::new(metrics.into(), &self.profile, &queries[0].selection);
         queries.iter().try_for_each(|query| samples.add(&self.profile, query, false))?;
-        samples.quality.warnings.retain(|warning| !warning.contains("still being written"));
+        samples.quality.excuse_missing_end();
         Ok(samples)
     }
 

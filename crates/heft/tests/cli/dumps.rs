@@ -60,10 +60,17 @@ fn the_walkthrough_logs_nine_lines_and_writes_eight_dumps() {
     assert_eq!(real(&folder, "opt/bin/pprof", "prog test.log.0008.heap", "test2"), 200 * MIB);
     // The series is one timeline.
     assert_eq!(
-        ["", "--at 3s", "--base 4s", "--at peak --to 5s"]
-            .map(|when| table(&folder, &format!("test.log.* {when}")).sum() / MIB),
-        [400, 150, 200, 250]
+        ["", "--at 3s", "--base 4s", "--at peak --to 5s", "--at peak --from 2s --to 2.5s"].map(|when| table(
+            &folder,
+            &format!("test.log.* {when}")
+        )
+        .sum()
+            / MIB),
+        [400, 150, 200, 250, 100]
     );
+    let falling = "cp test.log.0008.heap down.0001.heap && cp test.log.0001.heap down.0002.heap && touch -r . down.*";
+    folder.run(falling).succeeds();
+    assert_eq!(table(&folder, "down.* --at peak --from 1s").sum() / MIB, 400);
     folder.record("./prog");
     assert_eq!(folder.table("--metric live").own("test2"), 200 * MIB);
 }

@@ -5,6 +5,7 @@ use crate::{FaultSource, Profile};
 
 /// Fewer samples than this leave an error of more than a tenth.
 const FEW_SAMPLES: i64 = 100;
+const CUT_SHORT: &str = "the recording is cut short or still being written";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Quality {
@@ -37,6 +38,11 @@ impl Quality {
         quality.add_metric(profile, Metric::Live);
         quality.add_tracing(profile);
         quality
+    }
+
+    /// For a reader that knows that the recording is still being written.
+    pub fn excuse_missing_end(&mut self) {
+        self.warnings.retain(|warning| !warning.starts_with(CUT_SHORT));
     }
 
     pub(super) fn add_note(&mut self, note: String) {
@@ -111,7 +117,7 @@ impl Quality {
         if run.ending.is_none() {
             self.is_cut_short = true;
             let seconds = run.duration.as_secs_f64();
-            let text = format!("the recording is cut short or still being written; it is read up to {seconds:.3} s");
+            let text = format!("{CUT_SHORT}; it is read up to {seconds:.3} s");
             add_once(&mut self.warnings, text);
         }
         if !run.detail_from.is_zero() {

@@ -42,8 +42,8 @@ pub(super) fn find_peak(
 ) -> Result<(Position, Duration), QueryError> {
     let search = Search { profile, is_heap: metric == Metric::Live, selected, range };
     let mut candidates = search.candidates();
+    let mut best = candidates.first().and_then(|first| search.dump_before(first));
     candidates.sort_by_key(|candidate| Reverse(candidate.bound));
-    let mut best: Option<Peak> = None;
     for candidate in candidates {
         let at_best = (candidate.bound, Reverse(Position { segment: candidate.segment, event: 0 }));
         if best.as_ref().is_none_or(|best| at_best > (best.bytes, best.position)) {
@@ -80,6 +80,12 @@ impl Search<'_> {
             }
         }
         candidates
+    }
+
+    /// A range that starts between two dumps starts at the level of the earlier.
+    fn dump_before(&self, first: &Candidate) -> Option<Peak> {
+        let earlier = self.profile.segments[..first.segment].last().filter(|_| self.profile.is_of_dumps())?;
+        Some(Peak { bytes: first.start, position: Reverse(self.range.start), tick: earlier.last_tick + 1 })
     }
 
     fn highest_in(&self, candidate: &Candidate) -> Result<Option<Peak>, QueryError> {

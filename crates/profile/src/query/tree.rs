@@ -133,7 +133,7 @@ impl CallTree {
     }
 
     /// The names from a node out to the root.
-    pub fn names_from(&self, node: NodeId) -> impl Iterator<Item = &str> {
+    pub(super) fn names_from(&self, node: NodeId) -> impl Iterator<Item = &str> {
         std::iter::successors(Some(node), |&node| Some(self.nodes[node].parent))
             .take_while(|&node| node != NodeId::ROOT)
             .map(|node| &*self.labels[self.nodes[node].label])

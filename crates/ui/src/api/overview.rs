@@ -23,8 +23,6 @@ fn recording((id, Recording { name, indexed, growing, .. }): (RecordingId, Recor
     let (profile, run) = (&indexed.profile, &indexed.profile.run);
     let has_kind = |kind: &FaultKind| profile.fault_groups.values().any(|group| group.kind == *kind);
     let holds = |&metric: &Metric| run.holds(metric) && (metric != Metric::Resident || !profile.snapshots.is_empty());
-    // A dump has only totals, which would all fall in one bar.
-    let is_of_dumps = run.origin.is_some() && profile.segments.iter().any(|segment| segment.is_snapshot);
     json!({
         "id": id,
         "name": name,
@@ -34,7 +32,8 @@ fn recording((id, Recording { name, indexed, growing, .. }): (RecordingId, Recor
         "kinds": FaultKind::ALL.into_iter().filter(has_kind).map(FaultKind::name).collect::<Value>(),
         "isGrowing": growing.is_some(),
         "hasRss": profile.processes.values().any(|process| !process.rss.is_empty()),
-        "hasAllocationRate": run.holds(Metric::Allocated) && !is_of_dumps,
+        // A dump has only totals, which would all fall in one bar.
+        "hasAllocationRate": run.holds(Metric::Allocated) && !profile.is_of_dumps(),
         "whyNoFaults": run.why_no_faults,
         "whyNoHeap": run.why_no_heap,
         "quality": quality(&indexed.quality()),

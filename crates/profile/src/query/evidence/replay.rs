@@ -36,11 +36,6 @@ pub(super) fn replay(
     Ok(())
 }
 
-/// The checkpoints of a bounded recording are snapshots too, but events follow them.
-pub(super) fn is_of_dumps(profile: &Profile) -> bool {
-    profile.run.detail_from.is_zero() && profile.segments.iter().any(|segment| segment.is_snapshot)
-}
-
 /// `None` if the profile holds a heap.
 pub(super) fn why_no_heap(profile: &Profile) -> Option<String> {
     let has_no_process = profile.processes.is_empty().then(|| "no process loaded heft's library".into());

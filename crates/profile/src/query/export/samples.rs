@@ -36,6 +36,7 @@ pub struct Samples {
     /// Since the Unix epoch, or zero if unknown.
     pub started: Duration,
     pub duration: Duration,
+    /// For its warnings and its period. Its counts of losses are summed over the metrics.
     pub quality: Quality,
     stacks: Column<StackId, Stack>,
     amounts: BTreeMap<StackId, Vec<Amount>>,
@@ -91,10 +92,7 @@ impl Samples {
         let measurement = measure(profile, query.metric, &query.selection)?;
         let stacks = Sieve::new(profile, &query.filters).apply(&measurement.by_site);
         self.quality.add_caveats(measurement.caveats);
-        let lost = self.quality.lost;
         self.quality.add_metric(profile, query.metric);
-        // Metrics of one source share its losses.
-        self.quality.lost = lost.max(self.quality.lost - lost);
         self.quality.sample_period = self.quality.sample_period.max(profile.run.scale.period());
         if query.metric == Metric::Live {
             let samples = stacks.ends.iter().map(|end| end.2.samples.abs()).sum();

@@ -13,7 +13,7 @@ pub use refaults::{Refaults, Release};
 use rustc_hash::FxHashMap;
 
 use super::paths::{Line, PathId, Paths};
-use super::replay::{is_of_dumps, replay, selected_ticks, why_no_heap};
+use super::replay::{replay, selected_ticks, why_no_heap};
 use super::{CallPath, Gap};
 use crate::query::measure::selected_threads;
 use crate::query::{Filters, Metric, Quality, QueryError, Selection, percent};
@@ -123,7 +123,7 @@ impl Churn {
     pub fn new(profile: &Profile, selection: &Selection, filters: &Filters) -> Result<Self, QueryError> {
         let mut churn = Self::default();
         churn.quality.add_metric(profile, Metric::Temporary);
-        if is_of_dumps(profile) || profile.run.origin.is_some() {
+        if profile.is_of_dumps() || profile.run.origin.is_some() {
             churn.gaps.push(Gap::OnlyDumps);
             return Ok(churn);
         }

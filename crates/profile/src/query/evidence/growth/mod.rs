@@ -18,7 +18,7 @@ use ranking::Ranking;
 use window::{SLICES, Window};
 
 use super::paths::Paths;
-use super::replay::{is_of_dumps, selected_ticks, why_no_heap};
+use super::replay::{selected_ticks, why_no_heap};
 use super::{CallPath, Gap};
 use crate::query::measure::{selected_processes, selected_threads};
 use crate::query::{Filters, Quality, QueryError, Selection, SiteRow, percent};
@@ -130,7 +130,7 @@ impl Growth {
         if let Some(reason) = why_no_heap(profile) {
             return Ok(growth.lacking(Gap::NoHeap(reason)));
         }
-        let dumps = is_of_dumps(profile).then(|| window::of_dumps(profile, &ticks));
+        let dumps = profile.is_of_dumps().then(|| window::of_dumps(profile, &ticks));
         let windows = match &dumps {
             Some((_, dumps)) if dumps.len() < FEWEST_DUMPS => {
                 return Ok(growth.lacking(Gap::TooFewDumps { count: dumps.len(), needed: FEWEST_DUMPS }));
@@ -172,7 +172,7 @@ impl Growth {
             let least_bytes = shape::LEAST_SAMPLES as f64 * period as f64;
             Gap::SlowGrowthUnseen { bytes_per_second: (least_bytes / (0.75e-3 * longest as f64)) as i64 }
         }));
-        growth.gaps.extend((is_of_dumps(profile) || profile.run.origin.is_some()).then_some(Gap::OnlyDumps));
+        growth.gaps.extend((profile.is_of_dumps() || profile.run.origin.is_some()).then_some(Gap::OnlyDumps));
         growth.gaps.extend((brief > 0).then_some(Gap::BriefProcesses { count: brief }));
         Ok(growth)
     }

@@ -13,7 +13,6 @@ use super::window::{SLICES, Window};
 use super::{Growing, Growth, Pattern, Settled, Strength, Trend};
 use crate::query::evidence::CallPath;
 use crate::query::evidence::paths::{Line, PathId, Paths, shared_length};
-use crate::query::evidence::replay::is_of_dumps;
 use crate::query::{Metric, SiteRow};
 use crate::{Amount, Column, ProcessId, Profile};
 
@@ -68,7 +67,7 @@ impl<'a> Ranking<'a> {
         series: Vec<(Holder, PathId, Series)>,
     ) -> Self {
         let labels = (windows.values().flatten().count() > 1).then(|| profile.process_labels());
-        let (is_of_dumps, (rising, levelled, shrinking)) = (is_of_dumps(profile), Default::default());
+        let (is_of_dumps, (rising, levelled, shrinking)) = (profile.is_of_dumps(), Default::default());
         let mut ranking = Self { profile, paths, windows, is_of_dumps, labels, rising, levelled, shrinking };
         let (mut alike, mut rest) = (Vec::new(), Vec::new());
         for (holder, id, series) in series {
