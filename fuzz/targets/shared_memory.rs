@@ -2,15 +2,17 @@
 #![no_main]
 
 use heft_profile::query::{QueryError, Summary};
-use heft_record::replay::{LANES, Step, replay};
+use heft_record::replay::{FIRST_LANE_INDEX, LANES, Step, replay};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let steps = input.as_chunks().0.iter().map(|&[action, low, high, shift]| {
         let word = i64::from(i16::from_le_bytes([low, high])).rotate_left(shift.into()) as u64;
+        let value = word.rotate_right(shift.into()) as u32;
         match action {
             ..0xe0 => Step::Append { lane: usize::from(action) % LANES, word },
-            // The header and the first lanes.
-            0xe0..0xfc => Step::Overwrite { index: usize::from(shift), value: word.rotate_right(shift.into()) as u32 },
+            // The header's start, and then its end and the first lanes.
+            0xe0..0xe8 => Step::Overwrite { index: usize::from(shift), value },
+            0xe8..0xfc => Step::Overwrite { index: FIRST_LANE_INDEX - 32 + usize::from(shift), value },
             _ => Step::Round,
         }
     });

@@ -15,6 +15,8 @@ use crate::shared::{Merger, Timebase};
 use crate::{Options, Subject};
 
 pub const LANES: usize = 3;
+/// For [`Step::Overwrite`].
+pub const FIRST_LANE_INDEX: usize = size_of::<heft_wire::Header>() / 4;
 /// Pids that no process has.
 const PIDS: [u32; LANES] = [0, 0, 0x7fff_fff0];
 

@@ -1,6 +1,6 @@
 //! Recordings of many short processes, where those that run known files do not wait for the recorder.
 
-use crate::support::{Folder, has};
+use crate::support::{Folder, has, send};
 
 const RUNS: &str = "i=0; while [ $i -lt 200 ]; do ./brief 1000; i=$((i + 1)); done";
 
@@ -37,8 +37,12 @@ fn only_the_later_processes_of_a_crowd_run_without_waiting() {
 fn a_crowd_waits_for_a_recorder_that_is_stopped() {
     let folder = Folder::with("brief.c");
     // The buffer has too few lanes for the processes that would otherwise start meanwhile.
-    let script = format!("{RUNS}; kill -STOP $PPID; (sleep 1; kill -CONT $PPID) & {RUNS}; {RUNS}; wait");
-    folder.record(&format!("--only heap --buffer 1M sh -c '{script}'"));
+    let script = format!("{RUNS}; kill -STOP $PPID; echo stopped; {RUNS}; {RUNS}");
+    let mut heft = folder.start(&format!("heft record -q -o run.heft --only heap --buffer 1M sh -c '{script}'"));
+    assert_eq!(heft.line(), "stopped");
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    send(heft.pid(), libc::SIGCONT);
+    assert_eq!(heft.status(), Some(0));
     let live = folder.table("--metric live");
     assert_eq!((live.own("keep"), &live.0["lost"]), (600_000, &0.into()));
 }

@@ -7,7 +7,10 @@ fn root_opens_no_file_and_looks_into_no_process_on_a_programs_word() {
     if !is_root() {
         return;
     }
-    let folder = Folder::with("forger.c");
+    let folder = Folder::new();
+    folder
+        .run(&format!("gcc -w -DLANES_AT={} -o forger $PROGRAMS/forger.c", size_of::<heft_wire::Header>()))
+        .succeeds();
     let build = "gcc -x c - -shared -nostdlib -Wl,-Ttext=0x4000,--build-id=0x12345678 -o built.so";
     folder.run(&format!("echo 'int secret_name(void) {{ return 1; }}' | {build} && chmod 777 .")).succeeds();
     let bystander = folder.start("sleep 987654");
