@@ -25,6 +25,11 @@ impl History for WatchedHistory {
         self.stored.events(segment)
     }
 
+    fn event_runs(&self, segment: usize, count: usize, visit: &mut dyn FnMut(&[Event])) -> Result<(), HistoryError> {
+        progress::reach(segment as u64, self.segments);
+        self.stored.event_runs(segment, count, visit)
+    }
+
     fn totals(&self, segment: usize) -> Result<Option<Vec<Total>>, HistoryError> {
         progress::reach(segment as u64, self.segments);
         self.stored.totals(segment)

@@ -1,5 +1,6 @@
 //! What happened, in order: events, and the segments that summarise runs of them.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::{Amount, Fault, Holding, ProcessId, Scale, SiteId};
@@ -175,6 +176,11 @@ pub struct HistoryError(pub String);
 pub trait History: Send + Sync {
     fn events(&self, segment: usize) -> Result<Vec<Event>, HistoryError>;
 
+    /// Passes on at least the first `count` of them, in runs, so that the whole segment need not be in memory.
+    fn event_runs(&self, segment: usize, _count: usize, visit: &mut dyn FnMut(&[Event])) -> Result<(), HistoryError> {
+        self.events(segment).map(|events| visit(&events))
+    }
+
     /// The sums of the segment's events, if they are at hand.
     fn totals(&self, segment: usize) -> Result<Option<Vec<Total>>, HistoryError>;
 
@@ -184,6 +190,23 @@ pub trait History: Send + Sync {
 
     fn holdings(&self, _snapshot: usize) -> Result<Vec<Holding>, HistoryError> {
         Ok(Vec::new())
+    }
+}
+
+impl dyn History {
+    /// Passes on the events at these places in a segment, each with its place.
+    pub(crate) fn for_each_event(
+        &self,
+        segment: usize,
+        places: Range<usize>,
+        mut visit: impl FnMut(usize, Event),
+    ) -> Result<(), HistoryError> {
+        let mut first = 0;
+        self.event_runs(segment, places.end, &mut |run| {
+            let [start, end] = [places.start, places.end].map(|place| place.saturating_sub(first).min(run.len()));
+            (start..end).for_each(|index| visit(first + index, run[index]));
+            first += run.len();
+        })
     }
 }
 

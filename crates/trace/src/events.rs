@@ -15,6 +15,8 @@ const CODE_BITS: u32 = 4;
 /// How many events are encoded at a time, and the bytes that they can take in a column.
 const RUN: usize = 64;
 const ROOM: usize = RUN * 8;
+/// So many decoded events stay in the nearest cache.
+const DECODED_RUN: usize = 1024;
 
 /// Sites repeat where sizes may not, and frees repeat the sizes of earlier allocations. Apart, each compresses better.
 #[derive(Default)]
@@ -91,11 +93,23 @@ fn encode(value: u64) -> ([u8; 8], usize) {
     ((bytes | 0x80_8080_8080_8080 >> (56 - 8 * last)).to_le_bytes(), last as usize + 1)
 }
 
-/// `sites` and `processes` are the lengths of those tables.
-pub fn decode(mut input: Input<'_>, mut tick: u64, sites: usize, processes: usize) -> Result<Vec<Event>, Malformed> {
+/// Passes on the first `count` events, in runs. `sites` and `processes` are the lengths of those tables.
+pub fn decode(
+    mut input: Input<'_>,
+    mut tick: u64,
+    [sites, processes]: [usize; 2],
+    count: usize,
+    visit: &mut dyn FnMut(&[Event]),
+) -> Result<(), Malformed> {
     let [mut heads, mut added, mut released] = [input.bytes()?, input.bytes()?, input.bytes()?].map(Input);
-    let mut events = Vec::with_capacity(heads.0.len() / 2);
-    while !heads.is_empty() {
+    let mut events = Vec::with_capacity(DECODED_RUN);
+    for _ in 0..count {
+        if heads.is_empty() {
+            break;
+        } else if events.len() == DECODED_RUN {
+            visit(&events);
+            events.clear();
+        }
         let head = heads.number()?;
         let subject = head >> CODE_BITS;
         events.push(match head % (1 << CODE_BITS) {
@@ -115,7 +129,8 @@ pub fn decode(mut input: Input<'_>, mut tick: u64, sites: usize, processes: usiz
             _ => return Err("an event is of no known kind"),
         });
     }
-    Ok(events)
+    visit(&events);
+    Ok(())
 }
 
 #[cfg(test)]

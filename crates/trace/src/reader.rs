@@ -162,11 +162,14 @@ fn history_error(error: Error) -> HistoryError {
 
 impl History for StoredHistory {
     fn events(&self, segment: usize) -> Result<Vec<Event>, HistoryError> {
-        let StoredSegment { first_tick, events: Some(ref events), .. } = self.segments[segment] else {
-            return Ok(Vec::new());
-        };
-        decode(&self.source, events, |input| events::decode(input, first_tick, self.sites, self.processes))
-            .map_err(history_error)
+        let mut events = Vec::new();
+        self.event_runs(segment, usize::MAX, &mut |run| events.extend_from_slice(run)).map(|()| events)
+    }
+
+    fn event_runs(&self, segment: usize, count: usize, visit: &mut dyn FnMut(&[Event])) -> Result<(), HistoryError> {
+        let StoredSegment { first_tick, events: Some(ref events), .. } = self.segments[segment] else { return Ok(()) };
+        let read = |input: Input<'_>| events::decode(input, first_tick, [self.sites, self.processes], count, visit);
+        decode(&self.source, events, read).map_err(history_error)
     }
 
     fn totals(&self, segment: usize) -> Result<Option<Vec<Total>>, HistoryError> {

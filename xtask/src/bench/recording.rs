@@ -51,8 +51,8 @@ pub fn measure(scratch: &Scratch, arguments: &Arguments, targets: &mut Targets) 
             format!("{slowdown:.2}× ({share:.2})")
         });
         let size = scratch.size_of("exact.heft")? as f64 / scratch.size_of("peer.*")? as f64;
-        let [ours, theirs] =
-            scratch.mean_times(["heft report exact.heft", "heaptrack_print peer.*"].map(String::from), 2)?;
+        let [ours, theirs] = scratch
+            .mean_times(["heft report exact.heft", "heaptrack_print peer.*"].map(String::from), arguments.rounds)?;
         println!(
             "| {} | {:.2} s | {heaptrack:.1}× | {exact} | {ebpf} | {user} | {sampled:.2}× | {jemalloc:.2}× | {size:.2} | {:.0}× |",
             workload.name,

@@ -156,9 +156,12 @@ fn locate(profile: &Profile, time: Duration) -> Result<Position, QueryError> {
     if profile.segments.get(segment).is_none_or(|segment| segment.first_tick >= tick) {
         return Ok(Position { segment, event: 0 });
     }
-    let events = profile.history.events(segment)?;
-    let event = events.iter().position(|event| matches!(event, Event::Tick(at) if *at >= tick));
-    Ok(Position { segment, event: event.unwrap_or(events.len()) })
+    let (mut first_later, mut count) = (None, 0);
+    profile.history.for_each_event(segment, 0..usize::MAX, |place, event| {
+        first_later = first_later.or(matches!(event, Event::Tick(at) if at >= tick).then_some(place));
+        count = place + 1;
+    })?;
+    Ok(Position { segment, event: first_later.unwrap_or(count) })
 }
 
 struct Sum<'a> {
@@ -209,11 +212,11 @@ pub(super) fn ended_by(profile: &Profile, position: Position) -> Result<Column<P
         has_ended[span.process] |= span.ends;
     }
     if position.event > 0 && profile.segments[position.segment].processes.iter().any(|span| span.ends) {
-        for event in profile.history.events(position.segment)?.iter().take(position.event) {
-            if let Event::ProcessEnd(process) = *event {
+        profile.history.for_each_event(position.segment, 0..position.event, |_, event| {
+            if let Event::ProcessEnd(process) = event {
                 has_ended[process] = true;
             }
-        }
+        })?;
     }
     Ok(has_ended)
 }
@@ -234,10 +237,9 @@ pub(super) fn for_each_total(
         let totals = if (first, last) == (0, usize::MAX) { profile.history.totals(segment)? } else { None };
         match totals {
             Some(totals) => totals.into_iter().for_each(&mut add),
-            None => {
-                let events = profile.history.events(segment)?.into_iter().take(last).skip(first);
-                events.filter_map(|event| event.total(profile.run.scale)).for_each(&mut add);
-            }
+            None => profile.history.for_each_event(segment, first..last, |_, event| {
+                event.total(profile.run.scale).into_iter().for_each(&mut add);
+            })?,
         }
     }
     Ok(())

@@ -100,11 +100,11 @@ impl Search<'_> {
         let has_endings = segment.processes.iter().any(|span| span.ends);
         let (mut bytes, mut tick) = (candidate.start, segment.first_tick);
         let mut best: Option<Peak> = None;
-        let mut events = profile.history.events(candidate.segment)?.into_iter();
-        for index in 0.. {
-            let (position, event) = (Position { segment: candidate.segment, event: index }, events.next());
+        // It weighs the place before an event, or after the last.
+        let mut step = |index: usize, event: Option<Event>| {
+            let position = Position { segment: candidate.segment, event: index };
             if position > self.range.end {
-                break;
+                return;
             }
             if position >= self.range.start && best.as_ref().is_none_or(|best| bytes > best.bytes) {
                 // A range starts just before the tick that it was asked to start at.
@@ -115,14 +115,14 @@ impl Search<'_> {
                 best = Some(Peak { bytes, position: Reverse(position), tick });
             }
             match event {
-                None => break,
+                None => {}
                 Some(Event::Tick(now)) => tick = now,
                 Some(Event::ProcessEnd(process)) if self.selected[process] => {
                     bytes = bytes.wrapping_sub(by_process.remove(&process).unwrap_or(0));
                 }
                 Some(event) => {
                     let total = event.total(profile.run.scale).filter(|total| total.flow.is_heap() == self.is_heap);
-                    let Some(total) = total else { continue };
+                    let Some(total) = total else { return };
                     let process = profile.process_of(total.site);
                     if self.selected[process] {
                         bytes = bytes.wrapping_add(total.change());
@@ -133,7 +133,13 @@ impl Search<'_> {
                     }
                 }
             }
-        }
+        };
+        let mut count = 0;
+        profile.history.for_each_event(candidate.segment, 0..usize::MAX, |index, event| {
+            step(index, Some(event));
+            count = index + 1;
+        })?;
+        step(count, None);
         Ok(best)
     }
 }

@@ -49,6 +49,10 @@ impl History for KeptHistory {
         self.stored.events(segment)
     }
 
+    fn event_runs(&self, segment: usize, count: usize, visit: &mut dyn FnMut(&[Event])) -> Result<(), HistoryError> {
+        self.stored.event_runs(segment, count, visit)
+    }
+
     fn totals(&self, segment: usize) -> Result<Option<Vec<Total>>, HistoryError> {
         let bytes = |totals: &Option<Vec<Total>>| totals.as_deref().map_or(0, size_of_val);
         self.keep(&self.totals[segment], || self.stored.totals(segment), bytes)

@@ -25,13 +25,11 @@ pub(super) fn replay(
             continue;
         }
         let mut tick = segment.first_tick;
-        for (place, event) in profile.history.events(index)?.into_iter().enumerate() {
-            match event {
-                Event::Tick(now) => tick = now,
-                _ if ticks.contains(&tick) => visit(Position { segment: index, event: place }, tick, event),
-                _ => {}
-            }
-        }
+        profile.history.for_each_event(index, 0..usize::MAX, |place, event| match event {
+            Event::Tick(now) => tick = now,
+            _ if ticks.contains(&tick) => visit(Position { segment: index, event: place }, tick, event),
+            _ => {}
+        })?;
     }
     Ok(())
 }
