@@ -1,8 +1,7 @@
-//! Running and timing commands in a scratch directory.
+//! Running commands in a scratch directory.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Instant;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
@@ -10,9 +9,6 @@ use tempfile::TempDir;
 
 /// In KiB. heaptrack can otherwise take all the memory there is.
 const MEMORY_LIMIT: u64 = 8 << 20;
-
-/// Runs the scratch directory's copy of heft without privilege.
-pub const AS_USER: &str = "HOME=$PWD setpriv --reuid 65534 --regid 65534 --clear-groups ./heft";
 
 pub fn workspace() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
@@ -75,27 +71,5 @@ impl Scratch {
         let text = String::from_utf8_lossy(&output.stdout).into_owned();
         ensure!(output.status.success(), "`{script}` failed ({}):\n{text}", output.status);
         Ok(text)
-    }
-
-    /// In seconds, by the wall clock.
-    pub fn time(&self, script: &str) -> Result<f64> {
-        let start = Instant::now();
-        self.run(script).map(|_| start.elapsed().as_secs_f64())
-    }
-
-    /// The scripts take turns, so that a slow minute falls on all of them. A shared machine flips between a fast and a
-    /// slow state, which makes a median flip too, so the mean is used.
-    pub fn mean_times<const N: usize>(&self, scripts: [String; N], rounds: u32) -> Result<[f64; N]> {
-        let mut means = [0.0; N];
-        for _ in 0..rounds {
-            for (script, mean) in scripts.iter().zip(&mut means) {
-                *mean += self.time(script)? / f64::from(rounds);
-            }
-        }
-        Ok(means)
-    }
-
-    pub fn size_of(&self, name: &str) -> Result<u64> {
-        Ok(self.run(&format!("cat {name} | wc -c"))?.trim().parse()?)
     }
 }

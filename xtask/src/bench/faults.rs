@@ -3,8 +3,8 @@
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::{Arguments, Targets};
-use crate::shell::{AS_USER, Scratch};
+use super::{AS_USER, Arguments, Targets};
+use crate::shell::Scratch;
 
 /// storm.c takes this many faults in each of its rounds.
 const ROUND: f64 = 65_536.0;

@@ -6,12 +6,16 @@ mod recording;
 mod service;
 mod size;
 mod start;
+mod timing;
 mod web;
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum, value_parser};
 
 use crate::shell::Scratch;
+
+/// Runs the scratch directory's copy of heft without privilege.
+const AS_USER: &str = "HOME=$PWD setpriv --reuid 65534 --regid 65534 --clear-groups ./heft";
 
 /// Measure heft beside its peers. Fails if a target is missed
 #[derive(Args)]

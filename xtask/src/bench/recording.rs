@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::{Arguments, Targets};
-use crate::shell::{AS_USER, Scratch};
+use super::{AS_USER, Arguments, Targets};
+use crate::shell::Scratch;
 
 pub struct Workload {
     pub name: &'static str,

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::{Arguments, Targets};
-use crate::shell::{AS_USER, Scratch};
+use super::{AS_USER, Arguments, Targets};
+use crate::shell::Scratch;
 
 /// Each target starts a thousand processes: a driver, a compiler and an assembler for each unit, or a mere `cp`.
 const MAKEFILE: &str = r"compile: $(shell seq -f %%g.unit 333)\ncopy: $(shell seq -f %%g.copy 1000)
