@@ -1,6 +1,6 @@
 // The source beside the call tree.
 
-import { copyFileSync, rmSync, utimesSync } from "node:fs";
+import { copyFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect } from "vitest";
 import type { Excerpt } from "../src/api/answers";
@@ -52,4 +52,19 @@ test("source stays text, and a file that has changed or gone is called so", asyn
   await open();
   expect(await note.textContent()).toContain("missing");
   expect(await shownLines(app)).toContainEqual({ line: 9, self: 0, total: 200, text: "" });
+});
+
+test("files that are left out are counted", async (app) => {
+  const files = Array.from({ length: 10 }, (_, index) => `namesake${index}.c`);
+  for (const [index, file] of files.entries()) {
+    const main = index === 0 ? "int main(void) {}" : "";
+    const setUp = `__attribute__((constructor)) static void set_up(void) { kept = malloc(${index + 1}); }`;
+    writeFileSync(join(folder, file), `#include <stdlib.h>\nstatic void *kept;\n${setUp}\n${main}\n`);
+  }
+  run(folder, "gcc", "-w", "-g", "-o", "namesakes", ...files);
+  run(folder, HEFT, "record", "-o", "namesakes.heft", "--only", "heap", "./namesakes");
+  await app.open("tab=functions&metric=allocated&symbol=set_up", ["namesakes.heft"]);
+  expect((await shownLines(app)).map(({ total }) => total).filter(Boolean)).toEqual([10, 9, 8, 7, 6, 5, 4, 3]);
+  const note = app.page.getByRole("region", { name: "Source" }).getByRole("note");
+  expect(await note.textContent()).toBe("This name is also in 2 lighter files.");
 });

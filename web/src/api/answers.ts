@@ -202,6 +202,7 @@ export interface Source {
   unit: Unit;
   isChange: boolean;
   omitsBase: boolean;
+  moreFiles: number;
   excerpts: Excerpt[];
 }
 

@@ -5,7 +5,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Excerpt, Frame, Source } from "../api/answers";
 import type { TreeQuestion } from "../api/questions";
 import { useAnswer } from "../api/useAnswer";
-import { figure, fileName, sentence } from "../format";
+import { counted, figure, fileName, sentence } from "../format";
 import { Empty, Status } from "../widgets/Status";
 import { Change, SymbolName } from "./columns";
 
@@ -82,6 +82,9 @@ export function SourceLines({ tree, frame }: { tree: TreeQuestion; frame?: Frame
               current={excerpt.file === file ? line : undefined}
             />
           ))}
+          {source && source.moreFiles > 0 && (
+            <p role="note">This name is also in {counted(source.moreFiles, "lighter file")}.</p>
+          )}
         </div>
         {frame ? (
           <Status answer={answer} isEmpty={source?.excerpts.length === 0}>

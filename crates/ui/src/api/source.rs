@@ -27,6 +27,7 @@ pub fn excerpts(app: &App, Question { tree, function }: Question) -> Result<Valu
         json!({
             "unit": tree.unit().name(), "excerpts": excerpts, "omitsBase": tree.has_foreign_base(),
             "isChange": tree.is_comparison() && !tree.has_foreign_base(),
+            "moreFiles": listings.len().saturating_sub(MOST_FILES),
         })
     })
 }
