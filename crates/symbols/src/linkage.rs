@@ -62,15 +62,17 @@ fn needed_libraries(elf: &Elf<'_>) -> Option<Vec<String>> {
 
 /// The allocator that is linked into an executable, and so takes requests that never reach a shared `malloc`.
 pub fn own_allocator(executable: &Image) -> Option<&'static str> {
-    /// Text that each keeps for its messages, even when stripped.
-    const MESSAGES: [(&[u8], &str); 3] =
-        [(b"<jemalloc>: Error", "jemalloc"), (b"mimalloc: error", "mimalloc"), (b"tcmalloc: large alloc", "tcmalloc")];
+    /// Text that each keeps for its messages, even when stripped. Spelt out whole, it would be found in heft too.
+    const MESSAGES: [(&str, &str); 3] =
+        [("jemalloc", "<NAME>: Error"), ("mimalloc", "NAME: error"), ("tcmalloc", "NAME: large alloc")];
     let elf = executable.elf()?;
     if elf.section_by_name(".go.buildinfo").is_some() {
         return Some("the Go runtime's allocator");
     }
     let text = elf.section_by_name(".rodata").and_then(|section| section.data().ok()).unwrap_or_default();
-    let by_message = MESSAGES.iter().find(|(message, _)| memmem::find(text, message).is_some()).map(|(_, name)| *name);
+    let by_message = MESSAGES
+        .iter()
+        .find_map(|&(name, message)| memmem::find(text, message.replace("NAME", name).as_bytes()).map(|_| name));
     let defined = elf.dynamic_symbols().chain(elf.symbols()).filter(ObjectSymbol::is_definition);
     by_message.or_else(|| {
         defined.filter_map(|symbol| symbol.name_bytes().ok()).find_map(|name| match name {

@@ -49,6 +49,12 @@ fn a_linked_in_allocator_gets_a_warning() {
 }
 
 #[test]
+fn heft_does_not_take_itself_for_an_allocator() {
+    let recorded = Folder::new().record("heft --version");
+    assert!(!recorded.stderr.contains("linked in"), "{}", recorded.stderr);
+}
+
+#[test]
 fn calls_that_bypass_the_hooks_get_a_warning() {
     if !has("libjemalloc.so") {
         return;
