@@ -294,7 +294,8 @@ SECTION("raw_tp/calibrate") int calibrate(u64 *arguments) {
     struct state *state = the_state();
     u64 root = root_table(task);
     struct paging guess = {.direct_map = ((root >> 30) - arguments[1]) << 30, .levels = arguments[0]};
-    if (!state || !is_right_guess(&guess, root)) return 0;
+    struct mark mark = {.address = arguments[3], .value = arguments[4]};
+    if (!state || !is_right_guess(&guess, root, mark)) return 0;
     state->paging = guess;
     state->namespace_level = task->thread_pid->level;
     struct upid id = id_at_level(task->group_leader, state->namespace_level);

@@ -36,9 +36,14 @@ INLINE struct page find_page(const struct paging *paging, u64 root, u64 address)
     return (struct page){entry_at(table, address >> PAGE_SHIFT), table, PAGE_SHIFT};
 }
 
-// The root table lies in the direct map, so the right guess leads from its address back to itself.
-INLINE int is_right_guess(const struct paging *guess, u64 root) {
-    struct page page = find_page(guess, root, root);
-    u64 within = (1ULL << page.shift) - 1;
-    return (page.entry & PRESENT) && guess->direct_map + (page.entry & FRAME_MASK & ~within) + (root & within) == root;
+// A random word in a process's memory.
+struct mark {
+    u64 address, value;
+};
+
+// A wrong guess takes whatever lies in memory for tables. That often looks like an entry, but does not lead to the mark.
+INLINE int is_right_guess(const struct paging *guess, u64 root, struct mark mark) {
+    struct page page = find_page(guess, root, mark.address);
+    u64 within = (1ULL << page.shift) - 1, physical = (page.entry & FRAME_MASK & ~within) + (mark.address & within);
+    return (page.entry & PRESENT) && kernel_word((u64 *)(guess->direct_map + physical)) == mark.value;
 }

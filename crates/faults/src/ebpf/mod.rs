@@ -6,6 +6,7 @@ mod record;
 mod ring;
 
 use std::error::Error;
+use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::os::fd::AsFd;
 
@@ -93,12 +94,14 @@ where
     Ok(object.program_mut(name).ok_or("a program is missing")?.try_into()?)
 }
 
-/// Finds where the kernel keeps page tables, which no stable interface tells. A wrong guess cannot pass.
+/// Finds where the kernel keeps page tables, which no stable interface tells: the right guess leads to a mark.
 fn calibrate(program: &mut RawTracePoint, wants_stacks: bool) -> Result<(), Failure> {
     program.load()?;
+    let mark = RandomState::new().hash_one(());
+    let address = std::ptr::from_ref(&mark).expose_provenance() as u64;
     for (gibibytes, levels) in (0..MAX_MEMORY_GIB).flat_map(|gibibytes| [(gibibytes, 4), (gibibytes, 5)]) {
         let mut options = RawTracePointRunOptions::new();
-        options.args[..3].copy_from_slice(&[levels, gibibytes, wants_stacks.into()]);
+        options.args[..5].copy_from_slice(&[levels, gibibytes, wants_stacks.into(), address, mark]);
         if program.test_run(options)?.return_value == 1 {
             return Ok(());
         }

@@ -123,6 +123,15 @@ fn recorded_and_lost_add_up_to_the_kernels_count() {
 }
 
 #[test]
+fn only_the_right_guess_finds_the_page_tables_whatever_lies_in_memory() {
+    let folder = Folder::with("faults/guesses.c");
+    // These look like no entry, a table, huge pages, and the way back to the root table.
+    for litter in ["0", "1", "0x81", "0x40000081", "0xffffffffffffffff", "0x140000001"] {
+        assert_eq!(folder.run(&format!("./guesses {litter}")).stdout, "5 GiB, 4 levels\n", "{litter}");
+    }
+}
+
+#[test]
 fn stacks_are_whole_past_large_buffers_and_signal_frames_even_in_a_static_program() {
     let Some(folder) = Folder::tracing(Level::Ebpf, "$PROGRAMS/faults/hard_stacks.c") else { return };
     // Stack probes touch every page, and of buffers that are touched only one may be large.
