@@ -2,6 +2,7 @@
 
 mod bench;
 mod bpf;
+mod client;
 mod dist;
 mod shell;
 mod vm;
@@ -15,6 +16,7 @@ use clap::Parser;
 enum Task {
     Bench(bench::Arguments),
     Bpf(bpf::Arguments),
+    Client(client::Arguments),
     Dist(dist::Arguments),
     /// Test in a QEMU guest with Debian's kernel: swap, cgroups, the whole system and refusals, or arm64
     VmTest(vm::Arguments),
@@ -25,6 +27,7 @@ fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Bench(arguments) => bench::run(&arguments),
         Task::Bpf(arguments) => bpf::run(&arguments),
+        Task::Client(arguments) => client::run(&arguments),
         Task::Dist(arguments) => dist::run(&arguments),
         Task::VmTest(arguments) => vm::run(&arguments),
         Task::Web(arguments) => web::run(&arguments),
