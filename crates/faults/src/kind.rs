@@ -104,11 +104,10 @@ pub struct Swaps(Vec<bool>);
 
 impl Swaps {
     pub fn read() -> Self {
-        Self::parse(&String::from_utf8_lossy(&std::fs::read("/proc/swaps").unwrap_or_default()))
+        Self::of(heft_procfs::system::swap_devices().iter().map(String::as_str))
     }
 
-    fn parse(text: &str) -> Self {
-        let names = text.lines().skip(1).filter_map(|line| line.split_whitespace().next());
+    fn of<'a>(names: impl Iterator<Item = &'a str>) -> Self {
         let is_zram = |name: &str| name.rsplit_once("/zram").is_some_and(|(_, number)| number.parse::<u32>().is_ok());
         Self(names.map(is_zram).collect())
     }
@@ -129,13 +128,13 @@ mod tests {
 
     #[test]
     fn the_device_tells_the_kind_of_swap_only_where_it_must() {
-        let swaps = |rows: &str| Swaps::parse(&format!("Filename Type Size Used Priority\n{rows}"));
-        let both = swaps("/dev/zram0 partition 1 0 5\n/zram-backup file 1 0 -2\n");
+        let swaps = |names: &str| Swaps::of(names.split_whitespace());
+        let both = swaps("/dev/zram0 /zram-backup");
         assert_eq!(
             [Some(0), Some(1), Some(2), None].map(|device| both.kind(device)),
             [FaultKind::SwapFromZram, FaultKind::SwapFromDisk, FaultKind::SwapIn, FaultKind::SwapIn]
         );
-        assert_eq!(swaps("/dev/zram3 partition 1 0 5\n").kind(None), FaultKind::SwapFromZram);
+        assert_eq!(swaps("/dev/zram3").kind(None), FaultKind::SwapFromZram);
         assert_eq!(swaps("").kind(None), FaultKind::SwapIn);
     }
 

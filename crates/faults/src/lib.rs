@@ -7,25 +7,22 @@
 mod ebpf;
 mod event;
 mod kind;
-pub mod maps;
 mod perf;
 mod processes;
 mod pump;
 mod refusal;
 mod source;
-mod status;
 mod target;
 mod tracer;
 mod unwinding;
-mod user;
 
 pub use event::{Event, Fault, FaultStack, Queue, What};
+pub use heft_procfs::process::comm;
+pub use heft_procfs::{Status, User, maps};
 pub use kind::{Backing, Signs, Swaps};
 pub use refusal::{Refusal, may_trace_whole_system};
-pub use status::Status;
-pub use target::{Target, comm};
+pub use target::Target;
 pub use tracer::{Settings, Tracer};
-pub use user::User;
 
 /// The most stack that one perf sample can hold.
 pub const MAX_STACK_SAMPLE: u32 = 65_528;

@@ -2,11 +2,11 @@
 
 use std::collections::VecDeque;
 
+use heft_procfs::maps::{self, Region};
+use heft_procfs::process::{comm, threads};
 use rustc_hash::FxHashMap;
 
 use crate::event::{Fault, FaultStack, Place, Queue, What};
-use crate::maps::{self, Region};
-use crate::target::{comm, threads_of};
 use crate::unwinding::{CodeFiles, CodeMap, Registers, StackCopy, Unwinder};
 
 /// An event of a whole CPU still sees the faults that a thread takes as it exits, after the record of its exit.
@@ -66,7 +66,7 @@ impl Processes {
         }
         let process = self.by_pid.entry(at.pid).or_default();
         process.is_in_doubt = false;
-        for tid in threads_of(at.pid) {
+        for tid in threads(at.pid) {
             if let Some(name) = comm(at.pid, tid) {
                 process.threads.entry(tid).or_default();
                 self.queue.push(Place { tid, ..at }, What::Named(name));

@@ -1,7 +1,9 @@
 //! Why faults cannot be traced, and what cures it.
 
-use std::{fs, io};
+use std::io;
 
+use heft_procfs::Status;
+use heft_procfs::system::{is_in_initial_user_namespace, sysctl};
 use rustix::thread::{CapabilitySet, capabilities};
 
 use crate::Target;
@@ -22,8 +24,7 @@ struct Machine {
 fn has_capabilities(wanted: CapabilitySet) -> bool {
     let held = capabilities(None).map_or(CapabilitySet::empty(), |sets| sets.effective);
     // Those of another user namespace count for nothing here.
-    let owns_the_machine = fs::read_to_string("/proc/self/uid_map").map_or(true, |map| map.contains("4294967295"));
-    owns_the_machine && (held.contains(wanted) || held.contains(CapabilitySet::SYS_ADMIN))
+    is_in_initial_user_namespace() && (held.contains(wanted) || held.contains(CapabilitySet::SYS_ADMIN))
 }
 
 pub(crate) fn may_load_ebpf() -> bool {
@@ -44,12 +45,11 @@ impl Refusal {
 
 impl Machine {
     fn read() -> Self {
-        let text = |path: &str| fs::read_to_string(path).unwrap_or_default();
         Self {
-            paranoia: text("/proc/sys/kernel/perf_event_paranoid").trim().parse().unwrap_or(2),
+            paranoia: sysctl("kernel.perf_event_paranoid").and_then(|level| level.parse().ok()).unwrap_or(2),
             is_privileged: has_capabilities(CapabilitySet::PERFMON),
-            has_seccomp_filter: crate::Status::of("self").is_some_and(|status| status.field("Seccomp") == "2"),
-            release: text("/proc/sys/kernel/osrelease").trim().into(),
+            has_seccomp_filter: Status::of("self").is_some_and(|status| status.field("Seccomp") == "2"),
+            release: sysctl("kernel.osrelease").unwrap_or_default(),
         }
     }
 

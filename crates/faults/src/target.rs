@@ -5,6 +5,8 @@ use std::io;
 use std::os::fd::{AsRawFd, RawFd};
 use std::path::{Path, PathBuf};
 
+use heft_procfs::process;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target {
     /// The programs that the calling thread goes on to run, from their exec, and all that they start.
@@ -47,7 +49,7 @@ impl Target {
         let mut attached = rustc_hash::FxHashSet::default();
         for _ in 0..THREAD_LISTINGS {
             let threads: Vec<u32> =
-                pids.iter().flat_map(|&pid| threads_of(pid)).filter(|&tid| attached.insert(tid)).collect();
+                pids.iter().flat_map(|&pid| process::threads(pid)).filter(|&tid| attached.insert(tid)).collect();
             for &tid in &threads {
                 match attach(Scope::Thread(tid)) {
                     Err(error) if error.raw_os_error() != Some(libc::ESRCH) => return Err(error),
@@ -67,26 +69,11 @@ impl Target {
             Self::Children => Vec::new(),
             Self::Processes(pids) => pids.clone(),
             Self::Cgroup(path) => members(path),
-            Self::All => numbers_in(Path::new("/proc")),
+            Self::All => process::all().unwrap_or_default(),
         };
         pids.retain(|&pid| pid != std::process::id() && pid != 0);
         pids
     }
-}
-
-fn numbers_in(directory: &Path) -> Vec<u32> {
-    let entries = fs::read_dir(directory).into_iter().flatten().flatten();
-    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
-}
-
-pub(crate) fn threads_of(pid: u32) -> Vec<u32> {
-    numbers_in(Path::new(&format!("/proc/{pid}/task")))
-}
-
-/// A thread's name, while it lives.
-pub fn comm(pid: u32, tid: u32) -> Option<String> {
-    let name = fs::read(format!("/proc/{pid}/task/{tid}/comm")).ok()?;
-    Some(String::from_utf8_lossy(name.strip_suffix(b"\n").unwrap_or(&name)).into_owned())
 }
 
 fn members(cgroup: &Path) -> Vec<u32> {

@@ -5,6 +5,7 @@ use std::os::fd::OwnedFd;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 
+use heft_procfs::system::sysctl;
 use heft_profile::{FaultSource, Tracing};
 use rustix::buffer::spare_capacity;
 use rustix::event::{EventfdFlags, Timespec, epoll, eventfd};
@@ -80,8 +81,8 @@ fn shrinking<T>(mut size: usize, mut open: impl FnMut(usize) -> io::Result<T>) -
 
 /// The memory that perf rings may take, if none of this user's are open.
 fn lockable_bytes(cpus: usize) -> usize {
-    let setting = std::fs::read_to_string("/proc/sys/kernel/perf_event_mlock_kb").unwrap_or_default();
-    let allowance = (setting.trim().parse().unwrap_or(PERF_ALLOWANCE_KIB) << 10).saturating_mul(cpus);
+    let setting = sysctl("kernel.perf_event_mlock_kb").unwrap_or_default();
+    let allowance = (setting.parse().unwrap_or(PERF_ALLOWANCE_KIB) << 10).saturating_mul(cpus);
     let is_exempt = capabilities(None).is_ok_and(|sets| sets.effective.contains(CapabilitySet::IPC_LOCK));
     let limit = getrlimit(Resource::Memlock).current.filter(|_| !is_exempt);
     limit.map_or(usize::MAX, |limit| allowance.saturating_add(limit as usize))

@@ -1,12 +1,13 @@
 //! `heft doctor`.
 
+use std::env;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::Command;
-use std::{env, fs};
 
 use anyhow::{Context, Result};
 use clap::Args;
+use heft_procfs::maps;
 use heft_profile::FaultSource;
 use heft_record::Trial;
 use heft_report::checklist::{self, Item};
@@ -52,8 +53,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
 }
 
 fn read_lines_of_libc() -> Result<(), String> {
-    let maps = fs::read_to_string("/proc/self/maps").unwrap_or_default();
-    let paths = maps.lines().filter_map(|line| Some(Path::new(&line[line.find('/')?..])));
+    let regions = maps::read(std::process::id());
+    let paths = regions.iter().map(|region| region.path.as_path());
     let is_libc = |path: &&Path| ["/libc.so", "/libc-2."].iter().any(|name| path.to_string_lossy().contains(name));
     let (path, image) = paths
         .filter(is_libc)

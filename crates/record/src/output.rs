@@ -2,9 +2,10 @@
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
-use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::path::{Path, PathBuf};
+
+use heft_procfs::descriptors;
 
 use crate::Error;
 use crate::launch::Caller;
@@ -54,7 +55,7 @@ impl Output {
 
     /// Puts a new file in this one's place at one stroke, so that a reader always finds a whole one.
     pub fn replace<T>(&mut self, rewrite: impl FnOnce(&File, &File) -> io::Result<T>) -> io::Result<T> {
-        let (path, old) = (self.path.canonicalize()?, File::open(format!("/proc/self/fd/{}", self.file.as_raw_fd()))?);
+        let (path, old) = (self.path.canonicalize()?, File::open(descriptors::path(&self.file))?);
         let (partial, before) = (path.with_file_name(format!(".heft.{}.partial", std::process::id())), old.metadata()?);
         let new = OpenOptions::new().write(true).create_new(true).mode(before.mode()).open(&partial)?;
         _ = fchown(&new, Some(before.uid()), Some(before.gid()));

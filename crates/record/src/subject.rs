@@ -1,10 +1,11 @@
 //! What is to be recorded.
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use heft_faults::{Status, Target, comm};
+use heft_faults::Target;
+use heft_procfs::Status;
+use heft_procfs::process::{comm, command_line};
 
 use crate::Error;
 use crate::books::words;
@@ -45,8 +46,8 @@ impl Subject {
     pub(crate) fn words(&self) -> Vec<String> {
         let options = match self {
             Self::Command(command) => return command.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
-            Self::Processes(pids) => match fs::read(format!("/proc/{}/cmdline", pids[0])) {
-                Ok(arguments) if pids.len() == 1 && !arguments.is_empty() => return words(&arguments),
+            Self::Processes(pids) => match command_line(pids[0]) {
+                arguments if pids.len() == 1 && !arguments.is_empty() => return words(&arguments),
                 _ => vec!["-p".into(), pids.iter().map(u32::to_string).collect::<Vec<_>>().join(",")],
             },
             Self::Cgroup(path) => vec!["--cgroup".into(), path.to_string_lossy().into_owned()],

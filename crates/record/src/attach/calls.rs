@@ -1,8 +1,8 @@
 //! Which thread can be stopped unnoticed, judging by the system call that it is in.
 
 use std::collections::HashSet;
-use std::fs;
 
+use heft_procfs::{Status, process};
 use libc::c_long;
 
 use super::Refusal;
@@ -97,12 +97,11 @@ pub struct Thread {
 /// `senders` gathers the threads that have been seen waiting in a transfer. When one of those seems to be running, it is
 /// likely to be in the middle of another.
 pub fn choose_thread(pid: u32, may_be_running: bool, senders: &mut HashSet<u32>) -> Result<Thread, Refusal> {
-    let read = |tid: u32, name: &str| {
-        String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/task/{tid}/{name}")).unwrap_or_default()).into_owned()
-    };
-    let tasks = fs::read_dir(format!("/proc/{pid}/task")).map_err(|_| Refusal::Gone)?;
-    let tids = tasks.filter_map(|task| task.ok()?.file_name().to_str()?.parse().ok());
-    let mut ranked: Vec<_> = tids.map(|tid: u32| (activity(&read(tid, "syscall")), tid)).collect();
+    let tids = process::threads(pid);
+    if tids.is_empty() {
+        return Err(Refusal::Gone);
+    }
+    let mut ranked: Vec<_> = tids.into_iter().map(|tid| (activity(&process::system_call(pid, tid)), tid)).collect();
     ranked.sort_unstable_by_key(|&(activity, tid)| (activity.is_none(), activity, tid));
     senders.extend(ranked.iter().filter(|(activity, _)| *activity == Some(Activity::Transfer)).map(|(_, tid)| tid));
     for (activity, tid) in ranked {
@@ -111,16 +110,15 @@ pub fn choose_thread(pid: u32, may_be_running: bool, senders: &mut HashSet<u32>)
             Some(Activity::Running) => may_be_running && !senders.contains(&tid),
             Some(Activity::Transfer) | None => false,
         };
-        let status = read(tid, "status");
-        let field = |name: &str| status.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default().trim();
-        match (field("TracerPid:").parse(), field("State:").chars().next()) {
+        let Some(status) = Status::of_thread(pid, tid) else { continue };
+        match (status.field("TracerPid").parse(), status.field("State").chars().next()) {
             (Ok(tracer @ 1..), _) => return Err(Refusal::Traced(tracer)),
             (_, Some('T')) => return Err(Refusal::Stopped),
             (_, Some('S' | 'R')) if may_stop => {
                 return Ok(Thread {
                     tid,
-                    is_sandboxed: !["", "0"].contains(&field("Seccomp:")),
-                    has_shadow_stack: field("x86_Thread_features:").contains("shstk"),
+                    is_sandboxed: !["", "0"].contains(&status.field("Seccomp")),
+                    has_shadow_stack: status.field("x86_Thread_features").contains("shstk"),
                 });
             }
             _ => {}

@@ -6,8 +6,8 @@ use std::fs::File;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::os::unix::fs::FileExt;
 
-use heft_faults::maps::{self, Region};
 use heft_preload::ATTACHED_LIBRARY;
+use heft_procfs::maps::{self, Region};
 use heft_wire::attach::{ENTRY, Fixup, Meaning, SPARE_THREAD_BYTES, THREAD_BYTES};
 use object::read::elf::{ElfFile64, ProgramHeader};
 use object::{NativeEndian as Native, Object, ObjectSymbol, ObjectSymbolTable, RelocationFlags, RelocationTarget, elf};

@@ -1,8 +1,10 @@
 //! A running process's memory.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
+use std::fs::{File, TryLockError};
 use std::io::ErrorKind;
 use std::os::unix::fs::FileExt;
+
+use heft_procfs::process;
 
 use super::Refusal;
 
@@ -19,12 +21,12 @@ impl Memory {
             _ if crate::shared::is_gone(pid) => Refusal::Gone,
             _ => Refusal::System("open its memory", cause),
         };
-        let file = OpenOptions::new().read(true).write(true).open(format!("/proc/{pid}/mem")).map_err(refusal)?;
+        let file = process::open_memory(pid).map_err(refusal)?;
         // Two recorders at once would each map a copy of the library.
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
             return Err(Refusal::Interrupted);
         }
-        Ok(Self { file, auxiliary_vector: fs::read(format!("/proc/{pid}/auxv")).map_err(refusal)? })
+        Ok(Self { file, auxiliary_vector: process::auxiliary_vector(pid).map_err(refusal)? })
     }
 
     /// What the kernel told the program at its start.

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use heft_procfs::system::sysctl;
 use rustix::io::Errno;
 
 #[derive(Debug, thiserror::Error)]
@@ -74,7 +75,7 @@ impl Refusal {
 }
 
 fn ptrace_cure() -> &'static str {
-    match std::fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope").unwrap_or_default().trim() {
+    match sysctl("kernel.yama.ptrace_scope").unwrap_or_default().as_str() {
         "3" => ", because kernel.yama.ptrace_scope is 3; start it under heft instead",
         _ if rustix::process::geteuid().is_root() => "; give heft CAP_SYS_PTRACE (for Docker, --cap-add SYS_PTRACE)",
         "1" | "2" => ", because of kernel.yama.ptrace_scope; run heft with sudo",

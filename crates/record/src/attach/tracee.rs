@@ -4,6 +4,7 @@ use std::ffi::{c_int, c_long, c_uint};
 use std::io;
 use std::ptr::{from_mut, from_ref};
 
+use heft_procfs::process::has_exited;
 use libc::{sock_filter, user_regs_struct as Registers};
 
 use super::{Refusal, calls};
@@ -38,9 +39,8 @@ impl Tracee {
                 .request(libc::PTRACE_SEIZE, 0, libc::PTRACE_O_TRACESYSGOOD as usize)
                 .and_then(|_| tracee.request(libc::PTRACE_INTERRUPT, 0, 0))
         };
-        // A thread that is exiting is refused too, and has no executable any more.
-        let is_alive = || std::fs::read_link(format!("/proc/{tid}/exe")).is_ok();
-        seized.map_err(|_| if is_alive() { Refusal::NotPermitted } else { Refusal::Interrupted })?;
+        // A thread that is exiting is refused too.
+        seized.map_err(|_| if has_exited(tid) { Refusal::Interrupted } else { Refusal::NotPermitted })?;
         let reason = tracee.wait()?;
         let mut registers = tracee.registers()?;
         if registers.rax as i64 == -i64::from(libc::EINTR) && calls::can_repeat(registers.orig_rax as c_long) {

@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use heft_faults::User;
+use heft_procfs::User;
 
 const MAX_GROUPS: usize = 65_536;
 

@@ -63,7 +63,7 @@ impl Job {
     /// The calling thread must outlive the child, which is told to stop when that thread ends.
     fn spawn(&self) -> io::Result<Child> {
         // This path still works after the binary has been replaced.
-        let mut command = Command::new("/proc/self/exe");
+        let mut command = Command::new(heft_procfs::process::OWN_EXECUTABLE);
         command.arg0("heft").args(&self.plan.arguments).process_group(0);
         command.stdin(Stdio::null()).stdout(self.log.try_clone()?).stderr(self.log.try_clone()?);
         let stop_with_the_server = || {

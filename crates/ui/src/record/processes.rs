@@ -1,9 +1,8 @@
 //! The running processes that the user could pick.
 
 use std::cmp::Reverse;
-use std::fs;
-use std::os::unix::fs::MetadataExt;
 
+use heft_procfs::{process, rss};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -22,22 +21,19 @@ struct Process {
 
 /// `None` for a kernel thread, for a process that has gone, and for another user's unless this is root.
 fn read(pid: u32) -> Option<Process> {
-    let (folder, user) = (format!("/proc/{pid}"), rustix::process::geteuid());
-    let text =
-        |name: &str| fs::read(format!("{folder}/{name}")).ok().map(|it| String::from_utf8_lossy(&it).into_owned());
-    let is_permitted = user.is_root() || fs::metadata(&folder).ok()?.uid() == user.as_raw();
-    let mut command = text("cmdline").filter(|command| is_permitted && !command.is_empty())?.replace('\0', " ");
+    let user = rustix::process::geteuid();
+    let is_permitted = user.is_root() || process::owner(pid)? == user.as_raw();
+    let arguments = is_permitted.then(|| process::command_line(pid)).filter(|arguments| !arguments.is_empty())?;
+    let mut command = String::from_utf8_lossy(&arguments).replace('\0', " ");
     command.truncate(command.floor_char_boundary(MOST_COMMAND_BYTES));
-    let pages: u64 = text("statm")?.split(' ').nth(1)?.parse().ok()?;
-    let rss = pages * rustix::param::page_size() as u64;
-    Some(Process { pid, name: text("comm")?.trim_end().into(), command: command.trim_end().into(), rss })
+    let rss = rss::Reader::default().read(pid)?.resident();
+    Some(Process { pid, name: process::comm(pid, pid)?, command: command.trim_end().into(), rss })
 }
 
 /// The largest first.
 pub fn processes() -> Result<Value, Failure> {
-    let entries = fs::read_dir("/proc").map_err(|cause| Failure::not_found(format!("cannot read /proc: {cause}")))?;
-    let pids = entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
-    let mut processes: Vec<Process> = pids.filter_map(read).collect();
+    let pids = process::all().map_err(|cause| Failure::not_found(format!("cannot list the processes: {cause}")))?;
+    let mut processes: Vec<Process> = pids.into_iter().filter_map(read).collect();
     processes.sort_by_key(|process| Reverse(process.rss));
     Ok(serde_json::to_value(processes)?)
 }

@@ -4,9 +4,11 @@ use std::ffi::OsStr;
 use std::fs::File;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::User;
+pub use crate::process::as_seen_by;
+use crate::process::{entry, read_entry};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Region {
@@ -24,7 +26,8 @@ pub struct Region {
 
 impl Region {
     /// `name` is as the kernel writes it.
-    pub(crate) fn named(self, name: &[u8]) -> Self {
+    #[doc(hidden)]
+    pub fn named(self, name: &[u8]) -> Self {
         let former_path = name.strip_suffix(b" (deleted)");
         let path = Some(former_path.unwrap_or(name)).filter(|&path| path != b"//anon").unwrap_or_default();
         Self { path: OsStr::from_bytes(path).into(), is_deleted: former_path.is_some(), ..self }
@@ -44,7 +47,7 @@ impl Region {
         Self { offset: self.offset.wrapping_add(range.start - self.range.start), range, ..self.clone() }
     }
 
-    /// The very file that is mapped, if its process's user may read it.
+    /// The file that is mapped, and not another that has taken its path, if its process's user may read it.
     pub fn open(&self, pid: u32, user: &User) -> impl Iterator<Item = File> + use<> {
         let (user, inode) = (user.clone(), self.inode);
         self.places(pid).into_iter().filter_map(move |place| user.open_mapped(&place, inode))
@@ -52,30 +55,20 @@ impl Region {
 
     /// Where its file may be found. Only root may use `map_files`.
     pub fn places(&self, pid: u32) -> Vec<PathBuf> {
-        let by_address = format!("/proc/{pid}/map_files/{:x}-{:x}", self.range.start, self.range.end).into();
+        let by_address = entry(pid, &format!("map_files/{:x}-{:x}", self.range.start, self.range.end));
         match self.is_deleted {
             false => vec![as_seen_by(pid, &self.path), self.path.clone(), by_address],
-            true => vec![by_address, format!("/proc/{pid}/exe").into()],
+            true => vec![by_address, entry(pid, "exe")],
         }
-    }
-}
-
-/// A path as the process would resolve it.
-pub fn as_seen_by(pid: u32, path: &Path) -> PathBuf {
-    let process = PathBuf::from(format!("/proc/{pid}"));
-    match (path.strip_prefix("/proc/self"), path.strip_prefix("/")) {
-        (Ok(rest), _) => process.join(rest),
-        (_, Ok(rest)) => process.join("root").join(rest),
-        _ => process.join("cwd").join(path),
     }
 }
 
 /// Empty if the process has gone, or may not be looked at.
 pub fn read(pid: u32) -> Vec<Region> {
-    let text = std::fs::read(format!("/proc/{pid}/maps")).unwrap_or_default();
-    text.split(|&byte| byte == b'\n').filter_map(parse).collect()
+    read_entry(pid, "maps").split(|&byte| byte == b'\n').filter_map(parse).collect()
 }
 
+/// One line of `maps`.
 pub fn parse(line: &[u8]) -> Option<Region> {
     let mut fields = line.splitn(6, |&byte| byte == b' ');
     let mut field = || std::str::from_utf8(fields.next()?).ok();

@@ -1,13 +1,12 @@
 //! Opening files with a program's rights, when heft has root's.
 
 use std::fs::File;
-use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
 use rustix::process::{getegid, geteuid, getgroups, parent_process_death_signal, set_parent_process_death_signal};
 
-use crate::Status;
+use crate::{Status, descriptors};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct User {
@@ -84,5 +83,5 @@ fn locate(path: &Path) -> Option<File> {
 
 fn read_from(place: &File) -> Option<File> {
     // A lease would otherwise hold the call up.
-    File::options().read(true).custom_flags(libc::O_NONBLOCK).open(format!("/proc/self/fd/{}", place.as_raw_fd())).ok()
+    File::options().read(true).custom_flags(libc::O_NONBLOCK).open(descriptors::path(place)).ok()
 }

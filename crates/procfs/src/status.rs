@@ -11,6 +11,11 @@ impl Status {
         std::fs::read(format!("/proc/{task}/status")).ok().map(|bytes| Self(String::from_utf8_lossy(&bytes).into()))
     }
 
+    #[doc(hidden)]
+    pub fn of_thread(pid: u32, tid: u32) -> Option<Self> {
+        Self::of(format_args!("{pid}/task/{tid}"))
+    }
+
     /// Empty if there is no such field.
     pub fn field(&self, name: &str) -> &str {
         self.0.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':')).unwrap_or_default().trim()

@@ -1,0 +1,36 @@
+//! heft's own descriptors.
+
+use std::os::fd::{AsFd, AsRawFd};
+use std::path::PathBuf;
+
+use rustix::process::{Resource, getrlimit};
+
+/// Descriptors that stay free for files that are opened, read and closed at once, by several threads.
+const RESERVE: u64 = 32;
+
+/// Whether a descriptor that was just opened may stay open without starving later reads.
+///
+/// The kernel hands out the lowest free number, so the number says how full the table is.
+pub fn can_keep(descriptor: impl AsFd) -> bool {
+    let number = descriptor.as_fd().as_raw_fd() as u64;
+    getrlimit(Resource::Nofile).current.is_none_or(|limit| number + RESERVE < limit)
+}
+
+/// A path by which heft can open the same file again.
+pub fn path(descriptor: impl AsFd) -> PathBuf {
+    format!("/proc/self/fd/{}", descriptor.as_fd().as_raw_fd()).into()
+}
+
+/// A path by which another process can open the same file.
+pub fn path_for_others(descriptor: impl AsFd) -> String {
+    format!("/proc/{}/fd/{}", std::process::id(), descriptor.as_fd().as_raw_fd())
+}
+
+/// The numbers of those that are open.
+pub fn open_now() -> Vec<i32> {
+    let listed = crate::process::numbers_in("/proc/self/fd").unwrap_or_default();
+    // The list includes the descriptor through which it was read.
+    // SAFETY: asking for the flags is harmless, whatever the number.
+    let is_open = |&number: &i32| unsafe { libc::fcntl(number, libc::F_GETFD) } != -1;
+    listed.into_iter().map(|number| number as i32).filter(is_open).collect()
+}
