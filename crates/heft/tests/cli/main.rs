@@ -21,6 +21,7 @@ mod mishaps;
 mod names;
 mod publish;
 mod real_programs;
+mod released;
 mod reports;
 mod resident;
 mod sampling;
