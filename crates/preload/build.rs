@@ -19,13 +19,14 @@ const PROFILE: [&str; 7] = [
 ];
 
 fn main() {
-    println!("cargo::rustc-check-cfg=cfg(shared_object, injected, attached, standalone)");
+    println!("cargo::rustc-check-cfg=cfg(shared_object, injected, attached, standalone, loads_under_musl)");
     println!("cargo::rerun-if-env-changed={MARKER}");
     println!("cargo::rerun-if-changed=src");
     if let Ok(kind) = env::var(MARKER) {
         println!("cargo::rustc-cfg=shared_object\ncargo::rustc-cfg={kind}");
-        if kind == "attached" {
-            println!("cargo::rustc-cfg=injected");
+        if kind == "injected" {
+            // Every descendant of the command inherits it, whichever C library it uses.
+            println!("cargo::rustc-cfg=loads_under_musl");
         }
     } else {
         // Under the same name, the injected library would stand in for the one that a program is linked to.
@@ -90,7 +91,9 @@ fn copy_package(copy: &Path) -> io::Result<PathBuf> {
             manifest += &format!("{name} = {{ path = {sibling:?} }}\n");
         }
     }
-    ["build.rs", "include", "src"].iter().try_for_each(|name| link(original.join(name), name))?;
+    for name in ["build.rs", "include", "src"] {
+        link(original.join(name), name)?;
+    }
     fs::write(copy.join("Cargo.lock"), fs::read("Cargo.lock")?)?;
     fs::write(copy.join("Cargo.toml"), manifest)?;
     Ok(copy.join("Cargo.toml"))

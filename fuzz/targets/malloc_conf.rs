@@ -1,7 +1,7 @@
 //! `MALLOC_CONF`, as the library reads it inside a program.
 #![no_main]
 
-#[path = "../../crates/preload/src/dumps/malloc_conf.rs"]
+#[path = "../../crates/preload/src/standalone/malloc_conf.rs"]
 mod malloc_conf;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

@@ -56,6 +56,12 @@ impl<T: Copy> Buffer<T> {
         }
     }
 
+    pub fn extend_with(&mut self, parts: &[&[T]]) {
+        for part in parts {
+            self.extend(part);
+        }
+    }
+
     pub fn leak(self) -> &'static [T] {
         // SAFETY: the memory is never unmapped, or changed again.
         unsafe { &*core::ptr::from_ref::<[T]>(&core::mem::ManuallyDrop::new(self)) }

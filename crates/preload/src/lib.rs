@@ -3,26 +3,31 @@
 //! It forwards every call to the next library in line. It links no `std`, starts no thread, keeps no descriptor,
 //! handles no signal unasked, never calls `malloc` for itself and leaves `errno` alone.
 //!
-//! There are three builds. The injected one exports only hooks, and tells the recorder what happened. The attached one
-//! does the same in a process that is already running. The stand-alone one writes dumps itself, and adds the interfaces
-//! of gperftools and jemalloc.
+//! There are three libraries, each with a module of its own:
 //!
-//! Other crates use only their bytes. The rest is compiled in the ordinary build so that it is linted and tested.
+//! - `injected` is preloaded by `heft record`, and tells the recorder what happened.
+//! - `attached` does the same in a process that is already running.
+//! - `standalone` writes dumps itself, and adds the interfaces of gperftools and jemalloc.
+//!
+//! The other modules are their core. Its hooks are generic over `backend::Backend`, which each library implements. A
+//! shared object is compiled without the other two libraries' modules, so any reference to them fails to build.
+//!
+//! Other crates use only the libraries' bytes. The ordinary build compiles all three to lint and test them.
 #![cfg_attr(not(test), no_std)]
+// No single library uses all of the core.
+#![cfg_attr(any(shared_object, not(target_arch = "x86_64")), allow(unused))]
 
 #[macro_use]
 mod arch;
-#[doc(hidden)]
-pub mod attached;
+mod backend;
 mod block_table;
 mod buffer;
-mod dumps;
-mod events;
-#[doc(hidden)]
-pub mod hooks;
+mod hooks;
 mod loader;
 mod lock;
+mod mode;
 mod next;
+#[cfg(any(injected, attached, not(shared_object)))]
 mod recorder;
 #[cfg(shared_object)]
 mod runtime;
@@ -33,8 +38,12 @@ mod thread;
 mod unwinding;
 mod watch_filter;
 
-const IS_STANDALONE: bool = cfg!(standalone);
-const IS_ATTACHED: bool = cfg!(attached);
+#[cfg(all(any(attached, not(shared_object)), target_arch = "x86_64"))]
+mod attached;
+#[cfg(any(injected, not(shared_object)))]
+mod injected;
+#[cfg(any(standalone, not(shared_object)))]
+mod standalone;
 
 /// The library that `heft record` loads into a program.
 #[cfg(not(shared_object))]

@@ -1,17 +1,7 @@
 //! What a `no_std` shared object must supply itself.
 
-use crate::startup;
-
 #[link(name = "c")]
 unsafe extern "C" {}
-
-#[used]
-#[unsafe(link_section = ".init_array")]
-static ON_LOAD: extern "C" fn() = startup::on_load;
-
-#[used]
-#[unsafe(link_section = ".fini_array")]
-static ON_UNLOAD: extern "C" fn() = startup::on_unload;
 
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo<'_>) -> ! {

@@ -1,102 +1,61 @@
-//! Starting, at the first hook or the library's constructor, and stopping when the recorder has gone.
+//! Starting a library that the loader has loaded. That happens at its first hook, which may come before its constructor.
 
-use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicBool, AtomicU8};
+use crate::loader::{self, Symbol};
+use crate::mode::{self, Mode};
+use crate::next::{self, Slot};
+use crate::{hooks, thread};
 
-use crate::{IS_ATTACHED, IS_STANDALONE, attached, dumps, hooks, loader, next, recorder};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(u8)]
-pub enum Mode {
-    Exact = 1,
-    Sampled,
-    Off,
-    /// Calls made meanwhile are passed on unrecorded.
-    Starting,
+/// The functions that a library hooks besides those of the core.
+pub struct OwnHooks {
+    pub slots: &'static [&'static [&'static Slot]],
+    /// Those of them to withdraw if no library defines the function.
+    pub optional: &'static [&'static Slot],
+    /// Whether programs link to this library, and so may call its hooks with no other definition there.
+    pub can_be_linked_to: bool,
 }
 
-impl Mode {
-    pub fn of(session: &recorder::Session) -> Self {
-        if session.settings.sample_period == 0 { Self::Exact } else { Self::Sampled }
+/// Finds the next functions. Returns true to the one caller that must then choose the mode.
+fn prepare(own: &OwnHooks) -> bool {
+    next::resolve(hooks::slots().chain(own.slots.iter().copied().flatten().copied()));
+    let is_first = mode::begin_starting();
+    if is_first {
+        thread::note_main_thread();
+        hide_unneeded_hooks(own);
     }
+    is_first
 }
 
-const UNSTARTED: u8 = 0;
-
-static MODE: AtomicU8 = AtomicU8::new(UNSTARTED);
-/// Whether every call must take its slow path, whatever the thread's countdown and the watch filter say.
-static SEES_EVERY_CALL: AtomicBool = AtomicBool::new(true);
-
-#[inline(always)]
-pub fn sees_every_call() -> bool {
-    // SAFETY: a byte is read whole. Unlike an atomic load, this folds into the comparison.
-    unsafe { SEES_EVERY_CALL.as_ptr().cast::<u8>().read_volatile() != 0 }
-}
-
-/// Starts heft if need be. Afterwards the next functions are known.
-#[inline(always)]
-pub fn mode() -> Mode {
-    match MODE.load(Acquire) {
-        1 => Mode::Exact,
-        2 => Mode::Sampled,
-        3 => Mode::Off,
-        _ if IS_ATTACHED => Mode::Off,
-        _ => start(),
-    }
-}
-
-#[inline(always)]
-pub fn is_recording() -> bool {
-    matches!(mode(), Mode::Exact | Mode::Sampled)
-}
-
-#[cold]
-fn start() -> Mode {
-    next::resolve();
-    if MODE.compare_exchange(UNSTARTED, Mode::Starting as u8, Acquire, Relaxed).is_err() {
+/// Runs `choose_mode` once. Calls that come meanwhile get [`Mode::Starting`].
+pub fn start(own: &OwnHooks, choose_mode: impl FnOnce() -> Mode) -> Mode {
+    if !prepare(own) {
         return Mode::Starting;
     }
-    loader::note_main_thread();
-    next::hide_unneeded_hooks();
-    if IS_STANDALONE {
-        let mode = dumps::start();
-        set(mode);
-        return mode;
-    }
-    let mode = loader::is_glibcs().then(recorder::connect).flatten().map_or(Mode::Off, Mode::of);
-    set(mode);
-    if mode != Mode::Off {
-        recorder::announce_process();
-    }
+    let mode = choose_mode();
+    mode::set(mode);
     mode
 }
 
-pub fn set(mode: Mode) {
-    SEES_EVERY_CALL.store(mode == Mode::Exact, Release);
-    MODE.store(mode as u8, Release);
+/// Withdraws the hooks that have nothing to forward to.
+///
+/// A C program has no `operator new`. C++ libraries that it loads later must each bind to their own, as they would
+/// without heft; those call `malloc`, and are seen there. Before glibc 2.34, libdl and libpthread may come late too.
+fn hide_unneeded_hooks(own: &OwnHooks) {
+    let is_called = |slot: &Slot| own.can_be_linked_to && loader::first_objects().any(|map| map.calls(slot.name));
+    let optional = hooks::optional_slots().chain(own.optional.iter().copied());
+    let unneeded = optional.filter(|slot| !slot.is_defined() && !is_called(slot));
+    Symbol::hide_all(unneeded.filter_map(|slot| loader::heft()?.symbol(slot.name)));
 }
 
-/// From now on the program runs unprofiled.
-pub fn stop() {
-    set(Mode::Off);
-    if IS_ATTACHED {
-        attached::next_generation();
-    }
-}
+/// Has the loader call two `extern "C" fn()`, as the library's constructor and destructor.
+macro_rules! run_at_load_and_exit {
+    ($on_load:path, $on_exit:path) => {
+        #[cfg_attr(shared_object, used, unsafe(link_section = ".init_array"))]
+        #[allow(dead_code)]
+        static ON_LOAD: extern "C" fn() = $on_load;
 
-/// The library's constructor.
-#[cfg_attr(not(shared_object), expect(dead_code))]
-pub extern "C" fn on_load() {
-    // Not part of `start`, which may run inside a `malloc` that holds the lock on the fork handlers.
-    if recorder::is_connected() {
-        hooks::lifecycle::watch_forks();
-    } else if IS_STANDALONE {
-        dumps::on_load();
-    }
+        #[cfg_attr(shared_object, used, unsafe(link_section = ".fini_array"))]
+        #[allow(dead_code)]
+        static ON_EXIT: extern "C" fn() = $on_exit;
+    };
 }
-
-/// The library's destructor.
-#[cfg_attr(not(shared_object), expect(dead_code))]
-pub extern "C" fn on_unload() {
-    if IS_STANDALONE { dumps::on_exit() } else { hooks::lifecycle::on_exit() }
-}
+pub(crate) use run_at_load_and_exit;

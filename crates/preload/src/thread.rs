@@ -1,15 +1,20 @@
-//! The few words that heft keeps in each thread's own storage.
+//! The few words that heft keeps in each thread's own storage, and telling threads apart.
 
-use core::cell::Cell;
-use core::num::NonZeroU8;
+use core::cell::{Cell, UnsafeCell};
 use core::ptr::NonNull;
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::arch::{self, CallSite};
-use crate::recorder::Context;
 use crate::sampler::Sampler;
+use crate::{next, sys};
 
 /// No allocator runs this far down the stack from its entry.
 const MAX_ALLOCATOR_STACK: usize = 256 << 10;
+
+const _: () = assert!(size_of::<Thread>() <= arch::THREAD_STORAGE_BYTES);
+
+/// The thread pointer of the process's first thread, or 0 in a process that heft has attached to.
+static MAIN_THREAD: AtomicUsize = AtomicUsize::new(0);
 
 /// Starts as all zeroes. Signal handlers share it with the code they interrupt, hence the cells.
 #[repr(C)]
@@ -21,32 +26,39 @@ pub struct Thread {
     pub last_block: Cell<usize>,
     /// The complement of the size that `operator new` was asked for, when the C++ runtime will round it up.
     pub unrounded_size: Cell<usize>,
-    pub context: Cell<Option<NonNull<Context>>>,
+    /// What the thread sends events to a recorder with, once it has sent one.
+    pub context: Cell<Option<NonNull<()>>>,
     /// The process's epoch when `context` was last known to be current.
     pub epoch: Cell<u32>,
     /// Set while heft's own state is in use.
     pub is_recording: Cell<bool>,
-    /// For dumps: it holds every lock for a fork.
-    pub is_forking: Cell<bool>,
-    /// For dumps: one more than `thread.prof.active`, once that has a value.
-    pub is_sampling: Cell<Option<NonZeroU8>>,
-    /// For dumps: one more than its number, once it has one. When attached: its id.
-    pub serial: Cell<u32>,
-    /// When attached: the recording that `sampler` and `context` belong to.
-    pub generation: Cell<u32>,
+    library_state: UnsafeCell<[u64; 2]>,
+}
+
+/// What one library keeps for each thread, besides what the core keeps.
+///
+/// # Safety
+/// Zeroes must be a valid value, and a library may have only one such type.
+pub unsafe trait LibraryState: Sized {
+    #[inline(always)]
+    fn of(thread: &Thread) -> &Self {
+        const { assert!(size_of::<Self>() <= size_of::<[u64; 2]>() && align_of::<Self>() <= align_of::<u64>()) };
+        // SAFETY: the type fits, and the implementer vouches for the rest.
+        unsafe { &*thread.library_state.get().cast() }
+    }
 }
 
 impl Thread {
     #[inline(always)]
     pub fn current() -> &'static Self {
         // SAFETY: zeroes are valid, the storage lasts as long as the thread, and the cells keep it from other threads.
-        unsafe { &*arch::thread_storage() }
+        unsafe { &*arch::thread_storage().cast() }
     }
 
     /// Whether nothing has written here, as holds for storage that is really spare.
     pub fn is_untouched(&self) -> bool {
         // SAFETY: the storage has that many bytes, all initialised by the kernel or by glibc.
-        (0..size_of::<Self>()).all(|at| unsafe { arch::thread_storage().cast::<u8>().add(at).read_volatile() } == 0)
+        (0..size_of::<Self>()).all(|at| unsafe { arch::thread_storage().add(at).read_volatile() } == 0)
     }
 
     /// Whether the allocator made this call, in the course of serving another.
@@ -63,5 +75,50 @@ impl Thread {
         let result = call();
         self.allocator_entry.set(0);
         result
+    }
+}
+
+/// The kernel's id for a thread, as glibc remembers it. Unlike `gettid`, it is the same in a `vfork` child.
+///
+/// # Safety
+/// The thread must not have been joined.
+pub unsafe fn tid_of(thread: libc::pthread_t) -> u32 {
+    // Without libpthread, heft hears of no thread but the running one.
+    let Some(clock_of) = next::THREAD_CLOCK.find() else { return sys::tid() };
+    let mut clock = !0;
+    // SAFETY: the caller vouches for the thread.
+    unsafe { clock_of(thread, &mut clock) };
+    // A thread's CPU clock is named by the complement of its id, above three bits of kind.
+    !(clock >> 3) as u32
+}
+
+pub fn own_tid() -> u32 {
+    // SAFETY: the thread is the running one.
+    unsafe { tid_of(libc::pthread_self()) }
+}
+
+/// For a library that starts before a second thread can.
+pub fn note_main_thread() {
+    MAIN_THREAD.store(arch::thread_pointer(), Relaxed);
+}
+
+/// Whether this thread runs on the stack that the kernel made. The copy of another thread in a forked child does not.
+pub fn is_main_thread() -> bool {
+    match MAIN_THREAD.load(Relaxed) {
+        // Wrong for such a copy, whose stack is then only probed more often.
+        0 => own_tid() == sys::pid(),
+        main_thread => main_thread == arch::thread_pointer(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn glibc_remembers_the_kernels_thread_id() {
+        next::resolve([].into_iter());
+        assert!(next::THREAD_CLOCK.find().is_some());
+        std::thread::spawn(|| assert_eq!(own_tid(), sys::tid())).join().unwrap();
     }
 }

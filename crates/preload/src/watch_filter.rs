@@ -51,6 +51,10 @@ pub fn remove(block: usize) {
 
 /// Writes only to the pages that are in use.
 pub fn clear() {
-    COUNTS.iter().filter(|count| count.load(Relaxed) != 0).for_each(|count| count.store(0, Relaxed));
-    NAMES.iter().for_each(|word| word.store(0, Relaxed));
+    for count in COUNTS.iter().filter(|count| count.load(Relaxed) != 0) {
+        count.store(0, Relaxed);
+    }
+    for word in &NAMES {
+        word.store(0, Relaxed);
+    }
 }

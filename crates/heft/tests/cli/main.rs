@@ -16,6 +16,7 @@ mod explain;
 mod faults;
 mod formats;
 mod library;
+mod library_promises;
 mod manual;
 mod mishaps;
 mod names;

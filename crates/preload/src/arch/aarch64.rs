@@ -2,7 +2,8 @@
 
 use core::arch::{asm, global_asm};
 
-use crate::thread::Thread;
+/// The size of what [`thread_storage`] points at.
+pub const THREAD_STORAGE_BYTES: usize = 96;
 
 // Initial-exec storage. Rust's own thread-locals go through the loader, which can call `malloc`.
 global_asm!(
@@ -13,11 +14,11 @@ global_asm!(
     "heft_thread:",
     ".zero {size}",
     ".popsection",
-    size = const size_of::<Thread>(),
+    size = const THREAD_STORAGE_BYTES,
 );
 
 #[inline(always)]
-pub fn thread_storage() -> *const Thread {
+pub fn thread_storage() -> *const u8 {
     let offset: usize;
     // SAFETY: reads this library's offset from the thread pointer, which never changes.
     unsafe {
@@ -28,7 +29,7 @@ pub fn thread_storage() -> *const Thread {
             options(nostack, pure, nomem, preserves_flags),
         );
     }
-    thread_pointer().wrapping_add(offset) as *const Thread
+    thread_pointer().wrapping_add(offset) as *const u8
 }
 
 /// The address of the thread's control block, which glibc puts at the top of every stack but the first.
@@ -38,13 +39,6 @@ pub fn thread_pointer() -> usize {
     // SAFETY: the ABI keeps the thread pointer in this register.
     unsafe { asm!("mrs {}, tpidr_el0", out(reg) pointer, options(nostack, pure, nomem, preserves_flags)) };
     pointer
-}
-
-/// The thread's id, as glibc remembers it.
-#[inline(always)]
-pub fn cached_tid() -> u32 {
-    // SAFETY: the thread is the running one.
-    unsafe { crate::sys::tid_of(libc::pthread_self()) }
 }
 
 /// The relocations that store a symbol's address: `R_AARCH64_ABS64`, `GLOB_DAT` and `JUMP_SLOT`.
@@ -141,27 +135,6 @@ macro_rules! call_then_jump {
             ["stp x0, x1, [sp, #16]", "bl {target}", "mov x16, x0", "ldp x0, x1, [sp, #16]"],
             ["br x16"],
             $before
-        )
-    };
-}
-
-/// The body of a naked function that calls `$attempt` with its two arguments and a `&CallSite`. That gives a result to
-/// return, or null and a function to jump to with the same arguments.
-macro_rules! return_or_jump {
-    ($attempt:path) => {
-        with_frame!(
-            16,
-            [
-                "stp x0, x1, [sp, #-16]!",
-                ".cfi_adjust_cfa_offset 16",
-                "mov x2, x29",
-                "bl {target}",
-                "mov x16, x1",
-                "ldp x2, x1, [sp], #16",
-                ".cfi_adjust_cfa_offset -16"
-            ],
-            ["cbz x0, 2f", "ret", "2: mov x0, x2", "br x16"],
-            $attempt
         )
     };
 }

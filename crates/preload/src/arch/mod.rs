@@ -32,14 +32,3 @@ impl CallSite {
         Registers::new(self.return_address, (self.depth() + size_of::<Self>()) as u64, self.fp)
     }
 }
-
-/// Exports a hook that calls `$target` with its `$count` arguments and then the [`CallSite`].
-macro_rules! export_with_site {
-    ($($name:ident => $target:ident, $count:tt;)*) => {$(
-        #[unsafe(naked)]
-        #[cfg_attr(shared_object, unsafe(no_mangle))]
-        pub unsafe extern "C" fn $name() {
-            call_with_site!($target, $count)
-        }
-    )*};
-}

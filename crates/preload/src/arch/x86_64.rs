@@ -2,7 +2,8 @@
 
 use core::arch::{asm, global_asm};
 
-use crate::thread::Thread;
+/// The size of what [`thread_storage`] points at.
+pub const THREAD_STORAGE_BYTES: usize = 96;
 
 // Initial-exec storage. Rust's own thread-locals go through `__tls_get_addr`, which can call `malloc`.
 global_asm!(
@@ -13,12 +14,12 @@ global_asm!(
     "heft_thread:",
     ".zero {size}",
     ".popsection",
-    size = const size_of::<Thread>(),
+    size = const THREAD_STORAGE_BYTES,
 );
 
 #[inline(always)]
-pub fn thread_storage() -> *const Thread {
-    let storage: *const Thread;
+pub fn thread_storage() -> *const u8 {
+    let storage: *const u8;
     // SAFETY: reads the thread pointer and this library's offset from it, neither of which ever changes.
     unsafe {
         asm!(

@@ -7,10 +7,11 @@ use core::ffi::CStr;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::operator_new;
+use crate::backend::Backend;
 use crate::buffer::Buffer;
 use crate::hooks::{self, cpp};
-use crate::loader::{LinkMap, LoaderLock};
-use crate::next::{self, Slot};
+use crate::loader::{self, LinkMap, LoaderLock};
+use crate::next::Slot;
 use crate::sys;
 
 /// Hooks that forward to a function of another name.
@@ -35,11 +36,11 @@ fn is_needed(slot: &Slot) -> bool {
     slot.is_allocators_own() || !(is_cpp || [c"strdup", c"strndup", c"reallocarray"].contains(&slot.name))
 }
 
-pub(super) fn prepare(_: &LoaderLock) -> Option<()> {
-    let hook = |name: &CStr| operator_new::hook(name).or_else(|| Some(next::heft()?.symbol(name)?.address()));
+pub(super) fn prepare<B: Backend>(_: &LoaderLock, slots: impl Iterator<Item = &'static Slot>) -> Option<()> {
+    let hook = |name: &CStr| operator_new::hook::<B>(name).or_else(|| Some(loader::heft()?.symbol(name)?.address()));
     let mut diversions = Buffer::new();
-    for name in hooks::slots().filter(|slot| is_needed(slot)).map(|slot| slot.name).chain(ALIASES) {
-        if let (Some(definition), Some(hook)) = (next::definition(name).filter(|it| !it.is_indirect()), hook(name)) {
+    for name in slots.filter(|slot| is_needed(slot)).map(|slot| slot.name).chain(ALIASES) {
+        if let (Some(definition), Some(hook)) = (loader::definition(name).filter(|it| !it.is_indirect()), hook(name)) {
             diversions.push(Diversion { name, original: definition.address(), hook });
         }
     }
@@ -64,7 +65,7 @@ fn swap_all(lock: &LoaderLock, direction: fn(&Diversion) -> [usize; 2]) -> bool 
     let diversions = unsafe { DIVERSIONS };
     let mut is_whole = true;
     for diversion in diversions.iter().filter(|diversion| diversion.original != 0) {
-        is_whole &= next::definition(diversion.name).is_none_or(|symbol| symbol.redirect(direction(diversion)[1]));
+        is_whole &= loader::definition(diversion.name).is_none_or(|symbol| symbol.redirect(direction(diversion)[1]));
     }
     for map in lock.objects() {
         for (name, place) in map.bindings() {

@@ -1,4 +1,4 @@
-//! The build that the recorder maps into a running process, unknown to the loader.
+//! The library that the recorder maps into a running process, unknown to the loader.
 //!
 //! Attaching runs on a thread that was stopped at any instruction, perhaps inside `malloc`. So it allocates nothing and
 //! waits for no lock. The library stays for good, since the program may have copied a hook's address, and serves every
@@ -6,20 +6,24 @@
 
 mod diversion;
 mod operator_new;
-mod visit;
+mod session_guard;
+mod thread_state;
 
 use core::ffi::c_int;
+use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicBool, AtomicU32};
 
 use heft_wire::attach::{Answer, Fixup, Meaning, Request, THREAD_BYTES};
-pub use visit::Visit;
 
-use crate::loader::LoaderLock;
-use crate::startup::{self, Mode};
-use crate::sys::{self, Descriptor};
-use crate::thread::Thread;
-use crate::{arch, next, recorder, sampler, watch_filter};
+use self::session_guard::SessionGuard;
+use crate::backend::Backend;
+use crate::hooks::exports::export_core_hooks;
+use crate::loader::{self, LoaderLock};
+use crate::mode::{self, GENERATION, Mode};
+use crate::recorder::{self, Client, export_recorder_hooks};
+use crate::sys::Descriptor;
+use crate::thread::{self, Thread};
+use crate::{arch, hooks, next, sampler, watch_filter};
 
 const _: () = assert!(size_of::<Thread>() as u64 <= THREAD_BYTES);
 
@@ -27,13 +31,53 @@ static IS_LINKED: AtomicBool = AtomicBool::new(false);
 static IS_PREPARED: AtomicBool = AtomicBool::new(false);
 static IS_DIVERTED: AtomicBool = AtomicBool::new(false);
 static HAS_SESSION: AtomicBool = AtomicBool::new(false);
-/// Changes when a recording starts or stops.
-static GENERATION: AtomicU32 = AtomicU32::new(0);
+
+pub struct Attached;
+
+export_core_hooks!(Attached);
+export_recorder_hooks!(Attached);
+
+impl Client for Attached {
+    type SessionGuard = SessionGuard;
+
+    const STARTS_WITH_PROCESS: bool = false;
+
+    /// Only [`heft_attach`] starts a recording.
+    #[inline(always)]
+    fn connect() -> Mode {
+        Mode::Off
+    }
+
+    #[inline(always)]
+    fn enter_session(thread: &Thread) -> Option<SessionGuard> {
+        SessionGuard::new(thread)
+    }
+
+    #[inline(always)]
+    fn is_thread_stale(thread: &Thread) -> bool {
+        !thread_state::is_current(thread)
+    }
+
+    #[inline(always)]
+    fn update_thread(thread: &Thread) {
+        thread_state::bring_up_to_date(thread);
+    }
+
+    fn allocating_while_off(_: &Thread) {
+        try_to_detach();
+    }
+
+    /// Attaching has redirected the allocator's symbols already.
+    fn see_deep_bound_calls() -> bool {
+        loader::is_allocator_glibcs()
+    }
+}
 
 /// # Safety
 /// `base` must be where this library is mapped, `request` the recorder's, and `region` a descriptor or -1.
-#[cfg_attr(attached, unsafe(no_mangle))]
-pub unsafe extern "C" fn heft_attach(request: &Request, base: usize, region: c_int) -> Answer {
+#[allow(dead_code)]
+#[cfg_attr(shared_object, unsafe(no_mangle))]
+unsafe extern "C" fn heft_attach(request: &Request, base: usize, region: c_int) -> Answer {
     if !IS_LINKED.load(Acquire) {
         // SAFETY: the caller vouches for both.
         unsafe { link(request, base) };
@@ -67,17 +111,17 @@ fn attach(request: &Request, region: c_int) -> Result<(), Answer> {
     if !IS_PREPARED.load(Relaxed) {
         prepare(&lock)?;
     }
-    if startup::is_recording() {
+    if Attached::is_recording() {
         if !recorder::session().region.header.is_closed() {
             return Err(Answer::Taken);
         }
-        startup::stop();
+        mode::stop();
     }
     if !end_session(&lock) {
         return Err(Answer::Busy);
     }
     let memory = Descriptor::borrowed(region).ok_or(Answer::NoMemory)?;
-    let session = recorder::open(&memory, request.pid, request.variable).ok_or(Answer::NoMemory)?;
+    let mode = recorder::open(&memory, request.pid, request.variable).ok_or(Answer::NoMemory)?;
     HAS_SESSION.store(true, Relaxed);
     // Every free is diverted before any block is recorded.
     IS_DIVERTED.store(true, Relaxed);
@@ -85,27 +129,31 @@ fn attach(request: &Request, region: c_int) -> Result<(), Answer> {
         detach(&lock);
         return Err(Answer::Sealed);
     }
-    next_generation();
-    startup::set(Mode::of(session));
-    recorder::announce_process();
+    GENERATION.fetch_add(1, Release);
+    mode::set(mode);
+    recorder::announce_process::<Attached>();
     Ok(())
 }
 
+fn slots() -> impl Iterator<Item = &'static next::Slot> {
+    hooks::slots().chain(recorder::SLOTS.iter().copied().flatten().copied())
+}
+
 fn prepare(lock: &LoaderLock) -> Result<(), Answer> {
-    // SAFETY: the thread is the running one.
-    if arch::cached_tid() != unsafe { sys::tid_of(libc::pthread_self()) } || !Thread::current().is_untouched() {
+    loader::note_heft_is_unlisted();
+    next::resolve(slots());
+    if arch::cached_tid() != thread::own_tid() || !Thread::current().is_untouched() {
         return Err(Answer::UnknownGlibc);
     }
-    startup::set(Mode::Off);
-    next::resolve();
-    visit::prepare().and_then(|()| diversion::prepare(lock)).ok_or(Answer::NoMemory)?;
+    mode::set(Mode::Off);
+    session_guard::prepare().and_then(|()| diversion::prepare::<Attached>(lock, slots())).ok_or(Answer::NoMemory)?;
     IS_PREPARED.store(true, Relaxed);
     Ok(())
 }
 
 /// Gives back a stopped recording's memory. Returns false while a thread is still using it.
 fn end_session(_: &LoaderLock) -> bool {
-    let is_empty = visit::are_all_over();
+    let is_empty = session_guard::are_all_dropped();
     // The flag falls first, so that a child that is forked meanwhile unmaps nothing twice.
     if is_empty && HAS_SESSION.swap(false, Relaxed) {
         // SAFETY: no thread is in the session, none can enter, and the next generation forgets the contexts.
@@ -124,34 +172,12 @@ fn detach(lock: &LoaderLock) {
 
 /// For a hook that finds the recording over. If another thread is in the way, a later call does the work.
 #[cold]
-pub fn try_to_detach() {
+fn try_to_detach() {
     if IS_DIVERTED.load(Relaxed)
-        && visit::are_all_over()
+        && session_guard::are_all_dropped()
         && let Some(lock) = LoaderLock::find().and_then(|word| word.try_hold())
-        && !startup::is_recording()
+        && !Attached::is_recording()
     {
         detach(&lock);
-    }
-}
-
-pub fn next_generation() {
-    GENERATION.fetch_add(1, Release);
-}
-
-/// Whether the thread's countdown and context belong to this recording.
-#[inline(always)]
-pub fn is_current(thread: &Thread) -> bool {
-    thread.generation.get() == GENERATION.load(Acquire)
-}
-
-#[inline(always)]
-pub fn bring_up_to_date(thread: &Thread) {
-    let generation = GENERATION.load(Acquire);
-    if thread.generation.get() != generation {
-        thread.sampler.reset();
-        thread.context.set(None);
-        // A signal handler must not find the old context under the new number.
-        core::sync::atomic::compiler_fence(Release);
-        thread.generation.set(generation);
     }
 }

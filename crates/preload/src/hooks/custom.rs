@@ -4,24 +4,19 @@
 
 use core::ffi::{CStr, c_void};
 
-use super::malloc::{Block, allocate, needs_to_see_free, resize};
+use super::malloc::{Block, allocate, needs_to_see_free, report_free, resize};
 use crate::arch::CallSite;
-use crate::events;
+use crate::backend::Backend;
 use crate::thread::Thread;
 
-pub(crate) const NAMES: [&CStr; 3] = [c"heft_hook_allocated", c"heft_hook_freeing", c"heft_hook_serve"];
+pub const NAMES: [&CStr; 3] = [c"heft_hook_allocated", c"heft_hook_freeing", c"heft_hook_serve"];
 
-export_with_site! {
-    heft_hook_allocated => allocated_at, 2;
-    heft_hook_serve => serve_at, 4;
-}
-
-extern "C" fn allocated_at(block: Block, size: usize, site: &CallSite) {
-    allocate(size, site, || block);
+pub unsafe extern "C" fn allocated_at<B: Backend>(block: Block, size: usize, site: &CallSite) {
+    allocate::<B>(size, site, || block);
 }
 
 /// Records the block that `serve` returns, in place of `old` unless that is null, and nothing that it does meanwhile.
-unsafe extern "C" fn serve_at(
+pub unsafe extern "C" fn serve_at<B: Backend>(
     old: Block,
     size: usize,
     serve: unsafe extern "C" fn(*mut c_void) -> Block,
@@ -29,12 +24,12 @@ unsafe extern "C" fn serve_at(
     site: &CallSite,
 ) -> Block {
     // SAFETY: the program vouches for the function and its argument.
-    resize(old, size, site, || unsafe { serve(state) })
+    resize::<B>(old, size, site, || unsafe { serve(state) })
 }
 
-#[cfg_attr(shared_object, unsafe(no_mangle))]
-pub extern "C" fn heft_hook_freeing(block: Block) {
+#[inline(always)]
+pub unsafe fn freeing<B: Backend>(block: Block) {
     if needs_to_see_free(block) {
-        events::freeing(Thread::current(), block as usize);
+        report_free::<B>(Thread::current(), block as usize);
     }
 }

@@ -4,11 +4,14 @@ use core::ffi::{CStr, c_char, c_int, c_void};
 use core::ptr::null_mut;
 
 use crate::arch::{self, CallSite};
+use crate::backend::Backend;
+use crate::mode::{self, Mode};
 use crate::next::{Next, next_functions};
 use crate::thread::Thread;
-use crate::{IS_ATTACHED, IS_STANDALONE, attached, events, startup, watch_filter};
+use crate::unwinding::Unloading;
+use crate::watch_filter;
 
-pub(crate) type Block = *mut c_void;
+pub type Block = *mut c_void;
 
 next_functions! {
     MALLOC = c"malloc": unsafe extern "C" fn(usize) -> Block;
@@ -25,65 +28,78 @@ next_functions! {
     STRNDUP = c"strndup": unsafe extern "C" fn(*const c_char, usize) -> Block;
 }
 
-export_with_site! {
-    calloc => calloc_at, 2;
-    realloc => realloc_at, 2;
-    reallocarray => reallocarray_at, 3;
-    posix_memalign => posix_memalign_at, 3;
-    aligned_alloc => aligned_alloc_at, 2;
-    memalign => memalign_at, 2;
-    valloc => valloc_at, 1;
-    pvalloc => pvalloc_at, 1;
-    strdup => strdup_at, 1;
-    strndup => strndup_at, 2;
-}
-
-#[cfg_attr(shared_object, unsafe(no_mangle))]
-pub unsafe extern "C" fn malloc(size: usize) -> Block {
+#[inline(always)]
+pub unsafe fn malloc<B: Backend>(size: usize) -> Block {
     let thread = Thread::current();
-    // Only in these two builds can the recording change while threads have countdowns running.
-    let is_stale = (IS_STANDALONE && startup::sees_every_call()) || (IS_ATTACHED && !attached::is_current(thread));
-    let skips = !is_stale && thread.sampler.skips(size);
+    let skips = !B::is_countdown_stale(thread) && thread.sampler.skips(size);
     // SAFETY: a thread's countdown is set only after start-up.
-    unsafe { if skips { MALLOC.get()(size) } else { malloc_slowly(size) } }
+    unsafe { if skips { MALLOC.get()(size) } else { malloc_slowly::<B>(size) } }
 }
 
 #[unsafe(naked)]
-unsafe extern "C" fn malloc_slowly(size: usize) -> Block {
-    call_with_site!(malloc_at, 1)
-}
-
-#[cfg_attr(shared_object, unsafe(no_mangle))]
-pub unsafe extern "C" fn free(block: Block) {
-    // SAFETY: every free is seen until start-up is over, and the program vouches for the block.
-    unsafe { if needs_to_see_free(block) { free_slowly(block) } else { FREE.get()(block) } }
+unsafe extern "C" fn malloc_slowly<B: Backend>(size: usize) -> Block {
+    call_with_site!(malloc_at::<B>, 1)
 }
 
 #[inline(always)]
-pub(crate) fn needs_to_see_free(block: Block) -> bool {
-    startup::sees_every_call() || watch_filter::may_hold(block as usize)
+pub unsafe fn free<B: Backend>(block: Block) {
+    // SAFETY: every free is seen until start-up is over, and the program vouches for the block.
+    unsafe { if needs_to_see_free(block) { free_slowly::<B>(block) } else { FREE.get()(block) } }
+}
+
+#[inline(always)]
+pub fn needs_to_see_free(block: Block) -> bool {
+    mode::sees_every_call() || watch_filter::may_hold(block as usize)
 }
 
 #[inline(never)]
-unsafe extern "C" fn free_slowly(block: Block) {
+unsafe extern "C" fn free_slowly<B: Backend>(block: Block) {
     // The allocator starts with the block's header, and reading the clock would keep that load from starting early.
     arch::prefetch_for_writing(block.cast::<u64>().wrapping_sub(1));
-    events::freeing(Thread::current(), block as usize);
+    report_free::<B>(Thread::current(), block as usize);
     // SAFETY: the event started heft, and the program vouches for the block.
     unsafe { FREE.get()(block) }
 }
 
+/// A block is about to be released. It starts heft if need be.
+#[inline(always)]
+pub fn report_free<B: Backend>(thread: &Thread, block: usize) {
+    let is_recording = B::is_recording();
+    if watch_filter::may_be_library_name(block) {
+        B::unloading(Unloading::Freeing(block));
+    }
+    if block != 0 && is_recording {
+        B::freeing(thread, block);
+    }
+}
+
+#[inline(always)]
+fn report_allocation<B: Backend>(thread: &Thread, block: usize, size: usize, site: &CallSite) {
+    thread.last_block.set(block);
+    B::allocated(thread, block, size, site);
+}
+
+#[inline(always)]
+fn report_resize<B: Backend>(thread: &Thread, block: usize) -> Option<B::Resizing> {
+    let may_be_recorded = match B::mode() {
+        Mode::Exact => block != 0,
+        Mode::Sampled => block != 0 && watch_filter::may_hold(block),
+        Mode::Off | Mode::Starting => false,
+    };
+    if may_be_recorded { B::resizing(thread, block) } else { None }
+}
+
 /// Records the block that `call` allocates. heft has started by the time that runs.
 #[inline(always)]
-pub(crate) fn allocate(size: usize, site: &CallSite, call: impl FnOnce() -> Block) -> Block {
+pub fn allocate<B: Backend>(size: usize, site: &CallSite, call: impl FnOnce() -> Block) -> Block {
     let thread = Thread::current();
-    let is_wanted = events::wants_block(thread, size);
+    let is_wanted = B::wants_block(thread, size);
     if thread.is_inside_allocator(site) {
         return call();
     }
     let block = thread.enter_allocator(site, call);
     if is_wanted && !block.is_null() {
-        events::allocated(thread, block as usize, size, site);
+        report_allocation::<B>(thread, block as usize, size, site);
     }
     block
 }
@@ -95,70 +111,75 @@ fn unrounded(size: usize, alignment: usize) -> usize {
     if asked.max(1).checked_next_multiple_of(alignment) == Some(size) && asked != usize::MAX { asked } else { size }
 }
 
-unsafe extern "C" fn malloc_at(size: usize, site: &CallSite) -> Block {
+pub unsafe extern "C" fn malloc_at<B: Backend>(size: usize, site: &CallSite) -> Block {
     let asked = if size == 1 { unrounded(size, 1) } else { size };
     // SAFETY: the program's own call.
-    allocate(asked, site, || unsafe { MALLOC.get()(size) })
+    allocate::<B>(asked, site, || unsafe { MALLOC.get()(size) })
 }
 
-unsafe extern "C" fn calloc_at(count: usize, size: usize, site: &CallSite) -> Block {
+pub unsafe extern "C" fn calloc_at<B: Backend>(count: usize, size: usize, site: &CallSite) -> Block {
     // SAFETY: the program's own call.
-    allocate(count.saturating_mul(size), site, || unsafe { CALLOC.get()(count, size) })
+    allocate::<B>(count.saturating_mul(size), site, || unsafe { CALLOC.get()(count, size) })
 }
 
-unsafe extern "C" fn posix_memalign_at(result: *mut Block, alignment: usize, size: usize, site: &CallSite) -> c_int {
+pub unsafe extern "C" fn posix_memalign_at<B: Backend>(
+    result: *mut Block,
+    alignment: usize,
+    size: usize,
+    site: &CallSite,
+) -> c_int {
     let mut error = 0;
     // SAFETY: the program's own call, which fills `result` when it succeeds.
-    allocate(unrounded(size, alignment), site, || unsafe {
+    allocate::<B>(unrounded(size, alignment), site, || unsafe {
         error = POSIX_MEMALIGN.get()(result, alignment, size);
         if error == 0 { *result } else { null_mut() }
     });
     error
 }
 
-unsafe extern "C" fn aligned_alloc_at(alignment: usize, size: usize, site: &CallSite) -> Block {
+pub unsafe extern "C" fn aligned_alloc_at<B: Backend>(alignment: usize, size: usize, site: &CallSite) -> Block {
     // SAFETY: the program's own call.
-    allocate(unrounded(size, alignment), site, || unsafe { ALIGNED_ALLOC.get()(alignment, size) })
+    allocate::<B>(unrounded(size, alignment), site, || unsafe { ALIGNED_ALLOC.get()(alignment, size) })
 }
 
-unsafe extern "C" fn memalign_at(alignment: usize, size: usize, site: &CallSite) -> Block {
+pub unsafe extern "C" fn memalign_at<B: Backend>(alignment: usize, size: usize, site: &CallSite) -> Block {
     // SAFETY: the program's own call.
-    allocate(size, site, || unsafe { MEMALIGN.get()(alignment, size) })
+    allocate::<B>(size, site, || unsafe { MEMALIGN.get()(alignment, size) })
 }
 
-unsafe extern "C" fn valloc_at(size: usize, site: &CallSite) -> Block {
+pub unsafe extern "C" fn valloc_at<B: Backend>(size: usize, site: &CallSite) -> Block {
     // SAFETY: the program's own call.
-    allocate(size, site, || unsafe { VALLOC.get()(size) })
+    allocate::<B>(size, site, || unsafe { VALLOC.get()(size) })
 }
 
-unsafe extern "C" fn pvalloc_at(size: usize, site: &CallSite) -> Block {
+pub unsafe extern "C" fn pvalloc_at<B: Backend>(size: usize, site: &CallSite) -> Block {
     // SAFETY: the program's own call.
-    allocate(size, site, || unsafe { PVALLOC.get()(size) })
+    allocate::<B>(size, site, || unsafe { PVALLOC.get()(size) })
 }
 
-unsafe extern "C" fn strdup_at(text: *const c_char, site: &CallSite) -> Block {
+pub unsafe extern "C" fn strdup_at<B: Backend>(text: *const c_char, site: &CallSite) -> Block {
     // SAFETY: the program's own call. `strdup` ignores the second argument.
-    unsafe { duplicate(&STRDUP, text, 0, site) }
+    unsafe { duplicate::<B>(&STRDUP, text, 0, site) }
 }
 
-unsafe extern "C" fn strndup_at(text: *const c_char, limit: usize, site: &CallSite) -> Block {
+pub unsafe extern "C" fn strndup_at<B: Backend>(text: *const c_char, limit: usize, site: &CallSite) -> Block {
     // SAFETY: the program's own call.
-    unsafe { duplicate(&STRNDUP, text, limit, site) }
+    unsafe { duplicate::<B>(&STRNDUP, text, limit, site) }
 }
 
 /// glibc's `strdup` calls `malloc`, but an allocator's own need not.
 #[inline(always)]
-unsafe fn duplicate(
+unsafe fn duplicate<B: Backend>(
     next: &Next<unsafe extern "C" fn(*const c_char, usize) -> Block>,
     text: *const c_char,
     limit: usize,
     site: &CallSite,
 ) -> Block {
-    startup::mode();
+    B::mode();
     // SAFETY: heft has started, the caller vouches for the text, and a copy ends in a zero.
     unsafe {
         let (call, size_of) = (|| next.get()(text, limit), |copy: Block| CStr::from_ptr(copy.cast()).count_bytes() + 1);
-        if next.is_allocators_own() { allocate_unless_seen(site, call, size_of) } else { call() }
+        if next.is_allocators_own() { allocate_unless_seen::<B>(site, call, size_of) } else { call() }
     }
 }
 
@@ -166,7 +187,7 @@ unsafe fn duplicate(
 ///
 /// Nothing is held across the call, so an exception may leave through it.
 #[inline(always)]
-pub(crate) fn allocate_unless_seen(
+pub fn allocate_unless_seen<B: Backend>(
     site: &CallSite,
     call: impl FnOnce() -> Block,
     size_of: impl FnOnce(Block) -> usize,
@@ -178,44 +199,44 @@ pub(crate) fn allocate_unless_seen(
     let is_seen = thread.last_block.get() == block as usize || thread.sampler.countdown() != countdown;
     if !is_seen && !block.is_null() && !thread.is_inside_allocator(site) {
         let size = size_of(block);
-        if events::wants_block(thread, size) {
-            events::allocated(thread, block as usize, size, site);
+        if B::wants_block(thread, size) {
+            report_allocation::<B>(thread, block as usize, size, site);
         }
     }
     block
 }
 
-unsafe extern "C" fn realloc_at(old: Block, size: usize, site: &CallSite) -> Block {
+pub unsafe extern "C" fn realloc_at<B: Backend>(old: Block, size: usize, site: &CallSite) -> Block {
     // SAFETY: the program's own call.
-    resize(old, size, site, || unsafe { REALLOC.get()(old, size) })
+    resize::<B>(old, size, site, || unsafe { REALLOC.get()(old, size) })
 }
 
-unsafe extern "C" fn reallocarray_at(old: Block, count: usize, size: usize, site: &CallSite) -> Block {
-    startup::mode();
+pub unsafe extern "C" fn reallocarray_at<B: Backend>(old: Block, count: usize, size: usize, site: &CallSite) -> Block {
+    B::mode();
     let bytes = count.saturating_mul(size);
     // SAFETY: the program's own call. Too large a product is refused by either function.
     unsafe {
         match REALLOCARRAY.find() {
-            Some(next) if REALLOCARRAY.is_allocators_own() => resize(old, bytes, site, || next(old, count, size)),
+            Some(next) if REALLOCARRAY.is_allocators_own() => resize::<B>(old, bytes, site, || next(old, count, size)),
             // glibc's calls whichever `realloc` comes first, which may be the program's own.
             Some(next) => next(old, count, size),
-            None => realloc_at(old, bytes, site),
+            None => realloc_at::<B>(old, bytes, site),
         }
     }
 }
 
 #[inline(always)]
-pub(crate) fn resize(old: Block, size: usize, site: &CallSite, call: impl FnOnce() -> Block) -> Block {
+pub fn resize<B: Backend>(old: Block, size: usize, site: &CallSite, call: impl FnOnce() -> Block) -> Block {
     let thread = Thread::current();
-    let resizing = if thread.is_inside_allocator(site) { None } else { events::resizing(thread, old as usize) };
-    let Some(resizing) = resizing else { return allocate(size, site, call) };
-    let is_wanted = events::wants_block(thread, size);
+    let resizing = if thread.is_inside_allocator(site) { None } else { report_resize::<B>(thread, old as usize) };
+    let Some(resizing) = resizing else { return allocate::<B>(size, site, call) };
+    let is_wanted = B::wants_block(thread, size);
     let new = thread.enter_allocator(site, call);
     // Asked for no bytes, an allocator may free the block and return null.
     if new.is_null() && size != 0 {
-        events::resize_failed(thread, resizing, old as usize);
+        B::resize_failed(thread, resizing, old as usize);
     } else {
-        events::resized(thread, resizing, (is_wanted && !new.is_null()).then_some((new as usize, size)), site);
+        B::resized(thread, resizing, (is_wanted && !new.is_null()).then_some((new as usize, size)), site);
     }
     new
 }

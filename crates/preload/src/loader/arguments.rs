@@ -5,6 +5,7 @@ use core::ffi::{CStr, c_char};
 unsafe extern "C" {
     /// Points at `argc`, which the argument and environment arrays follow.
     static __libc_stack_end: *const usize;
+    pub static mut environ: *const *const c_char;
 }
 
 /// A C array of strings, such as `argv`.

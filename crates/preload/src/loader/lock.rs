@@ -3,7 +3,7 @@
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicU32, AtomicUsize};
 
-use super::LinkMap;
+use super::link_map::LinkMap;
 use crate::sys;
 
 const MUTEX_WORDS: usize = size_of::<libc::pthread_mutex_t>() / size_of::<usize>();

@@ -1,15 +1,16 @@
 //! Reading the dynamic loader's state without entering it: its functions take locks, allocate and set `dlerror`.
 
 mod arguments;
+mod first_objects;
+mod link_map;
 mod lock;
-mod main_thread;
 mod object;
-mod rendezvous;
+mod patching;
 mod symbols;
 
-pub use arguments::{Strings, initial_arguments, initial_environment, main_stack_top};
+pub use arguments::{Strings, environ, initial_arguments, initial_environment, main_stack_top};
+pub use first_objects::*;
+pub use link_map::{LinkMap, is_glibcs, is_hefts_code, note_heft_is_unlisted};
 pub use lock::LoaderLock;
-pub use main_thread::{is_main_thread, note_main_thread};
-pub use object::{LinkMap, Object};
-pub use rendezvous::is_glibcs;
+pub use object::Object;
 pub use symbols::Symbol;

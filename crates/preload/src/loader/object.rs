@@ -4,22 +4,27 @@ use core::ffi::{CStr, c_char, c_int, c_void};
 use core::ops::Range;
 use core::ptr::from_mut;
 use core::slice;
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use heft_unwind::{Section, Tables};
 use libc::{Elf64_Ehdr, Elf64_Phdr};
 
-use super::rendezvous::rendezvous;
-use crate::{IS_ATTACHED, next};
+use super::link_map::{LinkMap, is_heft_unlisted, is_hefts_code, rendezvous};
 
 const NT_GNU_BUILD_ID: u32 = 3;
 
-/// The public start of the loader's `struct link_map`.
-#[repr(C)]
-pub struct LinkMap {
-    pub(super) bias: u64,
-    name: *const c_char,
-    pub(super) dynamic: *const [u64; 2],
-    next: *const LinkMap,
+type FindObject = unsafe extern "C" fn(usize, *mut c_void) -> c_int;
+
+/// The address of `_dl_find_object`, or 0 before glibc 2.35.
+static FIND_OBJECT: AtomicUsize = AtomicUsize::new(0);
+
+pub(super) fn find_objects_with(function: usize) {
+    FIND_OBJECT.store(function, Relaxed);
+}
+
+fn find_object() -> Option<FindObject> {
+    // SAFETY: it is 0 or the address of that function.
+    unsafe { core::mem::transmute(FIND_OBJECT.load(Relaxed)) }
 }
 
 /// glibc's `struct dl_find_object`.
@@ -32,47 +37,10 @@ struct Found {
     reserved: [u64; 12],
 }
 
-unsafe extern "C" {
-    static _DYNAMIC: [u64; 2];
-    static __ehdr_start: Elf64_Ehdr;
-}
-
-/// What the loader would know of the attached library.
-#[repr(C)]
-struct OwnMap(*const Elf64_Ehdr, *const c_char, *const [u64; 2], usize);
-
-// SAFETY: it never changes.
-unsafe impl Sync for OwnMap {}
-
-static OWN_MAP: OwnMap = OwnMap(&raw const __ehdr_start, c"libheft.so".as_ptr(), &raw const _DYNAMIC, 0);
-
 impl LinkMap {
-    /// The loaded objects, in the order in which symbols are looked up.
-    ///
-    /// # Safety
-    /// Only those that were loaded at start-up may be visited, since they alone are never unloaded.
-    pub unsafe fn all() -> impl Iterator<Item = &'static Self> {
-        // SAFETY: the caller keeps to entries that stay.
-        unsafe { core::iter::successors(rendezvous().first.as_ref(), |map| map.next.as_ref()) }
-    }
-
-    /// For the attached library, which is not among them.
-    pub fn own() -> &'static Self {
-        // SAFETY: the layouts agree, and a library's bias is the address of its header.
-        unsafe { &*(&raw const OWN_MAP).cast() }
-    }
-
-    pub fn is_heft(&self) -> bool {
-        self.dynamic == &raw const _DYNAMIC
-    }
-
-    pub fn is_loader(&'static self) -> bool {
-        self.symbol(c"_rtld_global").is_some()
-    }
-
     pub fn object(&self) -> Option<Object> {
         // Attaching must not wait for the lock that older versions of glibc take to find an object.
-        let by_header = (IS_ATTACHED && (self.is_heft() || next::find_object().is_none()))
+        let by_header = (is_heft_unlisted() && (self.is_heft() || find_object().is_none()))
             .then(|| Object::of(self, self.dynamic as u64, 0));
         by_header.flatten().or_else(|| Object::containing(self.dynamic as u64))
     }
@@ -89,10 +57,10 @@ pub struct Object {
 
 impl Object {
     pub fn containing(address: u64) -> Option<Self> {
-        if IS_ATTACHED && next::is_own_code(address) {
+        if is_heft_unlisted() && is_hefts_code(address) {
             return LinkMap::own().object();
         }
-        match next::find_object() {
+        match find_object() {
             Some(find) => Self::find_without_lock(find, address),
             None => Self::find_by_iterating(address),
         }
@@ -103,7 +71,7 @@ impl Object {
         Self::find_by_iterating(address).map(|object| object.name as usize)
     }
 
-    fn find_without_lock(find: next::FindObject, address: u64) -> Option<Self> {
+    fn find_without_lock(find: FindObject, address: u64) -> Option<Self> {
         // SAFETY: zeroes are valid, and `Found` is at least as large as glibc's structure.
         let (map, start) = unsafe {
             let mut found: Found = core::mem::zeroed();
@@ -234,7 +202,8 @@ mod tests {
 
     #[test]
     fn both_ways_of_finding_an_object_agree() {
-        next::resolve();
+        // SAFETY: the name ends in a zero.
+        find_objects_with(unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"_dl_find_object".as_ptr()) } as usize);
         let describe = |object: Object| (object.name, object.bias, object.code(), object.build_id());
         // SAFETY: the test loads no library.
         for map in unsafe { LinkMap::all() } {

@@ -1,12 +1,11 @@
 //! Dynamic symbols, looked up as the loader does it.
 
 use core::ffi::{CStr, c_char};
-use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use libc::Elf64_Sym;
 
-use super::LinkMap;
-use crate::{arch, sys};
+use super::link_map::LinkMap;
+use crate::arch;
 
 const DT_PLTRELSZ: u64 = 2;
 const DT_HASH: u64 = 4;
@@ -26,10 +25,18 @@ const VERSION_HIDDEN: u16 = 0x8000;
 #[derive(Clone, Copy)]
 pub struct Symbol {
     pub owner: &'static LinkMap,
-    entry: *mut Elf64_Sym,
+    pub(super) entry: *mut Elf64_Sym,
 }
 
 impl LinkMap {
+    pub fn is_loader(&'static self) -> bool {
+        self.symbol(c"_rtld_global").is_some()
+    }
+
+    pub fn is_glibc(&'static self) -> bool {
+        self.symbol(c"gnu_get_libc_version").is_some()
+    }
+
     fn dynamic_value(&self, tag: u64) -> Option<u64> {
         // SAFETY: the dynamic section ends with a tag of zero.
         let mut entries = (0..).map(|index| unsafe { *self.dynamic.add(index) }).take_while(|entry| entry[0] != 0);
@@ -138,50 +145,6 @@ impl Symbol {
     pub fn size(self) -> usize {
         // SAFETY: the entry is in a loaded table.
         unsafe { (*self.entry).st_size as usize }
-    }
-
-    /// Makes the loader pass these definitions over from now on, as it does any whose value is zero.
-    pub fn hide_all(symbols: impl Iterator<Item = Self>) {
-        let mut open = None;
-        symbols.for_each(|symbol| _ = symbol.set_value(0, &mut open));
-    }
-
-    /// Makes later lookups that end at this definition yield `function`.
-    pub fn redirect(self, function: usize) -> bool {
-        self.set_value((function as u64).wrapping_sub(self.owner.bias), &mut None)
-    }
-
-    /// `open` is the page of the last change, which often serves for the next.
-    fn set_value(self, value: u64, open: &mut Option<WritablePage>) -> bool {
-        // SAFETY: the entry is in a loaded table.
-        let field = unsafe { &raw mut (*self.entry).st_value };
-        let page = field as usize & !(sys::page_size() - 1);
-        if open.as_ref().is_none_or(|open| open.start != page) {
-            let rights = self.owner.object().and_then(|object| object.protection_at(field as u64));
-            *open = rights.and_then(|rights| WritablePage::open(page, rights));
-        }
-        // SAFETY: the field is aligned, and its page is writable.
-        open.as_ref().map(|_| unsafe { AtomicU64::from_ptr(field) }.store(value, Relaxed)).is_some()
-    }
-}
-
-/// A page that gets its own rights back when this is dropped.
-struct WritablePage {
-    start: usize,
-    rights: i32,
-}
-
-impl WritablePage {
-    fn open(start: usize, rights: i32) -> Option<Self> {
-        // SAFETY: the page only gains a right.
-        unsafe { sys::protect_page(start, rights | libc::PROT_WRITE) }.then(|| Self { start, rights })
-    }
-}
-
-impl Drop for WritablePage {
-    fn drop(&mut self) {
-        // SAFETY: those are the rights that it had.
-        unsafe { sys::protect_page(self.start, self.rights) };
     }
 }
 

@@ -4,58 +4,45 @@ use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use heft_wire::record::{Kind, NewBlock};
 
-use super::{Context, Dropped, session, with_context};
+use super::announce;
+use super::client::Client;
+use super::process::process;
+use super::sending::{Dropped, send, try_send};
+use super::session::session;
 use crate::arch::{CallSite, untagged};
+use crate::backend::{Backend, Mapping};
 use crate::block_table::shard_of;
-use crate::events::Mapping;
+use crate::mode::Mode;
 use crate::sampler::scramble;
 use crate::thread::Thread;
 use crate::unwinding::Unloading;
-use crate::{IS_ATTACHED, IS_STANDALONE, startup, sys, watch_filter};
-
-/// Sends an event that the figures depend on, or counts it as lost.
-#[inline(always)]
-fn send(thread: &Thread, write: impl FnOnce(&mut Context)) {
-    with_context(thread, write).unwrap_or_else(Dropped::count);
-}
-
-/// Starts heft if need be, and says whether it has a recorder.
-pub fn is_connected() -> bool {
-    startup::is_recording() && !IS_STANDALONE
-}
-
-/// Sends something that is good to know, if there is a recorder and it can.
-pub fn mention(write: impl FnOnce(&mut Context)) {
-    if is_connected() {
-        _ = with_context(Thread::current(), write);
-    }
-}
+use crate::{sys, watch_filter};
 
 /// Differs between threads and processes, and repeats between runs with one seed.
 #[cold]
-pub fn thread_seed() -> u64 {
+fn thread_seed<C: Client>() -> u64 {
     static THREADS: AtomicU32 = AtomicU32::new(0);
     // An attached process may lose its session at any moment.
-    let process = if IS_ATTACHED { sys::pid() } else { session().process.key() };
+    let process = if C::STARTS_WITH_PROCESS { process().key() } else { sys::pid() };
     let identity = u64::from(process) << 32 | u64::from(THREADS.fetch_add(1, Relaxed));
     scramble(session().settings.sample_seed).wrapping_add(identity)
 }
 
 /// Notes a block as one whose release is to be sent. Returns false if there was no memory for that.
 #[inline(always)]
-fn watch(block: usize) -> bool {
+fn watch<C: Client>(block: usize) -> bool {
     #[inline(never)]
-    fn add_sample(block: usize) -> bool {
-        let shards = &session().process.sampled_blocks;
+    fn add_sample<C: Client>(block: usize) -> bool {
+        let shards = &process().sampled_blocks;
         let inserted = shards[shard_of(block, shards.len())].with(|blocks| blocks.insert(block, ()));
         match inserted {
             Ok(None) => watch_filter::add(block),
             Ok(Some(())) => {}
-            Err(_) => Dropped::NoLane.count(),
+            Err(_) => Dropped::NoBuffer.count::<C>(),
         }
         inserted.is_ok()
     }
-    session().settings.sample_period == 0 || add_sample(block)
+    session().settings.sample_period == 0 || add_sample::<C>(block)
 }
 
 /// Ends the watch on a block, and says whether there was one.
@@ -63,7 +50,7 @@ fn watch(block: usize) -> bool {
 fn unwatch(block: usize) -> bool {
     #[inline(never)]
     fn remove_sample(block: usize) -> bool {
-        let shards = &session().process.sampled_blocks;
+        let shards = &process().sampled_blocks;
         let removed = shards[shard_of(block, shards.len())].with(|blocks| blocks.remove(block));
         removed.map(|()| watch_filter::remove(block)).is_some()
     }
@@ -71,12 +58,12 @@ fn unwatch(block: usize) -> bool {
 }
 
 #[inline(always)]
-pub fn allocated(thread: &Thread, kind: Kind, block: usize, size: usize, site: &CallSite) {
-    send(
+fn send_block<C: Client>(thread: &Thread, kind: Kind, block: usize, size: usize, site: &CallSite) {
+    send::<C>(
         thread,
         #[inline(always)]
         |context| {
-            if watch(block) {
+            if watch::<C>(block) {
                 let stack = context.choose_stack(site);
                 context.writer.write(kind, [untagged(block), NewBlock { size: size as u64, stack }.pack()]);
             }
@@ -84,62 +71,116 @@ pub fn allocated(thread: &Thread, kind: Kind, block: usize, size: usize, site: &
     );
 }
 
-#[inline(always)]
-pub fn freeing(thread: &Thread, block: usize) {
-    send(
-        thread,
-        #[inline(always)]
-        |context| {
-            if unwatch(block) {
-                context.writer.write(Kind::Free, [untagged(block)]);
+impl<C: Client> Backend for C {
+    /// The recorder remembers the block.
+    type Resizing = ();
+
+    #[inline(always)]
+    fn start() -> Mode {
+        C::connect()
+    }
+
+    #[inline(always)]
+    fn is_countdown_stale(thread: &Thread) -> bool {
+        C::is_thread_stale(thread)
+    }
+
+    #[inline(always)]
+    fn wants_block(thread: &Thread, size: usize) -> bool {
+        C::update_thread(thread);
+        match Self::mode() {
+            Mode::Exact => true,
+            Mode::Sampled => thread.sampler.takes(size, session().settings.sample_period, thread_seed::<C>),
+            Mode::Off => {
+                C::allocating_while_off(thread);
+                false
             }
-        },
-    );
-}
-
-/// Returns whether it was sent.
-#[inline(always)]
-pub fn resizing(thread: &Thread, block: usize) -> bool {
-    let mut is_sent = false;
-    send(thread, |context| {
-        is_sent = unwatch(block);
-        if is_sent {
-            context.writer.write(Kind::ResizeBegin, [untagged(block)]);
+            Mode::Starting => false,
         }
-    });
-    is_sent
-}
+    }
 
-pub fn resized_away(thread: &Thread) {
-    send(thread, |context| context.writer.write(Kind::ResizeEnd, [0, 0]));
-}
+    #[inline(always)]
+    fn allocated(thread: &Thread, block: usize, size: usize, site: &CallSite) {
+        send_block::<C>(thread, Kind::Allocate, block, size, site);
+    }
 
-pub fn resize_failed(thread: &Thread, block: usize) {
-    send(thread, |context| {
-        watch(block);
-        context.writer.write(Kind::ResizeFailed, []);
-    });
-}
+    #[inline(always)]
+    fn freeing(thread: &Thread, block: usize) {
+        send::<C>(
+            thread,
+            #[inline(always)]
+            |context| {
+                if unwatch(block) {
+                    context.writer.write(Kind::Free, [untagged(block)]);
+                }
+            },
+        );
+    }
 
-pub fn unloading(how: Unloading) {
-    mention(|context| {
-        session().process.code.forget_unloaded(how, |start| context.writer.write(Kind::LibraryUnloaded, [start]))
-    });
-}
-
-pub fn mapping(change: Mapping, site: &CallSite) {
-    send(Thread::current(), |context| {
-        if matches!(change, Mapping::Map(_) | Mapping::RemapEnd { .. }) {
-            context.send_stack(site);
-        }
-        match change {
-            Mapping::Map(range) => context.writer.write(Kind::Map, range),
-            Mapping::Unmap(range) => context.writer.write(Kind::Unmap, range),
-            Mapping::RemapBegin(range) => context.writer.write(Kind::RemapBegin, range),
-            Mapping::RemapEnd { new: [start, length], old_stays, .. } => {
-                context.writer.write(Kind::RemapEnd, [start, length, old_stays.into()]);
+    #[inline(always)]
+    fn resizing(thread: &Thread, block: usize) -> Option<()> {
+        let mut is_sent = false;
+        send::<C>(thread, |context| {
+            is_sent = unwatch(block);
+            if is_sent {
+                context.writer.write(Kind::ResizeBegin, [untagged(block)]);
             }
-            Mapping::RemapFailed => context.writer.write(Kind::RemapFailed, []),
+        });
+        is_sent.then_some(())
+    }
+
+    #[inline(always)]
+    fn resized(thread: &Thread, (): (), new: Option<(usize, usize)>, site: &CallSite) {
+        match new {
+            Some((block, size)) => send_block::<C>(thread, Kind::ResizeEnd, block, size, site),
+            None => send::<C>(thread, |context| context.writer.write(Kind::ResizeEnd, [0, 0])),
         }
-    });
+    }
+
+    #[cold]
+    fn resize_failed(thread: &Thread, (): (), block: usize) {
+        send::<C>(thread, |context| {
+            watch::<C>(block);
+            context.writer.write(Kind::ResizeFailed, []);
+        });
+    }
+
+    fn mapping(change: Mapping, site: &CallSite) {
+        send::<C>(Thread::current(), |context| {
+            if matches!(change, Mapping::Map(_) | Mapping::RemapEnd { .. }) {
+                context.send_stack(site);
+            }
+            match change {
+                Mapping::Map(range) => context.writer.write(Kind::Map, range),
+                Mapping::Unmap(range) => context.writer.write(Kind::Unmap, range),
+                Mapping::RemapBegin(range) => context.writer.write(Kind::RemapBegin, range),
+                Mapping::RemapEnd { new: [start, length], old_stays, .. } => {
+                    context.writer.write(Kind::RemapEnd, [start, length, old_stays.into()]);
+                }
+                Mapping::RemapFailed => context.writer.write(Kind::RemapFailed, []),
+            }
+        });
+    }
+
+    /// The recorder counts the range as the allocator's, when it explains RSS.
+    fn allocator_mapped(range: [u64; 2]) {
+        try_send::<C>(|context| context.writer.write(Kind::AllocatorMap, range));
+    }
+
+    fn opening_library(path: &[u8]) {
+        try_send::<C>(|context| announce::opening_library(path, &mut context.writer));
+    }
+
+    fn opening_deep_bound_library() {
+        if !C::see_deep_bound_calls() {
+            try_send::<C>(|context| context.writer.write(Kind::DeepBindUnseen, []));
+        }
+    }
+
+    #[cold]
+    fn unloading(how: Unloading) {
+        try_send::<C>(|context| {
+            process().code.forget_unloaded(how, |start| context.writer.write(Kind::LibraryUnloaded, [start]));
+        });
+    }
 }

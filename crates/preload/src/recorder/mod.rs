@@ -1,77 +1,62 @@
-//! This side of the connection to the recorder.
+//! This side of the connection to the recorder, which the injected and the attached library share.
 
+mod announce;
+mod client;
+mod connection;
 mod context;
+mod context_pool;
 mod events;
+pub mod exec;
+pub mod lifecycle;
 mod process;
+mod sending;
 mod session;
 mod sole_writer;
 mod writer;
 
-use core::sync::atomic::Ordering::{Relaxed, SeqCst};
-use core::sync::atomic::compiler_fence;
+pub use client::Client;
+pub use connection::{close, connect, open};
+pub use sending::announce_process;
+pub use session::session;
 
-pub use context::Context;
-pub use events::*;
-pub use session::{Session, close, connect, open, session};
+use crate::next::Slot;
 
-use crate::IS_ATTACHED;
-use crate::attached::Visit;
-use crate::thread::Thread;
+/// The functions that [`export_recorder_hooks`] forwards to.
+pub const SLOTS: &[&[&Slot]] = &[exec::SLOTS, lifecycle::SLOTS];
 
-/// Why an event could not be sent.
-pub enum Dropped {
-    /// A signal handler interrupted the thread while it was sending another.
-    Interrupted,
-    NoLane,
-    /// The recorder has left a process that it attached to.
-    Detached,
-}
+/// Exports the hooks that only matter to a recorder, for the [`Client`] `$c`.
+macro_rules! export_recorder_hooks {
+    ($c:ty) => {
+        const _: () = {
+            use core::ffi::{c_int, c_ulong};
 
-/// Only the attached library ever unmaps a session.
-#[inline(always)]
-fn visit(thread: &Thread) -> Result<Option<Visit>, Dropped> {
-    IS_ATTACHED.then(|| Visit::begin(thread).ok_or(Dropped::Detached)).transpose()
-}
+            use $crate::hooks::exports::{export, export_stubs};
+            use $crate::recorder::exec::{self, List, Opaque, Pid, Text};
+            use $crate::recorder::lifecycle;
 
-/// Lends the thread's context to `send`. The caller has seen that heft is recording.
-#[inline(always)]
-pub fn with_context<R>(thread: &Thread, send: impl FnOnce(&mut Context) -> R) -> Result<R, Dropped> {
-    let _visit = visit(thread)?;
-    if thread.is_recording.replace(true) {
-        return Err(Dropped::Interrupted);
-    }
-    compiler_fence(SeqCst);
-    let context = match thread.context.get() {
-        Some(context) if thread.epoch.get() == session().process.code.epoch() => Some(context),
-        _ => context::refresh(thread),
-    };
-    // Not `map`, whose closure would cost a call for each event.
-    let result = match context {
-        // SAFETY: the context is this thread's, and the flag keeps its signal handlers out.
-        Some(mut context) => Ok(send(unsafe { context.as_mut() })),
-        None => Err(Dropped::NoLane),
-    };
-    compiler_fence(SeqCst);
-    thread.is_recording.set(false);
-    result
-}
-
-impl Dropped {
-    /// Lets the recording say that its figures lack an event.
-    #[cold]
-    pub fn count(self) {
-        let Ok(_visit) = visit(Thread::current()) else { return };
-        let header = session().region.header;
-        let count = match self {
-            Self::Interrupted => &header.lost_in_handlers,
-            Self::NoLane => &header.lost_without_lane,
-            Self::Detached => return,
+            export! {
+                execve(path: Text, arguments: List, environment: List) -> c_int => exec::execve::<$c>;
+                execvpe(file: Text, arguments: List, environment: List) -> c_int => exec::execvpe::<$c>;
+                execv(path: Text, arguments: List) -> c_int => exec::execv::<$c>;
+                execvp(file: Text, arguments: List) -> c_int => exec::execvp::<$c>;
+                fexecve(file: c_int, arguments: List, environment: List) -> c_int => exec::fexecve::<$c>;
+                execveat(directory: c_int, path: Text, arguments: List, environment: List, flags: c_int) -> c_int
+                    => exec::execveat::<$c>;
+                posix_spawn(pid: Pid, path: Text, actions: Opaque, options: Opaque, arguments: List, environment: List)
+                    -> c_int => exec::posix_spawn::<$c>;
+                posix_spawnp(pid: Pid, file: Text, actions: Opaque, options: Opaque, arguments: List, environment: List)
+                    -> c_int => exec::posix_spawnp::<$c>;
+                _exit(status: c_int) -> ! => lifecycle::exit::<$c>;
+                pthread_setname_np(thread: libc::pthread_t, name: Text) -> c_int => lifecycle::set_name::<$c>;
+                prctl(option: c_int, first: c_ulong, second: c_ulong, third: c_ulong, fourth: c_ulong) -> c_int
+                    => lifecycle::prctl::<$c>;
+            }
+            export_stubs! {
+                execl => call_with_list!(exec::execv::<$c>);
+                execlp => call_with_list!(exec::execvp::<$c>);
+                execle => call_with_list!(exec::execle::<$c>);
+            }
         };
-        count.fetch_add(1, Relaxed);
-    }
+    };
 }
-
-/// Makes a new process known without waiting for its first event.
-pub fn announce_process() {
-    _ = with_context(Thread::current(), |_| ());
-}
+pub(crate) use export_recorder_hooks;

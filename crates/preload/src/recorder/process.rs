@@ -1,27 +1,23 @@
 //! The state of one process, which the kernel wipes in a forked child.
 //!
-//! So a child starts afresh, with no lock held and no lane of its parent's, even if its fork ran no handlers.
+//! So a child starts afresh, with no lock held and no thread buffer of its parent's, even if its fork ran no handlers.
 
-use core::ptr::NonNull;
+use core::ptr::{from_ref, null_mut};
 use core::sync::atomic::Ordering::{AcqRel, Relaxed};
-use core::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64};
 
-use heft_wire::Region;
-use heft_wire::record::{Kind, MAX_TEXT};
-
-use super::context::{Context, Contexts};
-use super::session;
+use super::session::session;
 use super::sole_writer::SoleWriter;
 use crate::block_table::BlockTable;
 use crate::lock::Lock;
+use crate::sys;
 use crate::unwinding::CodeMap;
-use crate::{IS_ATTACHED, loader, next, sys};
 
 /// In stamps: one to three milliseconds. A fork that ends sooner has little in RAM that its parent has not.
 const BRIEF_FORK: u64 = 1 << 20;
 /// After this many processes, any that ends within 16 to 50 milliseconds counts as brief too.
 const CROWD: u32 = 100;
-const BRIEF_IN_CROWD: u64 = 1 << 24;
+pub(super) const BRIEF_IN_CROWD: u64 = 1 << 24;
 
 /// Valid as all zeroes.
 #[repr(C)]
@@ -37,28 +33,34 @@ pub struct Process {
     pub(super) sampled_blocks: [Lock<BlockTable<()>>; 16],
     /// Its epoch is 0 until the process has been announced.
     pub(super) code: CodeMap,
-    pub(super) contexts: Contexts,
 }
 
 // These survive a fork.
 static LAST_KEY: AtomicU32 = AtomicU32::new(0);
 static IS_IN_OTHER_NAMESPACE: AtomicBool = AtomicBool::new(false);
 
-impl Process {
-    pub(super) fn map() -> Option<&'static Self> {
-        // SAFETY: the memory is heft's own, and zeroes are valid, now and after a fork.
-        sys::map_wiped_on_fork(size_of::<Self>()).map(|memory| unsafe { memory.cast().as_ref() })
-    }
+static PROCESS: AtomicPtr<Process> = AtomicPtr::new(null_mut());
 
-    /// # Safety
-    /// Neither this nor any of its contexts may be used again.
-    pub(super) unsafe fn unmap(process: NonNull<Self>) {
+/// Only for callers that have seen that heft is recording.
+#[inline(always)]
+pub fn process() -> &'static Process {
+    // SAFETY: it is installed before the mode is set, and stays while heft is recording. Unlike an atomic load, a plain
+    // one can serve several uses.
+    unsafe { &*PROCESS.as_ptr().read() }
+}
+
+/// # Safety
+/// heft must not be recording.
+pub unsafe fn install(process: &'static Process) {
+    PROCESS.store(from_ref(process).cast_mut(), Relaxed);
+}
+
+impl Process {
+    /// Gives back the memory that it points to, once a recording is over.
+    pub(super) fn release(&self) {
         LAST_KEY.store(0, Relaxed);
-        // SAFETY: the caller vouches that this is the last use.
-        unsafe {
-            process.as_ref().sampled_blocks.iter().for_each(|shard| shard.with(|blocks| *blocks = BlockTable::new()));
-            process.as_ref().contexts.unmap();
-            sys::unmap(process.cast(), size_of::<Self>());
+        for shard in &self.sampled_blocks {
+            shard.with(|blocks| *blocks = BlockTable::new());
         }
     }
 
@@ -91,7 +93,7 @@ impl Process {
         !IS_IN_OTHER_NAMESPACE.load(Relaxed)
     }
 
-    /// Returns the parent's key, or 0 after an exec, to the one thread that must then call [`Self::announce`] and
+    /// Returns the parent's key, or 0 after an exec, to the one thread that must then announce the process and
     /// begin an epoch. Other threads wait for that, and get `None`.
     pub(super) fn identify(&self) -> Option<u32> {
         if self.code.epoch() != 0 {
@@ -119,42 +121,4 @@ impl Process {
         self.is_fork.store(parent != 0, Relaxed);
         Some(parent)
     }
-
-    pub(super) fn announce(&self, parent: u32, context: &mut Context) {
-        // A running program may have done anything to its arguments, and must not be held up.
-        let is_starting = parent == 0 && !IS_ATTACHED;
-        let arguments = if is_starting { argument_bytes() } else { &[] };
-        context.writer.write_with_text(Kind::ProcessStart, &[parent.into()], &[arguments]);
-        let (header, mut may_run_on) = (session().region.header, self.is_in_crowd() && is_recorder_keeping_up());
-        for object in next::first_objects().filter_map(|map| map.object()) {
-            may_run_on = may_run_on
-                && header.held_libraries.contains(object.path().to_bytes(), object.build_id().unwrap_or_default());
-            context.writer.describe(&object);
-            self.code.add(&object);
-        }
-        // A forked child runs the same files as its parent, which the recorder already holds.
-        if is_starting && !may_run_on {
-            context.writer.wait_for_recorder();
-        }
-    }
-}
-
-/// Processes wait for one that does not, which keeps them from using up the lanes and the buffers of faults.
-fn is_recorder_keeping_up() -> bool {
-    let Region { header, lanes, .. } = session().region;
-    let lag = session().now().wrapping_sub(header.read_up_to.load(Relaxed));
-    lag < BRIEF_IN_CROWD && (header.lanes_used.load(Relaxed) as usize) < lanes.len() / 2
-}
-
-/// The arguments, which the kernel lays end to end.
-fn argument_bytes() -> &'static [u8] {
-    let mut arguments = loader::initial_arguments().iter().map(|argument| argument.to_bytes_with_nul().as_ptr_range());
-    let Some(mut all) = arguments.next() else { return &[] };
-    for argument in arguments {
-        if argument.start == all.end {
-            all.end = argument.end;
-        }
-    }
-    // SAFETY: the range is made of whole arguments with no gap between them.
-    unsafe { core::slice::from_raw_parts(all.start, all.end.offset_from_unsigned(all.start).min(MAX_TEXT)) }
 }

@@ -9,15 +9,13 @@ use core::sync::atomic::Ordering::Release;
 use heft_wire::attach::MAX_VARIABLE;
 use heft_wire::{Address, Region, Settings, VARIABLE};
 
-use super::process::Process;
+use crate::loader;
 use crate::sys::{self, Descriptor};
-use crate::{loader, next};
 
 /// What never changes once the recorder has been found. A forked child inherits it.
 pub struct Session {
     pub region: Region<'static>,
     pub settings: Settings,
-    pub process: &'static Process,
     /// Where this library was loaded from.
     pub library: &'static CStr,
     /// A copy, since programs that set their title overwrite the environment.
@@ -37,54 +35,30 @@ static SESSION: Shared = Shared(UnsafeCell::new(MaybeUninit::uninit()));
 /// Only for callers that have seen that heft is recording.
 #[inline(always)]
 pub fn session() -> &'static Session {
-    // SAFETY: `open` has succeeded by then.
+    // SAFETY: it has been installed by then.
     unsafe { (*SESSION.0.get()).assume_init_ref() }
 }
 
-/// Runs once, at start-up. Without a recorder to be found it returns `None`, and says nothing.
-pub fn connect() -> Option<&'static Session> {
+/// # Safety
+/// No thread may be using the last session, or use this one before the mode has been set.
+pub unsafe fn install(session: Session) {
+    // SAFETY: the caller vouches that nothing reads it meanwhile.
+    unsafe { (*SESSION.0.get()).write(session) };
+}
+
+/// The entry that leads to the recorder, as `NAME=VALUE` and a zero.
+pub fn variable_from_environment() -> Option<[u8; MAX_VARIABLE]> {
     let value = loader::initial_environment().variable(VARIABLE)?;
     let mut variable = [0; MAX_VARIABLE];
     let (name, rest) = variable.split_at_mut(VARIABLE.len());
     name.copy_from_slice(VARIABLE.as_bytes());
     rest[0] = b'=';
     rest.get_mut(1..value.len() + 2)?[..value.len()].copy_from_slice(value);
-
-    let (first_pid, memory) = reach(&variable)?;
-    open(&memory, first_pid, variable)
-}
-
-/// Maps the region. heft must not be recording.
-pub fn open(memory: &Descriptor, first_pid: u32, variable: [u8; MAX_VARIABLE]) -> Option<&'static Session> {
-    // SAFETY: the loader's name for a library lasts as long as the library.
-    let library = unsafe { CStr::from_ptr(next::heft()?.object()?.name) };
-    let mapping @ (base, bytes) = memory.map()?;
-    // SAFETY: the mapping is heft's own and lasts as long as the session, which no other thread reads yet.
-    unsafe {
-        sys::advise(base, bytes, libc::MADV_DONTDUMP);
-        let region = Region::new(base.as_ptr(), bytes).filter(|region| !region.header.is_closed());
-        let Some((region, process)) = region.and_then(|region| Some((region, Process::map()?))) else {
-            sys::unmap(base, bytes);
-            return None;
-        };
-        let settings = region.header.settings();
-        Some((*SESSION.0.get()).write(Session { region, settings, process, library, variable, first_pid, mapping }))
-    }
-}
-
-/// # Safety
-/// The session must be open, and nothing but its settings may be used again.
-pub unsafe fn close() {
-    let (base, bytes) = session().mapping;
-    // SAFETY: the caller vouches for that.
-    unsafe {
-        Process::unmap(session().process.into());
-        sys::unmap(base, bytes);
-    }
+    Some(variable)
 }
 
 /// The pid by which the recorder knows this process, and the region's descriptor.
-fn reach(variable: &[u8; MAX_VARIABLE]) -> Option<(u32, Descriptor)> {
+pub fn reach(variable: &[u8; MAX_VARIABLE]) -> Option<(u32, Descriptor)> {
     let entry = CStr::from_bytes_until_nul(variable).ok()?.to_bytes_with_nul();
     let address = Address::parse(entry.get(VARIABLE.len() + 1..entry.len() - 1)?)?;
     let path = CStr::from_bytes_with_nul(&entry[entry.len() - 1 - address.path.len()..]).ok()?;
@@ -104,6 +78,29 @@ fn reach_by_path(name: &[u8], path: &CStr) -> Option<(u32, Descriptor)> {
 }
 
 impl Session {
+    /// `None` if the region cannot be mapped, or its recorder has gone.
+    pub fn map(memory: &Descriptor, first_pid: u32, variable: [u8; MAX_VARIABLE]) -> Option<Self> {
+        // SAFETY: the loader's name for a library lasts as long as the library.
+        let library = unsafe { CStr::from_ptr(loader::heft()?.object()?.name) };
+        let mapping @ (base, bytes) = memory.map()?;
+        // SAFETY: the mapping is heft's own, and lasts as long as the session.
+        unsafe {
+            sys::advise(base, bytes, libc::MADV_DONTDUMP);
+            let Some(region) = Region::new(base.as_ptr(), bytes).filter(|region| !region.header.is_closed()) else {
+                sys::unmap(base, bytes);
+                return None;
+            };
+            Some(Self { region, settings: region.header.settings(), library, variable, first_pid, mapping })
+        }
+    }
+
+    /// # Safety
+    /// Nothing but the settings may be used again.
+    pub unsafe fn unmap(&self) {
+        // SAFETY: the caller vouches for that.
+        unsafe { sys::unmap(self.mapping.0, self.mapping.1) };
+    }
+
     /// The environment entry that leads to the recorder.
     pub fn variable(&self) -> &CStr {
         CStr::from_bytes_until_nul(&self.variable).unwrap_or_default()

@@ -7,9 +7,10 @@ use heft_unwind::Walked;
 use heft_wire::record::{Kind, LINK_WORDS, MAX_FRAMES, MAX_TEXT, StackChange, head, text_words};
 use heft_wire::{CHUNK_WORDS, Lane, LaneState};
 
-use super::session;
+use super::process::process;
+use super::session::session;
 use crate::loader::Object;
-use crate::{arch, startup, sys};
+use crate::{arch, mode, sys};
 
 const MAX_BUILD_ID: usize = 64;
 /// A claim to be the sole writer costs every other busy thread a cache miss.
@@ -36,8 +37,8 @@ impl Writer {
         let chunk = session().region.take_chunk().or_else(|| wait_for_chunk(&session().region.header.starved))?;
         let mut writer = Self { lane, room: &[], cursor: 0, questions: 0, chunks_filled: 0, fed_at: None };
         writer.enter(chunk);
-        lane.process.store(session().process.key(), Relaxed);
-        lane.pid.store(session().process.pid(), Relaxed);
+        lane.process.store(process().key(), Relaxed);
+        lane.pid.store(process().pid(), Relaxed);
         lane.first_chunk.store(chunk, Relaxed);
         lane.cursor.store(writer.cursor, Relaxed);
         lane.answers.store(0, Relaxed);
@@ -59,7 +60,7 @@ impl Writer {
 
     #[inline(always)]
     fn stamp(&self) -> u64 {
-        session().process.sole_writer.stamp(self.identity(), session().settings.clock)
+        process().sole_writer.stamp(self.identity(), session().settings.clock)
     }
 
     /// Room for one record, which counts once it is published.
@@ -96,13 +97,13 @@ impl Writer {
         });
         let (Some(chunk), [link, target, ..], false) = (chunk, self.room, region.header.is_closed()) else {
             self.room = &[];
-            return startup::stop();
+            return mode::stop();
         };
         link.store(head(Kind::NextChunk, 0), Relaxed);
         target.store(chunk.into(), Relaxed);
         self.enter(chunk);
         if self.chunks_filled.is_multiple_of(CHUNKS_BETWEEN_CLAIMS) {
-            session().process.sole_writer.claim(self.identity(), session().settings.clock);
+            process().sole_writer.claim(self.identity(), session().settings.clock);
         }
         self.chunks_filled = self.chunks_filled.wrapping_add(1);
         if let Some(start) = waiting_since {
@@ -114,7 +115,9 @@ impl Writer {
     pub fn write<const N: usize>(&mut self, kind: Kind, fields: [u64; N]) {
         if let Some([first, rest @ ..]) = self.reserve(1 + N) {
             first.store(head(kind, self.stamp()), Relaxed);
-            rest.iter().zip(fields).for_each(|(word, field)| word.store(field, Relaxed));
+            for (word, field) in rest.iter().zip(fields) {
+                word.store(field, Relaxed);
+            }
             self.publish();
         }
     }
@@ -158,7 +161,9 @@ impl Writer {
                 StackChange { kept: kept as u32, added: added.len() as u16, truncated: walk.truncated }.pack(),
                 Relaxed,
             );
-            rest.iter().zip(added).for_each(|(word, frame)| word.store(frame.return_address(), Relaxed));
+            for (word, frame) in rest.iter().zip(added) {
+                word.store(frame.return_address(), Relaxed);
+            }
             kept += added.len();
             if kept == walk.frames.len() {
                 return;
@@ -175,7 +180,7 @@ impl Writer {
         session().wake_recorder();
         while self.lane.answers.load(Acquire) == answered {
             if session().region.header.is_closed() {
-                return startup::stop();
+                return mode::stop();
             }
             sys::futex_wait(&self.lane.answers, answered);
         }
@@ -196,6 +201,6 @@ fn wait_for_chunk(starved: &AtomicU32) -> Option<u32> {
         }
         sys::futex_wait(starved, 1);
     }
-    startup::stop();
+    mode::stop();
     None
 }

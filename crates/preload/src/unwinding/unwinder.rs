@@ -8,7 +8,7 @@ use super::code_map::{CodeMap, LiveCode};
 use super::stack::LiveStack;
 use crate::arch::{self, CallSite};
 use crate::loader::{self, Object};
-use crate::sys;
+use crate::{sys, thread};
 
 /// Only a busy thread is worth the memory for its recent stacks.
 const WALKS_BEFORE_REMEMBERING: u64 = 1024;
@@ -40,12 +40,14 @@ impl Unwinder {
     pub fn adopt(&mut self) {
         self.forget();
         self.stack =
-            LiveStack::new(if loader::is_main_thread() { loader::main_stack_top() } else { arch::thread_pointer() });
+            LiveStack::new(if thread::is_main_thread() { loader::main_stack_top() } else { arch::thread_pointer() });
     }
 
     pub fn forget(&mut self) {
         self.walker.forget();
-        self.recent.iter_mut().for_each(|recent| recent.forget());
+        if let Some(recent) = &mut self.recent {
+            recent.forget();
+        }
     }
 
     /// The number that an earlier walk gave the stack at `site`.

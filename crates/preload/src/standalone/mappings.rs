@@ -3,8 +3,8 @@
 use super::stacks::Tally;
 use super::walkers;
 use crate::arch::CallSite;
+use crate::backend::Mapping;
 use crate::buffer::Buffer;
-use crate::events::Mapping;
 use crate::lock::Lock;
 use crate::thread::Thread;
 
@@ -27,7 +27,7 @@ pub fn change(change: Mapping, site: &CallSite) {
             Mapping::Map(new) => (new, true),
             Mapping::Unmap(old) => (old, false),
             Mapping::RemapEnd { old, new, old_stays } => {
-                // A range that is not in the books is a file's, or older than the profile.
+                // A range that is not listed is a file's, or older than the profile.
                 let is_counted = first_within(ranges, old).is_some();
                 if !old_stays {
                     unmap(ranges, old);

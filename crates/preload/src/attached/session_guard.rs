@@ -3,8 +3,10 @@
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use core::sync::atomic::{AtomicPtr, AtomicU32, fence};
 
-use crate::thread::Thread;
-use crate::{arch, recorder, startup, sys};
+use super::thread_state::{self, ThreadState};
+use crate::mode::{self, Mode};
+use crate::thread::{LibraryState, Thread};
+use crate::{arch, recorder, sys};
 
 /// Threads mostly have a count, and so a cache line, to themselves.
 const STRIPES: usize = 64;
@@ -28,38 +30,38 @@ fn counts() -> &'static [Count; STRIPES] {
     unsafe { &*COUNTS.load(Acquire) }
 }
 
-/// To be asked after the recording has stopped, when no visit can begin.
-pub(super) fn are_all_over() -> bool {
+/// To be asked after the recording has stopped, when no new guard can be made.
+pub(super) fn are_all_dropped() -> bool {
     fence(SeqCst);
     counts().iter().all(|count| count.0.load(Acquire) == 0)
 }
 
 /// While it lasts, the session stays mapped.
-pub struct Visit(&'static Count);
+pub struct SessionGuard(&'static Count);
 
-impl Visit {
+impl SessionGuard {
     /// `None` once the recorder has gone.
     #[inline(always)]
-    pub fn begin(thread: &Thread) -> Option<Self> {
+    pub fn new(thread: &Thread) -> Option<Self> {
         let tid = arch::cached_tid();
-        let visit = Self(&counts()[tid as usize % STRIPES]);
-        visit.0.0.fetch_add(1, SeqCst);
-        if !startup::is_recording() {
+        let guard = Self(&counts()[tid as usize % STRIPES]);
+        guard.0.0.fetch_add(1, SeqCst);
+        if mode::get_or(|| Mode::Off) == Mode::Off {
             return None;
         } else if recorder::session().region.header.is_closed() {
-            startup::stop();
+            mode::stop();
             return None;
         }
-        super::bring_up_to_date(thread);
+        thread_state::bring_up_to_date(thread);
         // glibc hands an ended thread's control block to a new one without clearing it.
-        if thread.serial.replace(tid) != tid {
+        if ThreadState::of(thread).tid.replace(tid) != tid {
             thread.context.set(None);
         }
-        Some(visit)
+        Some(guard)
     }
 }
 
-impl Drop for Visit {
+impl Drop for SessionGuard {
     #[inline(always)]
     fn drop(&mut self) {
         self.0.0.fetch_sub(1, Release);

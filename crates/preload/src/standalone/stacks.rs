@@ -56,7 +56,9 @@ impl Arena {
         self.next += bytes;
         // SAFETY: the room is fresh and is never unmapped, and every value is written.
         unsafe {
-            values.take(count).enumerate().for_each(|(index, value)| first.add(index).write(value));
+            for (index, value) in values.take(count).enumerate() {
+                first.add(index).write(value);
+            }
             Some(core::slice::from_raw_parts(first, count))
         }
     }
@@ -89,7 +91,9 @@ pub fn intern(frames: &[Frame]) -> Option<&'static Stack> {
                 let stack =
                     Stack { hash, addresses, next_in_chain: follow(head), older: follow(&NEWEST), newest_tally };
                 let stack = arena.keep([stack].into_iter())?.first()?;
-                [head, &NEWEST].into_iter().for_each(|link| link.store(ptr::from_ref(stack).cast_mut(), Release));
+                for link in [&NEWEST, head] {
+                    link.store(ptr::from_ref(stack).cast_mut(), Release);
+                }
                 Some(stack)
             })
         })
@@ -122,12 +126,16 @@ impl Stack {
 impl Tally {
     #[inline(always)]
     pub fn count_allocated(&self, amount: Pair) {
-        self.allocated.iter().zip(amount).for_each(|(sum, part)| _ = sum.fetch_add(part, Relaxed));
+        for (sum, part) in self.allocated.iter().zip(amount) {
+            sum.fetch_add(part, Relaxed);
+        }
     }
 
     #[inline(always)]
     pub fn count_freed(&self, amount: Pair) {
-        self.freed.iter().zip(amount).for_each(|(sum, part)| _ = sum.fetch_add(part, Release));
+        for (sum, part) in self.freed.iter().zip(amount) {
+            sum.fetch_add(part, Release);
+        }
     }
 
     /// What is live, and what was ever allocated. Frees are read first, so that none is seen without its allocation.
@@ -138,6 +146,8 @@ impl Tally {
     }
 
     pub fn clear(&self) {
-        self.allocated.iter().chain(&self.freed).for_each(|sum| sum.store(0, Relaxed));
+        for sum in self.allocated.iter().chain(&self.freed) {
+            sum.store(0, Relaxed);
+        }
     }
 }

@@ -3,7 +3,7 @@
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicU16, AtomicU64};
 
-use super::jemalloc;
+use super::sampling;
 use super::stacks::{self, Pair, Tally};
 use crate::block_table::{BlockTable, shard_of};
 use crate::lock::{Holdable, Lock};
@@ -12,7 +12,7 @@ use crate::watch_filter;
 const SHARDS: usize = 64;
 
 static TABLES: [Lock<BlockTable<Block>>; SHARDS] = [const { Lock::new(BlockTable::new()) }; SHARDS];
-/// Counts the times that the books were cleared.
+/// Counts the times that the tables were cleared.
 static GENERATION: AtomicU16 = AtomicU16::new(0);
 /// Whether blocks are samples, and so must be in the watch filter.
 static IS_SAMPLING: AtomicBool = AtomicBool::new(false);
@@ -22,13 +22,13 @@ static FREED_BYTES: AtomicU64 = AtomicU64::new(0);
 #[derive(Clone, Copy)]
 pub struct Block {
     tally: Option<&'static Tally>,
-    /// Above the generation in which it was allocated.
+    /// The size in the high 48 bits, and in the low 16 the generation in which it was allocated.
     size: u64,
 }
 
 impl Block {
     fn amount(self) -> Pair {
-        if jemalloc::is_profiling() { jemalloc::weigh(self.size >> 16) } else { [1, self.size >> 16] }
+        if sampling::is_jemalloc_style() { sampling::weigh(self.size >> 16) } else { [1, self.size >> 16] }
     }
 
     fn is_current(self) -> bool {
@@ -40,7 +40,7 @@ pub fn locks() -> impl Iterator<Item = &'static dyn Holdable> {
     TABLES.iter().map(|table| table as &dyn Holdable)
 }
 
-/// The bytes allocated and freed since the books were cleared. For samples they are estimates.
+/// The bytes allocated and freed since the tables were cleared. For samples they are estimates.
 #[inline(always)]
 pub fn totals() -> (u64, u64) {
     let freed = FREED_BYTES.load(Relaxed);
@@ -50,11 +50,11 @@ pub fn totals() -> (u64, u64) {
 fn insert(table: &mut BlockTable<Block>, address: usize, block: Block) {
     match table.insert(address, block) {
         // Its release was not seen.
-        Ok(Some(stale)) => retire(stale),
+        Ok(Some(stale)) => count_as_freed(stale),
         Ok(None) if IS_SAMPLING.load(Relaxed) => watch_filter::add(address),
         Ok(None) => {}
         // With no room to note it, it must not seem to leak.
-        Err(_) => retire(block),
+        Err(_) => count_as_freed(block),
     }
 }
 
@@ -82,7 +82,7 @@ pub fn put_back(address: usize, block: Block) {
     TABLES[shard_of(address, SHARDS)].with(|table| block.is_current().then(|| insert(table, address, block)));
 }
 
-pub fn retire(block: Block) {
+pub fn count_as_freed(block: Block) {
     if let Some(tally) = block.tally.filter(|_| block.is_current()) {
         let amount = block.amount();
         tally.count_freed(amount);
@@ -96,15 +96,20 @@ pub fn clear(is_sampling: bool, meanwhile: impl FnOnce()) {
         let [first, rest @ ..] = tables else { return work() };
         first.with(|table| {
             let old = core::mem::replace(table, BlockTable::new());
-            old.iter().filter(|_| IS_SAMPLING.load(Relaxed)).for_each(|(address, _)| watch_filter::remove(address));
+            for (address, _) in old.iter().filter(|_| IS_SAMPLING.load(Relaxed)) {
+                watch_filter::remove(address);
+            }
             holding(rest, work);
         });
     }
     holding(&TABLES, || {
         GENERATION.fetch_add(1, Relaxed);
         IS_SAMPLING.store(is_sampling, Relaxed);
-        [&ALLOCATED_BYTES, &FREED_BYTES].into_iter().for_each(|total| total.store(0, Relaxed));
-        stacks::all().flat_map(|stack| stack.tallies()).for_each(Tally::clear);
+        ALLOCATED_BYTES.store(0, Relaxed);
+        FREED_BYTES.store(0, Relaxed);
+        for tally in stacks::all().flat_map(|stack| stack.tallies()) {
+            tally.clear();
+        }
         meanwhile();
     });
 }

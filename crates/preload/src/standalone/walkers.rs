@@ -5,13 +5,15 @@ use core::sync::atomic::{AtomicPtr, Ordering::AcqRel};
 
 use heft_unwind::{RecentStacks, Walked};
 
+use super::sampling;
 use super::stacks::{self, Stack};
-use super::{jemalloc, thread_number};
+use super::threads::thread_number;
 use crate::arch::CallSite;
+use crate::hooks::cpp;
 use crate::lock::{Holdable, Lock};
 use crate::thread::Thread;
 use crate::unwinding::{CodeMap, Unloading, Unwinder};
-use crate::{next, sys};
+use crate::{loader, next, sys};
 
 const WALKERS: usize = 64;
 /// A walk that reaches the root can be reused by the next, so it goes deeper than a dump keeps.
@@ -74,6 +76,13 @@ pub fn stack_at(thread: &Thread, site: &CallSite) -> Option<&'static Stack> {
         .unwrap_or_else(|| POOL[own].with(walk))
 }
 
+/// Whether a return address is in some `operator new`, or in the hook that called it.
+fn is_operator_new(address: u64) -> bool {
+    loader::is_hefts_code(address)
+        || next::is_allocators_code(address)
+        || cpp::NEW_SLOTS.iter().any(|form| form.is_returned_to_by(address))
+}
+
 impl Walker {
     fn stack_at(&mut self, site: &CallSite, code: &CodeMap, thread: u32) -> Option<&'static Stack> {
         let this_use = Some((thread, code.epoch()));
@@ -84,12 +93,15 @@ impl Walker {
             return self.remembered[usize::from(number)];
         }
         let finish = |remembered: &mut &mut [_; RecentStacks::CAPACITY], walk: &Walked<'_>, number: Option<u8>| {
-            let own =
-                walk.frames.iter().rev().take_while(|frame| next::is_operator_new(frame.return_address())).count();
-            let (end, depth) =
-                (walk.frames.len() - own, if jemalloc::is_profiling() { JEMALLOC_DEPTH } else { GPERFTOOLS_DEPTH });
+            let own = walk.frames.iter().rev().take_while(|frame| is_operator_new(frame.return_address())).count();
+            let (end, depth) = (
+                walk.frames.len() - own,
+                if sampling::is_jemalloc_style() { JEMALLOC_DEPTH } else { GPERFTOOLS_DEPTH },
+            );
             let stack = stacks::intern(&walk.frames[end.saturating_sub(depth)..end]);
-            number.into_iter().for_each(|number| remembered[usize::from(number)] = stack);
+            if let Some(number) = number {
+                remembered[usize::from(number)] = stack;
+            }
             stack
         };
         self.unwinder.walk((site, WALK_DEPTH, true), code, &mut self.remembered, |_, _| (), finish)

@@ -1,17 +1,15 @@
-//! jemalloc's `mallctl`, as far as profiling goes. Only the stand-alone library exports it.
+//! jemalloc's `mallctl`, as far as profiling goes.
 
 use core::ffi::{CStr, c_char, c_int, c_void};
-use core::ptr::{from_mut, null_mut};
-use core::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Relaxed};
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use libc::{EFAULT, EINVAL, ENOENT, EPERM};
 
-use crate::dumps::jemalloc;
-use crate::next::{self, next_functions};
-use crate::startup;
+use super::jemalloc::{self, Mallctl};
+use super::sampling;
+use crate::backend::Backend;
+use crate::next::next_functions;
 use crate::thread::Thread;
-
-type Mallctl = unsafe extern "C" fn(*const c_char, *mut c_void, *mut usize, *mut c_void, usize) -> c_int;
 
 next_functions! {
     MALLCTL = c"mallctl": Mallctl;
@@ -19,23 +17,6 @@ next_functions! {
 
 /// Programs parse this, so it reads as the release of jemalloc whose behaviour heft follows.
 const VERSION: &CStr = c"5.3.0-0-gheft";
-
-/// Defining it makes the linker export a program's own.
-#[expect(non_upper_case_globals)]
-#[cfg_attr(standalone, unsafe(no_mangle))]
-pub static malloc_conf: AtomicPtr<c_char> = AtomicPtr::new(null_mut());
-
-/// Whether a real jemalloc, before or after this library, has its own profiler on.
-pub(crate) fn real_jemalloc_profiles() -> bool {
-    next::definitions_elsewhere(c"mallctl").any(|symbol| {
-        let (mut is_on, mut size) = (false, size_of::<bool>());
-        // SAFETY: the symbol is jemalloc's function, and the name is that of a bool.
-        unsafe {
-            let mallctl: Mallctl = core::mem::transmute(symbol.address());
-            mallctl(c"opt.prof".as_ptr(), from_mut(&mut is_on).cast(), &mut size, null_mut(), 0) == 0 && is_on
-        }
-    })
-}
 
 /// Where the program wants the old value, and where it has put a new one.
 struct Call {
@@ -93,7 +74,7 @@ impl Call {
 
     /// `change` is given the new value, if any, and returns the old. While profiling is off, every switch is off.
     fn switch(&self, change: impl FnOnce(Option<bool>) -> bool) -> Result<(), c_int> {
-        match (self.take_bool()?, jemalloc::is_profiling()) {
+        match (self.take_bool()?, sampling::is_jemalloc_style()) {
             (new, true) => self.give(change(new)),
             (Some(true), false) => Err(ENOENT),
             (_, false) => self.give(false),
@@ -116,9 +97,9 @@ impl Call {
                 self.shared_switch(&jemalloc::THREADS_START_ACTIVE)
             }
             b"thread.prof.active" => self.switch(|new| jemalloc::thread_switch(Thread::current(), new)),
-            b"prof.lg_sample" => self.read_only(jemalloc::lg_sample() as usize),
+            b"prof.lg_sample" => self.read_only(sampling::lg_sample() as usize),
             b"prof.interval" => self.read_only(jemalloc::interval()),
-            b"prof.dump" | b"prof.prefix" | b"prof.reset" | b"thread.prof.name" if !jemalloc::is_profiling() => {
+            b"prof.dump" | b"prof.prefix" | b"prof.reset" | b"thread.prof.name" if !sampling::is_jemalloc_style() => {
                 Err(ENOENT)
             }
             b"prof.dump" => {
@@ -129,7 +110,7 @@ impl Call {
                 .and_then(|()| self.take_text())
                 .map(|text| jemalloc::set_prefix(text.unwrap_or_default())),
             b"prof.reset" => self.write_only().and_then(|()| self.take::<usize>()).map(|new| {
-                jemalloc::reset(new.map_or_else(jemalloc::lg_sample, |lg| lg.min(63) as u32));
+                jemalloc::reset(new.map_or_else(sampling::lg_sample, |lg| lg.min(63) as u32));
             }),
             b"thread.prof.name" => self.thread_name(),
             _ => self.option(name.strip_prefix(b"opt.")?)?,
@@ -158,20 +139,19 @@ impl Call {
     }
 }
 
-#[cfg_attr(standalone, unsafe(no_mangle))]
-pub unsafe extern "C" fn mallctl(
+pub unsafe fn mallctl<B: Backend>(
     name: *const c_char,
     old: *mut c_void,
     old_size: *mut usize,
     new: *mut c_void,
     new_size: usize,
 ) -> c_int {
-    startup::mode();
+    B::mode();
     let (call, real) = (Call { old, old_size, new, new_size }, MALLCTL.find());
     // SAFETY: the program vouches for the name.
     let text = if name.is_null() { b"" } else { unsafe { CStr::from_ptr(name) }.to_bytes() };
     let own = match real {
-        Some(_) if !jemalloc::is_profiling() => None,
+        Some(_) if !sampling::is_jemalloc_style() => None,
         None if text == b"version" => Some(call.read_only(VERSION.as_ptr())),
         _ => call.answer(text),
     };

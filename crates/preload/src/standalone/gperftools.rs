@@ -2,22 +2,24 @@
 
 use core::cmp::Reverse;
 use core::ffi::c_int;
-use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicU64};
 
+use super::environment::{set_variable, variable};
 use super::files::{self, Text, formatted, say, text_of};
 use super::stacks::{self, Pair, Stack};
-use super::{books, guarded, jemalloc, mappings, variable, walkers};
+use super::threads::{guarded, run_outside_heft};
+use super::{live_blocks, mappings, sampling, walkers};
 use crate::arch::CallSite;
 use crate::buffer::Buffer;
 use crate::lock::Lock;
-use crate::startup::{self, Mode};
+use crate::mode::{self, Mode};
 use crate::thread::Thread;
-use crate::{next, sys};
+use crate::{loader, sys};
 
 /// Tells programs that this one starts that the plain prefix is taken. gperftools sets the top bit of the prefix's first
 /// byte instead, which makes programs that check their environment for UTF-8 fail.
-const TAKEN: &core::ffi::CStr = c"HEFT_HEAPPROFILE_TAKEN";
+const TAKEN: &str = "HEFT_HEAPPROFILE_TAKEN";
 const HEAP_OWNER: u32 = 0;
 
 // The triggers of a dump, as indices. The last counts nanoseconds, and the others bytes.
@@ -36,7 +38,6 @@ pub static FILES: Lock<Files> = Lock::new(Files {
 });
 static IS_RUNNING: AtomicBool = AtomicBool::new(false);
 static STANDS_ASIDE: AtomicBool = AtomicBool::new(false);
-static IS_SIGNALLED: AtomicBool = AtomicBool::new(false);
 static IS_QUIET: AtomicBool = AtomicBool::new(false);
 static RECORDS_HEAP: AtomicBool = AtomicBool::new(true);
 static RECORDS_MAPPINGS: AtomicBool = AtomicBool::new(false);
@@ -111,16 +112,18 @@ fn switch(name: &str, default: bool) -> bool {
 /// `None` if `HEAPPROFILE` is not set.
 pub(super) fn start_from_environment() -> Option<Mode> {
     let given = variable("HEAPPROFILE").filter(|prefix| !prefix.is_empty())?;
-    if next::is_defined_elsewhere(c"HeapProfilerStart") {
+    if loader::is_defined_elsewhere(c"HeapProfilerStart") {
         STANDS_ASIDE.store(true, Relaxed);
         say(&[b"heft: tcmalloc is acting on HEAPPROFILE itself, so heft stands aside"]);
         return Some(Mode::Off);
     }
     let mut prefix = text_of(&[given]);
     let is_marked = given[0] >= 0x80 && core::str::from_utf8(given).is_err();
-    let is_child = is_marked || TAKEN.to_str().ok().and_then(variable) == Some(given);
+    let is_child = is_marked || variable(TAKEN) == Some(given);
     if is_child {
-        prefix.iter_mut().take(is_marked.into()).for_each(|first| *first &= 0x7f);
+        if let Some(first) = prefix.first_mut().filter(|_| is_marked) {
+            *first &= 0x7f;
+        }
         write!(prefix, "_{}", sys::pid());
     } else if switch("HEAP_PROFILE_CLEANUP", true) {
         files::remove_series(&prefix);
@@ -133,15 +136,14 @@ pub(super) fn start_from_environment() -> Option<Mode> {
 /// The environment cannot be changed until libc has started.
 pub(super) fn on_load() {
     if let Some(prefix) = variable("HEAPPROFILE").filter(|_| is_running()) {
-        // SAFETY: the prefix lies in an environment entry, so a zero follows it. No other thread is running yet.
-        guarded(Thread::current(), || unsafe { libc::setenv(TAKEN.as_ptr(), prefix.as_ptr().cast(), 1) });
+        // SAFETY: constructors run before any other thread.
+        unsafe { set_variable(TAKEN, prefix) };
     }
 }
 
 fn listen_for_signal() {
     extern "C" fn on_signal(_: c_int) {
-        IS_SIGNALLED.store(true, SeqCst);
-        attend_to_signal(Thread::current());
+        run_outside_heft(|| dump(b"signal"));
     }
     let Some(text) = variable("HEAPPROFILESIGNAL") else { return };
     let signal = c_int::try_from(number("HEAPPROFILESIGNAL", 0)).unwrap_or(0);
@@ -161,27 +163,13 @@ fn listen_for_signal() {
     }
 }
 
-/// A signal that interrupts heft is left for that thread to deal with when it has finished.
-#[inline(always)]
-pub(super) fn attend_to_signal(thread: &Thread) {
-    #[cold]
-    fn attend(thread: &Thread) {
-        if !thread.is_recording.get() && IS_SIGNALLED.swap(false, SeqCst) {
-            dump(b"signal");
-        }
-    }
-    if IS_SIGNALLED.load(Relaxed) {
-        attend(thread);
-    }
-}
-
 /// `HeapProfilerStart`.
 pub fn start(prefix: &[u8]) {
-    if jemalloc::is_profiling() {
+    if sampling::is_jemalloc_style() {
         return say(&[b"heft: MALLOC_CONF has turned profiling on, so HeapProfilerStart is ignored"]);
     }
     if guarded(Thread::current(), || begin(prefix, false)) == Some(true) {
-        startup::set(Mode::Exact);
+        mode::set(Mode::Exact);
     }
 }
 
@@ -217,7 +205,7 @@ fn begin(prefix: &[u8], keeps_old: bool) -> bool {
 
 fn clear() {
     mappings::RANGES.with(|ranges| *ranges = Buffer::new());
-    books::clear(false, || ());
+    live_blocks::clear(false, || ());
 }
 
 /// `HeapProfilerStop`, which writes no dump.
@@ -225,7 +213,7 @@ pub fn stop() {
     guarded(Thread::current(), || {
         FILES.with(|_| {
             if IS_RUNNING.swap(false, Relaxed) {
-                startup::set(Mode::Off);
+                mode::set(Mode::Off);
                 clear();
             }
         });
@@ -254,7 +242,7 @@ pub fn profile_text() -> *mut u8 {
 }
 
 pub(super) fn on_exit() {
-    let (allocated, freed) = books::totals();
+    let (allocated, freed) = live_blocks::totals();
     let (amount, unit) = match allocated - freed {
         bytes @ ..0x400 => (bytes, "bytes"),
         bytes @ ..0x10_0000 => (bytes >> 10, "kB"),
@@ -270,7 +258,7 @@ pub(super) fn allocated(thread: &Thread, address: usize, size: usize, site: &Cal
     if RECORDS_HEAP.load(Relaxed)
         && let Some(tally) = walkers::stack_at(thread, site).and_then(|stack| stack.lasting_tally(HEAP_OWNER))
     {
-        books::add(address, size, tally);
+        live_blocks::add(address, size, tally);
         dump_if_due();
     }
 }
@@ -289,7 +277,7 @@ fn due(allocated: u64, freed: u64) -> Option<usize> {
 pub(super) fn dump_if_due() {
     #[cold]
     fn dump_for_trigger(files: &mut Files) {
-        let (allocated, freed) = books::totals();
+        let (allocated, freed) = live_blocks::totals();
         let [allocated_mb, freed_mb, used_mb] = [allocated, freed, allocated - freed].map(|bytes| bytes >> 20);
         let reason = match due(allocated, freed) {
             Some(ALLOCATED) => {
@@ -310,7 +298,7 @@ pub(super) fn dump_if_due() {
         files.dump(&reason);
         files.rearm(allocated, freed);
     }
-    let (allocated, freed) = books::totals();
+    let (allocated, freed) = live_blocks::totals();
     if due(allocated, freed).is_some() {
         FILES.with(dump_for_trigger);
     }
@@ -364,10 +352,9 @@ fn profile() -> Text {
         for (tally, pairs) in stack.tallies().map(|tally| (tally, tally.read())).filter(|(_, pairs)| pairs[1][0] > 0) {
             let is_heap = tally.owner.load(Relaxed) == HEAP_OWNER;
             records.push((is_heap, pairs, stack));
-            sum.as_flattened_mut()
-                .iter_mut()
-                .zip(pairs.as_flattened())
-                .for_each(|(sum, part)| *sum += part * u64::from(is_heap));
+            for (sum, part) in sum.as_flattened_mut().iter_mut().zip(pairs.as_flattened()) {
+                *sum += part * u64::from(is_heap);
+            }
         }
     }
     records
@@ -378,7 +365,9 @@ fn profile() -> Text {
     text.extend(b" heapprofile\n");
     for &(_, pairs, stack) in records.iter() {
         write_pairs(&mut text, pairs);
-        stack.addresses.iter().for_each(|&address| files::write_address(&mut text, address, 8));
+        for &address in stack.addresses {
+            files::write_address(&mut text, address, 8);
+        }
         text.push(b'\n');
     }
     text.extend(b"\nMAPPED_LIBRARIES:\n");
@@ -386,9 +375,18 @@ fn profile() -> Text {
         let mut fields = line.splitn(6, |&byte| byte == b' ');
         let [range, rights, offset, _device, inode, path] = [(); 6].map(|()| fields.next().unwrap_or_default());
         let padding = &b"            "[inode.len().min(11)..];
-        [range, b" ", rights, b" ", offset, b" 00:00 ", inode, padding, path.trim_ascii_start(), b"\n"]
-            .iter()
-            .for_each(|part| text.extend(part));
+        text.extend_with(&[
+            range,
+            b" ",
+            rights,
+            b" ",
+            offset,
+            b" 00:00 ",
+            inode,
+            padding,
+            path.trim_ascii_start(),
+            b"\n",
+        ]);
     }
     text.depends_on(&records);
     text

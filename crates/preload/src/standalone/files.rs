@@ -9,7 +9,7 @@ pub type Text = Buffer<u8>;
 
 pub fn text_of(parts: &[&[u8]]) -> Text {
     let mut text = Text::new();
-    parts.iter().for_each(|part| text.extend(part));
+    text.extend_with(parts);
     text
 }
 
@@ -80,12 +80,12 @@ pub fn exists(path: &[u8]) -> bool {
 pub fn remove_series(prefix: &[u8]) {
     let (directory, stem) = prefix.split_at(prefix.iter().rposition(|&byte| byte == b'/').map_or(0, |slash| slash + 1));
     let listing = text_of(&[directory, b"."]).terminated().and_then(|path| Descriptor::open(path, libc::O_DIRECTORY));
-    listing.into_iter().for_each(|listing| {
+    if let Some(listing) = listing {
         listing.for_each_name(|name| {
             let number = name.strip_prefix(stem).and_then(|rest| rest.strip_prefix(b".")?.strip_suffix(b".heap"));
             if number.is_some_and(|number| number.len() >= 4 && number.iter().all(u8::is_ascii_digit)) {
                 text_of(&[directory, name]).terminated().map(sys::unlink);
             }
         });
-    });
+    }
 }

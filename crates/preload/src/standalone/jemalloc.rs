@@ -1,24 +1,25 @@
 //! Dumps as jemalloc writes them: sampled, by thread, in `heap_v2`.
 
-use core::ffi::{CStr, c_char};
+use core::ffi::{CStr, c_char, c_int, c_void};
+use core::ptr::{from_mut, null_mut};
 use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64};
 
+use super::environment::variable;
 use super::files::{self, Text, formatted, say, text_of};
 use super::malloc_conf::{Options, mentions};
+use super::sampling::{self, COUNT_PARTS, inverted, lg_sample};
 use super::stacks::{self, ARENA, Pair, Stack};
-use super::{books, guarded, thread_number, variable, walkers};
+use super::threads::{ThreadState, guarded, thread_number};
+use super::{live_blocks, walkers};
 use crate::arch::CallSite;
 use crate::block_table::BlockTable;
 use crate::buffer::Buffer;
 use crate::lock::Lock;
-use crate::sampler::chance_of_sample;
-use crate::startup::{self, Mode};
-use crate::thread::Thread;
-use crate::{hooks, next, sys};
+use crate::mode::{self, Mode};
+use crate::thread::{LibraryState, Thread};
+use crate::{loader, sys};
 
-/// Estimated counts are kept in eighths of a block.
-const COUNT_PARTS: f64 = 8.0;
 /// `prof_gdump` dumps when the live bytes pass their last peak by this much.
 const PEAK_STEP: u64 = 64 << 10;
 
@@ -29,14 +30,11 @@ pub static FILES: Lock<Files> = Lock::new(Files {
     of_kind: [0; 3],
     names: BlockTable::new(),
 });
-static IS_PROFILING: AtomicBool = AtomicBool::new(false);
-static LG_SAMPLE: AtomicU32 = AtomicU32::new(0);
 /// In bytes, or 0 for none.
 static INTERVAL: AtomicU64 = AtomicU64::new(0);
 static BYTES_SINCE_INTERVAL: AtomicU64 = AtomicU64::new(0);
 static PEAK: AtomicU64 = AtomicU64::new(0);
 static ACCUMULATES: AtomicBool = AtomicBool::new(false);
-static UNBIASES: AtomicBool = AtomicBool::new(true);
 static READS_THREAD_NAMES: AtomicBool = AtomicBool::new(false);
 pub static IS_ACTIVE: AtomicBool = AtomicBool::new(false);
 pub static DUMPS_AT_PEAKS: AtomicBool = AtomicBool::new(false);
@@ -60,19 +58,6 @@ pub enum Kind {
     Final,
 }
 
-#[inline(always)]
-pub fn is_profiling() -> bool {
-    IS_PROFILING.load(Relaxed)
-}
-
-pub fn lg_sample() -> u32 {
-    LG_SAMPLE.load(Relaxed)
-}
-
-pub fn sample_period() -> u64 {
-    1 << lg_sample()
-}
-
 pub fn interval() -> u64 {
     INTERVAL.load(Relaxed)
 }
@@ -87,19 +72,33 @@ fn keep(bytes: &[u8]) -> Option<&'static CStr> {
     CStr::from_bytes_until_nul(ARENA.with(|arena| arena.keep(terminated))?).ok()
 }
 
+pub type Mallctl = unsafe extern "C" fn(*const c_char, *mut c_void, *mut usize, *mut c_void, usize) -> c_int;
+
+/// Defining it makes the linker export a program's own.
+#[expect(non_upper_case_globals)]
+#[cfg_attr(shared_object, unsafe(no_mangle))]
+static malloc_conf: AtomicPtr<c_char> = AtomicPtr::new(null_mut());
+
+/// Whether a real jemalloc, before or after this library, has its own profiler on.
+fn real_jemalloc_profiles() -> bool {
+    loader::definitions_elsewhere(c"mallctl").any(|symbol| {
+        let (mut is_on, mut size) = (false, size_of::<bool>());
+        // SAFETY: the symbol is jemalloc's function, and the name is that of a bool.
+        unsafe {
+            let mallctl: Mallctl = core::mem::transmute(symbol.address());
+            mallctl(c"opt.prof".as_ptr(), from_mut(&mut is_on).cast(), &mut size, null_mut(), 0) == 0 && is_on
+        }
+    })
+}
+
 fn read_options() -> Options<'static> {
-    let symbol = next::first_objects().filter_map(|map| map.symbol(c"malloc_conf")).find_map(|symbol| {
+    let symbol = loader::first_objects().filter_map(|map| map.symbol(c"malloc_conf")).find_map(|symbol| {
         // SAFETY: by jemalloc's convention the symbol is a string, or null.
         unsafe { (*(symbol.address() as *const *const c_char)).as_ref().map(|text| CStr::from_ptr(text).to_bytes()) }
     });
     // This library's own definition must not hide a later one from a real jemalloc.
     if let Some(text) = symbol {
-        _ = hooks::mallctl::malloc_conf.compare_exchange(
-            core::ptr::null_mut(),
-            text.as_ptr().cast_mut().cast(),
-            Relaxed,
-            Relaxed,
-        );
+        _ = malloc_conf.compare_exchange(null_mut(), text.as_ptr().cast_mut().cast(), Relaxed, Relaxed);
     }
     let mut link = [0; 1024];
     let sources = [symbol, sys::read_link(c"/etc/malloc.conf", &mut link), variable("MALLOC_CONF")];
@@ -118,7 +117,7 @@ fn read_options() -> Options<'static> {
 
 pub(super) fn start_from_environment() -> Mode {
     let mut options = read_options();
-    if options.prof && hooks::mallctl::real_jemalloc_profiles() {
+    if options.prof && real_jemalloc_profiles() {
         say(&[b"heft: jemalloc is profiling by itself, so heft stands aside"]);
         return Mode::Off;
     }
@@ -132,12 +131,12 @@ pub(super) fn start_from_environment() -> Mode {
     INTERVAL.store(u32::try_from(options.lg_interval).map_or(0, |lg| 1 << lg), Relaxed);
     for (switch, value) in [
         (&ACCUMULATES, options.accum),
-        (&UNBIASES, options.unbias),
+        (&sampling::UNBIASES, options.unbias),
         (&READS_THREAD_NAMES, options.sys_thread_name),
         (&IS_ACTIVE, options.active),
         (&DUMPS_AT_PEAKS, options.gdump),
         (&THREADS_START_ACTIVE, options.thread_active_init),
-        (&IS_PROFILING, true),
+        (&sampling::IS_JEMALLOC_STYLE, true),
     ] {
         switch.store(value, Relaxed);
     }
@@ -145,7 +144,7 @@ pub(super) fn start_from_environment() -> Mode {
 }
 
 fn clear(lg_sample: u32) -> Mode {
-    books::clear(lg_sample != 0, || LG_SAMPLE.store(lg_sample, Relaxed));
+    live_blocks::clear(lg_sample != 0, || sampling::LG_SAMPLE.store(lg_sample, Relaxed));
     PEAK.store(0, Relaxed);
     if lg_sample == 0 { Mode::Exact } else { Mode::Sampled }
 }
@@ -153,7 +152,7 @@ fn clear(lg_sample: u32) -> Mode {
 /// `prof.reset`.
 pub fn reset(lg_sample: u32) {
     let thread = Thread::current();
-    guarded(thread, || FILES.with(|_| startup::set(clear(lg_sample))));
+    guarded(thread, || FILES.with(|_| mode::set(clear(lg_sample))));
     thread.sampler.reset();
 }
 
@@ -164,8 +163,11 @@ pub fn set_prefix(prefix: &[u8]) {
 
 /// `thread.prof.active`. A thread takes its first value when heft first meets it.
 pub fn thread_switch(thread: &Thread, new: Option<bool>) -> bool {
-    let old = thread.is_sampling.get().map_or_else(|| THREADS_START_ACTIVE.load(Relaxed), |state| state.get() == 2);
-    thread.is_sampling.set(core::num::NonZeroU8::new(1 + u8::from(new.unwrap_or(old))));
+    let old = ThreadState::of(thread)
+        .is_sampling
+        .get()
+        .map_or_else(|| THREADS_START_ACTIVE.load(Relaxed), |state| state.get() == 2);
+    ThreadState::of(thread).is_sampling.set(core::num::NonZeroU8::new(1 + u8::from(new.unwrap_or(old))));
     old
 }
 
@@ -190,34 +192,13 @@ fn rename(thread: &Thread, new: Option<&[u8]>) -> &'static CStr {
     })
 }
 
-/// What one recorded block adds to a tally.
-pub(super) fn weigh(size: u64) -> Pair {
-    let chance = if lg_sample() == 0 || !UNBIASES.load(Relaxed) {
-        1.0
-    } else {
-        chance_of_sample(size.max(1) as f64 / sample_period() as f64)
-    };
-    [COUNT_PARTS, size as f64].map(|amount| (amount / chance + 0.5) as u64)
-}
-
-/// The pair to print, from which jeprof's own scaling gives the estimate back.
-fn inverted([count_parts, bytes]: Pair) -> Pair {
-    let count = count_parts as f64 / COUNT_PARTS;
-    if count_parts == 0 || bytes == 0 {
-        return [0, 0];
-    }
-    let chance =
-        if UNBIASES.load(Relaxed) { chance_of_sample(bytes as f64 / count / sample_period() as f64) } else { 1.0 };
-    [count, bytes as f64].map(|amount| ((amount * chance + 0.5) as u64).max(1))
-}
-
 pub(super) fn allocated(thread: &Thread, address: usize, size: usize, site: &CallSite) {
     if !IS_ACTIVE.load(Relaxed) {
         return;
     }
     if thread_switch(thread, None) {
         record(thread, address, size, site);
-        let (allocated, freed) = books::totals();
+        let (allocated, freed) = live_blocks::totals();
         let live = (allocated - freed) / PEAK_STEP;
         if PEAK.load(Relaxed) < live && PEAK.fetch_max(live, Relaxed) < live && DUMPS_AT_PEAKS.load(Relaxed) {
             FILES.with(|files| files.dump(Kind::Peak));
@@ -238,7 +219,9 @@ pub(super) fn allocated(thread: &Thread, address: usize, size: usize, site: &Cal
 fn record(thread: &Thread, address: usize, size: usize, site: &CallSite) {
     if READS_THREAD_NAMES.load(Relaxed) {
         let mut name = sys::thread_name();
-        name.iter_mut().filter(|byte| byte.is_ascii_control() && **byte != 0).for_each(|byte| *byte = b'?');
+        for byte in name.iter_mut().filter(|byte| byte.is_ascii_control() && **byte != 0) {
+            *byte = b'?';
+        }
         rename(thread, CStr::from_bytes_until_nul(&name).ok().map(CStr::to_bytes));
     }
     let (Some(stack), owner) = (walkers::stack_at(thread, site), thread_number(thread)) else { return };
@@ -247,7 +230,7 @@ fn record(thread: &Thread, address: usize, size: usize, site: &CallSite) {
         let spare = || stack.tallies().find(|tally| !ACCUMULATES.load(Relaxed) && tally.read()[0] == [0, 0]);
         if let Some(tally) = stack.tally_of(owner).or_else(spare).or_else(|| stack.add_tally(owner, arena)) {
             tally.owner.store(owner, Relaxed);
-            books::add(address, size, tally);
+            live_blocks::add(address, size, tally);
         }
     });
 }
@@ -271,7 +254,7 @@ fn save(path: &[u8], profile: &Text) -> bool {
 
 pub(super) fn on_exit() {
     let options = FILES.with(|files| files.options);
-    if !is_profiling() || !options.at_exit {
+    if !sampling::is_jemalloc_style() || !options.at_exit {
         return;
     }
     FILES.with(|files| files.dump(Kind::Final));
@@ -289,7 +272,7 @@ pub(super) fn on_exit() {
             say(&[b"<jemalloc>: Exiting with error code because memory leaks were detected"]);
             // SAFETY: the process is exiting already, and its output must not be lost.
             unsafe {
-                libc::fflush(core::ptr::null_mut());
+                libc::fflush(null_mut());
                 libc::_exit(1);
             }
         }
@@ -351,12 +334,9 @@ impl Files {
             stacks += u64::from(sum(of_stack)[0][0] > 0);
             body.push(b'@');
             // Readers step back into the call from every address but the first, which they take for the allocator's own.
-            of_stack[0]
-                .0
-                .addresses
-                .iter()
-                .enumerate()
-                .for_each(|(index, address)| files::write_address(&mut body, address - u64::from(index == 0), 1));
+            for (index, address) in of_stack[0].0.addresses.iter().enumerate() {
+                files::write_address(&mut body, address - u64::from(index == 0), 1);
+            }
             of_stack.sort_unstable_by_key(|entry| entry.1);
             for (thread, entries) in
                 [(None, &*of_stack)].into_iter().chain(of_stack.chunks(1).map(|one| (Some(one[0].1), one)))
@@ -367,7 +347,7 @@ impl Files {
             body.push(b'\n');
         }
 
-        let mut text = formatted(format_args!("heap_v2/{}\n", sample_period()));
+        let mut text = formatted(format_args!("heap_v2/{}\n", sampling::period()));
         write_counts(&mut text, None, &entries);
         entries.sort_unstable_by_key(|entry| entry.1);
         for of_thread in entries.chunk_by(|a, b| a.1 == b.1) {
@@ -378,7 +358,7 @@ impl Files {
                 text.extend(name.to_bytes());
             }
         }
-        [b"\n", &*body, b"\nMAPPED_LIBRARIES:\n", &files::maps()].iter().for_each(|part| text.extend(part));
+        text.extend_with(&[b"\n", &body, b"\nMAPPED_LIBRARIES:\n", &files::maps()]);
         text.depends_on(&entries);
         text.depends_on(&body);
         (text, Leak { live: sum(&entries)[0], stacks })

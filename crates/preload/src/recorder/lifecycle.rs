@@ -5,10 +5,13 @@ use core::sync::atomic::Ordering::{Relaxed, Release};
 
 use heft_wire::record::Kind;
 
+use super::client::Client;
+use super::process::process;
+use super::sending::{announce_process, try_send};
+use super::session::session;
 use crate::next::next_functions;
-use crate::recorder::{self, mention, session};
-use crate::thread::Thread;
-use crate::{startup, sys};
+use crate::sys;
+use crate::thread::{self, Thread};
 
 /// The kernel keeps this much of a thread's name.
 const MAX_NAME: usize = 15;
@@ -24,78 +27,75 @@ next_functions! {
 }
 
 /// Lets the recorder wait for a child whose parent exits before it has run.
-pub(crate) fn watch_forks() {
-    extern "C" fn before() {
-        if recorder::is_connected() {
+pub fn watch_forks<C: Client>() {
+    extern "C" fn before<C: Client>() {
+        if C::is_connected() {
             session().region.header.forks_pending.fetch_add(1, Release);
         }
     }
-    extern "C" fn in_child() {
-        if recorder::is_connected() {
+    extern "C" fn in_child<C: Client>() {
+        if C::is_connected() {
             Thread::current().sampler.reset();
-            recorder::announce_process();
+            announce_process::<C>();
             _ = session().region.header.forks_pending.fetch_update(Release, Relaxed, |count| count.checked_sub(1));
         }
     }
     // SAFETY: every glibc has it, and the library is never unloaded.
-    unsafe { AT_FORK.get()(Some(before), None, Some(in_child), 0) };
+    unsafe { AT_FORK.get()(Some(before::<C>), None, Some(in_child::<C>), 0) };
 }
 
 /// Also the library's destructor. Recording goes on after it.
-pub(crate) fn on_exit() {
-    mention(|context| {
+pub extern "C" fn on_exit<C: Client>() {
+    try_send::<C>(|context| {
         // A `vfork` child's exit is not its parent's.
-        if sys::pid() == session().process.own_pid() {
+        if sys::pid() == process().own_pid() {
             context.writer.write(Kind::Exiting, []);
-            if !session().process.is_fleeting() {
+            if !process().is_fleeting() {
                 context.writer.wait_for_recorder();
-            } else if !session().process.is_in_crowd() {
+            } else if !process().is_in_crowd() {
                 session().wake_recorder();
             }
         }
     });
 }
 
-#[cfg_attr(injected, unsafe(no_mangle))]
-pub unsafe extern "C" fn _exit(status: c_int) -> ! {
-    on_exit();
+pub unsafe fn exit<C: Client>(status: c_int) -> ! {
+    on_exit::<C>();
     // SAFETY: the program's own call, made once heft has started.
     unsafe { EXIT.get()(status) }
 }
 
-#[cfg_attr(injected, unsafe(no_mangle))]
-pub unsafe extern "C" fn pthread_setname_np(thread: libc::pthread_t, name: *const c_char) -> c_int {
-    startup::mode();
+pub unsafe fn set_name<C: Client>(thread: libc::pthread_t, name: *const c_char) -> c_int {
+    C::is_connected();
     // SAFETY: the program's own call. Its success vouches for the thread and the name.
     unsafe {
         let error = SET_NAME.get()(thread, name);
         if error == 0 {
-            send_name(sys::tid_of(thread), CStr::from_ptr(name).to_bytes());
+            send_name::<C>(thread::tid_of(thread), CStr::from_ptr(name).to_bytes());
         }
         error
     }
 }
 
-#[cfg_attr(injected, unsafe(no_mangle))]
-pub unsafe extern "C" fn prctl(
+pub unsafe fn prctl<C: Client>(
     option: c_int,
     first: c_ulong,
     second: c_ulong,
     third: c_ulong,
     fourth: c_ulong,
 ) -> c_int {
-    startup::mode();
+    C::is_connected();
     // SAFETY: the program's own call. Its success vouches for the name, up to a zero or the kernel's limit.
     unsafe {
         let result = PRCTL.get()(option, first, second, third, fourth);
         if option == libc::PR_SET_NAME && result == 0 {
             let name = core::slice::from_raw_parts(first as *const u8, libc::strnlen(first as _, MAX_NAME));
-            send_name(sys::tid_of(libc::pthread_self()), name);
+            send_name::<C>(thread::own_tid(), name);
         }
         result
     }
 }
 
-fn send_name(tid: u32, name: &[u8]) {
-    mention(|context| context.writer.write_with_text(Kind::ThreadName, &[tid.into()], &[name]));
+fn send_name<C: Client>(tid: u32, name: &[u8]) {
+    try_send::<C>(|context| context.writer.write_with_text(Kind::ThreadName, &[tid.into()], &[name]));
 }

@@ -1,0 +1,55 @@
+//! The library that `heft record` preloads. It finds the recorder through the environment.
+
+use crate::backend::Backend;
+use crate::hooks::exports::export_core_hooks;
+use crate::hooks::libraries;
+use crate::loader;
+use crate::mode::Mode;
+use crate::recorder::{self, Client, export_recorder_hooks, lifecycle};
+use crate::startup::{self, OwnHooks, run_at_load_and_exit};
+use crate::thread::Thread;
+
+const OWN_HOOKS: OwnHooks = OwnHooks { slots: recorder::SLOTS, optional: lifecycle::SLOTS, can_be_linked_to: false };
+
+pub struct Injected;
+
+export_core_hooks!(Injected);
+export_recorder_hooks!(Injected);
+run_at_load_and_exit!(on_load, lifecycle::on_exit::<Injected>);
+
+impl Client for Injected {
+    /// The session is never unmapped.
+    type SessionGuard = ();
+
+    const STARTS_WITH_PROCESS: bool = true;
+
+    #[cold]
+    fn connect() -> Mode {
+        // Under musl the library only passes calls on.
+        let mode = startup::start(&OWN_HOOKS, || if loader::is_glibcs() { recorder::connect() } else { Mode::Off });
+        if matches!(mode, Mode::Exact | Mode::Sampled) {
+            recorder::announce_process::<Self>();
+        }
+        mode
+    }
+
+    #[inline(always)]
+    fn enter_session(_: &Thread) -> Option<()> {
+        Some(())
+    }
+
+    fn allocating_while_off(thread: &Thread) {
+        thread.sampler.skip_all();
+    }
+
+    fn see_deep_bound_calls() -> bool {
+        libraries::redirect_glibc()
+    }
+}
+
+extern "C" fn on_load() {
+    // Not part of `connect`, which may run inside a `malloc` that holds the lock on the fork handlers.
+    if Injected::is_recording() {
+        lifecycle::watch_forks::<Injected>();
+    }
+}

@@ -1,0 +1,42 @@
+//! What differs between the two libraries that send events to a recorder.
+
+use crate::mode::{self, Mode};
+use crate::thread::Thread;
+
+/// A library that has a recorder. It is a [`crate::backend::Backend`] too.
+pub trait Client {
+    /// Keeps the session mapped for as long as it lives.
+    type SessionGuard;
+
+    /// Whether the library is there from the start of the process. Only then may it hold the process up for the
+    /// recorder, read its arguments, and follow the programs that it runs.
+    const STARTS_WITH_PROCESS: bool;
+
+    /// Called by hooks until the mode has been set.
+    fn connect() -> Mode;
+
+    /// `None` once the recorder has gone.
+    fn enter_session(thread: &Thread) -> Option<Self::SessionGuard>;
+
+    /// Whether the thread's countdown was drawn for an earlier recording.
+    #[inline(always)]
+    fn is_thread_stale(_: &Thread) -> bool {
+        false
+    }
+
+    /// Drops what the thread keeps of an earlier recording.
+    #[inline(always)]
+    fn update_thread(_: &Thread) {}
+
+    /// A thread is allocating, and there is no recorder.
+    fn allocating_while_off(thread: &Thread);
+
+    /// Makes the hooks see the calls of libraries loaded with `RTLD_DEEPBIND`. Returns false if that cannot be done.
+    fn see_deep_bound_calls() -> bool;
+
+    /// Starts the library if need be, and says whether it has a recorder.
+    #[inline(always)]
+    fn is_connected() -> bool {
+        matches!(mode::get_or(Self::connect), Mode::Exact | Mode::Sampled)
+    }
+}
