@@ -12,6 +12,7 @@ use regex::Regex;
 
 use crate::terminal::{self, progress};
 
+/// Few enough that all the lists of a summary fit one screen.
 pub const SUMMARY_ROWS: usize = 5;
 
 #[derive(Args)]
@@ -75,7 +76,7 @@ impl StackOptions {
 #[command(next_help_heading = "Output")]
 pub struct OutputOptions {
     /// Show this many sites in each list, or all for 0 [default: 5 in text, all in JSON]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = parse_count::<usize>)]
     top: Option<usize>,
     /// What to write
     #[arg(long, default_value = "text")]
@@ -125,10 +126,18 @@ pub fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
         .try_map(move |text| values.into_iter().find(|&value| name(value) == text).ok_or("not a possible value"))
 }
 
-pub fn parse_moment(text: &str) -> Result<Moment, &'static str> {
+/// For an option that takes a count, so that `1,000` and `20k` work.
+pub fn parse_count<T: TryFrom<u64>>(text: &str) -> Result<T, String> {
+    // Rust's own parser, which these options have always had, takes a plus sign and numbers up to `u64::MAX`.
+    let count = text.parse().or_else(|_| units::parse_count(text))?;
+    T::try_from(count).map_err(|_| "it is too large".into())
+}
+
+pub fn parse_moment(text: &str) -> Result<Moment, String> {
     match text {
         "peak" => Ok(Moment::Peak),
         "end" => Ok(Moment::End),
-        _ => units::parse_time(text).map(Moment::Time).map_err(|_| "expected peak, end, or a time such as 1.5s"),
+        _ if text.starts_with(char::is_alphabetic) => Err("expected peak, end, or a time such as 1.5s".into()),
+        _ => units::parse_time(text).map(Moment::Time),
     }
 }

@@ -23,6 +23,8 @@ pub use dump::Dump;
 use heft_profile::Profile;
 pub use heft_symbols::Lookup;
 pub use resolve::{Frame, Resolver};
+#[doc(hidden)]
+pub use text::decode as decode_text;
 use unpack::{Counted, Unpacked};
 
 pub enum Input {

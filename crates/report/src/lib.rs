@@ -14,6 +14,8 @@ pub mod json;
 mod markup;
 pub mod names;
 pub mod pprof;
+#[cfg(test)]
+mod shared_cases;
 pub mod source;
 pub mod statistics;
 pub mod summary;

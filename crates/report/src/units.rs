@@ -1,8 +1,12 @@
 //! Sizes, counts and times, written and read.
 
+mod typed;
+
 use std::time::Duration;
 
 use heft_profile::query::Unit;
+
+pub use self::typed::{parse_bytes, parse_count, parse_number, parse_time};
 
 const PREFIXES: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 
@@ -57,46 +61,6 @@ pub fn time(time: Duration) -> String {
     }
 }
 
-fn split_number(text: &str) -> Option<(f64, &str)> {
-    let text = text.trim();
-    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
-    Some((number.parse().ok()?, unit.trim_start()))
-}
-
-/// Reads `4096`, `512K`, `1.5GiB` and the like. Every prefix is a power of 1024.
-pub fn parse_bytes(text: &str) -> Result<u64, String> {
-    let parse = || {
-        let (number, unit) = split_number(text)?;
-        let unit = unit.to_ascii_uppercase();
-        let prefix =
-            unit.strip_suffix("IB").filter(|rest| !rest.is_empty()).or(unit.strip_suffix('B')).unwrap_or(&unit);
-        let power = ["", "K", "M", "G", "T"].iter().position(|&known| known == prefix)?;
-        Some(number * 1024_f64.powi(power as i32)).filter(|&bytes| bytes < 2_f64.powi(62))
-    };
-    parse().map(|bytes| bytes.round() as u64).ok_or("expected a size such as 4096, 512K or 1.5G".into())
-}
-
-/// Reads `200ms`, `1.5s`, `10m` and the like. A bare number is seconds.
-pub fn parse_time(text: &str) -> Result<Duration, String> {
-    let parse = || {
-        let (number, unit) = split_number(text)?;
-        let nanoseconds = match unit {
-            "ns" => 1.0,
-            "us" | "µs" => 1e3,
-            "ms" => 1e6,
-            "" | "s" => 1e9,
-            "m" | "min" => 60e9,
-            "h" => 3600e9,
-            "d" => 86_400e9,
-            _ => return None,
-        };
-        Some(number * nanoseconds).filter(|&time| time < 2_f64.powi(62))
-    };
-    parse()
-        .map(|time| Duration::from_nanos(time.round() as u64))
-        .ok_or("expected a time such as 200ms, 1.5s or 10m".into())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -113,17 +77,5 @@ mod tests {
             ["999 ns", "1.48 µs", "99.9 µs", "1.00 ms", "-12.3 s"]
         );
         assert_eq!([7, 1500, 125_000].map(|ms| time(Duration::from_millis(ms))), ["7 ms", "1.500 s", "2 min 5 s"]);
-    }
-
-    #[test]
-    fn sizes_and_times_are_read_in_their_usual_spellings() {
-        assert_eq!(
-            ["512", "512K", "512 kB", "0.5MiB"].map(|text| parse_bytes(text).unwrap()),
-            [512, 1 << 19, 1 << 19, 1 << 19]
-        );
-        assert_eq!(["1.1", "1.1s", "1100 ms"].map(|text| parse_time(text).unwrap()), [Duration::from_millis(1100); 3]);
-        for bad in ["", "K", "-1", "1e400", "3 parsecs", "1.2.3", "99999999999999999999999"] {
-            assert!(parse_bytes(bad).is_err() && parse_time(bad).is_err(), "{bad}");
-        }
     }
 }

@@ -29,8 +29,10 @@ pub fn read(path: &Path, budget: &mut Budget) -> Result<()> {
 
 fn add(text: &str, budget: &mut Budget) -> Result<()> {
     let line = |offset: usize| format!("line {}", 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count());
-    let file: BudgetFile = toml::from_str(text)
-        .map_err(|error| anyhow!("{}: {}", line(error.span().map_or(0, |span| span.start)), error.message()))?;
+    let file: BudgetFile = toml::from_str(text).map_err(|error: toml::de::Error| {
+        let offset = error.span().map_or(0, |span| span.start);
+        anyhow!("{}: {}", line(offset), advice_on_quotes(text, offset).as_deref().unwrap_or(error.message()))
+    })?;
     let tables = file.function.iter().map(|(function, limits)| (Some(&**function), limits)).chain([(None, &file.max)]);
     let mut entries: Vec<_> =
         tables.flat_map(|(function, limits)| limits.iter().map(move |(name, value)| (value, name, function))).collect();
@@ -46,6 +48,16 @@ fn add(text: &str, budget: &mut Budget) -> Result<()> {
     Ok(())
 }
 
+/// TOML's own message is of no help if the line at `offset` has a limit such as `200M` or `1,000` without quotes.
+fn advice_on_quotes(text: &str, offset: usize) -> Option<String> {
+    let start = text.get(..offset)?.rfind('\n').map_or(0, |newline| newline + 1);
+    let (name, bound) = text[start..].split(['\n', '#']).next()?.split_once('=')?;
+    let (name, bound) = (name.trim(), bound.trim());
+    let is_bare = bound.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c));
+    (is_bare && offset > start + text[start..].find('=')?)
+        .then(|| format!("put the limit in quotes: {name} = \"{bound}\""))
+}
+
 /// One limit, or a list of them.
 fn parse_limits(name: &str, function: Option<&str>, value: &Value, written: &str) -> Result<Vec<Limit>> {
     let parse = |bound: &Value| match bound {
@@ -55,6 +67,8 @@ fn parse_limits(name: &str, function: Option<&str>, value: &Value, written: &str
             bail!("put a limit that has a sign in quotes, such as \"+100\"")
         }
         Value::Integer(number) => limit::parse(name, function, &number.to_string()),
+        // As it is written, since `1.000` may be meant as a thousand.
+        Value::Float(_) if !value.is_array() => limit::parse(name, function, written),
         Value::Float(number) => limit::parse(name, function, &number.to_string()),
         _ => bail!("`{name}` must be a number, a string such as \"200M\" or \"+5%\", or a list of those"),
     };
@@ -97,11 +111,14 @@ mod tests {
         for (text, cause) in [
             ("\n[maks]", "line 2: unknown field `maks`"),
             ("[max]\npeek = 1", "line 2: `peek` is not one of"),
-            ("[max]\npeak = 200M", "line 2: "),
+            ("[max]\npeak = 200M # ours", "line 2: put the limit in quotes: peak = \"200M\""),
+            ("[max]\nfaults = 1,000", "line 2: put the limit in quotes"),
+            ("[max]\nfaults = 1\nfaults = 2", "line 3: duplicate key"),
+            ("[max]\nfaults = 1.000", "line 2: `1.000` is not a count: the point is ambiguous"),
             ("[max]\n\nallocations = +100", "line 3: put a limit that has a sign in quotes"),
             ("[max]\npeak = true", "line 2: `peak` must be a number"),
             ("[max]\npeak = []", "line 2: `peak` must be a number"),
-            ("[max]\npeak = nan", "line 2: `NaN` is not a size"),
+            ("[max]\npeak = nan", "line 2: `nan` is not a size"),
             ("suppress = [\n'(']", "line 2: `(` is not a regular expression"),
         ] {
             let error = parse(text).unwrap_err();

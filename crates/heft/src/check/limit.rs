@@ -1,10 +1,12 @@
 //! Limits as users write them.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use heft_profile::query::Unit;
 use heft_profile::query::evidence::{Bound, Limit, Quantity};
 use heft_report::units;
 use regex::Regex;
+
+use super::text_file;
 
 /// `NAME=LIMIT` or `NAME:FUNCTION=LIMIT`. A function may have both `:` and `=` in its name.
 pub fn parse_option(text: &str) -> Result<Limit, String> {
@@ -22,6 +24,7 @@ pub fn parse(name: &str, function: Option<&str>, bound: &str) -> Result<Limit> {
 
 pub fn parse_pattern(text: &str) -> Result<Regex> {
     ensure!(!text.trim().is_empty(), "the pattern for a function is empty");
+    text_file::check_decoded(text)?;
     Regex::new(text).with_context(|| format!("`{text}` is not a regular expression"))
 }
 
@@ -38,32 +41,18 @@ fn parse_quantity(name: &str) -> Result<Quantity> {
 fn parse_bound(text: &str, unit: Unit) -> Result<Bound> {
     ensure!(!text.is_empty(), "the limit is empty");
     let sign = [('+', 1), ('-', -1)].into_iter().find_map(|(mark, sign)| text.starts_with(mark).then_some(sign));
-    let magnitude = text[usize::from(sign.is_some())..].trim_start().replace('_', "");
+    let magnitude = text[usize::from(sign.is_some())..].trim_start();
+    let unreadable = |what: &str, cause| anyhow!("`{text}` is not a {what}: {cause}");
     if let Some(percent) = magnitude.strip_suffix('%') {
-        let percent = parse_number(percent).with_context(|| format!("`{text}` is not a percentage such as +5%"))?;
+        let percent = units::parse_number(percent).map_err(|cause| unreadable("percentage", cause))?;
         let Some(sign) = sign else { bail!("a percentage is a change from the base, and needs a sign: +{text}") };
         return Ok(Bound::PercentIncrease(percent * sign as f64));
     }
     let amount = match unit {
-        Unit::Bytes => (parse_number(&magnitude).or_else(|| Some(units::parse_bytes(&magnitude).ok()? as f64)))
-            .with_context(|| format!("`{text}` is not a size such as 4096, 200M or +1.5G")),
-        _ => parse_count(&magnitude).with_context(|| format!("`{text}` is not a count such as 5000, 1e6 or +20k")),
-    };
-    let amount = amount?.round() as i64;
+        Unit::Bytes => units::parse_bytes(magnitude).map_err(|cause| unreadable("size", cause))?,
+        _ => units::parse_count(magnitude).map_err(|cause| unreadable("count", cause))?,
+    } as i64;
     Ok(sign.map_or(Bound::Absolute(amount), |sign| Bound::Increase(sign * amount)))
-}
-
-/// Without a sign, and no `inf` or `NaN`.
-fn parse_number(text: &str) -> Option<f64> {
-    text.trim().parse().ok().filter(|&number| number < 2_f64.powi(62) && !text.starts_with(['+', '-']))
-}
-
-/// Its prefixes are powers of 1000.
-fn parse_count(text: &str) -> Option<f64> {
-    let prefixes = [(['k', 'K'], 1e3), (['m', 'M'], 1e6), (['g', 'G'], 1e9)];
-    let prefixed = prefixes.into_iter().find_map(|(prefix, factor)| Some((text.strip_suffix(prefix)?, factor)));
-    let (number, factor) = prefixed.unwrap_or((text, 1.0));
-    Some(parse_number(number)? * factor)
 }
 
 #[cfg(test)]
@@ -78,6 +67,8 @@ mod tests {
             ("live=+1.5 KiB", Bound::Increase(1536)),
             ("rss=-10%", Bound::PercentIncrease(-10.0)),
             ("allocations=1_000", Bound::Absolute(1000)),
+            ("allocations=1,000,000", Bound::Absolute(1_000_000)),
+            ("peak=+512Mi", Bound::Increase(512 << 20)),
             ("faults=+2M", Bound::Increase(2_000_000)),
             ("allocations=+0", Bound::Increase(0)),
         ] {
@@ -93,6 +84,7 @@ mod tests {
             ("pique=1", "not one of peak, live"),
             ("peak=5%", "needs a sign"),
             ("peak=+x%", "not a percentage"),
+            ("peak=+1,5%", "comma is ambiguous"),
             ("peak=", "is empty"),
             ("peak=+-1", "not a size"),
             ("peak=NaN", "not a size"),

@@ -27,6 +27,7 @@ pub fn read(path: &Path) -> Result<Vec<Suppression>> {
 /// Only `*`, a first `^` and a last `$` are special.
 fn parse_line(line: &str) -> Result<Suppression> {
     let template = line.strip_prefix("leak:").context("expected leak:PATTERN")?.trim_start();
+    text_file::check_decoded(template)?;
     let (start, rest) = template.strip_prefix('^').map_or(("", template), |rest| ("^", rest));
     let (end, rest) = rest.strip_suffix('$').map_or(("", rest), |rest| ("$", rest));
     ensure!(!rest.is_empty(), "the pattern is empty");
