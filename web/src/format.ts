@@ -1,6 +1,7 @@
-// Figures, names and messages as text. Figures are spelled as `heft report` spells them.
+// Figures, names and messages as text. Figures are spelled as `heft report` spells them, and
+// crates/report/src/shared_cases.json tests both.
 
-import type { Unit } from "./api/answers";
+import type { Unit } from "./api/types";
 
 const TIME_UNITS = [
   ["ns", 1],
@@ -9,10 +10,17 @@ const TIME_UNITS = [
   ["s", 1e9],
 ] as const;
 
+/** Rounds an exact half to the even digit, as Rust does. `toFixed` alone would round it up. */
+function fixed(value: number, decimals: number): string {
+  const isHalf = Math.abs(value * 2 ** (decimals + 1)) % 2 === 1;
+  return (isHalf ? (2 * Math.round((value * 10 ** decimals) / 2)) / 10 ** decimals : value).toFixed(decimals);
+}
+
 export function bytes(value: number): string {
   let [scaled, power] = [value, 0];
+  // From 1023.95 on, one decimal would show 1024.0.
   for (; Math.abs(scaled) >= 1023.95; power++) scaled /= 1024;
-  return power === 0 ? `${value} B` : `${scaled.toFixed(1)} ${"KMGTPE"[power - 1]}iB`;
+  return power === 0 ? `${value} B` : `${fixed(scaled, 1)} ${"KMGTPE"[power - 1]}iB`;
 }
 
 export function count(value: number): string {
@@ -28,7 +36,7 @@ export function duration(nanoseconds: number): string {
   const [unit, size] = TIME_UNITS.find(([, size]) => Math.abs(nanoseconds) < 999.5 * size) ?? TIME_UNITS[3];
   const scaled = Math.abs(nanoseconds / size);
   const decimals = size === 1 ? 0 : Number(scaled < 9.995) + Number(scaled < 99.95);
-  return `${(nanoseconds / size).toFixed(decimals)} ${unit}`;
+  return `${fixed(nanoseconds / size, decimals)} ${unit}`;
 }
 
 /** A time since the start, with enough decimals to tell it from one that is `step` later. */
@@ -46,19 +54,11 @@ export function figure(value: number, unit: Unit): string {
 }
 
 export function percent(value: number | null): string {
-  return value === null ? "" : `${value.toFixed(1)}%`.replace("-", "−");
+  return value === null ? "" : `${fixed(value, 1)}%`.replace("-", "−");
 }
 
 export function signed(value: number, text: string): string {
   return value > 0 ? `+${text}` : text.replace("-", "−");
-}
-
-/** Reads `1.5s`, `200ms` and the like as nanoseconds. A bare number is seconds. */
-export function parseTime(text: string): number | undefined {
-  const [, number, unit] = /^(\d+\.?\d*|\.\d+)\s*(ns|us|µs|ms|s|m|min|h|d)?$/.exec(text.trim()) ?? [];
-  const others = { us: 1e3, m: 60e9, min: 60e9, h: 3600e9, d: 86_400e9 };
-  const sizes: Record<string, number> = { ...Object.fromEntries(TIME_UNITS), ...others };
-  return number === undefined ? undefined : Math.round(Number(number) * (sizes[unit ?? "s"] ?? 1));
 }
 
 export function fileName(path: string): string {
@@ -69,14 +69,15 @@ export function fileName(path: string): string {
 function collapse(name: string, kept: number): string {
   // For each open bracket, whether it holds arguments. The other kind is Rust's `<Type as Trait>`.
   const open: boolean[] = [];
-  let [short, depth] = ["", 0];
-  for (const [token] of name.matchAll(/operator(?:<=>|<<|>>|->|[<>])|[-=]>|\w+|./gs)) {
+  let [short, depth, previous] = ["", 0, ""];
+  for (const [token] of name.matchAll(/operator(?:<=>|<<|>>|->|[<>])|[-=]>|./gsu)) {
     const wasShown = depth <= kept;
-    if (token === "<") open.push(!wasShown || /[\w:]$/.test(short.slice(-1)));
+    if (token === "<") open.push(/[\p{L}\p{N}_:)\]]$/u.test(previous));
     if (token === "<" && open.at(-1)) depth++;
     if (token === ">" && open.pop()) depth--;
     if (depth <= kept) short += token;
     else if (wasShown) short += "<…";
+    previous = token;
   }
   return depth === 0 ? short : name;
 }
@@ -84,7 +85,7 @@ function collapse(name: string, kept: number): string {
 /** Drops template arguments, from the innermost out, until the name has at most `room` letters or none are left. */
 export function shortName(name: string, room: number): string {
   let short = name;
-  for (let kept = 2; kept >= 0 && short.length > room; kept--) short = collapse(name, kept);
+  for (let kept = 2; kept >= 0 && [...short].length > room; kept--) short = collapse(name, kept);
   return short;
 }
 

@@ -1,7 +1,7 @@
 // The statistics, the events and the addresses.
 
 import { expect } from "vitest";
-import type { Plot } from "../src/api/answers";
+import type { Plot } from "../src/api/types";
 import { counted } from "../src/format";
 import { type App, type Fault, faults, report, reportText, type Statistics, test, threadNamed } from "./support/app";
 import { pointIn } from "./support/browser";

@@ -1,33 +1,41 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import type { LaneHeading } from "../src/api/answers";
-import { bytes, count, duration, instant, parseTime, shortName } from "../src/format";
+import type { LaneHeading } from "../src/api/types";
+import { bytes, count, duration, instant, shortName } from "../src/format";
 import { times } from "../src/state/fields";
 import { layOut, membersOf } from "../src/timeline/lanes";
 import { panned, ticks, timeAt, zoomed } from "../src/timeline/viewport";
+import { parseCount, parseTime } from "../src/typed";
 
-test("figures are spelled as in the terminal", () => {
-  expect([0, 1023, 1_048_575, -3 * 2 ** 29].map(bytes)).toEqual(["0 B", "1023 B", "1.0 MiB", "-1.5 GiB"]);
-  expect([999, -1000, 5_000_004].map(count)).toEqual(["999", "-1,000", "5,000,004"]);
-  expect([999, 1480, 99_949, 999_500, 4e12].map(duration)).toEqual([
-    "999 ns",
-    "1.48 µs",
-    "99.9 µs",
-    "1.00 ms",
-    "4000 s",
-  ]);
+/** The terminal's code is tested with this table too. Sizes are read only there. */
+const CASES: Record<"bytes" | "count" | "duration", [number, string][]> &
+  Record<"parseTime" | "parseCount", [string, number | string][]> &
+  Record<"shortName", [string, number, string][]> = JSON.parse(
+  readFileSync("../crates/report/src/shared_cases.json", "utf8"),
+);
+
+test("figures are written as in the terminal", () => {
+  expect(CASES.bytes.map(([value]) => [value, bytes(value)])).toEqual(CASES.bytes);
+  expect(CASES.count.map(([value]) => [value, count(value)])).toEqual(CASES.count);
+  expect(CASES.duration.map(([value]) => [value, duration(value)])).toEqual(CASES.duration);
   expect([instant(1.5e9, 5e8), instant(1234, 1)]).toEqual(["1.5 s", "0.000001234 s"]);
-  expect(["1.5", "200 ms", "2m", "-1", "soon"].map(parseTime)).toEqual([1.5e9, 2e8, 120e9, undefined, undefined]);
-  expect(["1.5h", "2d"].map(parseTime)).toEqual([5400e9, 172_800e9]);
 });
 
-test("long names lose their template arguments, and nothing else", () => {
-  const name = "std::map<int, std::vector<std::pair<int, long> > >::operator<<";
-  expect([99, 45, 10].map((room) => shortName(name, room))).toEqual([
-    name,
-    "std::map<int, std::vector<…> >::operator<<",
-    "std::map<…>::operator<<",
-  ]);
-  expect(shortName("<Vec<T> as Extend<fn() -> T>>::extend", 1)).toBe("<Vec<…> as Extend<…>>::extend");
+test("names are shortened as in the terminal", () => {
+  expect(CASES.shortName.map(([name, room]) => [name, room, shortName(name, room)])).toEqual(CASES.shortName);
+});
+
+test("typed values are read as in the terminal", () => {
+  for (const [cases, parse] of [
+    [CASES.parseTime, parseTime],
+    [CASES.parseCount, parseCount],
+  ] as const) {
+    for (const [text, expected] of cases) {
+      const wanted =
+        typeof expected === "number" ? { value: expected } : { problem: expect.stringContaining(expected) };
+      expect(parse(text), text).toEqual(wanted);
+    }
+  }
 });
 
 test("a zoom keeps the time under the pointer, and the view stays inside the recording", () => {

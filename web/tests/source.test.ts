@@ -3,7 +3,7 @@
 import { copyFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect } from "vitest";
-import type { Excerpt } from "../src/api/answers";
+import type { Excerpt } from "../src/api/types";
 import { type App, folder, report, test } from "./support/app";
 import { HEFT, run } from "./support/heft";
 

@@ -14,7 +14,9 @@ use tokio::sync::mpsc;
 use crate::failure::Failure;
 use crate::{App, api};
 
-const PIECE_BYTES: usize = 64 << 10;
+const CHUNK_BYTES: usize = 64 << 10;
+/// Writing waits for a slow browser once this many chunks are unsent, which bounds memory.
+const QUEUED_CHUNKS: usize = 4;
 
 #[derive(Deserialize)]
 pub struct Link {
@@ -22,9 +24,9 @@ pub struct Link {
     question: String,
 }
 
-struct Pieces(mpsc::Sender<Result<Vec<u8>, Failure>>);
+struct ChunkWriter(mpsc::Sender<Result<Vec<u8>, Failure>>);
 
-impl Write for Pieces {
+impl Write for ChunkWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.0.blocking_send(Ok(bytes.into())).map(|()| bytes.len()).map_err(|_| io::ErrorKind::BrokenPipe.into())
     }
@@ -39,17 +41,17 @@ pub async fn send(
     Path(name): Path<String>,
     Query(link): Query<Link>,
 ) -> Result<impl IntoResponse, Failure> {
-    let (sender, mut receiver) = mpsc::channel(4);
+    let (sender, mut receiver) = mpsc::channel(QUEUED_CHUNKS);
     let disposition = format!("attachment; filename=\"heft-{name}.csv\"");
     tokio::task::spawn_blocking(move || {
-        let mut output = BufWriter::with_capacity(PIECE_BYTES, Pieces(sender.clone()));
+        let mut output = BufWriter::with_capacity(CHUNK_BYTES, ChunkWriter(sender.clone()));
         if let Err(failure) = api::write_csv(&app, &name, link.question.as_bytes(), &mut output) {
             _ = sender.blocking_send(Err(failure));
         }
     });
     // A later failure breaks the connection, so the browser does not take half a table for a whole one.
     let first = receiver.recv().await.unwrap_or(Ok(Vec::new()))?;
-    let pieces = stream::iter([Ok(first)]).chain(stream::poll_fn(move |context| receiver.poll_recv(context)));
-    let body = Body::from_stream(pieces.map(|piece| piece.map_err(|failure| failure.message)));
+    let chunks = stream::iter([Ok(first)]).chain(stream::poll_fn(move |context| receiver.poll_recv(context)));
+    let body = Body::from_stream(chunks.map(|chunk| chunk.map_err(|failure| failure.message)));
     Ok(([(CONTENT_TYPE, "text/csv; charset=utf-8".into()), (CONTENT_DISPOSITION, disposition)], body))
 }

@@ -30,9 +30,9 @@ const HEADERS: [(HeaderName, &str); 4] = [
 pub struct Guard {
     /// The first part of every path.
     token: String,
-    /// Is exchanged for the token, once.
-    ticket: String,
-    is_ticket_used: AtomicBool,
+    /// A request for it is redirected to the home page, once.
+    one_time_token: String,
+    is_one_time_token_used: AtomicBool,
 }
 
 fn secret() -> io::Result<String> {
@@ -41,7 +41,7 @@ fn secret() -> io::Result<String> {
     Ok(format!("{:032x}", u128::from_ne_bytes(bytes)))
 }
 
-/// Takes as long for a near miss as for a far one.
+/// In constant time, so that timing does not tell how much of a guess was right.
 fn is_same(secret: &str, guess: &str) -> bool {
     secret.as_bytes().ct_eq(guess.as_bytes()).into()
 }
@@ -54,18 +54,18 @@ fn is_loopback(host: &str) -> bool {
 
 impl Guard {
     pub fn new() -> io::Result<Self> {
-        Ok(Self { token: secret()?, ticket: secret()?, is_ticket_used: AtomicBool::new(false) })
+        Ok(Self { token: secret()?, one_time_token: secret()?, is_one_time_token_used: AtomicBool::new(false) })
     }
 
     pub fn home(&self) -> String {
         format!("/{}/", self.token)
     }
 
-    pub fn entrance(&self) -> String {
-        format!("/{}", self.ticket)
+    pub fn one_time_path(&self) -> String {
+        format!("/{}", self.one_time_token)
     }
 
-    /// Returns whether the request is to be sent on to the home page.
+    /// Returns whether the request is to be redirected to the home page.
     fn admit(&self, path: &str, headers: &HeaderMap) -> Result<bool, Failure> {
         let refuse = |reason: &str| Err(Failure::new(StatusCode::FORBIDDEN, reason));
         let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
@@ -79,7 +79,7 @@ impl Guard {
         let first = parts.next().unwrap_or_default();
         if is_same(&self.token, first) {
             Ok(parts.next().is_none())
-        } else if is_same(&self.ticket, first) && !self.is_ticket_used.swap(true, Relaxed) {
+        } else if is_same(&self.one_time_token, first) && !self.is_one_time_token_used.swap(true, Relaxed) {
             Ok(true)
         } else {
             refuse("the token is missing or wrong; open the address that `heft ui` printed")
@@ -102,11 +102,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_ticket_admits_once() {
+    fn the_one_time_token_admits_once() {
         let guard = Guard::new().unwrap();
         let headers = HeaderMap::from_iter([(header::HOST, HeaderValue::from_static("localhost:8"))]);
-        assert!(guard.admit(&guard.entrance(), &headers).unwrap());
-        assert!(guard.admit(&guard.entrance(), &headers).is_err());
+        assert!(guard.admit(&guard.one_time_path(), &headers).unwrap());
+        assert!(guard.admit(&guard.one_time_path(), &headers).is_err());
         assert!(!guard.admit(&guard.home(), &headers).unwrap());
     }
 }

@@ -5,9 +5,9 @@ mod api;
 mod download;
 mod failure;
 mod guard;
+mod open_recordings;
 mod record;
 mod routes;
-mod shelf;
 mod upload;
 
 use std::io;
@@ -18,7 +18,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub use heft_import::Lookup;
 
 use crate::guard::Guard;
-use crate::shelf::Shelf;
+use crate::open_recordings::OpenRecordings;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -33,8 +33,8 @@ pub enum Error {
 /// All that requests share.
 struct App {
     guard: Guard,
-    shelf: Shelf,
-    trees: api::KeptTrees,
+    recordings: Arc<OpenRecordings>,
+    trees: api::TreeCache,
     uploads: upload::Uploads,
     recorder: record::Recorder,
 }
@@ -49,12 +49,12 @@ pub struct Server {
 impl Server {
     /// Opens `files`, and takes `port`, or any free one for 0.
     pub fn new(files: &[PathBuf], lookup: Lookup, port: u16) -> Result<Self, Error> {
-        let shelf = Shelf::new(lookup);
-        shelf.open(files)?;
+        let recordings = Arc::new(OpenRecordings::new(lookup));
+        recordings.open(files)?;
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|cause| Error::Listen { port, cause })?;
         let origin = format!("http://{}", listener.local_addr()?);
         let (trees, uploads, recorder) = Default::default();
-        Ok(Self { listener, origin, app: Arc::new(App { guard: Guard::new()?, shelf, trees, uploads, recorder }) })
+        Ok(Self { listener, origin, app: Arc::new(App { guard: Guard::new()?, recordings, trees, uploads, recorder }) })
     }
 
     /// Whoever has this can run programs as this user.
@@ -64,7 +64,7 @@ impl Server {
 
     /// Leads to [`Self::url`], once. It is for a browser's command line, which other users can read.
     pub fn url_for_one_visit(&self) -> String {
-        format!("{}{}", self.origin, self.app.guard.entrance())
+        format!("{}{}", self.origin, self.app.guard.one_time_path())
     }
 
     /// Serves until the process ends.

@@ -44,6 +44,6 @@ async fn answer(
     Path(name): Path<String>,
     question: Bytes,
 ) -> Result<impl IntoResponse, Failure> {
-    let work = move || api::answer(&app, &name, &question).map(|answer| answer.to_string());
+    let work = move || api::answer(&app, &name, &question);
     Ok(([(CONTENT_TYPE, "application/json")], tokio::task::spawn_blocking(work).await??))
 }

@@ -13,19 +13,19 @@ use axum::extract::{Query, State};
 use axum::http::StatusCode;
 use futures_util::StreamExt;
 use heft_report::units;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use crate::failure::Failure;
+use crate::open_recordings::RecordingId;
 use crate::{App, lock};
 
-/// For the files that are opened together.
+/// For the files that are opened together. The temporary folder may be in RAM.
 pub const LIMIT: u64 = 2 << 30;
 
-/// A series of dumps is known by its names and spaced by its times, so both are kept.
+/// The dumps of a series are matched by their names and placed in time by their dates, so both are kept.
 #[derive(Deserialize)]
-pub struct Label {
+pub struct UploadQuery {
     /// The page's name for the files that it opens together.
     set: String,
     name: String,
@@ -34,8 +34,15 @@ pub struct Label {
 }
 
 #[derive(Deserialize)]
-pub struct Opening {
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct OpenQuestion {
     set: String,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Opened {
+    recordings: Vec<RecordingId>,
 }
 
 struct Set {
@@ -66,20 +73,20 @@ impl Set {
         Err(Failure::new(StatusCode::PAYLOAD_TOO_LARGE, message))
     }
 
-    async fn add(&mut self, label: &Label, content: Body) -> Result<(), Failure> {
-        if label.name.contains(['/', '\0']) || ["", ".", ".."].contains(&&*label.name) {
-            return Err(Failure::bad_input(format!("{:?} is not a file's name", label.name)));
+    async fn add(&mut self, query: &UploadQuery, content: Body) -> Result<(), Failure> {
+        if query.name.contains(['/', '\0']) || ["", ".", ".."].contains(&&*query.name) {
+            return Err(Failure::bad_input(format!("{:?} is not a file's name", query.name)));
         }
         self.check_room(content.size_hint().lower())?;
-        let path = self.folder.path().join(&label.name);
-        let (mut file, mut pieces) = (File::create_new(&path).map_err(cannot_store)?, content.into_data_stream());
-        while let Some(piece) = pieces.next().await {
-            let piece = piece.map_err(|cause| Failure::bad_input(format!("the upload broke off: {cause}")))?;
-            self.check_room(piece.len() as u64)?;
-            self.bytes += piece.len() as u64;
-            file.write_all(&piece).map_err(cannot_store)?;
+        let path = self.folder.path().join(&query.name);
+        let (mut file, mut chunks) = (File::create_new(&path).map_err(cannot_store)?, content.into_data_stream());
+        while let Some(chunk) = chunks.next().await {
+            let chunk = chunk.map_err(|cause| Failure::bad_input(format!("the upload broke off: {cause}")))?;
+            self.check_room(chunk.len() as u64)?;
+            self.bytes += chunk.len() as u64;
+            file.write_all(&chunk).map_err(cannot_store)?;
         }
-        if let Some(time) = label.modified.and_then(|time| UNIX_EPOCH.checked_add(Duration::from_millis(time))) {
+        if let Some(time) = query.modified.and_then(|time| UNIX_EPOCH.checked_add(Duration::from_millis(time))) {
             file.set_modified(time).map_err(cannot_store)?;
         }
         self.paths.push(path);
@@ -88,23 +95,30 @@ impl Set {
 }
 
 /// A failure deletes the whole set.
-pub async fn receive(State(app): State<Arc<App>>, Query(label): Query<Label>, content: Body) -> Result<(), Failure> {
-    let earlier = lock(&app.uploads.0).remove(&label.set);
+pub async fn receive(
+    State(app): State<Arc<App>>,
+    Query(query): Query<UploadQuery>,
+    content: Body,
+) -> Result<(), Failure> {
+    let earlier = lock(&app.uploads.0).remove(&query.set);
     let mut set = earlier.map_or_else(Set::new, Ok).map_err(cannot_store)?;
-    set.add(&label, content).await?;
-    lock(&app.uploads.0).insert(label.set, set);
+    set.add(&query, content).await?;
+    lock(&app.uploads.0).insert(query.set, set);
     Ok(())
 }
 
-pub fn open(app: &App, Opening { set }: Opening) -> Result<Value, Failure> {
+pub fn open(app: &App, OpenQuestion { set }: OpenQuestion) -> Result<Opened, Failure> {
     let set = lock(&app.uploads.0).remove(&set).ok_or(Failure::not_found("no files were uploaded in this set"))?;
     let folder = format!("{}/", set.folder.path().display());
     let as_the_user_named_it = |text: &str| text.replace(&folder, "");
-    let read = app.shelf.read(&set.paths).map_err(|it| Failure::bad_input(as_the_user_named_it(&it.to_string())))?;
+    let read =
+        app.recordings.read(&set.paths).map_err(|it| Failure::bad_input(as_the_user_named_it(&it.to_string())))?;
     let ids = read.into_iter().map(|(name, mut profile)| {
         let texts = profile.run.origin.iter_mut().chain(&mut profile.run.warnings).chain(&mut profile.run.command);
-        texts.for_each(|text| *text = as_the_user_named_it(text));
-        app.shelf.add(name, None, profile)
+        for text in texts {
+            *text = as_the_user_named_it(text);
+        }
+        app.recordings.add(name, None, profile)
     });
-    Ok(json!({ "recordings": ids.collect::<Vec<_>>() }))
+    Ok(Opened { recordings: ids.collect() })
 }

@@ -1,7 +1,9 @@
 // Requests. Their addresses are relative, so each carries the token in the page's own path.
 
-import type { Answers } from "./answers";
-import type { Questions } from "./questions";
+import type { Explanations } from "./explanations";
+import type { Questions, Answers as Typed } from "./types";
+
+export type Answers = Typed & Explanations;
 
 export class Refusal extends Error {
   constructor(

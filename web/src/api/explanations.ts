@@ -1,6 +1,6 @@
 // The JSON of `heft explain`, as far as the page shows it.
 
-import type { Unit } from "./answers";
+import type { Unit } from "./types";
 
 export interface Place {
   name: string;
@@ -58,4 +58,11 @@ export interface Owners extends Caveats {
   unit: Unit;
   total: number;
   rows: { name: string; self: number; total: number }[];
+}
+
+export interface Explanations {
+  rss: Ledger;
+  growth: Growth;
+  churn: Churn;
+  owners: Owners;
 }

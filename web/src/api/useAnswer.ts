@@ -1,8 +1,7 @@
 import { signal } from "@preact/signals";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Answers } from "./answers";
-import { ask, messageOf } from "./client";
-import type { Questions } from "./questions";
+import { type Answers, ask, messageOf } from "./client";
+import type { Questions } from "./types";
 
 /** Goes up when a recording has grown, so that every question is asked again. */
 export const revision = signal(0);
@@ -27,24 +26,24 @@ export function useAnswer<Name extends keyof Questions>(
   type Settled = { key?: string; value?: Answers[Name]; asked?: Questions[Name]; error?: string };
   const key = JSON.stringify([question, revision.value]);
   const [settled, setSettled] = useState<Settled>({});
-  const line = useRef({ key, question, isTaken: false }).current;
-  Object.assign(line, { key, question });
+  const latest = useRef({ key, question, isAsking: false }).current;
+  Object.assign(latest, { key, question });
 
   useLayoutEffect(() => {
-    async function catchUp(): Promise<void> {
-      line.isTaken = true;
-      for (let answered = ""; line.question !== null && answered !== line.key; ) {
-        const asked = line.question;
-        answered = line.key;
+    async function askUntilCurrent(): Promise<void> {
+      latest.isAsking = true;
+      for (let answered = ""; latest.question !== null && answered !== latest.key; ) {
+        const asked = latest.question;
+        answered = latest.key;
         try {
           setSettled({ key: answered, asked, value: await ask(name, asked) });
         } catch (error) {
           setSettled({ key: answered, error: messageOf(error) });
         }
       }
-      line.isTaken = false;
+      latest.isAsking = false;
     }
-    if (!line.isTaken) void catchUp();
+    if (!latest.isAsking) void askUntilCurrent();
   }, [key]);
 
   return question === null ? { isBusy: false } : { ...settled, isBusy: settled.key !== key };

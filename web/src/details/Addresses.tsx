@@ -2,8 +2,8 @@
 
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
-import type { Area, Plot } from "../api/answers";
 import { csvAddress } from "../api/client";
+import type { Area, Plot } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
 import { bytes, count, counted, duration, fileName, stretch } from "../format";
 import { kindLabel } from "../state/recordings";

@@ -1,8 +1,8 @@
 // The faults one by one, and the side panel of the one that is selected.
 
 import type { JSX } from "preact";
-import type { FaultEvent, Frame } from "../api/answers";
 import { csvAddress } from "../api/client";
+import type { EventSort, FaultEvent, Frame } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
 import { bytes, counted, duration, fileName, instant } from "../format";
 import { kindLabel } from "../state/recordings";
@@ -21,7 +21,7 @@ function placeOf({ file, offset }: FaultEvent): string {
   return offset === null ? file : `${fileName(file)}+${offset}`;
 }
 
-const COLUMNS: Column<FaultEvent>[] = [
+const COLUMNS: Column<FaultEvent, EventSort>[] = [
   {
     title: "Start Time",
     sort: "start",
@@ -73,7 +73,7 @@ function zoomTo({ start, duration }: FaultEvent): void {
 
 export function Events({ recording }: TabProps): JSX.Element {
   const [rows, onTop] = usePaging();
-  const order = parseOrder(view.eventsOrder.value, COLUMNS, "start");
+  const order = parseOrder(view.eventsOrder.value, COLUMNS, { sort: "start", descending: false });
   const under = {
     kind: view.underKind.value || undefined,
     process: view.underProcess.value,

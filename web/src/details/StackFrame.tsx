@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Frame } from "../api/answers";
+import type { Frame } from "../api/types";
 import { fileName } from "../format";
 import { SymbolName } from "../tree/columns";
 

@@ -1,8 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { StatisticsNode } from "../api/answers";
 import { csvAddress } from "../api/client";
-import type { Order, Subject } from "../api/questions";
+import type { StatisticsNode, Subject } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
 import { count, duration } from "../format";
 import { selectedScope } from "../state/selection";
@@ -10,14 +9,15 @@ import { go, view } from "../state/view";
 import { CsvLink, Swatch, Switch, Twisty } from "../widgets/controls";
 import { Icon } from "../widgets/Icon";
 import { Status } from "../widgets/Status";
-import { type Column, parseOrder, Table, wholePage } from "../widgets/Table";
+import { type Column, type Order, parseOrder, Table, wholePage } from "../widgets/Table";
 import { NoFaults } from "./NoFaults";
 import type { TabProps } from "./tabs";
 
 /** A row with more children than this is closed at first. */
-const MOST_OPEN_CHILDREN = 6;
+const MAX_OPEN_CHILDREN = 6;
 
 type Measure = "count" | "total" | "min" | "avg" | "max";
+type Sort = "name" | Measure;
 
 interface Row {
   node: StatisticsNode;
@@ -29,13 +29,13 @@ interface Row {
   isOpen: boolean | null;
 }
 
-function flatten(root: StatisticsNode, { sort, descending }: Order, choices: Map<string, boolean>): Row[] {
+function flatten(root: StatisticsNode, { sort, descending }: Order<Sort>, choices: Map<string, boolean>): Row[] {
   const compare = (a: StatisticsNode, b: StatisticsNode): number =>
-    (sort === "name" ? a.name.localeCompare(b.name) : a[sort as Measure] - b[sort as Measure]) * (descending ? -1 : 1);
+    (sort === "name" ? a.name.localeCompare(b.name) : a[sort] - b[sort]) * (descending ? -1 : 1);
   function rowsOf(node: StatisticsNode, path: string[], above: Subject): Row[] {
     const under = { ...above, ...node.subject };
     const [key, breadth] = [JSON.stringify(under), node.children.length];
-    const isOpen = breadth === 0 ? null : (choices.get(key) ?? (path.length === 0 || breadth <= MOST_OPEN_CHILDREN));
+    const isOpen = breadth === 0 ? null : (choices.get(key) ?? (path.length === 0 || breadth <= MAX_OPEN_CHILDREN));
     const children = isOpen ? node.children.toSorted(compare) : [];
     return [{ node, path, under, key, isOpen }, ...children.flatMap((it) => rowsOf(it, [...path, it.name], under))];
   }
@@ -47,7 +47,7 @@ function showEvents({ under, path }: Row): void {
   go({ tab: "events", underName: path.join(" › "), underKind, underProcess, underThread, event: undefined });
 }
 
-function measure(title: string, sort: Measure, show: (value: number) => string): Column<Row> {
+function measure(title: string, sort: Measure, show: (value: number) => string): Column<Row, Sort> {
   return { title, sort, width: "116px", exact: ({ node }) => node[sort], show: ({ node }) => show(node[sort]) };
 }
 
@@ -57,7 +57,7 @@ export function Statistics({ recording }: TabProps): JSX.Element {
   const [choices, setChoices] = useState(new Map<string, boolean>());
   const [selected, setSelected] = useState("");
   const fold = (row: Row, isOpen: boolean): void => setChoices(new Map(choices).set(row.key, isOpen));
-  const columns: Column<Row>[] = [
+  const columns: Column<Row, Sort>[] = [
     {
       title: question.byThread ? "Process / Thread / Operation" : "Operation / Process / Thread",
       sort: "name",
@@ -84,7 +84,7 @@ export function Statistics({ recording }: TabProps): JSX.Element {
     measure("Avg Duration", "avg", duration),
     measure("Max Duration", "max", duration),
   ];
-  const order = parseOrder(view.statisticsOrder.value, columns, "-total");
+  const order = parseOrder(view.statisticsOrder.value, columns, { sort: "total", descending: true });
   const rows = useMemo(
     () => (answer.value ? flatten(answer.value, order, choices) : []),
     [answer.value, order.sort, order.descending, choices],

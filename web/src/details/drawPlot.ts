@@ -1,6 +1,6 @@
 // Faults as dots: time runs to the right, and addresses upwards.
 
-import type { Plot } from "../api/answers";
+import type { Plot } from "../api/types";
 import { instant } from "../format";
 import { colour } from "../state/theme";
 import { shareOf, ticks } from "../timeline/viewport";

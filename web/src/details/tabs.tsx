@@ -1,7 +1,7 @@
 // The tabs under the timeline. A new one is a row here.
 
 import type { ComponentChildren } from "preact";
-import type { Recording } from "../api/answers";
+import type { Recording } from "../api/types";
 import { Churn } from "../explain/Churn";
 import { FindingPath } from "../explain/Findings";
 import { Growth } from "../explain/Growth";

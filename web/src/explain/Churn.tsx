@@ -8,7 +8,7 @@ import { count } from "../format";
 import { selectedScope } from "../state/selection";
 import { explained, Findings, type Group } from "./Findings";
 
-const MOST_ROWS = 10;
+const MAX_ROWS = 10;
 /** As in the terminal, a site with fewer events than this is not worth a row. */
 const WORTH_SHOWING = 100;
 
@@ -20,7 +20,7 @@ function group<Row extends Site & { text: string }>(
 ): Group[] {
   if (!sites) return [];
   const finding = (site: Row) => ({ site, exact: figureOf(site), figure: count(figureOf(site)), text: site.text });
-  const shown = sites.filter((site) => figureOf(site) >= WORTH_SHOWING).slice(0, MOST_ROWS);
+  const shown = sites.filter((site) => figureOf(site) >= WORTH_SHOWING).slice(0, MAX_ROWS);
   const aside = shown.length === 0 ? "none to speak of" : unit;
   return [{ title, aside, colour: `var(--layer-${colour})`, findings: shown.map(finding) }];
 }

@@ -4,7 +4,7 @@ import { signal } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import type { Caveats, Place, Site } from "../api/explanations";
-import type { ExplainQuestion, Scope } from "../api/questions";
+import type { ExplainQuestion, Scope } from "../api/types";
 import type { Answer } from "../api/useAnswer";
 import { fileName, sentence, shortName } from "../format";
 import { amend, view } from "../state/view";

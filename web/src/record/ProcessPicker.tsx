@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { RunningProcess } from "../api/answers";
+import type { RunningProcess } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
 import { bytes } from "../format";
 import { Icon } from "../widgets/Icon";

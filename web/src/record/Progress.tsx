@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Job } from "../api/answers";
+import type { Job } from "../api/types";
 import { bytes, sentence } from "../format";
 import { showRecording } from "../state/recordings";
 import { stopJob } from "./job";

@@ -1,9 +1,8 @@
 import { signal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { RecordDefaults } from "../api/answers";
 import { messageOf, Refusal } from "../api/client";
-import type { RecordSettings } from "../api/questions";
+import type { RecordDefaults, RecordSettings } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
 import { sentence } from "../format";
 import { OpenInvitation } from "../shell/FileOpening";

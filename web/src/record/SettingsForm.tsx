@@ -1,6 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
-import type { RecordDefaults } from "../api/answers";
-import type { RecordSettings } from "../api/questions";
+import type { RecordDefaults, RecordSettings } from "../api/types";
 import { sentence } from "../format";
 import { Segmented, Switch } from "../widgets/controls";
 import { ProcessPicker } from "./ProcessPicker";
@@ -122,7 +121,7 @@ function Output(props: Props): JSX.Element {
       <h2>Output</h2>
       <div class="pair">
         <Text {...props} name="output" label="Output file" />
-        <Text {...props} name="duration" label="Duration" placeholder="Until it ends, or 30s, 10m" />
+        <Text {...props} name="duration" label="Duration" placeholder="Until it ends, or 30s, 1m30s" />
       </div>
       <div class="field">
         <label for="buffer">Buffer size</label>

@@ -1,9 +1,8 @@
 // The recording that is under way, or the last one. It is followed on every page, and through a reload.
 
 import { signal } from "@preact/signals";
-import type { Job } from "../api/answers";
 import { ask, messageOf } from "../api/client";
-import type { RecordSettings } from "../api/questions";
+import type { Job, RecordSettings } from "../api/types";
 import { refreshOverview, showRecording } from "../state/recordings";
 
 const POLL_MILLISECONDS = 100;

@@ -1,11 +1,9 @@
 // Two recordings, or two moments of one, side by side.
 
 import type { JSX } from "preact";
-import type { Recording } from "../api/answers";
-import type { Side, TreeQuestion, When } from "../api/questions";
+import type { Recording, SideQuestion, TreeQuestion } from "../api/types";
 import { Details } from "../details/Details";
 import type { Tab } from "../details/tabs";
-import { parseTime } from "../format";
 import { currentRecording, recordings, recordingWith } from "../state/recordings";
 import { ALL_EVENTS, NO_SELECTION } from "../state/selection";
 import { go, view } from "../state/view";
@@ -14,6 +12,7 @@ import { FunctionStack, Functions } from "../tree/Functions";
 import { SelectedStack } from "../tree/HeaviestStack";
 import { MetricChoice } from "../tree/MetricControls";
 import { currentMetric, isLevel, isOfFaults, treeOf } from "../tree/question";
+import { parseTime } from "../typed";
 import { Select } from "../widgets/controls";
 import { Icon } from "../widgets/Icon";
 import { Problem } from "../widgets/Status";
@@ -49,9 +48,12 @@ function operands(): [Operand, Operand] | undefined {
   ];
 }
 
-function sideOf({ recording, at: text }: Operand): Side | undefined {
-  const at: When | undefined = text === "peak" || text === "end" ? text : parseTime(text);
-  return at === undefined ? undefined : { scope: { recording: recording.id, kinds: view.kinds.value }, at };
+/** The side, or what is wrong with its moment. */
+function sideOf({ recording, at: text }: Operand): SideQuestion | string {
+  const scope = { recording: recording.id, kinds: view.kinds.value };
+  if (text === "peak" || text === "end") return { scope, at: text };
+  const { value: at, problem } = parseTime(text);
+  return problem === undefined ? { scope, at } : `a moment is peak, end, or a time, and “${text}” is none: ${problem}`;
 }
 
 interface PickerProps {
@@ -118,10 +120,10 @@ export function ComparePage(): JSX.Element {
         {isOfFaults(metric) && <KindFilter kinds={[...new Set(both.flatMap(({ kinds }) => kinds))]} />}
       </div>
       <div class="panel">
-        {base && measured ? (
+        {typeof base !== "string" && typeof measured !== "string" ? (
           <Details tabs={TABS} given={{ tree: treeOf(metric, measured, base) }} />
         ) : (
-          <Problem message="a moment is peak, end, or a time such as 1.5s" />
+          <Problem message={String(typeof base === "string" ? base : measured)} />
         )}
       </div>
     </>

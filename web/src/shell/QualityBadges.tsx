@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Recording } from "../api/answers";
+import type { Recording } from "../api/types";
 import { bytes, count, sentence } from "../format";
 import { Menu } from "../widgets/controls";
 import { Icon } from "../widgets/Icon";

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
-import type { Recording } from "../api/answers";
+import type { Recording } from "../api/types";
 import { Details } from "../details/Details";
 import { TABS } from "../details/tabs";
 import { count, stretch } from "../format";
-import { isHeldStill } from "../state/following";
+import { isPaused } from "../state/following";
 import { NO_SELECTION } from "../state/selection";
 import { go, view } from "../state/view";
 import { Timeline } from "../timeline/Timeline";
@@ -44,7 +44,7 @@ export function TracePage({ recording }: { recording: Recording }): JSX.Element 
             class="badge"
             title="The file has no end yet. The page follows it, except while a node or an event is selected."
           >
-            {isHeldStill() ? "Paused" : "Live"}
+            {isPaused() ? "Paused" : "Live"}
           </span>
         )}
         <KindFilter kinds={recording.kinds} />

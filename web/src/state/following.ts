@@ -8,13 +8,13 @@ import { view } from "./view";
 const POLL_MILLISECONDS = 400;
 
 /** Nodes and events are known by their places, which move as the file grows. */
-export function isHeldStill(): boolean {
+export function isPaused(): boolean {
   return view.node.value !== undefined || view.event.value !== undefined || view.inside.value.length > 0;
 }
 
 export function followGrowingFiles(): void {
   async function poll(): Promise<void> {
-    if (recordings.value.some(({ isGrowing }) => isGrowing) && !isHeldStill() && !document.hidden) {
+    if (recordings.value.some(({ isGrowing }) => isGrowing) && !isPaused() && !document.hidden) {
       // If the server has gone, the next question says so.
       const fresh = await ask("catch-up", {}).catch(() => overview.value);
       if (JSON.stringify(fresh) !== JSON.stringify(overview.value)) {

@@ -1,8 +1,8 @@
 // What the server has open, and opening more.
 
 import { computed, signal } from "@preact/signals";
-import type { Overview, Recording } from "../api/answers";
 import { ask, messageOf, upload } from "../api/client";
+import type { Overview, Recording } from "../api/types";
 import { bytes } from "../format";
 import { DEFAULT_VIEW, go, view } from "./view";
 

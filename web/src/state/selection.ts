@@ -1,7 +1,6 @@
 // The part of the recording that the tabs describe.
 
-import type { Recording } from "../api/answers";
-import type { Scope } from "../api/questions";
+import type { Recording, Scope } from "../api/types";
 import { type View, view } from "./view";
 
 export const NO_SELECTION: Partial<View> = { range: undefined, pids: [], tids: [], box: [] };

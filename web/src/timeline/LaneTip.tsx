@@ -1,7 +1,7 @@
 // What hovering over a lane shows.
 
 import type { ComponentChildren, JSX } from "preact";
-import type { Probe } from "../api/answers";
+import type { Probe } from "../api/types";
 import { bytes, count, counted, duration, instant, stretch } from "../format";
 import { kindLabel } from "../state/recordings";
 import { Fact, type Point, Tooltip } from "../widgets/Tooltip";

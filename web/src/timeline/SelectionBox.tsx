@@ -1,7 +1,7 @@
 // The box that selects a stretch of time on some lanes.
 
 import type { JSX } from "preact";
-import type { Recording } from "../api/answers";
+import type { Recording } from "../api/types";
 import { clamp } from "../clamp";
 import { duration } from "../format";
 import type { Times } from "../state/fields";

@@ -2,7 +2,7 @@
 
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
-import type { Recording } from "../api/answers";
+import type { Recording } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
 import { clamp } from "../clamp";
 import { duration as showDuration } from "../format";

@@ -1,6 +1,6 @@
 // One lane's picture.
 
-import type { Grid, Span, Track } from "../api/answers";
+import type { Span, Track, Tracks } from "../api/types";
 import { clamp } from "../clamp";
 import { bytes, duration } from "../format";
 import type { Times } from "../state/fields";
@@ -14,7 +14,7 @@ import { shareOf, ticks } from "./viewport";
 const HEADROOM = 16;
 
 export interface Plotted {
-  grid: Grid;
+  grid: Omit<Tracks, "tracks">;
   track: Track;
 }
 

@@ -1,7 +1,6 @@
 // Which lanes there are, where each lies, and what a box over some of them selects.
 
-import type { LaneHeading, Recording } from "../api/answers";
-import type { Family, Lane } from "../api/questions";
+import type { Family, Lane, LaneHeading, Recording } from "../api/types";
 import { bytes, count, counted } from "../format";
 
 interface FamilyLook {

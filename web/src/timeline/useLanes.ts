@@ -1,7 +1,6 @@
 // Fetching the lanes, and the tracks of those that are on the screen.
 
-import type { Recording } from "../api/answers";
-import type { Family } from "../api/questions";
+import type { Family, Recording } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
 import { clamp } from "../clamp";
 import type { Times } from "../state/fields";

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { csvAddress } from "../api/client";
-import type { TreeQuestion } from "../api/questions";
+import type { TreeQuestion } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
 import { go, view } from "../state/view";
 import { CsvLink, Segmented } from "../widgets/controls";

@@ -1,11 +1,11 @@
 // The options and the filters that the call tree, the flame graph and the table of functions share.
 
 import type { ComponentChildren, JSX } from "preact";
-import { useRef } from "preact/hooks";
-import type { Line } from "../api/answers";
-import type { TreeQuestion } from "../api/questions";
-import { shortName } from "../format";
+import { useRef, useState } from "preact/hooks";
+import type { Line, TreeQuestion } from "../api/types";
+import { sentence, shortName } from "../format";
 import { amend, go, toggled, view } from "../state/view";
+import { parseCount } from "../typed";
 import { Menu, Switch, Tag } from "../widgets/controls";
 import { Icon } from "../widgets/Icon";
 import { useKeys } from "../widgets/useKeys";
@@ -40,27 +40,48 @@ export function Options({ tree }: { tree: TreeQuestion }): JSX.Element {
   );
 }
 
+interface CountLimitProps {
+  label: string;
+  field: "leastCount" | "greatestCount";
+  placeholder: string;
+}
+
+function CountLimit({ label, field, placeholder }: CountLimitProps): JSX.Element {
+  const [typed, setTyped] = useState("");
+  const countIn = (text: string): number | undefined => parseCount(text).value;
+  // What was typed stays as it is, unless Back or a link has changed the limit.
+  const text = countIn(typed) === view[field].value ? typed : `${view[field].value ?? ""}`;
+  const problem = text.trim() === "" ? undefined : parseCount(text).problem;
+  function onInput(text: string): void {
+    setTyped(text);
+    amend({ [field]: countIn(text) });
+  }
+  return (
+    <div class="field">
+      <label for={field}>{label}</label>
+      <input
+        id={field}
+        type="text"
+        autocomplete="off"
+        placeholder={placeholder}
+        aria-invalid={problem !== undefined}
+        value={text}
+        onInput={({ currentTarget }) => onInput(currentTarget.value)}
+      />
+      {problem && <small role="alert">{sentence(problem)}</small>}
+    </div>
+  );
+}
+
 export function CountFilter({ tree }: { tree: TreeQuestion }): ComponentChildren {
   if (tree.base || !nounOf(tree.metric)) return null;
   const isOn = (view.leastCount.value ?? view.greatestCount.value) !== undefined;
-  const limit = (label: string, field: "leastCount" | "greatestCount", placeholder: string): JSX.Element => (
-    <label class="field">
-      {label}
-      <input
-        type="number"
-        min={0}
-        placeholder={placeholder}
-        value={view[field].value ?? ""}
-        onInput={({ currentTarget: { value } }) => amend({ [field]: /^\d{1,15}$/.test(value) ? +value : undefined })}
-      />
-    </label>
-  );
   return (
     <Menu label="Sample Count Filter" look={isOn ? "button active" : "button"}>
       <p>Shows the nodes with this many events under them, and their ancestors.</p>
       <div class="pair">
-        {limit("Minimum", "leastCount", "0")}
-        {limit("Maximum", "greatestCount", "∞")}
+        <CountLimit label="Minimum" field="leastCount" placeholder="0" />
+        <CountLimit label="Maximum" field="greatestCount" placeholder="∞" />
       </div>
     </Menu>
   );

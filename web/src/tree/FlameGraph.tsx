@@ -1,7 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Flame } from "../api/answers";
-import type { TreeQuestion } from "../api/questions";
+import type { Flame, TreeQuestion } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
 import { count, figure, percent, signed } from "../format";
 import { go, view } from "../state/view";

@@ -1,9 +1,8 @@
 // The table of functions, and the stack beside it.
 
 import type { JSX } from "preact";
-import type { Line } from "../api/answers";
 import { csvAddress } from "../api/client";
-import type { TreeQuestion } from "../api/questions";
+import type { FunctionSort, Line, TreeQuestion } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
 import { amend, go, view } from "../state/view";
 import { CsvLink } from "../widgets/controls";
@@ -16,7 +15,7 @@ import { HeaviestStack } from "./HeaviestStack";
 import { nounOf } from "./question";
 import { TreeFooter, TreeStatus } from "./TreeStatus";
 
-const NAME: Column<Line> = {
+const NAME: Column<Line, FunctionSort> = {
   title: "Function",
   width: "minmax(200px, 5fr)",
   sort: "name",
@@ -29,7 +28,10 @@ const NAME: Column<Line> = {
 
 export function Functions({ tree, children }: TreeViewProps): JSX.Element {
   const [rows, onTop] = usePaging();
-  const order = parseOrder(view.functionsOrder.value, [NAME, ...lineColumns(undefined, "block")], "-own");
+  const order = parseOrder(view.functionsOrder.value, [NAME, ...lineColumns(undefined, "block")], {
+    sort: "own",
+    descending: true,
+  });
   const answer = useAnswer("functions", { tree, rows, ...order });
   const isSelected = (line: Line): boolean => line.name === view.symbol.value;
   return (

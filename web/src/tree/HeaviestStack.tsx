@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { TreeQuestion } from "../api/questions";
+import type { TreeQuestion } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
 import { StackFrame } from "../details/StackFrame";
 import { figure } from "../format";

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Recording } from "../api/answers";
+import type { Recording } from "../api/types";
 import { go, view } from "../state/view";
 import { Select } from "../widgets/controls";
 import { currentMetric, currentMoment, isLevel, isOfFaults, metricsOf, nounOf } from "./question";

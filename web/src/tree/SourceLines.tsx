@@ -2,8 +2,7 @@
 
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Excerpt, Frame, Source } from "../api/answers";
-import type { TreeQuestion } from "../api/questions";
+import type { Excerpt, Frame, Source, TreeQuestion } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
 import { counted, figure, fileName, sentence } from "../format";
 import { Empty, Status } from "../widgets/Status";

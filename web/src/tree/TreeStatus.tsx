@@ -1,8 +1,7 @@
 // What a view of the call tree says about itself: that it is empty, or what it adds up to and how far to trust that.
 
 import type { ComponentChildren, JSX } from "preact";
-import type { TreeHeading } from "../api/answers";
-import type { TreeQuestion } from "../api/questions";
+import type { TreeHeading, TreeQuestion } from "../api/types";
 import type { Answer } from "../api/useAnswer";
 import { bytes, counted, figure, instant, sentence } from "../format";
 import { Icon } from "../widgets/Icon";

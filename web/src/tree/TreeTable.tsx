@@ -1,7 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
-import type { TreeRow } from "../api/answers";
-import type { TreeQuestion } from "../api/questions";
+import type { TreeQuestion, TreeRow } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
 import { amend, view } from "../state/view";
 import { Twisty } from "../widgets/controls";
@@ -13,7 +12,7 @@ import { TreeFooter, TreeStatus } from "./TreeStatus";
 
 const INDENT = 12;
 /** Deeper rows would be pushed out of their column, so then all rows move left. */
-const MOST_INDENTS = 26;
+const MAX_INDENTS = 26;
 const ROWS_ON_A_SCREEN = 30;
 
 export function TreeTable({ tree }: { tree: TreeQuestion }): JSX.Element {
@@ -51,7 +50,7 @@ export function TreeTable({ tree }: { tree: TreeQuestion }): JSX.Element {
   }
 
   const onScreen = page?.rows.slice(Math.max(0, top - page.first)).slice(0, ROWS_ON_A_SCREEN) ?? [];
-  const shift = Math.max(0, ...onScreen.map(({ depth }) => depth - MOST_INDENTS));
+  const shift = Math.max(0, ...onScreen.map(({ depth }) => depth - MAX_INDENTS));
   const symbol: Column<TreeRow> = {
     title: "Symbol",
     width: "minmax(200px, 5fr)",

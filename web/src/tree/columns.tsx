@@ -2,7 +2,7 @@
 
 import type { ComponentChildren, JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Line, TreeHeading } from "../api/answers";
+import type { FunctionSort, Line, TreeHeading } from "../api/types";
 import { count, figure, percent, shortName, signed } from "../format";
 import { view } from "../state/view";
 import type { Column } from "../widgets/Table";
@@ -41,7 +41,9 @@ function Share({ value }: { value: number | null }): JSX.Element {
   );
 }
 
-const LIBRARY: Column<Line> = {
+type LineColumn = Column<Line, FunctionSort>;
+
+const LIBRARY: LineColumn = {
   title: "Library",
   width: "minmax(90px, 1fr)",
   sort: "library",
@@ -52,7 +54,7 @@ const LIBRARY: Column<Line> = {
   ),
 };
 
-export function lineColumns(heading: TreeHeading | undefined, noun: string | undefined): Column<Line>[] {
+export function lineColumns(heading: TreeHeading | undefined, noun: string | undefined): LineColumn[] {
   const unit = heading?.unit ?? "count";
   const plain = (value: number): ComponentChildren => (
     <span class={value === 0 ? "nothing" : undefined} title={`${count(value)} ${unit === "count" ? `${noun}s` : unit}`}>
@@ -60,7 +62,7 @@ export function lineColumns(heading: TreeHeading | undefined, noun: string | und
     </span>
   );
   const change = (value: number): ComponentChildren => <Change value={value} text={figure(value, unit)} />;
-  const column = (title: string, exact: (line: Line) => number, show: typeof plain, more = {}): Column<Line> => ({
+  const column = (title: string, exact: (line: Line) => number, show: typeof plain, more = {}): LineColumn => ({
     title,
     width: "96px",
     exact,

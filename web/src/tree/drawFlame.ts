@@ -1,6 +1,6 @@
 // The flame graph's picture. Its top row is the whole, and callees hang below their callers.
 
-import type { Flame, FlameSymbol } from "../api/answers";
+import type { Flame, FlameSymbol } from "../api/types";
 import { shortName } from "../format";
 import { colour, isDark } from "../state/theme";
 import { type Pen, snap, writeFitted } from "../widgets/Canvas";

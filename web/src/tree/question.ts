@@ -1,7 +1,6 @@
 // The call tree that the view asks for.
 
-import type { Recording } from "../api/answers";
-import type { Side, TreeQuestion } from "../api/questions";
+import type { Recording, SideQuestion, TreeQuestion } from "../api/types";
 import { selectedScope } from "../state/selection";
 import { view } from "../state/view";
 import type { Option } from "../widgets/controls";
@@ -42,7 +41,7 @@ export function currentMetric(recordings: Recording[], usual = "fault-time"): st
 }
 
 /** A tree of these measurements, under the view's options and filters. */
-export function treeOf(metric: string, measured: Side, base?: Side): TreeQuestion {
+export function treeOf(metric: string, measured: SideQuestion, base?: SideQuestion): TreeQuestion {
   const shows = (level: string): boolean => !view.hiddenLevels.value.includes(level);
   return {
     measured,

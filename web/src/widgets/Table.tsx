@@ -2,19 +2,23 @@
 
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Page } from "../api/answers";
-import type { Order } from "../api/questions";
+import type { Page } from "../api/types";
 import { clamp } from "../clamp";
 import { Icon } from "./Icon";
 import { ROW_HEIGHT, useScroll } from "./useScroll";
 
-export interface Column<Row> {
+export interface Order<Sort extends string = string> {
+  sort: Sort;
+  descending: boolean;
+}
+
+export interface Column<Row, Sort extends string = string> {
   title: string;
   hint?: string;
   /** A CSS grid track. */
   width: string;
   /** Its name in an `Order`, if the table can be sorted by it. */
-  sort?: string;
+  sort?: Sort;
   /** It sorts upwards at first, though it holds figures. */
   startsAscending?: boolean;
   /** For a column of figures: the exact one, of which `show` may give a rounded form. */
@@ -45,9 +49,13 @@ interface Props<Row> {
 }
 
 /** In the URL an order is a column's name, after a minus if it is descending. */
-export function parseOrder<Row>(text: string, columns: Column<Row>[], otherwise: string): Order {
-  const known = columns.some(({ sort }) => sort === text.replace(/^-/, "")) ? text : otherwise;
-  return { sort: known.replace(/^-/, ""), descending: known.startsWith("-") };
+export function parseOrder<Row, Sort extends string>(
+  text: string,
+  columns: Column<Row, Sort>[],
+  otherwise: Order<NoInfer<Sort>>,
+): Order<Sort> {
+  const sort = columns.find(({ sort }) => sort === text.replace(/^-/, ""))?.sort;
+  return sort === undefined ? otherwise : { sort, descending: text.startsWith("-") };
 }
 
 export function wholePage<Row>(rows: Row[]): Page<Row> {

@@ -2,13 +2,13 @@
 
 import type { RefObject } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Rows } from "../api/questions";
+import type { Rows } from "../api/types";
 import { clamp } from "../clamp";
 import { useSize } from "./useSize";
 
 export const ROW_HEIGHT = 26;
 /** Browsers cannot lay out much more. In a longer table, a pixel of the scroll bar stands for several of the rows'. */
-const MOST_PIXELS = 4_000_000;
+const MAX_PIXELS = 4_000_000;
 const PAGE = 100;
 
 export interface Scroll {
@@ -27,7 +27,7 @@ export interface Scroll {
 export function useScroll(scroller: RefObject<HTMLElement | null>, count: number): Scroll {
   const fit = useSize(scroller).height / ROW_HEIGHT - 1;
   const last = Math.max(0, count - fit);
-  const travel = Math.min(last * ROW_HEIGHT, MOST_PIXELS);
+  const travel = Math.min(last * ROW_HEIGHT, MAX_PIXELS);
   const [wanted, setWanted] = useState(0);
   const top = clamp(wanted, 0, last);
   const barPosition = useRef(0);
@@ -52,7 +52,7 @@ export function useScroll(scroller: RefObject<HTMLElement | null>, count: number
       setWanted(travel && (position / travel) * last);
     },
     onWheel(event) {
-      if (travel < MOST_PIXELS) return;
+      if (travel < MAX_PIXELS) return;
       event.preventDefault();
       setWanted((row) => clamp(row, 0, last) + event.deltaY / ROW_HEIGHT);
     },

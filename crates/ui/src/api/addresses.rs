@@ -3,24 +3,26 @@
 use std::io::Write;
 
 use heft_profile::MappingId;
-use heft_profile::query::browse::Area;
+use heft_profile::query::browse;
 use heft_report::csv::cell;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
-use super::scope::Scope;
+use super::scope::{Kind, Scope};
 use crate::App;
 use crate::failure::Failure;
 
-const MOST_COLUMNS: usize = 800;
-const MOST_ROWS: usize = 400;
+/// At three pixels a cell, these fill a large screen.
+const MAX_COLUMNS: usize = 800;
+const MAX_ROWS: usize = 400;
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct AreasQuestion {
     scope: Scope,
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct PlotQuestion {
     scope: Scope,
     area: u32,
@@ -31,59 +33,91 @@ pub struct PlotQuestion {
     rows: usize,
 }
 
+/// Mappings of one process that have one name and overlap, as those of a growing heap do.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Area {
+    id: u32,
+    name: String,
+    process: String,
+    count: u64,
+    /// The time in faults.
+    total: u64,
+    lowest: String,
+    highest: String,
+    bytes: u64,
+}
+
+/// A column, a row from the lowest addresses up, its number of faults and their most frequent kind.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct PlotCell(usize, usize, u64, Kind);
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Plot {
+    from: u64,
+    to: u64,
+    lowest: String,
+    bytes: u64,
+    columns: usize,
+    rows: usize,
+    /// Empty ones are left out.
+    cells: Vec<PlotCell>,
+}
+
 fn parse_address(text: &str) -> Result<u64, Failure> {
     let address = u64::from_str_radix(text.trim_start_matches("0x"), 16);
     address.map_err(|_| Failure::bad_input(format!("{text:?} is not an address")))
 }
 
-/// Each area, with its name and its process's.
-fn named_areas(app: &App, scope: &Scope) -> Result<Vec<(String, String, Area)>, Failure> {
-    let indexed = app.shelf.get(scope.recording)?;
+pub fn areas(app: &App, AreasQuestion { scope }: AreasQuestion) -> Result<Vec<Area>, Failure> {
+    let indexed = app.recordings.get(scope.recording)?;
     let (profile, processes) = (&indexed.profile, indexed.profile.process_labels());
-    let named = |area: Area| {
+    let row = |area: browse::Area| {
         let mapping = &profile.mappings[area.mapping];
-        (profile.names[mapping.name].to_string(), processes[mapping.process].clone(), area)
+        Area {
+            id: area.mapping.0,
+            name: profile.names[mapping.name].to_string(),
+            process: processes[mapping.process].clone(),
+            count: area.count,
+            total: area.nanoseconds,
+            lowest: format!("{:#x}", area.pages().start()),
+            highest: format!("{:#x}", area.pages().end()),
+            bytes: area.bytes(),
+        }
     };
     let mut faults = scope.faults(profile)?;
     faults.narrow_to_detail();
-    Ok(indexed.areas(&faults)?.into_iter().map(named).collect())
+    Ok(indexed.areas(&faults)?.into_iter().map(row).collect())
 }
 
-pub fn areas(app: &App, AreasQuestion { scope }: AreasQuestion) -> Result<Value, Failure> {
-    let row = |(name, process, area): (String, String, Area)| {
-        json!({
-            "id": area.mapping.0, "name": name, "process": process, "count": area.count, "total": area.nanoseconds,
-            "lowest": format!("{:#x}", area.pages().start()), "highest": format!("{:#x}", area.pages().end()),
-            "bytes": area.bytes(),
-        })
-    };
-    Ok(named_areas(app, &scope)?.into_iter().map(row).collect())
-}
-
-pub fn plot(app: &App, question: PlotQuestion) -> Result<Value, Failure> {
-    let indexed = app.shelf.get(question.scope.recording)?;
+pub fn plot(app: &App, question: PlotQuestion) -> Result<Plot, Failure> {
+    let indexed = app.recordings.get(question.scope.recording)?;
     let lowest = parse_address(&question.lowest)?;
     let highest = parse_address(&question.highest)?.max(lowest);
     let page = indexed.page_size();
     let pages = (highest - lowest) / page + 1;
-    let size = [question.columns.clamp(1, MOST_COLUMNS), question.rows.clamp(1, MOST_ROWS).min(pages as usize)];
+    let size = [question.columns.clamp(1, MAX_COLUMNS), question.rows.clamp(1, MAX_ROWS).min(pages as usize)];
     let (mut faults, times) = (question.scope.faults(&indexed.profile)?, question.scope.times(&indexed.profile));
     faults.narrow_to_detail();
     let cells = faults.plot(MappingId(question.area), times.clone(), lowest..=highest, size)?;
-    let cells: Value = cells.iter().map(|it| json!([it.column, it.row, it.count, it.kind.name()])).collect();
-    Ok(json!({
-        "from": times.start, "to": times.end, "lowest": format!("{lowest:#x}"), "bytes": pages.saturating_mul(page),
-        "columns": size[0], "rows": size[1], "cells": cells,
-    }))
+    Ok(Plot {
+        from: times.start,
+        to: times.end,
+        lowest: format!("{lowest:#x}"),
+        bytes: pages.saturating_mul(page),
+        columns: size[0],
+        rows: size[1],
+        cells: cells.iter().map(|cell| PlotCell(cell.column, cell.row, cell.count, Kind(cell.kind))).collect(),
+    })
 }
 
-pub fn write_csv(app: &App, AreasQuestion { scope }: AreasQuestion, output: &mut impl Write) -> Result<(), Failure> {
-    let areas = named_areas(app, &scope)?;
+pub fn write_csv(app: &App, question: AreasQuestion, output: &mut impl Write) -> Result<(), Failure> {
+    let areas = areas(app, question)?;
     writeln!(output, "mapping,process,lowest,highest,count,total_ns")?;
-    for (name, process, area) in &areas {
-        let (name, process, pages) = (cell(name), cell(process), area.pages());
-        let Area { count, nanoseconds, .. } = area;
-        writeln!(output, "{name},{process},{:#x},{:#x},{count},{nanoseconds}", pages.start(), pages.end())?;
+    for Area { name, process, lowest, highest, count, total, .. } in &areas {
+        writeln!(output, "{},{},{lowest},{highest},{count},{total}", cell(name), cell(process))?;
     }
     Ok(())
 }

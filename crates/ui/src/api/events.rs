@@ -2,20 +2,21 @@
 
 use std::io::Write;
 
+use heft_profile::query::SelectedFaults;
 use heft_profile::query::browse::{EventId, EventKey, EventOrder, SourceFrame};
-use heft_profile::query::{SelectedFaults, Subject};
-use heft_profile::{Fault, ProcessId, Profile, ThreadId};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use heft_profile::{Fault, Profile};
+use serde::{Deserialize, Serialize};
 
-use super::scope::{Kind, Rows, Scope};
+use super::scope::{Kind, Page, Rows, Scope};
+use super::statistics::Subject;
 use crate::App;
 use crate::failure::Failure;
-use crate::shelf::RecordingId;
+use crate::open_recordings::RecordingId;
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(remote = "EventKey", rename_all = "lowercase")]
-enum KeyName {
+enum EventSort {
     Start,
     Duration,
     Thread,
@@ -24,92 +25,136 @@ enum KeyName {
     Size,
 }
 
-/// A row of the statistics.
 #[derive(Default, Deserialize)]
-struct Under {
-    kind: Option<Kind>,
-    process: Option<u32>,
-    thread: Option<u32>,
-}
-
-#[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default)]
-pub struct Question {
+pub struct EventsQuestion {
     scope: Scope,
-    under: Under,
-    #[serde(with = "KeyName")]
+    under: Subject,
+    #[serde(with = "EventSort")]
+    #[cfg_attr(test, ts(as = "EventSort"))]
     sort: EventKey,
     descending: bool,
     rows: Rows,
 }
 
 #[derive(Deserialize)]
-pub struct DetailsQuestion {
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct EventQuestion {
     recording: RecordingId,
     id: u64,
 }
 
-impl Question {
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct FaultEvent {
+    id: u64,
+    start: u64,
+    duration: u64,
+    thread: String,
+    kind: Kind,
+    address: String,
+    size: u64,
+    file: String,
+    offset: Option<String>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+struct Frame {
+    name: String,
+    library: Option<String>,
+    /// The file and the line.
+    source: Option<(String, u32)>,
+    is_system: bool,
+}
+
+/// Who allocated or mapped the memory that a fault hit.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(untagged)]
+enum Owner {
+    Stack(Vec<Frame>),
+    Name(String),
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct EventDetails {
+    event: FaultEvent,
+    process: String,
+    /// From the outermost frame in.
+    stack: Vec<Frame>,
+    owner: Owner,
+}
+
+impl EventsQuestion {
     fn faults<'a>(&self, profile: &'a Profile) -> Result<SelectedFaults<'a>, Failure> {
-        let (Under { kind, process, thread }, mut faults) = (&self.under, self.scope.faults(profile)?);
-        let subjects = [
-            kind.map(|kind| Subject::Kind(kind.0)),
-            process.map(|id| Subject::Process(ProcessId(id))),
-            thread.map(|id| Subject::Thread(ThreadId(id))),
-        ];
-        subjects.into_iter().flatten().for_each(|subject| faults.narrow_to(subject));
+        let mut faults = self.scope.faults(profile)?;
+        for subject in self.under.parts() {
+            faults.narrow_to(subject);
+        }
         faults.narrow_to_detail();
         Ok(faults)
     }
 }
 
-/// Addresses are text, because a JavaScript number cannot hold them all.
-pub fn row(profile: &Profile, id: EventId, fault: &Fault) -> Value {
-    let group = &profile.fault_groups[fault.group];
-    let thread = profile.sites[group.site].thread;
-    json!({
-        "id": id.0,
-        "start": fault.start,
-        "duration": fault.duration,
-        "thread": format!("{} ({})", profile.thread_name(thread), profile.threads[thread].tid),
-        "kind": group.kind.name(),
-        "address": format!("{:#x}", fault.address),
-        "size": group.size,
-        "file": &*profile.names[group.file],
-        "offset": profile.mappings[fault.mapping].offset_of(fault.address).map(|offset| format!("{offset:#x}")),
+impl FaultEvent {
+    pub fn new(profile: &Profile, id: EventId, fault: &Fault) -> Self {
+        let group = &profile.fault_groups[fault.group];
+        let thread = profile.sites[group.site].thread;
+        Self {
+            id: id.0,
+            start: fault.start,
+            duration: fault.duration,
+            thread: format!("{} ({})", profile.thread_name(thread), profile.threads[thread].tid),
+            kind: Kind(group.kind),
+            address: format!("{:#x}", fault.address),
+            size: group.size,
+            file: profile.names[group.file].to_string(),
+            offset: profile.mappings[fault.mapping].offset_of(fault.address).map(|offset| format!("{offset:#x}")),
+        }
+    }
+}
+
+impl From<SourceFrame<'_>> for Frame {
+    fn from(frame: SourceFrame<'_>) -> Self {
+        Self {
+            name: frame.function.into(),
+            library: frame.library.map(Into::into),
+            source: frame.source.map(|(file, line)| (file.into(), line)),
+            is_system: frame.is_system,
+        }
+    }
+}
+
+pub fn page(app: &App, question: EventsQuestion) -> Result<Page<FaultEvent>, Failure> {
+    let indexed = app.recordings.get(question.scope.recording)?;
+    let (profile, range) = (&indexed.profile, question.rows.range());
+    let order = EventOrder { key: question.sort, is_descending: question.descending };
+    let page = indexed.events(&question.faults(profile)?, order, range.clone())?;
+    let rows = page.faults.iter().map(|(id, fault)| FaultEvent::new(profile, *id, fault)).collect();
+    Ok(Page { count: page.count, first: range.start, rows })
+}
+
+pub fn details(app: &App, EventQuestion { recording, id }: EventQuestion) -> Result<EventDetails, Failure> {
+    let indexed = app.recordings.get(recording)?;
+    let fault = indexed.event(EventId(id))?.ok_or(Failure::not_found("the recording has no such fault"))?;
+    let (profile, group) = (&indexed.profile, &indexed.profile.fault_groups[fault.group]);
+    let stack_of = |site| indexed.stack_of(site).into_iter().map(Frame::from).collect();
+    Ok(EventDetails {
+        event: FaultEvent::new(profile, EventId(id), &fault),
+        process: profile.process_labels()[profile.process_of(group.site)].clone(),
+        stack: stack_of(group.site),
+        owner: match group.owner.site() {
+            Some(site) => Owner::Stack(stack_of(site)),
+            None => Owner::Name(profile.owner_name(group).into()),
+        },
     })
 }
 
-pub fn page(app: &App, question: Question) -> Result<Value, Failure> {
-    let indexed = app.shelf.get(question.scope.recording)?;
-    let (profile, rows) = (&indexed.profile, question.rows.range());
-    let order = EventOrder { key: question.sort, is_descending: question.descending };
-    let page = indexed.events(&question.faults(profile)?, order, rows.clone())?;
-    let events: Value = page.faults.iter().map(|(id, fault)| row(profile, *id, fault)).collect();
-    Ok(json!({ "count": page.count, "first": rows.start, "rows": events }))
-}
-
-fn stack(frames: Vec<SourceFrame<'_>>) -> Value {
-    let frame = |frame: SourceFrame<'_>| {
-        let SourceFrame { function, library, source, is_system } = frame;
-        json!({ "name": function, "library": library, "source": source, "isSystem": is_system })
-    };
-    frames.into_iter().map(frame).collect()
-}
-
-pub fn details(app: &App, DetailsQuestion { recording, id }: DetailsQuestion) -> Result<Value, Failure> {
-    let indexed = app.shelf.get(recording)?;
-    let fault = indexed.event(EventId(id))?.ok_or(Failure::not_found("the recording has no such fault"))?;
-    let (profile, group) = (&indexed.profile, &indexed.profile.fault_groups[fault.group]);
-    Ok(json!({
-        "event": row(profile, EventId(id), &fault),
-        "process": profile.process_labels()[profile.process_of(group.site)],
-        "stack": stack(indexed.stack_of(group.site)),
-        "owner": group.owner.site().map_or_else(|| profile.owner_name(group).into(), |it| stack(indexed.stack_of(it))),
-    }))
-}
-
-pub fn write_csv(app: &App, question: Question, output: &mut impl Write) -> Result<(), Failure> {
-    let indexed = app.shelf.get(question.scope.recording)?;
+pub fn write_csv(app: &App, question: EventsQuestion, output: &mut impl Write) -> Result<(), Failure> {
+    let indexed = app.recordings.get(question.scope.recording)?;
     Ok(heft_report::events::write_csv(&question.faults(&indexed.profile)?, usize::MAX, output)?)
 }

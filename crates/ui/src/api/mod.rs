@@ -1,4 +1,7 @@
-//! The questions that the page asks, by name. `web/src/api/` has the same shapes in TypeScript.
+//! The questions that the page asks, by name.
+//!
+//! The types of each question and answer are those of its function here. `typescript` writes them out for the page.
+//! Times are in nanoseconds. Addresses are hexadecimal text, because a JavaScript number cannot hold them all.
 
 mod addresses;
 mod events;
@@ -11,51 +14,100 @@ mod timeline;
 mod tree;
 mod tree_csv;
 mod tree_question;
+#[cfg(test)]
+mod typescript;
 
 use std::io::Write;
-use std::sync::Arc;
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, from_slice};
-pub use tree_question::KeptTrees;
+pub use tree_question::TreeCache;
+#[cfg(test)]
+use ts_rs::TS as Typed;
 
 use crate::failure::Failure;
 use crate::{App, record, upload};
 
-pub fn answer(app: &Arc<App>, name: &str, question: &[u8]) -> Result<Value, Failure> {
-    match name {
-        "overview" => Ok(overview::overview(app)),
-        "catch-up" => {
-            if app.shelf.catch_up() {
-                app.trees.forget();
-            }
-            Ok(overview::overview(app))
+/// Stands in for `ts_rs::TS`, which only the tests build.
+#[cfg(not(test))]
+trait Typed {}
+#[cfg(not(test))]
+impl<T> Typed for T {}
+
+type Handler = dyn Fn(&App, &[u8]) -> Result<Vec<u8>, Failure>;
+
+struct Route {
+    name: &'static str,
+    /// From JSON to JSON.
+    handler: Box<Handler>,
+    #[cfg(test)]
+    declare: fn(&mut typescript::Declarations, &str),
+}
+
+fn routes() -> Vec<Route> {
+    vec![
+        Route::without_question("overview", overview::overview),
+        Route::without_question("catch-up", overview::after_reloading),
+        Route::new("lanes", timeline::lanes),
+        Route::new("tracks", timeline::tracks),
+        Route::new("probe", timeline::probe),
+        Route::new("statistics", statistics::statistics),
+        Route::new("events", events::page),
+        Route::new("event", events::details),
+        Route::new("areas", addresses::areas),
+        Route::new("plot", addresses::plot),
+        Route::new("tree", tree::page),
+        Route::new("heaviest-stack", tree::heaviest_stack),
+        Route::new("source", source::excerpts),
+        Route::new("flame", tree::flame),
+        Route::new("functions", tree::functions),
+        Route::new("rss", explain::rss),
+        Route::new("growth", explain::growth),
+        Route::new("churn", explain::churn),
+        Route::new("owners", explain::owners),
+        Route::new("open-upload", upload::open),
+        Route::without_question("record-defaults", record::defaults),
+        Route::new("record-preview", record::preview),
+        Route::new("record-start", record::start),
+        Route::without_question("record-status", record::status),
+        Route::without_question("record-stop", record::stop),
+        Route::without_question("processes", record::processes),
+    ]
+}
+
+impl Route {
+    fn new<Question, Answer>(name: &'static str, answer: fn(&App, Question) -> Result<Answer, Failure>) -> Self
+    where
+        Question: DeserializeOwned + Typed + 'static,
+        Answer: Serialize + Typed + 'static,
+    {
+        Self {
+            name,
+            handler: Box::new(move |app, question| Ok(serde_json::to_vec(&answer(app, parse(question)?)?)?)),
+            #[cfg(test)]
+            declare: typescript::Declarations::add_route::<Question, Answer>,
         }
-        "lanes" => timeline::lanes(app, parse(question)?),
-        "tracks" => timeline::tracks(app, parse(question)?),
-        "probe" => timeline::probe(app, parse(question)?),
-        "statistics" => statistics::statistics(app, parse(question)?),
-        "events" => events::page(app, parse(question)?),
-        "event" => events::details(app, parse(question)?),
-        "areas" => addresses::areas(app, parse(question)?),
-        "plot" => addresses::plot(app, parse(question)?),
-        "tree" => tree::page(app, parse(question)?),
-        "heaviest-stack" => tree::heaviest_stack(app, parse(question)?),
-        "source" => source::excerpts(app, parse(question)?),
-        "flame" => tree::flame(app, parse(question)?),
-        "functions" => tree::functions(app, parse(question)?),
-        "rss" => explain::rss(app, parse(question)?),
-        "growth" => explain::growth(app, parse(question)?),
-        "churn" => explain::churn(app, parse(question)?),
-        "owners" => explain::owners(app, parse(question)?),
-        "open-upload" => upload::open(app, parse(question)?),
-        "record-defaults" => Ok(record::defaults()),
-        "record-preview" => Ok(record::preview(&parse(question)?)),
-        "record-start" => record::start(app, &parse(question)?),
-        "record-status" => Ok(app.recorder.status()),
-        "record-stop" => Ok(app.recorder.stop()),
-        "processes" => record::processes(),
-        _ => Err(Failure::not_found(format!("heft has no answer named {name:?}"))),
+    }
+
+    /// The request's body is ignored.
+    fn without_question<Answer>(name: &'static str, answer: fn(&App) -> Result<Answer, Failure>) -> Self
+    where
+        Answer: Serialize + Typed + 'static,
+    {
+        Self {
+            name,
+            handler: Box::new(move |app, _| Ok(serde_json::to_vec(&answer(app)?)?)),
+            #[cfg(test)]
+            declare: typescript::Declarations::add_route::<typescript::NoQuestion, Answer>,
+        }
+    }
+}
+
+/// The question and the answer are JSON.
+pub fn answer(app: &App, name: &str, question: &[u8]) -> Result<Vec<u8>, Failure> {
+    match routes().iter().find(|route| route.name == name) {
+        Some(route) => (route.handler)(app, question),
+        None => Err(Failure::not_found(format!("heft has no answer named {name:?}"))),
     }
 }
 
@@ -72,5 +124,5 @@ pub fn write_csv(app: &App, name: &str, question: &[u8], output: &mut impl Write
 }
 
 fn parse<T: DeserializeOwned>(question: &[u8]) -> Result<T, Failure> {
-    Ok(from_slice(question)?)
+    Ok(serde_json::from_slice(question)?)
 }

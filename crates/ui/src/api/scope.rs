@@ -3,22 +3,35 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use heft_profile::query::{SelectedFaults, Selection};
+use heft_profile::query::{SelectedFaults, Selection, Unit};
 use heft_profile::{FaultKind, Profile, Query};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::failure::Failure;
-use crate::shelf::RecordingId;
+use crate::open_recordings::RecordingId;
 
-const MOST_ROWS: usize = 1000;
+/// Several screens of a table, and a bound on one answer.
+const MAX_ROWS: usize = 1000;
 
 /// A kind, under its name on the command line.
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(as = "String"))]
+#[serde(try_from = "String", into = "&str")]
 pub struct Kind(pub FaultKind);
 
-/// Times are in nanoseconds. An empty list selects everything.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(remote = "Unit", rename_all = "lowercase")]
+#[cfg_attr(test, ts(rename = "Unit"))]
+pub enum UnitName {
+    Bytes,
+    Count,
+    Nanoseconds,
+}
+
+/// An empty list selects everything.
 #[derive(Clone, Default, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(default)]
 pub struct Scope {
     pub recording: RecordingId,
@@ -31,9 +44,20 @@ pub struct Scope {
 
 /// The rows of a table that are on the screen.
 #[derive(Clone, Copy, Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Rows {
     first: usize,
     count: usize,
+}
+
+/// Some of a table's rows.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Page<Row> {
+    /// Of all rows.
+    pub count: usize,
+    pub first: usize,
+    pub rows: Vec<Row>,
 }
 
 pub fn one_of<T: Copy>(values: &[T], name: fn(T) -> &'static str, text: &str) -> Result<T, String> {
@@ -46,6 +70,12 @@ impl TryFrom<String> for Kind {
 
     fn try_from(text: String) -> Result<Self, String> {
         one_of(&FaultKind::ALL, FaultKind::name, &text).map(Self)
+    }
+}
+
+impl From<Kind> for &'static str {
+    fn from(kind: Kind) -> Self {
+        kind.0.name()
     }
 }
 
@@ -72,6 +102,6 @@ impl Scope {
 
 impl Rows {
     pub fn range(self) -> Range<usize> {
-        self.first..self.first.saturating_add(self.count.min(MOST_ROWS))
+        self.first..self.first.saturating_add(self.count.min(MAX_ROWS))
     }
 }

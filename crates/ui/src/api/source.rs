@@ -1,33 +1,86 @@
 //! A function's source with its figures. The page names a function, never a file, so only what the recording names
 //! can be read.
 
-use heft_report::source::Excerpt;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use heft_profile::query::Unit;
+use heft_report::source;
+use serde::{Deserialize, Serialize};
 
+use super::scope::UnitName;
 use super::tree_question::TreeQuestion;
 use crate::App;
 use crate::failure::Failure;
 
 /// One name may stand for static functions in many files.
-const MOST_FILES: usize = 8;
+const MAX_FILES: usize = 8;
 
 #[derive(Deserialize)]
-pub struct Question {
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct SourceQuestion {
     tree: TreeQuestion,
     function: String,
 }
 
-pub fn excerpts(app: &App, Question { tree, function }: Question) -> Result<Value, Failure> {
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct SourceLine {
+    line: u32,
+    #[serde(rename = "self")]
+    own: i64,
+    total: i64,
+    text: Option<String>,
+}
+
+/// The function's lines in one file.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct Excerpt {
+    function: String,
+    /// As it was recorded.
+    file: Option<String>,
+    /// The file that was read.
+    path: Option<String>,
+    #[serde(rename = "self")]
+    own: i64,
+    total: i64,
+    /// Why there is no text, or why it may not be the text that was compiled.
+    problem: Option<String>,
+    lines: Vec<SourceLine>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Source {
+    #[serde(with = "UnitName")]
+    #[cfg_attr(test, ts(as = "UnitName"))]
+    unit: Unit,
+    excerpts: Vec<Excerpt>,
+    /// The base is another recording, whose lines may differ, so its figures are not subtracted.
+    omits_base: bool,
+    is_change: bool,
+    more_files: usize,
+}
+
+impl From<source::Excerpt<'_>> for Excerpt {
+    fn from(excerpt: source::Excerpt<'_>) -> Self {
+        let source::Excerpt { function, file, path, own, total, problem, lines } = excerpt;
+        let lines =
+            lines.into_iter().map(|it| SourceLine { line: it.number, own: it.own, total: it.total, text: it.text });
+        let lines = lines.collect();
+        Self { function: function.into(), file: file.map(Into::into), path, own, total, problem, lines }
+    }
+}
+
+pub fn excerpts(app: &App, SourceQuestion { tree, function }: SourceQuestion) -> Result<Source, Failure> {
     tree.with_tree(app, |tree| {
         let (listings, recorded) = (tree.listings(&function), tree.profile().run.started);
-        let excerpts = listings.iter().take(MOST_FILES);
-        let excerpts: Vec<_> =
-            excerpts.map(|listing| Excerpt::of(listing, |file| app.shelf.lookup.sources(file), recorded)).collect();
-        json!({
-            "unit": tree.unit().name(), "excerpts": excerpts, "omitsBase": tree.has_foreign_base(),
-            "isChange": tree.is_comparison() && !tree.has_foreign_base(),
-            "moreFiles": listings.len().saturating_sub(MOST_FILES),
-        })
+        let excerpt = |listing| source::Excerpt::of(listing, |file| app.recordings.lookup.sources(file), recorded);
+        Source {
+            unit: tree.unit(),
+            excerpts: listings.iter().take(MAX_FILES).map(excerpt).map(Excerpt::from).collect(),
+            omits_base: tree.has_foreign_base(),
+            is_change: tree.is_comparison() && !tree.has_foreign_base(),
+            more_files: listings.len().saturating_sub(MAX_FILES),
+        }
     })
 }

@@ -2,47 +2,92 @@
 
 use std::io::Write;
 
-use heft_profile::query::{Nesting, Statistics, Subject};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use heft_profile::query::{self, Nesting, Statistics};
+use heft_profile::{ProcessId, ThreadId};
+use serde::{Deserialize, Serialize};
 
-use super::scope::Scope;
+use super::scope::{Kind, Scope};
 use crate::App;
 use crate::failure::Failure;
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
-pub struct Question {
+pub struct StatisticsQuestion {
     scope: Scope,
     #[serde(default)]
     by_thread: bool,
 }
 
-impl Question {
-    fn run(&self, app: &App, wants_p99: bool) -> Result<Statistics, Failure> {
-        let nesting = if self.by_thread { Nesting::Thread } else { Nesting::Kind };
-        Ok(Statistics::new(&self.scope.faults(&app.shelf.get(self.scope.recording)?.profile)?, nesting, wants_p99)?)
+/// What a row of the statistics is about. The numbers are indexes into the recording's tables, and not pids.
+#[derive(Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct Subject {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kind: Option<Kind>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    process: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    thread: Option<u32>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct StatisticsNode {
+    name: String,
+    subject: Subject,
+    count: u64,
+    total: u64,
+    min: u64,
+    avg: u64,
+    max: u64,
+    children: Vec<StatisticsNode>,
+}
+
+impl Subject {
+    pub fn parts(&self) -> impl Iterator<Item = query::Subject> {
+        let kind = self.kind.map(|kind| query::Subject::Kind(kind.0));
+        let process = self.process.map(|id| query::Subject::Process(ProcessId(id)));
+        let thread = self.thread.map(|id| query::Subject::Thread(ThreadId(id)));
+        [kind, process, thread].into_iter().flatten()
     }
 }
 
-fn node(Statistics { subject, name, tally, children, .. }: &Statistics) -> Value {
-    let (name, subject) = match subject {
-        Subject::All => ("All", json!({})),
-        Subject::Kind(kind) => (kind.label(), json!({ "kind": kind.name() })),
-        Subject::Process(process) => (&**name, json!({ "process": process.0 })),
-        Subject::Thread(thread) => (&**name, json!({ "thread": thread.0 })),
-    };
-    json!({
-        "name": name, "subject": subject, "count": tally.count, "total": tally.total,
-        "min": tally.least.min(tally.greatest), "avg": tally.average(), "max": tally.greatest,
-        "children": children.iter().map(node).collect::<Value>(),
-    })
+impl StatisticsQuestion {
+    fn run(&self, app: &App, wants_p99: bool) -> Result<Statistics, Failure> {
+        let nesting = if self.by_thread { Nesting::Thread } else { Nesting::Kind };
+        Ok(Statistics::new(
+            &self.scope.faults(&app.recordings.get(self.scope.recording)?.profile)?,
+            nesting,
+            wants_p99,
+        )?)
+    }
 }
 
-pub fn statistics(app: &App, question: Question) -> Result<Value, Failure> {
+fn node(Statistics { subject, name, tally, children, .. }: &Statistics) -> StatisticsNode {
+    let none = Subject::default();
+    let (name, subject) = match *subject {
+        query::Subject::All => ("All", none),
+        query::Subject::Kind(kind) => (kind.label(), Subject { kind: Some(Kind(kind)), ..none }),
+        query::Subject::Process(process) => (&**name, Subject { process: Some(process.0), ..none }),
+        query::Subject::Thread(thread) => (&**name, Subject { thread: Some(thread.0), ..none }),
+    };
+    StatisticsNode {
+        name: name.into(),
+        subject,
+        count: tally.count,
+        total: tally.total,
+        min: tally.least.min(tally.greatest),
+        avg: tally.average(),
+        max: tally.greatest,
+        children: children.iter().map(node).collect(),
+    }
+}
+
+pub fn statistics(app: &App, question: StatisticsQuestion) -> Result<StatisticsNode, Failure> {
     Ok(node(&question.run(app, false)?))
 }
 
-pub fn write_csv(app: &App, question: Question, output: &mut impl Write) -> Result<(), Failure> {
+pub fn write_csv(app: &App, question: StatisticsQuestion, output: &mut impl Write) -> Result<(), Failure> {
     Ok(heft_report::statistics::write_csv(&question.run(app, true)?, usize::MAX, output)?)
 }

@@ -1,25 +1,31 @@
-//! The swimlanes.
+//! The timeline's lanes.
 
-use heft_profile::query::browse::{Family, FaultCounts, Grid, IndexedProfile, Lane, LaneHeading};
-use heft_profile::{Profile, Rss};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use heft_profile::Rss;
+use heft_profile::query::browse::{self, Family, FaultCounts, Grid, IndexedProfile};
+use serde::{Deserialize, Serialize};
 
-use super::events;
-use super::scope::Scope;
+use super::events::FaultEvent;
+use super::scope::{Kind, Scope};
 use crate::App;
 use crate::failure::Failure;
 
-const MOST_BUCKETS: usize = 4096;
-const MOST_LANES: usize = 256;
-/// Faults show one by one where a view is no longer than this, and a lane has no more than `MOST_SPANS` in it.
+/// One for each pixel of a 4K screen.
+const MAX_BUCKETS: usize = 4096;
+/// More than any screen shows at once.
+const MAX_LANES: usize = 256;
+/// Faults are drawn one by one in a view of at most 20 ms. In a longer one most are far thinner than a pixel.
 const LONGEST_VIEW_OF_SPANS: u64 = 20_000_000;
-const MOST_SPANS: usize = 3000;
+/// A lane with more faults than this in view has more than one a pixel, and is drawn as bars.
+const MAX_SPANS: usize = 3000;
+/// The tooltip counts the faults in the 10 ms around the pointer.
 const PROBE_NANOSECONDS: u64 = 10_000_000;
-const MOST_IN_PROGRESS: usize = 6;
+/// As many faults as the tooltip has room for.
+const MAX_IN_PROGRESS: usize = 6;
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(remote = "Family", rename_all = "kebab-case")]
+#[cfg_attr(test, ts(rename = "Family"))]
 enum FamilyName {
     Faults,
     Heap,
@@ -27,136 +33,214 @@ enum FamilyName {
     AllocationRate,
 }
 
-#[derive(Clone, Copy, Deserialize)]
-struct LaneIds {
+/// Without a pid it is the lane of all processes, and without a tid that of a whole process.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+struct Lane {
+    #[serde(skip_serializing_if = "Option::is_none")]
     pid: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     tid: Option<u32>,
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct LanesQuestion {
     scope: Scope,
     #[serde(with = "FamilyName")]
+    #[cfg_attr(test, ts(as = "FamilyName"))]
     family: Family,
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct TracksQuestion {
     /// Its times are those on the screen.
     scope: Scope,
     #[serde(with = "FamilyName")]
+    #[cfg_attr(test, ts(as = "FamilyName"))]
     family: Family,
-    lanes: Vec<LaneIds>,
+    lanes: Vec<Lane>,
     buckets: usize,
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct ProbeQuestion {
     /// Its times are those under the pointer.
     scope: Scope,
-    lane: LaneIds,
+    lane: Lane,
 }
 
-impl LaneIds {
-    fn lane(self) -> Lane {
-        match (self.pid, self.tid) {
-            (None, _) => Lane::All,
-            (Some(pid), None) => Lane::Process { pid },
-            (Some(pid), Some(tid)) => Lane::Thread { pid, tid },
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct LaneHeading {
+    lane: Lane,
+    name: String,
+    /// The number of faults, the peak of a level, or the bytes allocated.
+    figure: i64,
+    peak_time: Option<u64>,
+    children: Vec<LaneHeading>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct Layer {
+    name: &'static str,
+    /// One for each bucket.
+    values: Vec<i64>,
+}
+
+/// A fault's start, duration and kind.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct Span(u64, u64, Kind);
+
+/// What one lane shows.
+#[derive(Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+struct Track {
+    /// They are drawn one upon another.
+    layers: Vec<Layer>,
+    /// They are only for the tooltip.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    asides: Option<Vec<Layer>>,
+    /// Only in a lane of faults, where it is `null` if they are too many to draw one by one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    spans: Option<Option<Vec<Span>>>,
+}
+
+/// There are `count` buckets of `step` nanoseconds, from `start`.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Tracks {
+    start: u64,
+    step: u64,
+    count: usize,
+    tracks: Vec<Track>,
+}
+
+/// The faults that start from `from` to `to`, and those that are in progress under the pointer.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Probe {
+    from: u64,
+    to: u64,
+    count: u64,
+    layers: Vec<Layer>,
+    in_progress: usize,
+    /// The first few of those in progress.
+    events: Vec<FaultEvent>,
+}
+
+impl From<Lane> for browse::Lane {
+    fn from(lane: Lane) -> Self {
+        match (lane.pid, lane.tid) {
+            (None, _) => Self::All,
+            (Some(pid), None) => Self::Process { pid },
+            (Some(pid), Some(tid)) => Self::Thread { pid, tid },
         }
     }
 }
 
-fn heading(heading: &LaneHeading) -> Value {
-    let lane = match heading.lane {
-        Lane::All => json!({}),
-        Lane::Process { pid } => json!({ "pid": pid }),
-        Lane::Thread { pid, tid } => json!({ "pid": pid, "tid": tid }),
-    };
-    let children: Value = heading.children.iter().map(self::heading).collect();
-    json!({
-        "lane": lane, "name": heading.name, "figure": heading.figure, "peakTime": heading.peak_time,
-        "children": children,
-    })
+impl From<browse::LaneHeading> for LaneHeading {
+    fn from(browse::LaneHeading { lane, name, figure, peak_time, children }: browse::LaneHeading) -> Self {
+        let (pid, tid) = match lane {
+            browse::Lane::All => (None, None),
+            browse::Lane::Process { pid } => (Some(pid), None),
+            browse::Lane::Thread { pid, tid } => (Some(pid), Some(tid)),
+        };
+        let children = children.into_iter().map(Self::from).collect();
+        Self { lane: Lane { pid, tid }, name, figure, peak_time, children }
+    }
 }
 
-pub fn lanes(app: &App, LanesQuestion { scope, family }: LanesQuestion) -> Result<Value, Failure> {
-    Ok(heading(&app.shelf.get(scope.recording)?.lanes(family, &scope.kinds())?))
+pub fn lanes(app: &App, LanesQuestion { scope, family }: LanesQuestion) -> Result<LaneHeading, Failure> {
+    Ok(app.recordings.get(scope.recording)?.lanes(family, &scope.kinds())?.into())
 }
 
-fn layer(name: &str, values: impl IntoIterator<Item = impl Into<Value>>) -> Value {
-    json!({ "name": name, "values": values.into_iter().collect::<Value>() })
+fn kind_layers(counts: FaultCounts) -> Vec<Layer> {
+    let widen = |counts: Vec<u32>| counts.into_iter().map(i64::from).collect();
+    counts.into_iter().map(|(kind, counts)| Layer { name: kind.name(), values: widen(counts) }).collect()
 }
 
-fn kind_layers(counts: FaultCounts) -> Value {
-    counts.into_iter().map(|(kind, counts)| layer(kind.name(), counts)).collect()
-}
-
-fn fault_tracks(indexed: &IndexedProfile, scope: &Scope, lanes: &[Lane], grid: Grid) -> Result<Vec<Value>, Failure> {
-    let (profile, times, kinds): (&Profile, _, _) = (&indexed.profile, scope.times(&indexed.profile), scope.kinds());
+fn fault_tracks(
+    indexed: &IndexedProfile,
+    scope: &Scope,
+    lanes: &[browse::Lane],
+    grid: Grid,
+) -> Result<Vec<Track>, Failure> {
+    let (times, kinds) = (scope.times(&indexed.profile), scope.kinds());
     let is_close = times.end.saturating_sub(times.start) <= LONGEST_VIEW_OF_SPANS;
+    let span = |browse::Span { fault, .. }| {
+        Span(fault.start, fault.duration, Kind(indexed.profile.fault_groups[fault.group].kind))
+    };
     let mut tracks = Vec::new();
     for (&lane, counts) in lanes.iter().zip(indexed.fault_counts(lanes, &kinds, grid)?) {
-        let spans = if is_close { indexed.fault_spans(lane, &kinds, times.clone(), MOST_SPANS)? } else { None };
-        let spans = spans.map(|spans| {
-            let kind = |group| profile.fault_groups[group].kind.name();
-            spans.iter().map(|it| json!([it.fault.start, it.fault.duration, kind(it.fault.group)])).collect::<Value>()
-        });
-        tracks.push(json!({ "layers": kind_layers(counts), "spans": spans }));
+        let spans = if is_close { indexed.fault_spans(lane, &kinds, times.clone(), MAX_SPANS)? } else { None };
+        let spans = spans.map(|spans| spans.into_iter().map(span).collect());
+        tracks.push(Track { layers: kind_layers(counts), asides: None, spans: Some(spans) });
     }
     Ok(tracks)
 }
 
-fn rss_track(indexed: &IndexedProfile, lane: Lane, grid: Grid) -> Value {
+fn rss_track(indexed: &IndexedProfile, lane: browse::Lane, grid: Grid) -> Track {
     let readings = indexed.rss_track(lane, grid);
-    let part = |name, of: fn(&Rss) -> u64| layer(name, readings.iter().map(of));
+    let part = |name, of: fn(&Rss) -> u64| Layer { name, values: readings.iter().map(|rss| of(rss) as i64).collect() };
     // Other tools' files have only the sum.
     if indexed.profile.run.origin.is_some() {
-        return json!({ "layers": [part("rss", Rss::total)] });
+        return Track { layers: vec![part("rss", Rss::total)], ..Track::default() };
     }
-    json!({
-        "layers": [part("anonymous", |it| it.anonymous), part("file", |it| it.file), part("shared", |it| it.shared)],
-        "asides": [part("swap", |it| it.swap), part("rss", Rss::total)],
-    })
+    Track {
+        layers: vec![part("anonymous", |it| it.anonymous), part("file", |it| it.file), part("shared", |it| it.shared)],
+        asides: Some(vec![part("swap", |it| it.swap), part("rss", Rss::total)]),
+        spans: None,
+    }
 }
 
-/// `layers` are drawn one upon another, and `asides` are only for the tooltip.
-pub fn tracks(app: &App, question: TracksQuestion) -> Result<Value, Failure> {
-    let (scope, indexed) = (&question.scope, app.shelf.get(question.scope.recording)?);
-    let lanes: Vec<Lane> = question.lanes.iter().take(MOST_LANES).map(|ids| ids.lane()).collect();
-    let grid = Grid::covering(&scope.times(&indexed.profile), question.buckets.min(MOST_BUCKETS));
+fn heap_track(track: browse::HeapTrack) -> Track {
+    Track { layers: vec![Layer { name: "heap", values: track.highest }], ..Track::default() }
+}
+
+fn rate_track(track: browse::HeapTrack) -> Track {
+    Track {
+        layers: vec![Layer { name: "rate", values: track.bytes_per_second }],
+        asides: Some(vec![Layer { name: "allocations", values: track.allocations }]),
+        spans: None,
+    }
+}
+
+pub fn tracks(app: &App, question: TracksQuestion) -> Result<Tracks, Failure> {
+    let (scope, indexed) = (&question.scope, app.recordings.get(question.scope.recording)?);
+    let lanes: Vec<browse::Lane> = question.lanes.iter().take(MAX_LANES).map(|&lane| lane.into()).collect();
+    let grid = Grid::covering(&scope.times(&indexed.profile), question.buckets.min(MAX_BUCKETS));
     let (grid, tracks) = match question.family {
         Family::Faults => (grid, fault_tracks(&indexed, scope, &lanes, grid)?),
         Family::Rss => (grid, lanes.iter().map(|&lane| rss_track(&indexed, lane, grid)).collect()),
         Family::Heap | Family::AllocationRate => {
             let (grid, tracks) = indexed.heap_tracks(&lanes, grid)?;
-            let tracks = tracks.into_iter().map(|track| match question.family {
-                Family::Heap => json!({ "layers": [layer("heap", track.highest)] }),
-                _ => json!({
-                    "layers": [layer("rate", track.bytes_per_second)],
-                    "asides": [layer("allocations", track.allocations)],
-                }),
-            });
-            (grid, tracks.collect())
+            let track = if question.family == Family::Heap { heap_track } else { rate_track };
+            (grid, tracks.into_iter().map(track).collect())
         }
     };
-    Ok(json!({ "start": grid.start, "step": grid.step, "count": grid.count, "tracks": tracks }))
+    Ok(Tracks { start: grid.start, step: grid.step, count: grid.count, tracks })
 }
 
-/// The faults that start in the 10 ms under the pointer, and those that are in progress there.
-pub fn probe(app: &App, ProbeQuestion { scope, lane }: ProbeQuestion) -> Result<Value, Failure> {
-    let (indexed, kinds) = (app.shelf.get(scope.recording)?, scope.kinds());
+pub fn probe(app: &App, ProbeQuestion { scope, lane }: ProbeQuestion) -> Result<Probe, Failure> {
+    let (indexed, kinds) = (app.recordings.get(scope.recording)?, scope.kinds());
     let times = scope.times(&indexed.profile);
     let grid = Grid::around(times.start, PROBE_NANOSECONDS);
-    let counts = indexed.fault_counts(&[lane.lane()], &kinds, grid)?.concat();
-    let spans = indexed.fault_spans(lane.lane(), &kinds, times, MOST_SPANS)?.unwrap_or_default();
-    let shown = spans.iter().take(MOST_IN_PROGRESS).map(|span| events::row(&indexed.profile, span.id, &span.fault));
-    Ok(json!({
-        "from": grid.times().start,
-        "to": grid.times().end,
-        "count": counts.iter().flat_map(|(_, counts)| counts).map(|&count| u64::from(count)).sum::<u64>(),
-        "layers": kind_layers(counts),
-        "inProgress": spans.len(),
-        "events": shown.collect::<Value>(),
-    }))
+    let counts = indexed.fault_counts(&[lane.into()], &kinds, grid)?.concat();
+    let spans = indexed.fault_spans(lane.into(), &kinds, times, MAX_SPANS)?.unwrap_or_default();
+    let event = |span: &browse::Span| FaultEvent::new(&indexed.profile, span.id, &span.fault);
+    Ok(Probe {
+        from: grid.times().start,
+        to: grid.times().end,
+        count: counts.iter().flat_map(|(_, counts)| counts).map(|&count| u64::from(count)).sum(),
+        layers: kind_layers(counts),
+        in_progress: spans.len(),
+        events: spans.iter().take(MAX_IN_PROGRESS).map(event).collect(),
+    })
 }

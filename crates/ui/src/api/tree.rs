@@ -2,21 +2,28 @@
 
 use std::collections::HashMap;
 
-use heft_profile::query::browse::{BranchId, Figures, FunctionKey, Level, Line, Opening, Tree};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use heft_profile::query::Unit;
+use heft_profile::query::browse::{self, BranchId, FunctionKey, Opening, Tree};
+use serde::{Deserialize, Serialize};
 
-use super::overview::quality;
-use super::scope::Rows;
+use super::overview::Quality;
+use super::scope::{Page, Rows, UnitName};
 use super::tree_question::TreeQuestion;
 use crate::App;
 use crate::failure::Failure;
 
-const MOST_PIXELS: u32 = 8192;
+/// The width of an 8K screen.
+const MAX_PIXELS: u32 = 8192;
+/// A narrower frame would vanish in the gap between frames, so it is not sent.
+const MIN_FRAME_PIXELS: f64 = 1.5;
+/// Places in the flame graph are rounded to this many parts of its width, which is finer than a pixel and keeps the
+/// JSON short.
+const PARTS_OF_WIDTH: f64 = 1e5;
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(remote = "FunctionKey", rename_all = "lowercase")]
-enum KeyName {
+enum FunctionSort {
     Name,
     Library,
     Own,
@@ -26,116 +33,250 @@ enum KeyName {
 
 /// Each view reads the fields that it has use for.
 #[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default)]
-pub struct Question {
+pub struct TreeViewQuestion {
     pub tree: TreeQuestion,
-    /// The node that is selected, or gone into. 0 is the root.
+    /// The node that is selected, or zoomed into. 0 is the root.
     node: u64,
     /// Nodes, and whether the user has opened or closed each.
     choices: Vec<(u64, bool)>,
     rows: Rows,
     /// The width of the flame graph.
     pixels: u32,
-    #[serde(with = "KeyName")]
+    #[serde(with = "FunctionSort")]
+    #[cfg_attr(test, ts(as = "FunctionSort"))]
     pub sort: FunctionKey,
     pub descending: bool,
 }
 
-fn figures(Figures { value, before, after, count, percent }: Figures) -> Value {
-    json!({ "value": value, "before": before, "after": after, "count": count, "percent": percent })
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct Figures {
+    /// `after` less `before`.
+    value: i64,
+    /// 0 unless there is a comparison.
+    before: i64,
+    after: i64,
+    /// Faults or blocks.
+    count: i64,
+    percent: Option<f64>,
 }
 
-/// The fields of a line, added to `others`.
-fn line(line: &Line, mut others: Value) -> Value {
-    let level = line.level.map(|level| match level {
-        Level::Process => "process",
-        Level::Kind => "operation",
-        Level::Thread => "thread",
-    });
-    others["name"] = (*line.name).into();
-    others["library"] = line.library.as_deref().into();
-    others["level"] = level.into();
-    others["isSystem"] = line.is_system.into();
-    others["isMatch"] = line.is_match.into();
-    others["own"] = figures(line.own);
-    others["total"] = figures(line.total);
-    others
+/// A grouping above the frames.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "lowercase")]
+enum Level {
+    Process,
+    Operation,
+    Thread,
 }
 
-/// What holds for the whole tree, added to `others`.
-fn with_heading(tree: &Tree, mut others: Value) -> Value {
-    others["unit"] = tree.unit().name().into();
-    others["isComparison"] = tree.is_comparison().into();
-    others["total"] = figures(tree.total());
-    others["time"] = tree.time().map(|time| time.as_nanos() as u64).into();
-    others["quality"] = quality(tree.quality());
-    others
+/// A node of the tree, or a function.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+struct Line {
+    name: String,
+    library: Option<String>,
+    level: Option<Level>,
+    is_system: bool,
+    is_match: bool,
+    own: Figures,
+    total: Figures,
 }
 
-pub fn page(app: &App, question: Question) -> Result<Value, Failure> {
+/// What holds for the whole tree.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct TreeHeading {
+    #[serde(with = "UnitName")]
+    #[cfg_attr(test, ts(as = "UnitName"))]
+    unit: Unit,
+    is_comparison: bool,
+    total: Figures,
+    /// When a level was measured, unless at each process's own end.
+    time: Option<u64>,
+    quality: Quality,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+struct TreeRow {
+    id: u64,
+    parent: u64,
+    depth: usize,
+    /// `null` if it has no children.
+    is_open: Option<bool>,
+    /// It is outside the count filter, and shows only as an ancestor.
+    is_context: bool,
+    #[serde(flatten)]
+    line: Line,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct TreePage {
+    #[serde(flatten)]
+    heading: TreeHeading,
+    #[serde(flatten)]
+    page: Page<TreeRow>,
+    selected_row: Option<usize>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct StackLine {
+    id: u64,
+    /// The file and the line.
+    source: Option<(String, u32)>,
+    #[serde(flatten)]
+    line: Line,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct HeaviestStack {
+    #[serde(flatten)]
+    heading: TreeHeading,
+    frames: Vec<StackLine>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+struct FlameSymbol {
+    name: String,
+    library: Option<String>,
+    is_level: bool,
+    is_system: bool,
+    is_match: bool,
+}
+
+/// Frames are many, so each is an array: id, index into `symbols`, depth, left, width, growth, own, total, percent
+/// and count.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct PackedFrame(u64, usize, usize, f64, f64, f64, i64, i64, Option<f64>, i64);
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Flame {
+    #[serde(flatten)]
+    heading: TreeHeading,
+    /// How many of the first frames lead down to the one that was zoomed into, itself included.
+    path_length: usize,
+    frames: Vec<PackedFrame>,
+    symbols: Vec<FlameSymbol>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct FunctionPage {
+    #[serde(flatten)]
+    heading: TreeHeading,
+    #[serde(flatten)]
+    page: Page<Line>,
+}
+
+impl From<browse::Figures> for Figures {
+    fn from(browse::Figures { value, before, after, count, percent }: browse::Figures) -> Self {
+        Self { value, before, after, count, percent }
+    }
+}
+
+impl From<&browse::Line> for Line {
+    fn from(line: &browse::Line) -> Self {
+        Self {
+            name: line.name.to_string(),
+            library: line.library.as_deref().map(Into::into),
+            level: line.level.map(|level| match level {
+                browse::Level::Process => Level::Process,
+                browse::Level::Kind => Level::Operation,
+                browse::Level::Thread => Level::Thread,
+            }),
+            is_system: line.is_system,
+            is_match: line.is_match,
+            own: line.own.into(),
+            total: line.total.into(),
+        }
+    }
+}
+
+fn heading(tree: &Tree) -> TreeHeading {
+    TreeHeading {
+        unit: tree.unit(),
+        is_comparison: tree.is_comparison(),
+        total: tree.total().into(),
+        time: tree.time().map(|time| time.as_nanos() as u64),
+        quality: tree.quality().into(),
+    }
+}
+
+pub fn page(app: &App, question: TreeViewQuestion) -> Result<TreePage, Failure> {
     let choices = question.choices.iter().map(|&(id, is_open)| (BranchId(id), is_open)).collect();
     let (opening, range) = (Opening { selected: BranchId(question.node), choices }, question.rows.range());
+    let row = |row: &browse::TreeRow| TreeRow {
+        id: row.id.0,
+        parent: row.parent.0,
+        depth: row.depth,
+        is_open: row.is_open,
+        is_context: row.is_context,
+        line: (&row.line).into(),
+    };
     question.tree.with_tree(app, |tree| {
         let page = tree.page(&opening, range.clone());
-        let rows = page.rows.iter().map(|row| {
-            let place = json!({
-                "id": row.id.0, "parent": row.parent.0, "depth": row.depth, "isOpen": row.is_open,
-                "isContext": row.is_context,
-            });
-            line(&row.line, place)
-        });
-        let selected = page.selected.as_ref().and_then(|(_, row)| *row);
-        let rows: Value = rows.collect();
-        with_heading(tree, json!({ "count": page.count, "first": range.start, "rows": rows, "selectedRow": selected }))
+        TreePage {
+            heading: heading(tree),
+            page: Page { count: page.count, first: range.start, rows: page.rows.iter().map(row).collect() },
+            selected_row: page.selected.and_then(|(_, row)| row),
+        }
     })
 }
 
-pub fn heaviest_stack(app: &App, question: Question) -> Result<Value, Failure> {
+pub fn heaviest_stack(app: &App, question: TreeViewQuestion) -> Result<HeaviestStack, Failure> {
+    let frame = |browse::StackLine { id, line, source }| StackLine { id: id.0, source, line: (&line).into() };
     question.tree.with_tree(app, |tree| {
-        let lines = tree.heaviest_stack(BranchId(question.node));
-        let frames: Value =
-            lines.iter().map(|it| line(&it.line, json!({ "id": it.id.0, "source": it.source }))).collect();
-        with_heading(tree, json!({ "frames": frames }))
+        let frames = tree.heaviest_stack(BranchId(question.node)).into_iter().map(frame).collect();
+        HeaviestStack { heading: heading(tree), frames }
     })
 }
 
-/// Frames are many, and most of their text repeats. So each is a short array, which refers to a list of `symbols`.
-pub fn flame(app: &App, question: Question) -> Result<Value, Failure> {
+pub fn flame(app: &App, question: TreeViewQuestion) -> Result<Flame, Failure> {
+    let least_width = MIN_FRAME_PIXELS / f64::from(question.pixels.clamp(1, MAX_PIXELS));
+    let round = |share: f64| (share * PARTS_OF_WIDTH).round() / PARTS_OF_WIDTH;
     question.tree.with_tree(app, |tree| {
-        let flame = tree.flame(BranchId(question.node), 1.5 / f64::from(question.pixels.clamp(1, MOST_PIXELS)));
-        let (mut places, mut symbols) = (HashMap::new(), Vec::new());
-        let frames = flame.frames.iter().map(|frame| {
-            let Line { name, library, level, is_system, is_match, own, total } = &frame.line;
-            let symbol = *places.entry((name, library)).or_insert_with(|| {
-                symbols.push(json!({
-                    "name": **name, "library": library.as_deref(), "isLevel": level.is_some(),
-                    "isSystem": is_system, "isMatch": is_match,
-                }));
+        let flame = tree.flame(BranchId(question.node), least_width);
+        let (mut indexes, mut symbols, mut frames) = (HashMap::new(), Vec::new(), Vec::new());
+        for frame in &flame.frames {
+            let browse::Line { name, library, level, is_system, is_match, own, total } = &frame.line;
+            let symbol = *indexes.entry((name, library)).or_insert_with(|| {
+                symbols.push(FlameSymbol {
+                    name: name.to_string(),
+                    library: library.as_deref().map(Into::into),
+                    is_level: level.is_some(),
+                    is_system: *is_system,
+                    is_match: *is_match,
+                });
                 symbols.len() - 1
             });
-            let [left, width, growth] = [frame.left, frame.width, frame.growth].map(|it| (it * 1e5).round() / 1e5);
-            json!([
-                frame.id.0,
-                symbol,
-                frame.depth,
-                left,
-                width,
-                growth,
-                own.value,
-                total.value,
-                total.percent,
-                total.count
-            ])
-        });
-        let frames: Value = frames.collect();
-        with_heading(tree, json!({ "pathLength": flame.path_length, "frames": frames, "symbols": symbols }))
+            let (id, [left, width, growth]) = (frame.id.0, [frame.left, frame.width, frame.growth].map(round));
+            let browse::Figures { value, percent, count, .. } = *total;
+            frames.push(PackedFrame(id, symbol, frame.depth, left, width, growth, own.value, value, percent, count));
+        }
+        Flame { heading: heading(tree), path_length: flame.path_length, frames, symbols }
     })
 }
 
-pub fn functions(app: &App, question: Question) -> Result<Value, Failure> {
+pub fn functions(app: &App, question: TreeViewQuestion) -> Result<FunctionPage, Failure> {
     question.tree.with_tree(app, |tree| {
         let (all, range) = (tree.functions(question.sort, question.descending), question.rows.range());
-        let rows: Value = all.iter().skip(range.start).take(range.len()).map(|it| line(it, json!({}))).collect();
-        with_heading(tree, json!({ "count": all.len(), "first": range.start, "rows": rows }))
+        let rows = all.iter().skip(range.start).take(range.len()).map(Line::from).collect();
+        FunctionPage { heading: heading(tree), page: Page { count: all.len(), first: range.start, rows } }
     })
 }

@@ -5,7 +5,7 @@ use std::io::Write;
 use heft_profile::query::browse::{Line, Tree};
 use heft_report::csv::cell;
 
-use super::tree::Question;
+use super::tree::TreeViewQuestion;
 use crate::App;
 use crate::failure::Failure;
 
@@ -29,7 +29,7 @@ fn cells(Line { name, library, own, total, .. }: &Line, is_comparison: bool) -> 
 }
 
 /// Every row, each before its children.
-pub fn write_tree(app: &App, question: Question, output: &mut impl Write) -> Result<(), Failure> {
+pub fn write_tree(app: &App, question: TreeViewQuestion, output: &mut impl Write) -> Result<(), Failure> {
     // A tree of its own, so that a slow download holds up no other question.
     let mut tree = question.tree.build(app)?;
     let is_comparison = tree.is_comparison();
@@ -37,10 +37,13 @@ pub fn write_tree(app: &App, question: Question, output: &mut impl Write) -> Res
     Ok(tree.each_row(|row| writeln!(output, "{},{}", row.depth, cells(&row.line, is_comparison)))?)
 }
 
-pub fn write_functions(app: &App, question: Question, output: &mut impl Write) -> Result<(), Failure> {
+pub fn write_functions(app: &App, question: TreeViewQuestion, output: &mut impl Write) -> Result<(), Failure> {
     let lines = question.tree.with_tree(app, |tree| {
         let rows = tree.functions(question.sort, question.descending);
         Vec::from_iter([heading(tree)].into_iter().chain(rows.iter().map(|row| cells(row, tree.is_comparison()))))
     })?;
-    Ok(lines.iter().try_for_each(|line| writeln!(output, "{line}"))?)
+    for line in lines {
+        writeln!(output, "{line}")?;
+    }
+    Ok(())
 }

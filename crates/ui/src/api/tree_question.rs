@@ -1,4 +1,4 @@
-//! Which call tree the page means. The last few are kept, since its rows, flame graph and stacks come one by one.
+//! Which call tree the page means. Trees are cached, since the page asks for rows and stacks separately.
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -12,9 +12,11 @@ use super::scope::{Scope, one_of};
 use crate::failure::Failure;
 use crate::{App, lock};
 
-const KEPT_TREES: usize = 3;
+/// The main panel's tree, the side panel's, and one to go back to.
+const CACHED_TREES: usize = 3;
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 enum When {
     #[default]
@@ -25,14 +27,16 @@ enum When {
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(default)]
-struct SideQuestion {
+pub struct SideQuestion {
     scope: Scope,
-    /// When a level is measured, or until when anything else is counted.
+    /// When `live` and the other levels are measured. Any other metric is counted up to then.
     at: When,
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(default, rename_all = "camelCase")]
 pub struct TreeQuestion {
     measured: SideQuestion,
@@ -58,7 +62,7 @@ type Slot = Arc<Mutex<Option<Tree>>>;
 
 /// The one that was used last comes last.
 #[derive(Default)]
-pub struct KeptTrees(Mutex<Vec<(TreeQuestion, Slot)>>);
+pub struct TreeCache(Mutex<Vec<(TreeQuestion, Slot)>>);
 
 impl SideQuestion {
     fn side(&self, app: &App, metric: Metric) -> Result<Side, Failure> {
@@ -74,7 +78,7 @@ impl SideQuestion {
             }
             (When::Time(time), false) => selection.to = Some(Duration::from_nanos(time)),
         }
-        Ok(Side { indexed: app.shelf.get(self.scope.recording)?, selection })
+        Ok(Side { indexed: app.recordings.get(self.scope.recording)?, selection })
     }
 }
 
@@ -114,8 +118,8 @@ impl TreeQuestion {
     }
 }
 
-impl KeptTrees {
-    pub fn forget(&self) {
+impl TreeCache {
+    pub fn clear(&self) {
         lock(&self.0).clear();
     }
 
@@ -124,7 +128,7 @@ impl KeptTrees {
         let place = trees.iter().position(|(kept, _)| kept == question);
         let slot = place.map(|place| trees.remove(place).1).unwrap_or_default();
         trees.push((question.clone(), slot.clone()));
-        if trees.len() > KEPT_TREES {
+        if trees.len() > CACHED_TREES {
             // Freeing a large tree takes longer than some answers do.
             let oldest = trees.remove(0);
             _ = std::thread::Builder::new().spawn(move || drop(oldest));

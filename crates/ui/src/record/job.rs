@@ -14,12 +14,12 @@ use heft_import::Input;
 use heft_profile::Profile;
 use rustix::fs::{FallocateFlags, fallocate};
 use rustix::process::{Pid, Signal, kill_process, set_parent_process_death_signal};
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use crate::App;
-use crate::shelf::{RecordingId, name_of};
+use crate::open_recordings::{OpenRecordings, RecordingId, name_of};
 
-const PAUSE: Duration = Duration::from_millis(50);
+/// How often the child is looked at: soon enough that Stop feels immediate.
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// How much of the output the page shows, from its end.
 const SHOWN_OUTPUT: u64 = 16 << 10;
 
@@ -41,8 +41,26 @@ pub struct Job {
     outcome: OnceLock<(Duration, Result<RecordingId, String>)>,
 }
 
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Job"))]
+#[serde(rename_all = "camelCase")]
+pub struct JobStatus {
+    /// The command line.
+    line: String,
+    elapsed: u64,
+    duration: Option<u64>,
+    /// The size of the file so far.
+    bytes: u64,
+    is_recording: bool,
+    is_stopping: bool,
+    recording: Option<RecordingId>,
+    failure: Option<String>,
+    /// The end of what heft and the command have printed.
+    output: String,
+}
+
 impl Job {
-    pub fn start(app: Arc<App>, plan: Plan) -> io::Result<Arc<Self>> {
+    pub fn start(recordings: Arc<OpenRecordings>, plan: Plan) -> io::Result<Arc<Self>> {
         let job = Arc::new(Self {
             plan,
             started: Instant::now(),
@@ -53,7 +71,7 @@ impl Job {
         });
         let watched = job.clone();
         std::thread::Builder::new().spawn(move || {
-            if let Err(cause) = watched.spawn().and_then(|child| watched.watch(&app, child)) {
+            if let Err(cause) = watched.spawn().and_then(|child| watched.watch(&recordings, child)) {
                 watched.conclude(Err(format!("cannot run heft record: {cause}")));
             }
         })?;
@@ -67,7 +85,8 @@ impl Job {
         command.arg0("heft").args(&self.plan.arguments).process_group(0);
         command.stdin(Stdio::null()).stdout(self.log.try_clone()?).stderr(self.log.try_clone()?);
         let stop_with_the_server = || {
-            // SAFETY: no handler is installed. A server that runs in the background would pass on an ignored SIGINT.
+            // A server that was started in the background ignores SIGINT, and the child would inherit that.
+            // SAFETY: this installs no handler.
             unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
             Ok(set_parent_process_death_signal(Some(Signal::INT))?)
         };
@@ -76,7 +95,7 @@ impl Job {
     }
 
     /// Signals are sent from here, where the child cannot have been waited for and its pid reused.
-    fn watch(&self, app: &App, mut child: Child) -> io::Result<()> {
+    fn watch(&self, recordings: &OpenRecordings, mut child: Child) -> io::Result<()> {
         let mut signals_sent = 0;
         loop {
             let ending = child.try_wait()?;
@@ -85,8 +104,8 @@ impl Job {
             if self.is_recording() && (ending.is_some() || is_time_up) {
                 match (self.whole_recording(), ending) {
                     (Some(profile), _) => {
-                        app.shelf.close_file(&self.plan.output);
-                        self.conclude(Ok(app.shelf.add(name_of(&self.plan.output), Some(&self.plan.output), profile)));
+                        recordings.close_file(&self.plan.output);
+                        self.conclude(Ok(recordings.add(name_of(&self.plan.output), Some(&self.plan.output), profile)));
                     }
                     (None, Some(status)) => self.conclude(Err(format!("heft record failed ({status})"))),
                     (None, None) => {}
@@ -99,12 +118,12 @@ impl Job {
                 _ = kill_process(Pid::from_child(&child), if signals_sent == 0 { Signal::INT } else { Signal::TERM });
                 signals_sent += 1;
             }
-            self.forget_old_output();
-            std::thread::sleep(PAUSE);
+            self.discard_old_output();
+            std::thread::sleep(POLL_INTERVAL);
         }
     }
 
-    /// A file that is being overwritten is whole too, until the first write.
+    /// A file that is being overwritten holds the earlier recording until the first write, so the start is checked too.
     fn whole_recording(&self) -> Option<Profile> {
         let Input::Recording(profile) = heft_import::open(&self.plan.output).ok()? else { return None };
         (profile.run.ending.is_some() && profile.run.started >= self.since_epoch).then_some(*profile)
@@ -122,7 +141,7 @@ impl Job {
     }
 
     /// So that a talkative command does not fill the disk.
-    fn forget_old_output(&self) {
+    fn discard_old_output(&self) {
         let flags = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
         _ = fallocate(&self.log, flags, 0, self.start_of_shown_output().saturating_sub(SHOWN_OUTPUT));
     }
@@ -136,19 +155,19 @@ impl Job {
         self.stop_requests.fetch_add(u32::from(self.is_recording()), Relaxed);
     }
 
-    pub fn status(&self) -> Value {
+    pub fn status(&self) -> JobStatus {
         let (outcome, mut output) = (self.outcome.get(), vec![0; SHOWN_OUTPUT as usize]);
         let length = self.log.read_at(&mut output, self.start_of_shown_output()).unwrap_or(0);
-        json!({
-            "line": super::command_line(&self.plan.arguments),
-            "elapsed": outcome.map_or_else(|| self.started.elapsed(), |(elapsed, _)| *elapsed).as_nanos() as u64,
-            "duration": self.plan.duration.map(|duration| duration.as_nanos() as u64),
-            "bytes": self.plan.output.metadata().map_or(0, |file| file.len()),
-            "isRecording": outcome.is_none(),
-            "isStopping": self.stop_requests.load(Relaxed) > 0,
-            "recording": outcome.and_then(|(_, outcome)| outcome.as_ref().ok()),
-            "failure": outcome.and_then(|(_, outcome)| outcome.as_ref().err()),
-            "output": String::from_utf8_lossy(&output[..length]),
-        })
+        JobStatus {
+            line: super::command_line(&self.plan.arguments),
+            elapsed: outcome.map_or_else(|| self.started.elapsed(), |(elapsed, _)| *elapsed).as_nanos() as u64,
+            duration: self.plan.duration.map(|duration| duration.as_nanos() as u64),
+            bytes: self.plan.output.metadata().map_or(0, |file| file.len()),
+            is_recording: outcome.is_none(),
+            is_stopping: self.stop_requests.load(Relaxed) > 0,
+            recording: outcome.and_then(|(_, outcome)| outcome.clone().ok()),
+            failure: outcome.and_then(|(_, outcome)| outcome.clone().err()),
+            output: String::from_utf8_lossy(&output[..length]).into(),
+        }
     }
 }

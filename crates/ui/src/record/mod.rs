@@ -13,10 +13,10 @@ use std::sync::{Arc, Mutex};
 use axum::http::StatusCode;
 use heft_report::names::shell_line;
 pub use processes::processes;
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use self::job::Job;
-use self::settings::Settings;
+use self::job::{Job, JobStatus};
+use self::settings::RecordSettings;
 use crate::failure::Failure;
 use crate::{App, lock};
 
@@ -24,15 +24,34 @@ use crate::{App, lock};
 #[derive(Default)]
 pub struct Recorder(Mutex<Option<Arc<Job>>>);
 
-impl Recorder {
-    pub fn status(&self) -> Value {
-        lock(&self.0).as_ref().map_or(Value::Null, |job| job.status())
-    }
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct RecordDefaults {
+    why_not_system: Option<String>,
+    output: String,
+    folder: String,
+}
 
-    pub fn stop(&self) -> Value {
-        lock(&self.0).iter().for_each(|job| job.ask_to_stop());
-        self.status()
+/// The command that the settings stand for, or what is wrong with them.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct Preview {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    problem: Option<String>,
+}
+
+pub fn status(app: &App) -> Result<Option<JobStatus>, Failure> {
+    Ok(lock(&app.recorder.0).as_ref().map(|job| job.status()))
+}
+
+pub fn stop(app: &App) -> Result<Option<JobStatus>, Failure> {
+    if let Some(job) = &*lock(&app.recorder.0) {
+        job.ask_to_stop();
     }
+    status(app)
 }
 
 fn exists(path: impl AsRef<Path>) -> bool {
@@ -43,26 +62,26 @@ fn command_line(arguments: &[String]) -> String {
     format!("heft {}", shell_line(arguments))
 }
 
-pub fn defaults() -> Value {
+pub fn defaults(_: &App) -> Result<RecordDefaults, Failure> {
     let mut names = (1..).map(|number| if number == 1 { "run.heft".into() } else { format!("run-{number}.heft") });
-    json!({
-        "whyNotSystem": heft_faults::may_trace_whole_system().err().map(|refusal| refusal.to_string()),
-        "output": names.find(|name: &String| !exists(name)),
-        "folder": std::env::current_dir().unwrap_or_default().to_string_lossy(),
+    Ok(RecordDefaults {
+        why_not_system: heft_faults::may_trace_whole_system().err().map(|refusal| refusal.to_string()),
+        output: names.find(|name: &String| !exists(name)).unwrap_or_default(),
+        folder: std::env::current_dir().unwrap_or_default().to_string_lossy().into(),
     })
 }
 
 /// Settings that are not complete yet are no failure.
-pub fn preview(settings: &Settings) -> Value {
-    match settings.arguments() {
-        Ok(arguments) => json!({ "line": command_line(&arguments) }),
-        Err(problem) => json!({ "problem": problem }),
-    }
+pub fn preview(_: &App, settings: RecordSettings) -> Result<Preview, Failure> {
+    Ok(match settings.arguments() {
+        Ok(arguments) => Preview { line: Some(command_line(&arguments)), problem: None },
+        Err(problem) => Preview { line: None, problem: Some(problem) },
+    })
 }
 
-/// Takes the output's name, so that no file can appear there between the check and the recording. Returns whether
+/// Creates the output file, so that no file can appear there between the check and the recording. Returns whether
 /// the file is new.
-fn reserve(settings: &Settings) -> Result<bool, Failure> {
+fn reserve(settings: &RecordSettings) -> Result<bool, Failure> {
     let path = settings.output();
     match File::create_new(path) {
         Ok(_) => Ok(true),
@@ -75,14 +94,15 @@ fn reserve(settings: &Settings) -> Result<bool, Failure> {
     }
 }
 
-pub fn start(app: &Arc<App>, settings: &Settings) -> Result<Value, Failure> {
+pub fn start(app: &App, settings: RecordSettings) -> Result<JobStatus, Failure> {
     let arguments = settings.arguments().map_err(Failure::bad_input)?;
     let duration = settings.duration().map_err(Failure::bad_input)?;
     let mut latest = lock(&app.recorder.0);
     if latest.as_ref().is_some_and(|job| job.is_recording()) {
         return Err(Failure::new(StatusCode::CONFLICT, "a recording is already under way"));
     }
-    let plan = job::Plan { is_output_new: reserve(settings)?, output: settings.output().into(), arguments, duration };
-    let job = Job::start(app.clone(), plan).map_err(|cause| Failure::bad_input(format!("cannot start: {cause}")))?;
+    let plan = job::Plan { is_output_new: reserve(&settings)?, output: settings.output().into(), arguments, duration };
+    let job = Job::start(app.recordings.clone(), plan)
+        .map_err(|cause| Failure::bad_input(format!("cannot start: {cause}")))?;
     Ok(latest.insert(job).status())
 }

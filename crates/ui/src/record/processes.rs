@@ -4,14 +4,16 @@ use std::cmp::Reverse;
 
 use heft_procfs::{process, rss};
 use serde::Serialize;
-use serde_json::Value;
 
+use crate::App;
 use crate::failure::Failure;
 
-const MOST_COMMAND_BYTES: usize = 300;
+/// More than the list's column can show.
+const MAX_COMMAND_BYTES: usize = 300;
 
 #[derive(Serialize)]
-struct Process {
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct RunningProcess {
     pid: u32,
     name: String,
     command: String,
@@ -20,20 +22,20 @@ struct Process {
 }
 
 /// `None` for a kernel thread, for a process that has gone, and for another user's unless this is root.
-fn read(pid: u32) -> Option<Process> {
+fn read(pid: u32) -> Option<RunningProcess> {
     let user = rustix::process::geteuid();
     let is_permitted = user.is_root() || process::owner(pid)? == user.as_raw();
     let arguments = is_permitted.then(|| process::command_line(pid)).filter(|arguments| !arguments.is_empty())?;
     let mut command = String::from_utf8_lossy(&arguments).replace('\0', " ");
-    command.truncate(command.floor_char_boundary(MOST_COMMAND_BYTES));
+    command.truncate(command.floor_char_boundary(MAX_COMMAND_BYTES));
     let rss = rss::Reader::default().read(pid)?.resident();
-    Some(Process { pid, name: process::comm(pid, pid)?, command: command.trim_end().into(), rss })
+    Some(RunningProcess { pid, name: process::comm(pid, pid)?, command: command.trim_end().into(), rss })
 }
 
 /// The largest first.
-pub fn processes() -> Result<Value, Failure> {
+pub fn processes(_: &App) -> Result<Vec<RunningProcess>, Failure> {
     let pids = process::all().map_err(|cause| Failure::not_found(format!("cannot list the processes: {cause}")))?;
-    let mut processes: Vec<Process> = pids.into_iter().filter_map(read).collect();
+    let mut processes: Vec<RunningProcess> = pids.into_iter().filter_map(read).collect();
     processes.sort_by_key(|process| Reverse(process.rss));
-    Ok(serde_json::to_value(processes)?)
+    Ok(processes)
 }

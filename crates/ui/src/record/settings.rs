@@ -8,10 +8,13 @@ use serde::Deserialize;
 
 use super::words;
 
+/// The ends of the page's slider.
 const BUFFER_MEGABYTES: std::ops::RangeInclusive<u32> = 4..=512;
-const MOST_FRAMES: u32 = 1_000_000;
+/// As for `--max-depth`.
+const MAX_FRAMES: u64 = 1_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 enum Target {
     System,
@@ -21,14 +24,15 @@ enum Target {
 
 /// What the user types stays text until it is checked here, so that each mistake has one message.
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase")]
-pub struct Settings {
+pub struct RecordSettings {
     target: Target,
     pid: Option<u32>,
     command: String,
     faults: bool,
     heap: bool,
-    /// `None` for an exact heap.
+    /// Left out for an exact heap.
     sample_period: Option<String>,
     max_depth: String,
     output: String,
@@ -37,10 +41,11 @@ pub struct Settings {
     duration: String,
     /// Whether the user has agreed to lose the file at `output`.
     #[serde(default)]
+    #[cfg_attr(test, ts(optional = nullable))]
     pub overwrite: bool,
 }
 
-impl Settings {
+impl RecordSettings {
     pub fn output(&self) -> &Path {
         Path::new(&self.output)
     }
@@ -85,7 +90,7 @@ impl Settings {
     pub fn arguments(&self) -> Result<Vec<String>, String> {
         let target = self.target_arguments()?;
         let mut arguments = [vec!["record".into()], self.source_arguments()?].concat();
-        let depth = self.max_depth.trim().parse::<u32>().ok().filter(|&depth| depth <= MOST_FRAMES);
+        let depth = units::parse_count(&self.max_depth).ok().filter(|&depth| depth <= MAX_FRAMES);
         let depth = depth.ok_or("the unwind level must be a whole number from 0 to 1,000,000")?;
         if !BUFFER_MEGABYTES.contains(&self.buffer_megabytes) {
             return Err("the buffer must be from 4 to 512 MB".into());

@@ -12,14 +12,15 @@ use heft_profile::{Profile, file_name};
 use crate::failure::Failure;
 use crate::lock;
 
-/// Reading a growing file again takes at most one part in this many of the time.
-const READING_SHARE: u32 = 3;
+/// A growing file is read again only after this many times as long as its last reading took, so that following it
+/// leaves the recorded program most of a processor.
+const RELOAD_BACKOFF: u32 = 3;
 
-/// A place on the shelf. It is never used again, so an old address cannot show another recording.
+/// An index into the list. None is used twice, so an old URL cannot show another recording.
 pub type RecordingId = usize;
 
 #[derive(Clone)]
-pub struct Recording {
+pub struct OpenRecording {
     pub name: String,
     pub indexed: Arc<IndexedProfile>,
     /// The device and the inode of the file that its events are read from.
@@ -36,9 +37,9 @@ pub struct Growing {
     next_reading: Instant,
 }
 
-pub struct Shelf {
+pub struct OpenRecordings {
     pub lookup: Lookup,
-    recordings: Mutex<Vec<Option<Recording>>>,
+    recordings: Mutex<Vec<Option<OpenRecording>>>,
 }
 
 fn identity(path: &Path) -> Option<(u64, u64)> {
@@ -49,7 +50,7 @@ pub fn name_of(path: &Path) -> String {
     file_name(&path.to_string_lossy()).into()
 }
 
-impl Recording {
+impl OpenRecording {
     fn new(name: String, path: Option<&Path>, profile: Profile, growing: Option<Growing>) -> Self {
         // Another tool's file is read only once, even if it is cut short.
         let growing = growing.filter(|_| profile.run.ending.is_none() && profile.run.origin.is_none());
@@ -57,7 +58,7 @@ impl Recording {
     }
 }
 
-impl Shelf {
+impl OpenRecordings {
     pub fn new(lookup: Lookup) -> Self {
         Self { lookup, recordings: Mutex::default() }
     }
@@ -94,13 +95,13 @@ impl Shelf {
 
     pub fn add(&self, name: String, path: Option<&Path>, profile: Profile) -> RecordingId {
         let growing = path.map(|path| Growing { path: path.into(), length: 0, next_reading: Instant::now() });
-        let (recording, mut recordings) = (Recording::new(name, path, profile, growing), lock(&self.recordings));
+        let (recording, mut recordings) = (OpenRecording::new(name, path, profile, growing), lock(&self.recordings));
         recordings.push(Some(recording));
         recordings.len() - 1
     }
 
     /// Reads the files that have grown again, and returns whether any has changed.
-    pub fn catch_up(&self) -> bool {
+    pub fn reload_growing(&self) -> bool {
         let mut has_changed = false;
         for (id, old) in self.all() {
             let due = old.growing.clone().filter(|it| Instant::now() >= it.next_reading);
@@ -111,14 +112,17 @@ impl Shelf {
             };
             let new = match input {
                 Input::Recording(profile) if profile.run.started == old.indexed.profile.run.started => {
-                    let next_reading = start + start.elapsed() * READING_SHARE;
+                    let next_reading = start + start.elapsed() * RELOAD_BACKOFF;
                     let growing = Growing { path: path.clone(), length: now, next_reading };
-                    Recording::new(old.name, Some(&path), *profile, Some(growing))
+                    OpenRecording::new(old.name, Some(&path), *profile, Some(growing))
                 }
                 // Something else has been written over it, so no more will come.
-                _ => Recording { growing: None, ..old },
+                _ => OpenRecording { growing: None, ..old },
             };
-            lock(&self.recordings)[id].iter_mut().for_each(|slot| *slot = new.clone());
+            // It may have been closed meanwhile.
+            if let Some(slot) = &mut lock(&self.recordings)[id] {
+                *slot = new;
+            }
             has_changed = true;
         }
         has_changed
@@ -137,7 +141,7 @@ impl Shelf {
         recording.map(|it| it.indexed).ok_or_else(|| Failure::not_found(format!("recording {id} is not open")))
     }
 
-    pub fn all(&self) -> Vec<(RecordingId, Recording)> {
+    pub fn all(&self) -> Vec<(RecordingId, OpenRecording)> {
         lock(&self.recordings).iter().enumerate().filter_map(|(id, slot)| Some((id, slot.clone()?))).collect()
     }
 }

@@ -1,0 +1,448 @@
+// Written from crates/ui/src by: UPDATE_REFERENCE=1 cargo test --lib typescript
+// Times are in nanoseconds, and addresses are hexadecimal text.
+
+type Needing<Keys extends keyof T, T> = Pick<T, Keys> & Partial<T>;
+
+/**
+ * Mappings of one process that have one name and overlap, as those of a growing heap do.
+ */
+export type Area = { id: number, name: string, process: string, count: number,
+/**
+ * The time in faults.
+ */
+total: number, lowest: string, highest: string, bytes: number, };
+
+export type AreasQuestion = { scope: Scope, };
+
+export type EventDetails = { event: FaultEvent, process: string,
+/**
+ * From the outermost frame in.
+ */
+stack: Array<Frame>, owner: Owner, };
+
+export type EventQuestion = { recording: number, id: number, };
+
+export type EventSort = "start" | "duration" | "thread" | "kind" | "address" | "size";
+
+export type EventsQuestion = Needing<"scope", { scope: Scope, under: Subject, sort: EventSort, descending: boolean, rows: Rows, }>;
+
+/**
+ * The function's lines in one file.
+ */
+export type Excerpt = { function: string,
+/**
+ * As it was recorded.
+ */
+file: string | null,
+/**
+ * The file that was read.
+ */
+path: string | null, self: number, total: number,
+/**
+ * Why there is no text, or why it may not be the text that was compiled.
+ */
+problem: string | null, lines: Array<SourceLine>, };
+
+export type ExplainQuestion = Needing<"scope", { scope: Scope, hideSystem: boolean,
+/**
+ * For RSS: at the selection's end, and not at its peak.
+ */
+atEnd: boolean,
+/**
+ * For owners: the time in faults, and not their number.
+ */
+byTime: boolean, }>;
+
+export type Explanation = unknown;
+
+export type Family = "faults" | "heap" | "rss" | "allocation-rate";
+
+export type FaultEvent = { id: number, start: number, duration: number, thread: string, kind: Kind, address: string, size: number, file: string, offset: string | null, };
+
+export type Figures = {
+/**
+ * `after` less `before`.
+ */
+value: number,
+/**
+ * 0 unless there is a comparison.
+ */
+before: number, after: number,
+/**
+ * Faults or blocks.
+ */
+count: number, percent: number | null, };
+
+export type Flame = {
+/**
+ * How many of the first frames lead down to the one that was zoomed into, itself included.
+ */
+pathLength: number, frames: Array<PackedFrame>, symbols: Array<FlameSymbol>, unit: Unit, isComparison: boolean, total: Figures,
+/**
+ * When a level was measured, unless at each process's own end.
+ */
+time: number | null, quality: Quality, };
+
+export type FlameSymbol = { name: string, library: string | null, isLevel: boolean, isSystem: boolean, isMatch: boolean, };
+
+export type Frame = { name: string, library: string | null,
+/**
+ * The file and the line.
+ */
+source: [string, number] | null, isSystem: boolean, };
+
+export type FunctionPage = { unit: Unit, isComparison: boolean, total: Figures,
+/**
+ * When a level was measured, unless at each process's own end.
+ */
+time: number | null, quality: Quality,
+/**
+ * Of all rows.
+ */
+count: number, first: number, rows: Array<Line>, };
+
+export type FunctionSort = "name" | "library" | "own" | "total" | "count";
+
+export type HeaviestStack = { frames: Array<StackLine>, unit: Unit, isComparison: boolean, total: Figures,
+/**
+ * When a level was measured, unless at each process's own end.
+ */
+time: number | null, quality: Quality, };
+
+export type Job = {
+/**
+ * The command line.
+ */
+line: string, elapsed: number, duration: number | null,
+/**
+ * The size of the file so far.
+ */
+bytes: number, isRecording: boolean, isStopping: boolean, recording: number | null, failure: string | null,
+/**
+ * The end of what heft and the command have printed.
+ */
+output: string, };
+
+/**
+ * A kind, under its name on the command line.
+ */
+export type Kind = string;
+
+export type KindLabel = { name: Kind, label: string, };
+
+/**
+ * Without a pid it is the lane of all processes, and without a tid that of a whole process.
+ */
+export type Lane = { pid?: number, tid?: number, };
+
+export type LaneHeading = { lane: Lane, name: string,
+/**
+ * The number of faults, the peak of a level, or the bytes allocated.
+ */
+figure: number, peakTime: number | null, children: Array<LaneHeading>, };
+
+export type LanesQuestion = { scope: Scope, family: Family, };
+
+export type Layer = { name: string,
+/**
+ * One for each bucket.
+ */
+values: Array<number>, };
+
+/**
+ * A grouping above the frames.
+ */
+export type Level = "process" | "operation" | "thread";
+
+/**
+ * A node of the tree, or a function.
+ */
+export type Line = { name: string, library: string | null, level: Level | null, isSystem: boolean, isMatch: boolean, own: Figures, total: Figures, };
+
+export type NoQuestion = Record<string, never>;
+
+export type OpenQuestion = { set: string, };
+
+export type Opened = { recordings: Array<number>, };
+
+export type Overview = { recordings: Array<Recording>, kinds: Array<KindLabel>, uploadLimit: number, };
+
+/**
+ * Who allocated or mapped the memory that a fault hit.
+ */
+export type Owner = Array<Frame> | string;
+
+/**
+ * Frames are many, so each is an array: id, index into `symbols`, depth, left, width, growth, own, total, percent
+ * and count.
+ */
+export type PackedFrame = [number, number, number, number, number, number, number, number, number | null, number];
+
+/**
+ * Some of a table's rows.
+ */
+export type Page<Row> = {
+/**
+ * Of all rows.
+ */
+count: number, first: number, rows: Array<Row>, };
+
+export type Plot = { from: number, to: number, lowest: string, bytes: number, columns: number, rows: number,
+/**
+ * Empty ones are left out.
+ */
+cells: Array<PlotCell>, };
+
+/**
+ * A column, a row from the lowest addresses up, its number of faults and their most frequent kind.
+ */
+export type PlotCell = [number, number, number, Kind];
+
+export type PlotQuestion = { scope: Scope, area: number,
+/**
+ * In hexadecimal, as `areas` gave them.
+ */
+lowest: string, highest: string, columns: number, rows: number, };
+
+/**
+ * The command that the settings stand for, or what is wrong with them.
+ */
+export type Preview = { line?: string, problem?: string, };
+
+/**
+ * The faults that start from `from` to `to`, and those that are in progress under the pointer.
+ */
+export type Probe = { from: number, to: number, count: number, layers: Array<Layer>, inProgress: number,
+/**
+ * The first few of those in progress.
+ */
+events: Array<FaultEvent>, };
+
+export type ProbeQuestion = {
+/**
+ * Its times are those under the pointer.
+ */
+scope: Scope, lane: Lane, };
+
+export type Quality = { samplePeriod: number | null, lost: number, lostCallers: number, faultSource: string | null, warnings: Array<string>, notes: Array<string>, };
+
+export type RecordDefaults = { whyNotSystem: string | null, output: string, folder: string, };
+
+/**
+ * What the user types stays text until it is checked here, so that each mistake has one message.
+ */
+export type RecordSettings = { target: Target, pid?: number, command: string, faults: boolean, heap: boolean,
+/**
+ * Left out for an exact heap.
+ */
+samplePeriod?: string, maxDepth: string, output: string, bufferMegabytes: number,
+/**
+ * Empty for no limit.
+ */
+duration: string,
+/**
+ * Whether the user has agreed to lose the file at `output`.
+ */
+overwrite?: boolean, };
+
+export type Recording = { id: number, name: string, command: string, duration: number, metrics: Array<string>, kinds: Array<Kind>,
+/**
+ * Its file has no end yet.
+ */
+isGrowing: boolean, hasRss: boolean, hasAllocationRate: boolean, whyNoFaults: string | null, whyNoHeap: string | null, quality: Quality, };
+
+/**
+ * The rows of a table that are on the screen.
+ */
+export type Rows = { first: number, count: number, };
+
+export type RunningProcess = { pid: number, name: string, command: string,
+/**
+ * In bytes.
+ */
+rss: number, };
+
+/**
+ * An empty list selects everything.
+ */
+export type Scope = Needing<"recording", { recording: number, from?: number, to?: number, pids: Array<number>, tids: Array<number>, kinds: Array<Kind>, }>;
+
+export type SideQuestion = Needing<"scope", { scope: Scope,
+/**
+ * When `live` and the other levels are measured. Any other metric is counted up to then.
+ */
+at: When, }>;
+
+export type Source = { unit: Unit, excerpts: Array<Excerpt>,
+/**
+ * The base is another recording, whose lines may differ, so its figures are not subtracted.
+ */
+omitsBase: boolean, isChange: boolean, moreFiles: number, };
+
+export type SourceLine = { line: number, self: number, total: number, text: string | null, };
+
+export type SourceQuestion = { tree: TreeQuestion, function: string, };
+
+/**
+ * A fault's start, duration and kind.
+ */
+export type Span = [number, number, Kind];
+
+export type StackLine = { id: number,
+/**
+ * The file and the line.
+ */
+source: [string, number] | null, name: string, library: string | null, level: Level | null, isSystem: boolean, isMatch: boolean, own: Figures, total: Figures, };
+
+export type StatisticsNode = { name: string, subject: Subject, count: number, total: number, min: number, avg: number, max: number, children: Array<StatisticsNode>, };
+
+export type StatisticsQuestion = { scope: Scope, byThread: boolean, };
+
+/**
+ * What a row of the statistics is about. The numbers are indexes into the recording's tables, and not pids.
+ */
+export type Subject = { kind?: Kind, process?: number, thread?: number, };
+
+export type Target = "system" | "process" | "command";
+
+/**
+ * What one lane shows.
+ */
+export type Track = {
+/**
+ * They are drawn one upon another.
+ */
+layers: Array<Layer>,
+/**
+ * They are only for the tooltip.
+ */
+asides?: Array<Layer>,
+/**
+ * Only in a lane of faults, where it is `null` if they are too many to draw one by one.
+ */
+spans?: Array<Span> | null, };
+
+/**
+ * There are `count` buckets of `step` nanoseconds, from `start`.
+ */
+export type Tracks = { start: number, step: number, count: number, tracks: Array<Track>, };
+
+export type TracksQuestion = {
+/**
+ * Its times are those on the screen.
+ */
+scope: Scope, family: Family, lanes: Array<Lane>, buckets: number, };
+
+/**
+ * What holds for the whole tree.
+ */
+export type TreeHeading = { unit: Unit, isComparison: boolean, total: Figures,
+/**
+ * When a level was measured, unless at each process's own end.
+ */
+time: number | null, quality: Quality, };
+
+export type TreePage = { selectedRow: number | null, unit: Unit, isComparison: boolean, total: Figures,
+/**
+ * When a level was measured, unless at each process's own end.
+ */
+time: number | null, quality: Quality,
+/**
+ * Of all rows.
+ */
+count: number, first: number, rows: Array<TreeRow>, };
+
+export type TreeQuestion = Needing<"measured" | "metric", { measured: SideQuestion, base?: SideQuestion, metric: string, blocks: boolean, byProcess: boolean, byKind: boolean, byThread: boolean, invert: boolean, hideSystem: boolean, cutSymbols: Array<string>, cutLibraries: Array<string>,
+/**
+ * Keeps only the stacks with one of these functions.
+ */
+throughSymbols: Array<string>, keyword: string, leastCount?: number, greatestCount?: number, }>;
+
+export type TreeRow = { id: number, parent: number, depth: number,
+/**
+ * `null` if it has no children.
+ */
+isOpen: boolean | null,
+/**
+ * It is outside the count filter, and shows only as an ancestor.
+ */
+isContext: boolean, name: string, library: string | null, level: Level | null, isSystem: boolean, isMatch: boolean, own: Figures, total: Figures, };
+
+/**
+ * Each view reads the fields that it has use for.
+ */
+export type TreeViewQuestion = Needing<"tree", { tree: TreeQuestion,
+/**
+ * The node that is selected, or zoomed into. 0 is the root.
+ */
+node: number,
+/**
+ * Nodes, and whether the user has opened or closed each.
+ */
+choices: Array<[number, boolean]>, rows: Rows,
+/**
+ * The width of the flame graph.
+ */
+pixels: number, sort: FunctionSort, descending: boolean, }>;
+
+export type Unit = "bytes" | "count" | "nanoseconds";
+
+export type When = "end" | "peak" | number;
+
+export interface Questions {
+  "overview": NoQuestion;
+  "catch-up": NoQuestion;
+  "lanes": LanesQuestion;
+  "tracks": TracksQuestion;
+  "probe": ProbeQuestion;
+  "statistics": StatisticsQuestion;
+  "events": EventsQuestion;
+  "event": EventQuestion;
+  "areas": AreasQuestion;
+  "plot": PlotQuestion;
+  "tree": TreeViewQuestion;
+  "heaviest-stack": TreeViewQuestion;
+  "source": SourceQuestion;
+  "flame": TreeViewQuestion;
+  "functions": TreeViewQuestion;
+  "rss": ExplainQuestion;
+  "growth": ExplainQuestion;
+  "churn": ExplainQuestion;
+  "owners": ExplainQuestion;
+  "open-upload": OpenQuestion;
+  "record-defaults": NoQuestion;
+  "record-preview": RecordSettings;
+  "record-start": RecordSettings;
+  "record-status": NoQuestion;
+  "record-stop": NoQuestion;
+  "processes": NoQuestion;
+}
+
+export interface Answers {
+  "overview": Overview;
+  "catch-up": Overview;
+  "lanes": LaneHeading;
+  "tracks": Tracks;
+  "probe": Probe;
+  "statistics": StatisticsNode;
+  "events": Page<FaultEvent>;
+  "event": EventDetails;
+  "areas": Array<Area>;
+  "plot": Plot;
+  "tree": TreePage;
+  "heaviest-stack": HeaviestStack;
+  "source": Source;
+  "flame": Flame;
+  "functions": FunctionPage;
+  "rss": Explanation;
+  "growth": Explanation;
+  "churn": Explanation;
+  "owners": Explanation;
+  "open-upload": Opened;
+  "record-defaults": RecordDefaults;
+  "record-preview": Preview;
+  "record-start": Job;
+  "record-status": Job | null;
+  "record-stop": Job | null;
+  "processes": Array<RunningProcess>;
+}
