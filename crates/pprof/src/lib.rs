@@ -2,7 +2,7 @@
 //!
 //! Every `i64` that stands for text is an index into [`Profile::strings`]. Ids start at 1, and 0 means none.
 
-use heft_profile::query::{Metric, Unit};
+use heft_model::{StoredMetric, Unit};
 pub use prost::{DecodeError, Message};
 
 #[derive(Clone, PartialEq, Message)]
@@ -112,13 +112,13 @@ pub struct Function {
 }
 
 /// The sample types that hold a metric, and their units. Those of `live` and `allocated` are Go's.
-pub fn sample_types(metric: Metric) -> Vec<(String, Unit)> {
+pub fn sample_types(metric: StoredMetric) -> Vec<(String, Unit)> {
     let pair = |stem: &str| vec![(format!("{stem}_objects"), Unit::Count), (format!("{stem}_space"), Unit::Bytes)];
     match metric {
-        Metric::Live => pair("inuse"),
-        Metric::Allocated => pair("alloc"),
-        Metric::Temporary | Metric::Mapped => pair(metric.name()),
-        Metric::Resident => vec![("resident_space".into(), Unit::Bytes)],
-        Metric::Faults | Metric::FaultTime => vec![(metric.name().replace('-', "_"), metric.unit())],
+        StoredMetric::Live => pair("inuse"),
+        StoredMetric::Allocated => pair("alloc"),
+        StoredMetric::Temporary | StoredMetric::Mapped => pair(metric.name()),
+        StoredMetric::Resident => vec![("resident_space".into(), Unit::Bytes)],
+        StoredMetric::Faults | StoredMetric::FaultTime => vec![(metric.name().replace('-', "_"), metric.unit())],
     }
 }

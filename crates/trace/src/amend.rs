@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::Write;
 
-use heft_profile::{FrameId, LocationId, Profile};
+use heft_model::{FrameId, LocationId, Profile};
 
 use crate::bytes::Input;
 use crate::chunk::{self, ChunkWriter, Source};

@@ -82,7 +82,7 @@ impl<'a> Input<'a> {
 
     /// An id in a table of `length` rows.
     #[inline]
-    pub fn id<I: heft_profile::Id>(&mut self, length: usize) -> Result<I, Malformed> {
+    pub fn id<I: heft_model::Id>(&mut self, length: usize) -> Result<I, Malformed> {
         checked_id(self.number()?, length)
     }
 
@@ -101,6 +101,6 @@ impl<'a> Input<'a> {
 }
 
 #[inline(always)]
-pub fn checked_id<I: heft_profile::Id>(index: u64, length: usize) -> Result<I, Malformed> {
+pub fn checked_id<I: heft_model::Id>(index: u64, length: usize) -> Result<I, Malformed> {
     if index < length as u64 { Ok(I::new(index as usize)) } else { Err("it refers to something that is not defined") }
 }

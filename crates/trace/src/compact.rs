@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::time::Duration;
 
-use heft_profile::query::checkpoints::{fold_batches, fold_segments};
-use heft_profile::{ProcessId, Profile};
+use heft_model::checkpoints::{fold_batches, fold_segments};
+use heft_model::{ProcessId, Profile};
 
 use crate::bytes::Input;
 use crate::chunk::{self, Chunk, ChunkWriter, Source};

@@ -1,6 +1,6 @@
 //! `HEAP` chunks: one segment's events, in order.
 
-use heft_profile::{Age, BlockEvent, Event};
+use heft_model::{Age, BlockEvent, Event};
 
 use crate::bytes::{Input, Malformed, Put, checked_id};
 
@@ -135,7 +135,7 @@ pub fn decode(
 
 #[cfg(test)]
 mod tests {
-    use heft_profile::SiteId;
+    use heft_model::SiteId;
 
     use super::*;
 

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use heft_profile::{
-    Ending, FaultSource, Library, LibraryId, Process, ProcessId, Profile, Scale, Thread, ThreadId, Tracing,
+use heft_model::{
+    Ending, FaultSource, Library, LibraryId, Process, ProcessId, Profile, Scale, SourceCaveat, Thread, ThreadId,
+    Tracing,
 };
 
 use crate::bytes::{Input, Malformed, Put};
@@ -123,6 +124,31 @@ impl Fact {
     }
 }
 
+/// A warning, followed by fields that a release without typed caveats skips.
+pub fn encode_caveat(caveat: &SourceCaveat, output: &mut Vec<u8>) {
+    let mut body = Vec::new();
+    body.texts(std::slice::from_ref(&caveat.text));
+    body.bytes(caveat.id.as_bytes());
+    body.texts(caveat.remedy.as_slice());
+    body.numbers(&[caveat.voids_heap.into(), caveat.figures.len() as u64]);
+    for (name, value) in &caveat.figures {
+        body.bytes(name.as_bytes());
+        body.number(*value);
+    }
+    output.number(tag::WARNING);
+    output.bytes(&body);
+}
+
+fn decode_caveat(body: &mut Input<'_>) -> Result<SourceCaveat, Malformed> {
+    let text = body.texts()?.concat();
+    if body.is_empty() {
+        return Ok(SourceCaveat::new(SourceCaveat::UNTYPED, text));
+    }
+    let (id, remedy, voids_heap) = (body.text()?, body.texts()?.pop(), body.number()? != 0);
+    let figures = (0..body.number()?).map(|_| Ok((body.text()?, body.number()?))).collect::<Result<_, _>>()?;
+    Ok(SourceCaveat { id, text, remedy, figures, voids_heap })
+}
+
 /// A fork shows this much of its parent's arguments. A few bytes of file must not copy megabytes.
 const INHERITED_COMMAND_BYTES: usize = 4096;
 
@@ -185,7 +211,7 @@ fn apply(tag: u64, mut body: Input<'_>, profile: &mut Profile) -> Result<(), Mal
             let thread: ThreadId = body.id(threads.len())?;
             threads[thread].name = text(&mut body)?;
         }
-        tag::WARNING => run.warnings.push(text(&mut body)?),
+        tag::WARNING => profile.add_caveat(decode_caveat(&mut body)?),
         tag::PROGRESS => (run.duration, run.lost) = (Duration::from_nanos(body.number()?), body.number()?),
         tag::END => {
             run.ending = Some(match (body.number()?, body.number()? as i32) {

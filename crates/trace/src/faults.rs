@@ -1,6 +1,6 @@
 //! `FALT` and `BTCH` chunks: a batch of page faults, and what they come to.
 
-use heft_profile::{Fault, FaultBatch, GroupId, Profile, Tally};
+use heft_model::{Fault, FaultBatch, GroupId, Profile, Tally};
 
 use crate::bytes::{Input, Malformed, Put, checked_id};
 

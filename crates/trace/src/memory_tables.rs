@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use heft_profile::{FaultGroup, FaultKind, Mapping, MappingId, Owner, ProcessId, Profile, Rss, RssSample};
+use heft_model::{FaultGroup, FaultKind, Mapping, MappingId, Owner, ProcessId, Profile, Rss, RssSample};
 
 use crate::bytes::{Input, Malformed, Put, checked_id};
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use heft_profile::{Event, Fault, History, HistoryError, Holding, Profile, Scale, Total};
+use heft_model::{Event, Fault, History, HistoryError, Holding, Profile, Scale, Total};
 
 use crate::bytes::{Input, Malformed};
 use crate::chunk::{self, Chunk, FILE_HEADER, Source};
@@ -69,18 +69,9 @@ pub(crate) fn load(source: Source, on_read: &dyn Fn(u64)) -> Result<Profile, Err
     profile.label_unnamed_frames();
     let (scale, sites, processes) = (profile.run.scale, profile.sites.len(), profile.processes.len());
     let (groups, mappings, names) = (profile.fault_groups.len(), profile.mappings.len(), profile.names.len());
-    profile.history = Box::new(StoredHistory {
-        source,
-        segments,
-        batches,
-        snapshots,
-        names,
-        scale,
-        sites,
-        processes,
-        groups,
-        mappings,
-    });
+    let history =
+        StoredHistory { source, segments, batches, snapshots, names, scale, sites, processes, groups, mappings };
+    profile.replace_history(|_, _| Box::new(history));
     Ok(profile)
 }
 

@@ -1,6 +1,6 @@
 //! `SEGM` and `SUMS` chunks: what a segment's events come to.
 
-use heft_profile::{Amount, Flow, Level, Levels, ProcessSpan, Scale, Segment, Total};
+use heft_model::{Amount, Flow, Level, Levels, ProcessSpan, Scale, Segment, Total};
 
 use crate::bytes::{Input, Malformed, Put, checked_id};
 

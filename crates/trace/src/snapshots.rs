@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use heft_profile::{Detail, Holder, Holding, Pages, Snapshot};
+use heft_model::{Detail, Holder, Holding, Pages, Snapshot};
 
 use crate::bytes::{Input, Malformed, Put, checked_id};
 

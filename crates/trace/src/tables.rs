@@ -1,6 +1,6 @@
 //! The large tables, above all those of `FRAM`, `STAK`, `SITE`, `NAME` and `LINE` chunks. Rows are numbered in the order of the file.
 
-use heft_profile::{
+use heft_model::{
     FaultGroup, Frame, FrameId, GroupId, Id, LibraryId, Location, Mapping, MappingId, NameId, ProcessId, Profile,
     RssSample, Site, SiteId, Stack, StackId,
 };

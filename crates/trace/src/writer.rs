@@ -3,14 +3,15 @@
 use std::io::{self, Write};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use heft_profile::{
+use heft_model::{
     BlockEvent, Ending, Event, Fault, FaultBatch, FaultGroup, FrameId, GroupId, Holding, LibraryId, Mapping, MappingId,
-    NameId, ProcessId, RssSample, Scale, SegmentBuilder, Site, SiteId, Snapshot, Stack, StackId, ThreadId,
+    NameId, ProcessId, RssSample, Scale, SegmentBuilder, Site, SiteId, Snapshot, SourceCaveat, Stack, StackId,
+    ThreadId,
 };
 
 use crate::chunk::{self, ChunkWriter};
 use crate::tables::{SourceLine, Tables};
-use crate::{Fact, events, faults, segments, snapshots, tables};
+use crate::{Fact, events, facts, faults, segments, snapshots, tables};
 
 /// A query reads up to this many bytes of events at each edge of its range.
 const SEGMENT_BYTES: usize = 1 << 20;
@@ -65,6 +66,11 @@ impl<W: Write> Writer<W> {
     /// For facts that define nothing; the methods below number those that do.
     pub fn add_fact(&mut self, fact: &Fact) {
         fact.encode(&mut self.facts);
+    }
+
+    #[doc(hidden)]
+    pub fn add_caveat(&mut self, caveat: &SourceCaveat) {
+        facts::encode_caveat(caveat, &mut self.facts);
     }
 
     pub fn add_library(&mut self, path: String, build_id: Vec<u8>) -> LibraryId {

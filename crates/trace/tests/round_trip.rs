@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use heft_model::SourceCaveat;
 use heft_profile::query::{Metric, Moment};
 use heft_profile::{Age, Ending, Event, Profile, Query, Scale, Site, SiteId, Stack, StackId};
 use heft_trace::{Error, Fact, SourceLine, Writer, read};
@@ -141,4 +142,17 @@ fn a_chunk_that_unpacks_too_far_is_refused_and_the_writer_makes_none() {
     (0..100_000).fold(StackId::ROOT, |caller, _| writer.add_stack(Stack { caller, frame }));
     writer.flush(Duration::ZERO, 0).unwrap();
     assert_eq!(read(std::mem::take(writer.output())).unwrap().stacks.len(), 100_002);
+}
+
+#[test]
+fn a_caveat_is_read_back_with_its_id_and_a_plain_warning_without() {
+    let caveat = SourceCaveat::new("lost", "3 were lost").with_figure("count", 3).with_remedy("retry").voiding_heap();
+    let mut writer = Writer::new(Vec::new(), Vec::new(), Scale::Exact).unwrap();
+    writer.add_caveat(&caveat);
+    writer.add_fact(&Fact::Warning("plain".into()));
+    writer.finish(Duration::ZERO, 0, Ending::Stopped).unwrap();
+
+    let profile = read(std::mem::take(writer.output())).unwrap();
+    assert_eq!(profile.run.warnings, ["3 were lost; retry", "plain"]);
+    assert_eq!(Vec::from_iter(profile.source_caveats()), [caveat, SourceCaveat::new("recorded-warning", "plain")]);
 }

@@ -1,8 +1,8 @@
 //! Choosing the one frame of a stack that says most to the user.
 
 use super::stacks::{FilteredStacks, Place, Sieve, StepId};
-use crate::roles::{Role, is_wrapper_function};
 use crate::{Column, LocationId, Profile};
+use heft_model::{Role, is_wrapper_function};
 
 /// The frame that a stack is charged to: the innermost of those that say most to the user.
 #[derive(Clone, Copy)]

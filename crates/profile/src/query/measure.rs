@@ -3,18 +3,12 @@
 use std::time::Duration;
 
 use super::faults::{self, SelectedFaults};
-use super::peak::find_peak;
 use super::resident::views;
 use super::{Metric, Moment, Quality, QueryError, Selection};
 use crate::{Amount, Column, Event, Flow, GroupId, ProcessId, Profile, Segment, SiteId, ThreadId, Total};
-
-/// A place between two events.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Position {
-    pub segment: usize,
-    /// How many of the segment's events come before it.
-    pub event: usize,
-}
+pub(super) use heft_model::Position;
+use heft_model::peak::{self, Memory};
+use heft_model::{ended_by, for_each_total};
 
 #[derive(Default)]
 pub(super) struct Measurement {
@@ -82,7 +76,13 @@ fn measure_events(profile: &Profile, metric: Metric, selection: &Selection) -> R
         (position, time) = match selection.at {
             Moment::End => (range.end, to),
             Moment::Time(time) => (locate(profile, time)?, Some(time)),
-            Moment::Peak => find_peak(profile, metric, &processes, range).map(|(at, time)| (at, Some(time)))?,
+            Moment::Peak => peak::of_events(
+                profile,
+                if metric == Metric::Live { Memory::Heap } else { Memory::Mapped },
+                &processes,
+                range,
+            )
+            .map(|(at, time)| (at, Some(time)))?,
         };
         base = base_of(selection);
         sum.add_level(position, time.is_some())?;
@@ -201,46 +201,6 @@ impl Sum<'_> {
         };
         let may_matter =
             |segment: &Segment| *metric != Metric::Mapped || segment.is_snapshot || segment.levels.mapped.highest != 0;
-        for_each_total(profile, start, end, may_matter, add)
+        Ok(for_each_total(profile, start..end, may_matter, add)?)
     }
-}
-
-/// Which processes have ended before a position.
-pub(super) fn ended_by(profile: &Profile, position: Position) -> Result<Column<ProcessId, bool>, QueryError> {
-    let mut has_ended = profile.processes.map(|_| false);
-    for span in profile.segments[..position.segment].iter().flat_map(|segment| &segment.processes) {
-        has_ended[span.process] |= span.ends;
-    }
-    if position.event > 0 && profile.segments[position.segment].processes.iter().any(|span| span.ends) {
-        profile.history.for_each_event(position.segment, 0..position.event, |_, event| {
-            if let Event::ProcessEnd(process) = event {
-                has_ended[process] = true;
-            }
-        })?;
-    }
-    Ok(has_ended)
-}
-
-/// Passes on all that moves between two positions, as the totals of whole segments where those are at hand.
-pub(super) fn for_each_total(
-    profile: &Profile,
-    start: Position,
-    end: Position,
-    may_matter: impl Fn(&Segment) -> bool,
-    mut add: impl FnMut(Total),
-) -> Result<(), QueryError> {
-    for segment in
-        (start.segment..end.segment + usize::from(end.event > 0)).filter(|&at| may_matter(&profile.segments[at]))
-    {
-        let first = if segment == start.segment { start.event } else { 0 };
-        let last = if segment == end.segment { end.event } else { usize::MAX };
-        let totals = if (first, last) == (0, usize::MAX) { profile.history.totals(segment)? } else { None };
-        match totals {
-            Some(totals) => totals.into_iter().for_each(&mut add),
-            None => profile.history.for_each_event(segment, first..last, |_, event| {
-                event.total(profile.run.scale).into_iter().for_each(&mut add);
-            })?,
-        }
-    }
-    Ok(())
 }

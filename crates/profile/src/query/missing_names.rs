@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::Quality;
 use super::stacks::{End, FilteredStacks, Place, StepId};
-use crate::column::ids;
 use crate::{Column, Library, LibraryId, Profile, is_system_path};
+use heft_model::ids;
 
 ids!(SetId);
 

@@ -5,7 +5,17 @@
 
 mod blame;
 pub mod browse;
-pub mod checkpoints;
+pub mod checkpoints {
+    use super::QueryError;
+    use crate::{FaultBatch, Profile};
+    pub use heft_model::checkpoints::Checkpoint;
+    pub fn fold_segments(profile: &Profile, count: usize) -> Result<Vec<Checkpoint>, QueryError> {
+        Ok(heft_model::checkpoints::fold_segments(profile, count)?)
+    }
+    pub fn fold_batches(profile: &Profile, count: usize) -> Result<Option<FaultBatch>, QueryError> {
+        Ok(heft_model::checkpoints::fold_batches(profile, count)?)
+    }
+}
 pub mod evidence;
 pub mod export;
 mod faults;
@@ -14,7 +24,6 @@ mod listing;
 mod measure;
 mod missing_names;
 mod notes;
-mod peak;
 mod resident;
 mod stacks;
 mod statistics;
@@ -37,7 +46,8 @@ pub use summary::{FaultSummary, Section, SiteRow, Summary};
 pub use table::{Row, Table};
 pub use tree::{CallTree, Cost, LabelId, NameSums, NodeId, Source};
 
-use crate::{Amount, FaultKind, HistoryError};
+use crate::{FaultKind, HistoryError};
+pub use heft_model::{StoredMetric as Metric, Unit};
 
 #[derive(Clone, Debug, Default)]
 pub struct Query {
@@ -48,97 +58,6 @@ pub struct Query {
     pub grouping: Grouping,
     /// Stacks read from the innermost frame outwards.
     pub invert: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Metric {
-    /// Heap blocks not yet freed.
-    #[default]
-    Live,
-    /// Heap blocks ever allocated.
-    Allocated,
-    /// Heap blocks freed within a millisecond.
-    Temporary,
-    /// Anonymous mappings that the program made itself and has not unmapped.
-    Mapped,
-    /// Bytes in RAM, by who allocated or mapped them.
-    Resident,
-    /// Page faults, by their number.
-    Faults,
-    /// Page faults, by their duration.
-    FaultTime,
-}
-
-impl Metric {
-    pub const ALL: [Self; 7] =
-        [Self::Live, Self::Allocated, Self::Temporary, Self::Mapped, Self::Resident, Self::Faults, Self::FaultTime];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Live => "live",
-            Self::Allocated => "allocated",
-            Self::Temporary => "temporary",
-            Self::Mapped => "mapped",
-            Self::Resident => "resident",
-            Self::Faults => "faults",
-            Self::FaultTime => "fault-time",
-        }
-    }
-
-    pub fn is_of_faults(self) -> bool {
-        matches!(self, Self::Faults | Self::FaultTime)
-    }
-
-    /// What it is measured in, unless blocks are counted.
-    pub fn unit(self) -> Unit {
-        match self {
-            Self::Faults => Unit::Count,
-            Self::FaultTime => Unit::Nanoseconds,
-            _ => Unit::Bytes,
-        }
-    }
-
-    /// Whether it describes one moment, and not a stretch of time.
-    pub fn is_level(self) -> bool {
-        matches!(self, Self::Live | Self::Mapped | Self::Resident)
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Unit {
-    #[default]
-    Bytes,
-    Count,
-    Nanoseconds,
-}
-
-impl Unit {
-    /// A count is in parts of a block.
-    fn of(self, amount: Amount) -> i64 {
-        match self {
-            Self::Bytes => amount.bytes,
-            Self::Count => amount.block_parts,
-            Self::Nanoseconds => amount.nanoseconds,
-        }
-    }
-
-    /// An amount as reports show it.
-    pub fn figure(self, amount: Amount) -> i64 {
-        self.round(self.of(amount))
-    }
-
-    /// The same for a sum of what [`Self::of`] gives.
-    fn round(self, value: i64) -> i64 {
-        if self == Self::Count { Amount::whole_blocks(value) } else { value }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Bytes => "bytes",
-            Self::Count => "count",
-            Self::Nanoseconds => "nanoseconds",
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

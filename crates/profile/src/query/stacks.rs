@@ -3,9 +3,9 @@
 use regex::Regex;
 
 use super::Filters;
-use crate::column::ids;
-use crate::roles::{Role, roles};
 use crate::{Amount, Column, Id, LocationId, Profile, SiteId, StackId};
+use heft_model::ids;
+use heft_model::{Role, roles};
 
 ids!(StepId);
 

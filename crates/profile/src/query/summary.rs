@@ -132,7 +132,7 @@ impl Summary {
         let selected = selected_processes(profile, selection)?;
         let processes = profile.processes.iter().filter(|&(id, _)| selected[id]);
         let largest = processes
-            .filter_map(|(id, process)| Some((process.peak_rss_within(selection.from, selection.to)?, id)))
+            .filter_map(|(id, process)| Some((heft_model::peak::of_rss(process, selection.from, selection.to)?, id)))
             .max();
         let is_part = selection.from.or(selection.to).is_some();
         Ok(Self {

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::stacks::{FilteredStacks, Place, StepId};
 use super::{Grouping, Unit};
-use crate::column::ids;
 use crate::{Amount, Column, LocationId, Profile, ThreadId};
+use heft_model::ids;
 
 ids!(NodeId, LabelId);
 

@@ -2,8 +2,8 @@
 
 use super::IndexedProfile;
 use crate::query::stacks::{Place, TRUNCATED};
-use crate::roles::{Role, roles};
 use crate::{Column, LocationId, SiteId, StackId};
+use heft_model::{Role, roles};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SourceFrame<'a> {

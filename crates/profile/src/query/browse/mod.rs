@@ -25,8 +25,8 @@ pub use tree::{
 
 use self::kept_history::KeptHistory;
 use super::{Quality, SelectedFaults, Subject};
-use crate::roles::Role;
 use crate::{Column, HistoryError, LocationId, Profile};
+use heft_model::Role;
 
 /// Holds the cause if it could not be built.
 type Index<T> = OnceLock<Result<T, String>>;
@@ -46,8 +46,7 @@ pub struct IndexedProfile {
 
 impl IndexedProfile {
     pub fn new(mut profile: Profile) -> Self {
-        let stored = std::mem::replace(&mut profile.history, Box::new(Vec::new()));
-        profile.history = Box::new(KeptHistory::new(stored, &profile));
+        profile.replace_history(|stored, profile| Box::new(KeptHistory::new(stored, profile)));
         Self {
             profile,
             fault_cells: OnceLock::new(),

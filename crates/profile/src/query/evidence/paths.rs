@@ -4,12 +4,12 @@ use std::hash::{Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHasher};
 
-use crate::column::ids;
 use crate::query::blame::{Choice, Ranks, choices, ranks};
 use crate::query::stacks::{FilteredStacks, Place, Sieve, StepId};
 use crate::query::{Filters, Quality, SiteRow};
-use crate::roles::Role;
 use crate::{Amount, Column, LocationId, Profile, SiteId, ThreadId};
+use heft_model::Role;
+use heft_model::ids;
 
 ids!(PathId);
 

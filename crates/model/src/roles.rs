@@ -4,7 +4,7 @@ use crate::{Column, LocationId, Profile};
 
 /// From the furthest from the user to the nearest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Role {
+pub enum Role {
     /// heft and the allocator, which no report shows.
     Allocator,
     /// The loader, libc, and the C++ and Rust runtimes, also where they are compiled into the program.
@@ -97,12 +97,12 @@ fn is_runtime_function(name: &str) -> bool {
 }
 
 /// Whether a function's name says that it only passes a request on, as `xmalloc` or `PyMem_RawCalloc` does.
-pub(crate) fn is_wrapper_function(name: &str) -> bool {
+pub fn is_wrapper_function(name: &str) -> bool {
     let name = name.rsplit("::").next().unwrap_or(name).to_ascii_lowercase();
     ["malloc", "calloc", "realloc", "zalloc", "strdup"].iter().any(|verb| name.contains(verb))
 }
 
-pub(crate) fn roles(profile: &Profile) -> Column<LocationId, Role> {
+pub fn roles(profile: &Profile) -> Column<LocationId, Role> {
     let of_library = profile.libraries.map(|library| match library.name() {
         name if is_allocator_library(name) => Role::Allocator,
         name if starts_with_any(name, &RUNTIME_LIBRARIES) => Role::Runtime,

@@ -1,6 +1,4 @@
-//! Finding the one instant when the selected, living processes hold the most.
-//!
-//! Each segment's summary bounds what it can reach, so only those that might beat the best so far are read.
+//! Finding peaks. Every peak that heft reports comes from here, and of equal peaks it is always the earliest.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -8,9 +6,55 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use super::measure::Position;
-use super::{Metric, QueryError};
-use crate::{Column, Event, Level, Levels, ProcessId, Profile};
+use crate::{Column, Event, HistoryError, Level, Levels, Position, Process, ProcessId, Profile};
+
+/// The two levels that events move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Memory {
+    Heap,
+    Mapped,
+}
+
+/// The highest of some levels, and when it was first reached.
+pub fn of_series<L: Ord + Copy, T: Ord + Copy>(levels: impl IntoIterator<Item = (L, T)>) -> Option<(L, T)> {
+    levels.into_iter().max_by_key(|&(level, time)| (level, Reverse(time)))
+}
+
+/// A process's highest RSS within a stretch of time. `None` if it was not alive then, or its RSS was never read.
+pub fn of_rss(process: &Process, from: Option<Duration>, to: Option<Duration>) -> Option<u64> {
+    let from = Some(from.unwrap_or_default()).filter(|&from| process.ended.is_none_or(|ended| ended >= from))?;
+    let samples = &process.rss[..process.rss.partition_point(|sample| to.is_none_or(|to| sample.time <= to))];
+    let (earlier, within) = samples.split_at(samples.partition_point(|sample| sample.time < from));
+    // The kernel's high-water mark shows a peak between two readings. It is in the range only if both readings are.
+    let mark_before = if from <= process.started { 0 } else { within.first().map_or(0, |first| first.rss.highest) };
+    let marks = within.iter().map(|sample| sample.rss.highest).filter(|&mark| mark > mark_before);
+    earlier.last().into_iter().chain(within).map(|sample| sample.rss.total()).chain(marks).max()
+}
+
+/// The one instant within `range` at which the selected, living processes hold the most.
+///
+/// Each segment's summary bounds the level that it can reach, so only those that might beat the best so far are read.
+pub fn of_events(
+    profile: &Profile,
+    memory: Memory,
+    selected: &Column<ProcessId, bool>,
+    range: Range<Position>,
+) -> Result<(Position, Duration), HistoryError> {
+    let search = Search { profile, is_heap: memory == Memory::Heap, selected, range };
+    let mut candidates = search.candidates();
+    let mut best = candidates.first().and_then(|first| search.dump_before(first));
+    candidates.sort_by_key(|candidate| Reverse(candidate.bound));
+    for candidate in candidates {
+        let at_best = (candidate.bound, Reverse(Position::before_segment(candidate.segment)));
+        if best.as_ref().is_none_or(|best| at_best > (best.bytes, best.position)) {
+            best = best.max(search.highest_in(&candidate)?);
+        }
+    }
+    Ok(match best {
+        Some(peak) => (peak.position.0, Duration::from_millis(peak.tick)),
+        None => (search.range.start, profile.run.duration),
+    })
+}
 
 struct Search<'a> {
     profile: &'a Profile,
@@ -23,6 +67,7 @@ struct Candidate {
     segment: usize,
     /// The bytes held before the segment.
     start: i64,
+    /// The most that can be held during it.
     bound: i64,
 }
 
@@ -32,28 +77,6 @@ struct Peak {
     bytes: i64,
     position: Reverse<Position>,
     tick: u64,
-}
-
-pub(super) fn find_peak(
-    profile: &Profile,
-    metric: Metric,
-    selected: &Column<ProcessId, bool>,
-    range: Range<Position>,
-) -> Result<(Position, Duration), QueryError> {
-    let search = Search { profile, is_heap: metric == Metric::Live, selected, range };
-    let mut candidates = search.candidates();
-    let mut best = candidates.first().and_then(|first| search.dump_before(first));
-    candidates.sort_by_key(|candidate| Reverse(candidate.bound));
-    for candidate in candidates {
-        let at_best = (candidate.bound, Reverse(Position { segment: candidate.segment, event: 0 }));
-        if best.as_ref().is_none_or(|best| at_best > (best.bytes, best.position)) {
-            best = best.max(search.highest_in(&candidate)?);
-        }
-    }
-    Ok(match best {
-        Some(peak) => (peak.position.0, Duration::from_millis(peak.tick)),
-        None => (search.range.start, profile.run.duration),
-    })
 }
 
 impl Search<'_> {
@@ -88,10 +111,10 @@ impl Search<'_> {
         Some(Peak { bytes: first.start, position: Reverse(self.range.start), tick: earlier.last_tick + 1 })
     }
 
-    fn highest_in(&self, candidate: &Candidate) -> Result<Option<Peak>, QueryError> {
+    fn highest_in(&self, candidate: &Candidate) -> Result<Option<Peak>, HistoryError> {
         let (profile, segment) = (self.profile, &self.profile.segments[candidate.segment]);
         if segment.is_snapshot {
-            let position = Position { segment: candidate.segment + 1, event: 0 };
+            let position = Position::before_segment(candidate.segment + 1);
             let peak = Peak { bytes: candidate.bound, position: Reverse(position), tick: segment.last_tick + 1 };
             return Ok(Some(peak).filter(|_| position <= self.range.end));
         }
@@ -100,7 +123,7 @@ impl Search<'_> {
         let has_endings = segment.processes.iter().any(|span| span.ends);
         let (mut bytes, mut tick) = (candidate.start, segment.first_tick);
         let mut best: Option<Peak> = None;
-        // It weighs the place before an event, or after the last.
+        // Considers the level just before an event, and then applies the event. `None` is the end of the segment.
         let mut step = |index: usize, event: Option<Event>| {
             let position = Position { segment: candidate.segment, event: index };
             if position > self.range.end {

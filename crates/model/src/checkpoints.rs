@@ -2,24 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use super::measure::{Position, ended_by, for_each_total};
-use super::peak::find_peak;
-use super::{Metric, QueryError};
+use crate::peak::{self, Memory};
 use crate::{
-    Amount, Column, FaultBatch, Flow, GroupId, Level, Levels, ProcessId, ProcessSpan, Profile, Segment, SiteId, Tally,
-    Total,
+    Amount, Column, FaultBatch, Flow, GroupId, HistoryError, Level, Levels, Position, ProcessId, ProcessSpan, Profile,
+    Segment, SiteId, Tally, Total, ended_by, for_each_total,
 };
 
 /// A segment without events, and what the events that it replaces came to.
 pub type Checkpoint = (Segment, Vec<Total>);
 
 /// What the first `count` segments come to. A checkpoint ends at each of their peaks, so that those are kept exactly.
-pub fn fold_segments(profile: &Profile, count: usize) -> Result<Vec<Checkpoint>, QueryError> {
+pub fn fold_segments(profile: &Profile, count: usize) -> Result<Vec<Checkpoint>, HistoryError> {
     let Some(last) = profile.segments[..count].last() else { return Ok(Vec::new()) };
-    let (all, end) = (profile.processes.map(|_| true), Position { segment: count, event: 0 });
+    let (all, end) = (profile.processes.map(|_| true), Position::before_segment(count));
     let mut cuts = vec![(end, last.last_tick)];
-    for metric in [Metric::Live, Metric::Mapped] {
-        let (position, time) = find_peak(profile, metric, &all, Position::default()..end)?;
+    for memory in [Memory::Heap, Memory::Mapped] {
+        let (position, time) = peak::of_events(profile, memory, &all, Position::default()..end)?;
         // A checkpoint takes effect at the end of its millisecond.
         cuts.push((position, (time.as_millis() as u64).saturating_sub(1)));
     }
@@ -44,27 +42,22 @@ fn step(start: [i64; 2], highest: [i64; 2], end: [i64; 2]) -> Levels {
 }
 
 impl Folder<'_> {
-    fn fold(&mut self, start: Position, end: Position, tick: u64) -> Result<Checkpoint, QueryError> {
+    fn fold(&mut self, start: Position, end: Position, tick: u64) -> Result<Checkpoint, HistoryError> {
         let profile = self.profile;
         let mut sums = BTreeMap::<(SiteId, usize), Amount>::new();
+        // For each process: the change in its heap and mapped bytes, and whether it ends.
         let mut changes = BTreeMap::<ProcessId, ([i64; 2], bool)>::new();
-        for_each_total(
-            profile,
-            start,
-            end,
-            |_| true,
-            |total| {
-                *sums.entry((total.site, total.flow as usize)).or_default() += total.amount;
-                let change = &mut changes.entry(profile.process_of(total.site)).or_default().0
-                    [usize::from(!total.flow.is_heap())];
-                *change = change.wrapping_add(total.change());
-            },
-        )?;
+        let add = |total: Total| {
+            *sums.entry((total.site, total.flow as usize)).or_default() += total.amount;
+            let (levels, _) = changes.entry(profile.process_of(total.site)).or_default();
+            let change = &mut levels[usize::from(!total.flow.is_heap())];
+            *change = change.wrapping_add(total.change());
+        };
+        for_each_total(profile, start..end, |_| true, add)?;
         let (before, after) = (ended_by(profile, start)?, ended_by(profile, end)?);
-        after
-            .iter()
-            .filter(|&(id, &has_ended)| has_ended && !before[id])
-            .for_each(|(id, _)| changes.entry(id).or_default().1 = true);
+        for process in after.ids().filter(|&process| after[process] && !before[process]) {
+            changes.entry(process).or_default().1 = true;
+        }
 
         let overall = self.overall;
         let spans = changes.into_iter().map(|(process, (change, ends))| {
@@ -82,19 +75,20 @@ impl Folder<'_> {
 }
 
 /// What the first `count` batches come to.
-pub fn fold_batches(profile: &Profile, count: usize) -> Result<Option<FaultBatch>, QueryError> {
+pub fn fold_batches(profile: &Profile, count: usize) -> Result<Option<FaultBatch>, HistoryError> {
     let (mut folded, mut by_group) = (FaultBatch::default(), BTreeMap::<GroupId, Tally>::new());
     for (index, batch) in profile.fault_batches[..count].iter().enumerate() {
         (folded.last_start, folded.last_end) =
             (folded.last_start.max(batch.last_start), folded.last_end.max(batch.last_end));
         folded.count += batch.count;
-        match &batch.tallies {
-            Some(tallies) => tallies.iter().for_each(|&(group, tally)| *by_group.entry(group).or_default() += tally),
-            None => profile
-                .history
-                .faults(index)?
-                .iter()
-                .for_each(|fault| *by_group.entry(fault.group).or_default() += Tally::of(fault.duration)),
+        if let Some(tallies) = &batch.tallies {
+            for &(group, tally) in tallies {
+                *by_group.entry(group).or_default() += tally;
+            }
+        } else {
+            for fault in profile.history.faults(index)?.iter() {
+                *by_group.entry(fault.group).or_default() += Tally::of(fault.duration);
+            }
         }
     }
     Ok((count > 0).then(|| FaultBatch { tallies: Some(by_group.into_iter().collect()), ..folded }))

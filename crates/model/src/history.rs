@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::{Amount, Fault, Holding, ProcessId, Scale, SiteId};
+use crate::{Amount, Fault, Holding, ProcessId, Scale, SiteId, Supplement};
 
 /// How long a block lived, by powers of ten from 10 µs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,14 +13,19 @@ impl Age {
     /// The nanoseconds that each class but the last stays under.
     pub const LIMITS: [u64; 7] = [10_000, 100_000, 1_000_000, 10_000_000, 100_000_000, 1_000_000_000, 10_000_000_000];
 
+    /// How many of the classes end within a millisecond, which is what makes a block temporary.
+    #[doc(hidden)]
+    pub const TEMPORARY_CLASSES: usize = 3;
+
     /// Freed within a millisecond.
+    #[doc(hidden)]
     #[inline]
-    pub(crate) fn is_temporary(self) -> bool {
-        self.0 <= 2
+    pub fn is_temporary(self) -> bool {
+        usize::from(self.0) < Self::TEMPORARY_CLASSES
     }
 }
 
-/// A release names the site and size of what it releases, so no event depends on an earlier one.
+/// A free or an unmap names the site and size of what it releases, so no event depends on an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Event {
     Allocate {
@@ -151,7 +156,7 @@ pub struct Segment {
     pub first_tick: u64,
     /// The millisecond of the last.
     pub last_tick: u64,
-    /// It has totals and no events, and takes effect at the end of its one millisecond.
+    /// It is a dump or a checkpoint: it has totals and no events, and takes effect at the end of its one millisecond.
     pub is_snapshot: bool,
     /// The sum over the living processes.
     pub levels: Levels,
@@ -191,11 +196,22 @@ pub trait History: Send + Sync {
     fn holdings(&self, _snapshot: usize) -> Result<Vec<Holding>, HistoryError> {
         Ok(Vec::new())
     }
+
+    #[doc(hidden)]
+    fn supplement(&self) -> Option<&Supplement> {
+        None
+    }
+
+    #[doc(hidden)]
+    fn supplement_mut(&mut self) -> Option<&mut Supplement> {
+        None
+    }
 }
 
 impl dyn History {
-    /// Passes on the events at these places in a segment, each with its place.
-    pub(crate) fn for_each_event(
+    /// Passes on the events at these indices in a segment, each with its index.
+    #[doc(hidden)]
+    pub fn for_each_event(
         &self,
         segment: usize,
         places: Range<usize>,
@@ -204,7 +220,9 @@ impl dyn History {
         let mut first = 0;
         self.event_runs(segment, places.end, &mut |run| {
             let [start, end] = [places.start, places.end].map(|place| place.saturating_sub(first).min(run.len()));
-            (start..end).for_each(|index| visit(first + index, run[index]));
+            for (index, &event) in (first + start..).zip(&run[start..end.max(start)]) {
+                visit(index, event);
+            }
             first += run.len();
         })
     }

@@ -2,7 +2,7 @@
 
 use std::ops::{AddAssign, Neg};
 
-/// Estimates are whole numbers, so that a free cancels its allocation exactly.
+/// Bytes, blocks and time together. Estimates are whole numbers too, so that a free cancels its allocation exactly.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Amount {
     pub bytes: i64,
@@ -15,6 +15,7 @@ pub struct Amount {
 }
 
 impl Amount {
+    /// A sample stands for a fractional number of blocks, so counts are fixed-point numbers with this as their 1.
     pub const BLOCK: i64 = 1 << 10;
 
     #[inline]
@@ -27,7 +28,9 @@ impl Amount {
         Self::whole_blocks(self.block_parts)
     }
 
-    pub(crate) fn whole_blocks(parts: i64) -> i64 {
+    /// Rounds parts of blocks to the nearest whole number.
+    #[doc(hidden)]
+    pub fn whole_blocks(parts: i64) -> i64 {
         parts.saturating_add(parts.signum() * Self::BLOCK / 2) / Self::BLOCK
     }
 }
@@ -56,7 +59,9 @@ impl Neg for Amount {
 impl std::iter::Sum for Amount {
     fn sum<I: Iterator<Item = Self>>(amounts: I) -> Self {
         let mut sum = Self::default();
-        amounts.for_each(|amount| sum += amount);
+        for amount in amounts {
+            sum += amount;
+        }
         sum
     }
 }
@@ -93,7 +98,7 @@ impl Scale {
         Amount { bytes, block_parts, samples: 1, nanoseconds: 0 }
     }
 
-    /// Bytes, and parts of blocks.
+    /// The bytes and the parts of blocks that a sample stands for: the inverse of its chance of being sampled.
     #[inline(never)]
     fn estimate(size: u64, period: u64) -> (i64, i64) {
         // The C++ runtime allocates one byte for an empty block, and is sampled on that.

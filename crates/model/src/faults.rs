@@ -111,7 +111,7 @@ impl Owner {
     }
 }
 
-/// All that faults have in common, if they differ only in when and where they were.
+/// What some faults have in common: everything but their time and their address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FaultGroup {
     /// Who touched the page.
@@ -207,21 +207,24 @@ pub struct FaultBatch {
     pub last_start: u64,
     pub last_end: u64,
     pub count: u64,
-    /// In the order of their groups, where they are much fewer than the faults, or all that is left of them.
+    /// The sums by group, in order. They are kept if they are far fewer than the faults, or if the faults were dropped.
     pub tallies: Option<Vec<(GroupId, Tally)>>,
 }
 
 impl FaultBatch {
-    const TALLIES_WORTH: usize = 8;
+    /// Tallies save a reader little unless there are this many faults for each.
+    const LEAST_FAULTS_PER_TALLY: usize = 8;
 
     /// `faults` are sorted by their start.
     pub fn summarise(faults: &[Fault]) -> Self {
         let mut by_group = rustc_hash::FxHashMap::<GroupId, Tally>::default();
         for run in faults.chunk_by(|a, b| a.group == b.group) {
             let tally = by_group.entry(run[0].group).or_default();
-            run.iter().for_each(|fault| *tally += Tally::of(fault.duration));
+            for fault in run {
+                *tally += Tally::of(fault.duration);
+            }
         }
-        let tallies = (by_group.len() * Self::TALLIES_WORTH <= faults.len()).then(|| {
+        let tallies = (by_group.len() * Self::LEAST_FAULTS_PER_TALLY <= faults.len()).then(|| {
             let mut tallies: Vec<_> = by_group.into_iter().collect();
             tallies.sort_unstable_by_key(|&(group, _)| group);
             tallies

@@ -5,10 +5,9 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use crate::query::Metric;
 use crate::{
     Column, FaultBatch, FaultGroup, FrameId, GroupId, History, LibraryId, LocationId, Mapping, MappingId, NameId,
-    Owner, ProcessId, RssSample, Scale, Segment, SiteId, Snapshot, StackId, ThreadId, Tracing,
+    Owner, ProcessId, RssSample, Scale, Segment, SiteId, Snapshot, StackId, StoredMetric, ThreadId, Tracing,
 };
 
 /// Every id in a profile is valid in it.
@@ -72,7 +71,7 @@ pub struct Run {
     /// What it was read from, if not a recording.
     pub origin: Option<String>,
     /// The metrics that it does not hold, and why.
-    pub lacks: Vec<(Metric, &'static str)>,
+    pub lacks: Vec<(StoredMetric, &'static str)>,
     /// `None` if it holds a heap.
     pub why_no_heap: Option<String>,
     /// `None` if it holds no faults.
@@ -85,12 +84,13 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn holds(&self, metric: Metric) -> bool {
+    pub fn holds(&self, metric: StoredMetric) -> bool {
         let has_source = if metric.is_of_faults() { self.tracing.is_some() } else { self.why_no_heap.is_none() };
         has_source && self.why_lacking(metric).is_none()
     }
 
-    pub(crate) fn why_lacking(&self, metric: Metric) -> Option<&'static str> {
+    #[doc(hidden)]
+    pub fn why_lacking(&self, metric: StoredMetric) -> Option<&'static str> {
         self.lacks.iter().find(|lack| lack.0 == metric).map(|lack| lack.1)
     }
 }
@@ -176,23 +176,14 @@ pub struct Process {
 
 impl Process {
     /// Whether its RSS may have risen further after the last reading.
-    pub(crate) fn may_have_hidden_peak(&self) -> bool {
+    #[doc(hidden)]
+    pub fn may_have_hidden_peak(&self) -> bool {
         self.ended.is_some() && !self.has_last_rss
     }
 
     /// `None` if it ended before its RSS was read.
     pub fn peak_rss(&self) -> Option<u64> {
-        self.peak_rss_within(None, None)
-    }
-
-    /// A peak between two readings counts only if both are in the range.
-    pub(crate) fn peak_rss_within(&self, from: Option<Duration>, to: Option<Duration>) -> Option<u64> {
-        let from = Some(from.unwrap_or_default()).filter(|&from| self.ended.is_none_or(|ended| ended >= from))?;
-        let samples = &self.rss[..self.rss.partition_point(|sample| to.is_none_or(|to| sample.time <= to))];
-        let (earlier, within) = samples.split_at(samples.partition_point(|sample| sample.time < from));
-        let known_before = if from <= self.started { 0 } else { within.first().map_or(0, |first| first.rss.highest) };
-        let between = within.iter().map(|sample| sample.rss.highest).filter(|&highest| highest > known_before);
-        earlier.last().into_iter().chain(within).map(|sample| sample.rss.total()).chain(between).max()
+        crate::peak::of_rss(self, None, None)
     }
 
     pub fn name(&self) -> &str {
@@ -220,7 +211,9 @@ impl Profile {
         self.threads[self.sites[site].thread].process
     }
 
-    /// Whether it has only totals. The checkpoints of a bounded recording are snapshots too, but events follow them.
+    /// Whether it was made from heap dumps, and so has totals but no events.
+    ///
+    /// A recording made with `--max-size` starts with such segments too, but has events after `detail_from`.
     pub fn is_of_dumps(&self) -> bool {
         self.run.detail_from.is_zero() && self.segments.iter().any(|segment| segment.is_snapshot)
     }
@@ -246,7 +239,8 @@ impl Profile {
     }
 
     /// `name (tid)`.
-    pub(crate) fn thread_labels(&self) -> Column<ThreadId, String> {
+    #[doc(hidden)]
+    pub fn thread_labels(&self) -> Column<ThreadId, String> {
         self.threads.iter().map(|(id, thread)| format!("{} ({})", self.thread_name(id), thread.tid)).collect()
     }
 

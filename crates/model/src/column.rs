@@ -9,6 +9,8 @@ pub trait Id: Copy {
     fn index(self) -> usize;
 }
 
+/// Defines a type of [`Id`] for each name.
+#[macro_export]
 macro_rules! ids {
     ($($name:ident),*) => {$(
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -27,7 +29,6 @@ macro_rules! ids {
         }
     )*};
 }
-pub(crate) use ids;
 
 ids!(NameId, LibraryId, LocationId, FrameId, StackId, ProcessId, ThreadId, SiteId, MappingId, GroupId);
 

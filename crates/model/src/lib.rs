@@ -1,0 +1,37 @@
+//! A profile as column tables joined by typed ids.
+//!
+//! This crate does no I/O, and knows no file format and no query. Whoever loads a [`Profile`] fills its tables and
+//! supplies a [`History`], from which events are fetched only when they are needed.
+//!
+//! It is internal to heft. Other programs use these types through `heft-profile`.
+#![doc(hidden)]
+
+mod amount;
+pub mod checkpoints;
+mod column;
+mod faults;
+mod history;
+mod metric;
+pub mod peak;
+mod position;
+mod profile;
+mod roles;
+mod rss;
+mod segment;
+mod source_caveat;
+mod supplement;
+
+pub use amount::{Amount, Scale};
+pub use column::{
+    Column, FrameId, GroupId, Id, LibraryId, LocationId, MappingId, NameId, ProcessId, SiteId, StackId, ThreadId,
+};
+pub use faults::{Fault, FaultBatch, FaultGroup, FaultKind, FaultSource, Mapping, Owner, Tally, Tracing};
+pub use history::{Age, BlockEvent, Event, Flow, History, HistoryError, Level, Levels, ProcessSpan, Segment, Total};
+pub use metric::{StoredMetric, Unit};
+pub use position::{Position, ended_by, for_each_total};
+pub use profile::{Ending, Frame, Library, Location, Process, Profile, Run, Site, Stack, Thread, file_name};
+pub use roles::{Role, is_allocator_entry, is_allocator_library, is_system_path, is_wrapper_function, roles};
+pub use rss::{Detail, Holder, Holding, Pages, Rss, RssSample, Snapshot};
+pub use segment::SegmentBuilder;
+pub use source_caveat::SourceCaveat;
+pub use supplement::Supplement;

@@ -1,0 +1,75 @@
+//! Where a profile keeps tables that its released shape has no field for.
+//!
+//! Other programs build and take apart [`Profile`] and [`crate::Run`] field by field, so neither can gain one. A trait
+//! can gain a provided method, so the new tables are reached through the profile's [`History`].
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::{Event, Fault, History, HistoryError, Holding, Profile, SourceCaveat, Total};
+
+#[derive(Default)]
+pub struct Supplement {
+    /// By their index in [`crate::Run::warnings`].
+    pub(crate) caveats: BTreeMap<usize, SourceCaveat>,
+}
+
+struct SupplementedHistory {
+    history: Box<dyn History>,
+    supplement: Supplement,
+}
+
+impl Profile {
+    pub(crate) fn supplement_mut(&mut self) -> &mut Supplement {
+        if self.history.supplement().is_none() {
+            let history = self.take_history();
+            self.history = Box::new(SupplementedHistory { history, supplement: Supplement::default() });
+        }
+        self.history.supplement_mut().expect("the history has just been given a supplement")
+    }
+
+    /// Gives the profile the history that `make` makes of its present one, and keeps the supplement.
+    #[doc(hidden)]
+    pub fn replace_history(&mut self, make: impl FnOnce(Box<dyn History>, &Self) -> Box<dyn History>) {
+        let supplement = self.history.supplement_mut().map(std::mem::take);
+        let history = self.take_history();
+        self.history = make(history, self);
+        if let Some(supplement) = supplement {
+            *self.supplement_mut() = supplement;
+        }
+    }
+
+    fn take_history(&mut self) -> Box<dyn History> {
+        std::mem::replace(&mut self.history, Box::new(Vec::new()))
+    }
+}
+
+impl History for SupplementedHistory {
+    fn events(&self, segment: usize) -> Result<Vec<Event>, HistoryError> {
+        self.history.events(segment)
+    }
+
+    fn event_runs(&self, segment: usize, count: usize, visit: &mut dyn FnMut(&[Event])) -> Result<(), HistoryError> {
+        self.history.event_runs(segment, count, visit)
+    }
+
+    fn totals(&self, segment: usize) -> Result<Option<Vec<Total>>, HistoryError> {
+        self.history.totals(segment)
+    }
+
+    fn faults(&self, batch: usize) -> Result<Arc<Vec<Fault>>, HistoryError> {
+        self.history.faults(batch)
+    }
+
+    fn holdings(&self, snapshot: usize) -> Result<Vec<Holding>, HistoryError> {
+        self.history.holdings(snapshot)
+    }
+
+    fn supplement(&self) -> Option<&Supplement> {
+        Some(&self.supplement)
+    }
+
+    fn supplement_mut(&mut self) -> Option<&mut Supplement> {
+        Some(&mut self.supplement)
+    }
+}
