@@ -54,6 +54,9 @@ impl Pump {
                 self.processes.exit(ended);
             }
             self.rings[index].consume();
+            if index < self.source_rings && self.rings[index].may_have_overflowed() {
+                self.source.note_overflow(index);
+            }
         }
     }
 }

@@ -21,6 +21,11 @@ pub(crate) trait Ring: Send {
 
     /// Gives the room of the record that was peeked back to the kernel.
     fn consume(&mut self);
+
+    /// Whether the kernel may have dropped records after the one that was consumed, and not have said so yet.
+    fn may_have_overflowed(&self) -> bool {
+        false
+    }
 }
 
 pub(crate) trait Source: Send {
@@ -31,6 +36,9 @@ pub(crate) trait Source: Send {
 
     /// Takes a record from one of its rings, which are numbered as it made them.
     fn enter(&mut self, ring: usize, record: &[u8], processes: &mut Processes);
+
+    /// Records may be missing from a ring, after the last one that was entered.
+    fn note_overflow(&mut self, _ring: usize) {}
 
     /// How many nanoseconds after its time a record that must come first may still be unwritten.
     fn lag(&self) -> u64 {

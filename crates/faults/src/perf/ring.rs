@@ -15,6 +15,9 @@ use rustix::param::page_size;
 use super::{Attributes, Counter, records};
 use crate::source::Ring;
 
+/// With less room than this, a ring may have no room for a fault's end and the notice of a loss before it.
+const LEAST_ROOM: u64 = 256;
+
 /// Memory that the kernel shares.
 pub struct SharedPages {
     start: NonNull<u8>,
@@ -65,6 +68,8 @@ pub struct PerfRing {
     head: u64,
     tail: u64,
     peeked_length: usize,
+    /// Where the head was when the ring was last seen to be full.
+    full_at: u64,
 }
 
 impl PerfRing {
@@ -78,7 +83,7 @@ impl PerfRing {
             let pages = SharedPages::map(owner.as_fd(), 0, page_size() + size, ProtFlags::READ | ProtFlags::WRITE);
             // Over the limit on locked memory, the kernel says that it is not permitted.
             let pages = pages.map_err(|_| io::Error::from_raw_os_error(libc::ENOMEM))?;
-            Ok(Self { owner, head_start: 0, pages, size, head: 0, tail: 0, peeked_length: 0 })
+            Ok(Self { owner, head_start: 0, pages, size, head: 0, tail: 0, peeked_length: 0, full_at: 0 })
         };
         cpus.iter().map(open).collect()
     }
@@ -115,7 +120,17 @@ impl Ring for PerfRing {
     }
 
     fn consume(&mut self) {
+        let old_tail = self.tail;
         self.tail += std::mem::take(&mut self.peeked_length) as u64;
         self.pages.word(offset_of!(perf_event_mmap_page, data_tail)).store(self.tail, Release);
+        let head = self.pages.word(offset_of!(perf_event_mmap_page, data_head)).load(Acquire);
+        if head - old_tail + LEAST_ROOM > self.size as u64 {
+            self.full_at = head;
+        }
+    }
+
+    /// The kernel reports a loss only with the next record that fits, and by then the thread may be on another CPU.
+    fn may_have_overflowed(&self) -> bool {
+        self.tail <= self.full_at
     }
 }

@@ -167,6 +167,12 @@ impl Source for Samples {
         }
     }
 
+    fn note_overflow(&mut self, ring: usize) {
+        if ring < self.cpus.len() {
+            self.pairing.note_loss();
+        }
+    }
+
     fn lag(&self) -> u64 {
         if self.shares_samples { COPYING_TIME } else { 0 }
     }
