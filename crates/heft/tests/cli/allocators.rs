@@ -47,13 +47,13 @@ fn a_wrapped_rust_allocator_is_seen_once() {
         record_both_ways(&folder, "./wrapped", || {
             let (allocated, live) = (folder.table("--metric allocated"), folder.table("--metric live"));
             let figures =
-                [&allocated, &live].map(|table| ["wrapped::keep", "wrapped::churn"].map(|it| table.total(it)));
+                [&allocated, &live].map(|table| ["wrapped::keep", "wrapped::churn"].map(|it| table.total_or_zero(it)));
             assert_eq!(figures, [[6000, 100_000_000], [5000, 0]], "{inner}");
             assert!(allocated.names().iter().all(|name| !name.contains("heft")), "{:?}", allocated.names());
         });
         folder.record("--only heap --sample=16K --seed 1 ./wrapped");
         let estimate = folder.table("--metric allocated").total("wrapped::churn");
         assert!((92_000_000..108_000_000).contains(&estimate), "{estimate}");
-        assert_eq!(folder.table("--metric live").total("wrapped::churn"), 0);
+        assert_eq!(folder.table("--metric live").total_or_zero("wrapped::churn"), 0);
     }
 }

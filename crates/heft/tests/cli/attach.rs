@@ -69,7 +69,7 @@ fn blocks_threads_forks_and_later_libraries_are_recorded_exactly() {
         tell(&mut program, "allocate free-old allocate thread thread fork plugin plugin map");
         detach(heft);
         let live = folder.table("--metric live");
-        let figures = ["before", "during", "in_thread", "in_child", "in_plugin"].map(|name| live.own(name));
+        let figures = ["before", "during", "in_thread", "in_child", "in_plugin"].map(|name| live.own_or_zero(name));
         assert_eq!(figures, [0, 2000, 600, 700, 1800], "{allocator}: {}", live.0);
         assert_eq!(folder.table("--metric live --by thread --focus in_thread").names().len(), 2);
         assert_eq!(folder.table("--metric mapped").own("main"), 8192);
@@ -90,7 +90,7 @@ fn however_heft_ends_the_process_is_put_back_and_can_be_attached_again() {
         if heft.status() == Some(0) {
             let error = (folder.table("--metric allocated").own("many") - 100_000_000).abs();
             assert!(error <= if sampling.is_empty() { 0 } else { 10_000_000 }, "{error}");
-            assert_eq!(folder.table("--metric live").own("many"), 0);
+            assert_eq!(folder.table("--metric live").own_or_zero("many"), 0);
         } else {
             assert_eq!(signal, libc::SIGKILL);
         }

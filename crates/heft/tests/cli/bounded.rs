@@ -32,7 +32,9 @@ fn a_file_opens_while_it_is_being_recorded_and_rewritten() {
     let folder = Folder::with("long_run.c");
     let mut heft = folder.start("heft record --only heap --max-size 64K -o run.heft ./long_run wait");
     wait_until("the file appears", || folder.path("run.heft").metadata().is_ok_and(|file| file.len() > 0));
-    wait_until("all the churn is in the file", || folder.table("--metric allocated --blocks").own("churn") == 500_000);
+    wait_until("all the churn is in the file", || {
+        folder.table("--metric allocated --blocks").own_or_zero("churn") == 500_000
+    });
     let table = folder.table("--metric live");
     assert_eq!((table.own("from_the_start"), &table.0["complete"]), (12345, &false.into()));
     heft.feed("\n");

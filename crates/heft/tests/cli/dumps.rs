@@ -84,7 +84,7 @@ fn the_api_starts_stops_and_dumps() {
     finished.says("api.0001.heap ((null))").says("api.0002.heap (by hand)");
     assert_eq!((files(&folder), table(&folder, "api.0001.heap").sum()), ("api.0001.heap api.0002.heap".into(), 1000));
     for file in ["api.0002.heap", "text"] {
-        assert_eq!(["first", "second", "in_thread"].map(|name| table(&folder, file).own(name)), [0, 2000, 500]);
+        assert_eq!(["first", "second", "in_thread"].map(|name| table(&folder, file).own_or_zero(name)), [0, 2000, 500]);
     }
 }
 
@@ -159,7 +159,7 @@ fn a_mapping_that_is_copied_counts_only_if_the_original_does() {
     folder.run(&format!("{PRELOAD} HEAP_PROFILE_ONLY_MMAP=true HEAPPROFILE=p ./copied_mappings")).succeeds();
     folder.record("--only heap ./copied_mappings");
     for table in [table(&folder, "p.0001.heap"), folder.table("--metric mapped")] {
-        assert_eq!([table.total("of_memory"), table.total("of_file")], [2 * 65536, 0], "{}", table.0);
+        assert_eq!([table.total("of_memory"), table.total_or_zero("of_file")], [2 * 65536, 0], "{}", table.0);
     }
 }
 

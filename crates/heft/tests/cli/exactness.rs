@@ -34,7 +34,7 @@ fn run_cases(directory: &str, half: usize, runs: usize) {
             let table = folder.table(&format!("--metric {}", case["metric"]));
             assert_eq!(table.total(case["function"]).to_string(), case["bytes"], "{name}, run {run}");
             let may_be_cut = matches!(name, "nothing_to_unwind_by" | "wild_frame_pointer");
-            assert!(may_be_cut || table.total("[truncated]") == 0, "{name}, run {run}: a stack is cut short");
+            assert!(may_be_cut || table.truncated() == 0, "{name}, run {run}: a stack is cut short");
         }
     }
 }

@@ -13,20 +13,28 @@ fn names(rows: &Value) -> Vec<&str> {
     rows.as_array().unwrap().iter().map(|row| row["name"].as_str().unwrap()).collect()
 }
 
-#[test]
-fn the_slow_leak_comes_before_the_cache() {
-    let folder = Folder::with_workload("g++ -O1", "slow_leak.cpp");
-    // A program that is kept off the CPU for long really does stop growing, so such a run is made again.
-    let growth = (0..4).find_map(|_| {
-        folder.record("--only heap -- ./slow_leak 3");
-        Some(explain(&folder, "growth run.heft")).filter(|growth| growth["growing"][0]["evidence"] == "strong")
-    });
-    let growth = growth.expect("there is no strong evidence");
+#[track_caller]
+fn assert_leak_is_first(growth: &Value) {
     let leak = &growth["growing"][0];
     assert_eq!((&leak["name"], &leak["pattern"]), (&"make_blob".into(), &"strands".into()), "{growth}");
     assert_eq!(names(&leak["callers"]), ["Sessions::open", "handle_login", "main"]);
     assert_eq!(growth["teardown_left_out"], true);
-    let text = folder.run("heft explain growth run.heft").succeeds().stdout;
+}
+
+/// A program that is kept off the CPU really does grow unevenly. So the strength of the evidence, which depends on
+/// the pace, is checked on a recording that is kept.
+#[test]
+fn the_slow_leak_comes_before_the_cache() {
+    let folder = Folder::with_workload("g++ -O1", "slow_leak.cpp");
+    folder.record("--only heap -- ./slow_leak 3");
+    assert_leak_is_first(&explain(&folder, "growth run.heft"));
+
+    let kept = "growth $PROGRAMS/../recordings/0.1.0/slow_leak.heft";
+    let growth = explain(&folder, kept);
+    assert_leak_is_first(&growth);
+    let evidence: Vec<_> = growth["growing"].as_array().unwrap().iter().map(|site| &site["evidence"]).collect();
+    assert_eq!(evidence, ["strong", "strong", "weak", "weak", "weak"]);
+    let text = folder.run(&format!("heft explain {kept}")).succeeds().stdout;
     assert!(text.contains(" 1. make_blob  slow_leak.cpp:16\n    from Sessions::open (slow_leak.cpp:24)"), "{text}");
 }
 

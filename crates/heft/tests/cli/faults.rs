@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Folder, Level, Table, has, wait_until};
+use crate::support::{Folder, Level, Table, has, has_huge_pages, wait_until};
 
 /// The faults of one kind under each function, and no others.
 #[track_caller]
@@ -10,18 +10,13 @@ fn assert_kinds(folder: &Folder, expected: &[(&str, &str, i64)]) {
     for &(function, kind, count) in expected {
         let table = folder.table(&format!("--by kind --focus '^{function}$'"));
         // A function's own code, and the library's that it calls, may have to be brought in too.
-        let is_right = (count..=count + 1).contains(&table.own(kind)) && table.sum() <= count + 2;
+        let is_right = (count..=count + 1).contains(&table.own_or_zero(kind)) && table.sum() <= count + 2;
         assert!(is_right, "{function} should have {count} {kind}: {}", table.0);
     }
 }
 
 fn events(folder: &Folder, options: &str) -> Vec<Value> {
     folder.table(&format!("--events {options}")).0["events"].as_array().unwrap().clone()
-}
-
-fn has_huge_pages() -> bool {
-    let setting = std::fs::read_to_string("/sys/kernel/mm/transparent_hugepage/enabled");
-    setting.is_ok_and(|setting| !setting.contains("[never]"))
 }
 
 #[test]
@@ -45,10 +40,7 @@ fn ebpf_tells_every_kind() {
         assert!(events(&folder, "--kind huge-page").iter().all(|event| event["size"] == 2 << 20));
     }
     let (table, cached) = (folder.table("--metric faults"), events(&folder, "--focus read_cached_file"));
-    assert_eq!(
-        (table.total("[truncated]"), &table.0["lost"], &table.0["fault_source"]),
-        (0, &0.into(), &"ebpf".into())
-    );
+    assert_eq!((table.truncated(), &table.0["lost"], &table.0["fault_source"]), (0, &0.into(), &"ebpf".into()));
     for (index, event) in cached.iter().enumerate() {
         assert_eq!((&event["offset"], &event["size"]), (&(index << 16).into(), &(1 << 16).into()), "{event}");
     }
@@ -78,8 +70,11 @@ fn an_ordinary_user_gets_what_perf_events_can_tell() {
     }
     let table = folder.table("--metric faults");
     assert_eq!((&table.0["lost"], &table.0["fault_source"]), (&0.into(), &"perf".into()));
-    let (cut, counted) = (table.total("[truncated]"), table.0["lost_callers"].as_i64().unwrap());
-    assert!((cut..=cut + table.own("[heft]")).contains(&counted), "{cut} stacks are cut, and {counted} counted");
+    let (cut, counted) = (table.truncated(), table.0["lost_callers"].as_i64().unwrap());
+    assert!(
+        (cut..=cut + table.own_or_zero("[heft]")).contains(&counted),
+        "{cut} stacks are cut, and {counted} counted"
+    );
 }
 
 #[test]
@@ -109,12 +104,9 @@ fn recorded_and_lost_add_up_to_the_kernels_count() {
                 folder.record(&format!("--only faults {buffer} ./migrating")).stdout.trim().parse().unwrap();
             let table = folder.table("--metric faults");
             let lost = table.0["lost"].as_i64().unwrap();
-            // The kernel's count has some 30 from before the exec and from inside it, and none from after it is read.
-            assert!(
-                (table.sum() + lost - counted).abs() < 100,
-                "{level:?} {buffer}: {} + {lost} of {counted}",
-                table.sum()
-            );
+            let start = &events(&folder, "--focus start_counting")[0]["start"];
+            let recorded = folder.table(&format!("--metric faults --from {start}ns")).sum();
+            assert_eq!(recorded + lost, counted, "{level:?} {buffer}: {lost} were lost");
             assert!(table.own("touch_pages") <= 128_000 && table.own("touch_pages") + lost >= 128_000);
             assert_eq!(table.0["warnings"].to_string().contains("faults were lost"), lost > 0);
             assert!(lost > 0 || folder.table("--metric faults --by thread --focus touch_pages").names().len() == 64);
@@ -211,7 +203,7 @@ fn faults_belong_to_whoever_held_their_address_then() {
 
 #[track_caller]
 fn assert_nearly_whole(table: &Table, percent: i64) {
-    let cut = table.total("[truncated]");
+    let cut = table.truncated();
     assert!(table.sum() > 10_000 && cut * 100 <= table.sum() * (100 - percent), "{cut} of {} are cut", table.sum());
 }
 

@@ -113,7 +113,7 @@ fn play(folder: &Folder, seed: u64) -> bool {
         matches!(mishap, Mishap::ProgramKilled | Mishap::BothKilled | Mishap::ProgramKilledWhileRecorderStopped);
     assert!(kills_program || (is_done && taken == STEPS), "{round}: the program was harmed after {taken} steps");
     let (summary, table) = (folder.summary(), folder.table("--metric live --blocks"));
-    let (recorded, is_complete) = (table.own("take_step"), table.0["complete"] == true);
+    let (recorded, is_complete) = (table.own_or_zero("take_step"), table.0["complete"] == true);
     // The step in progress may have made its block.
     assert!(recorded <= taken + 1, "{round}: {recorded} steps recorded, of {taken}");
     assert!(!is_complete || recorded >= taken, "{round}: a whole file has {recorded} steps of {taken}");

@@ -9,7 +9,7 @@ const HEAPTRACK: &str = "ulimit -v 8000000; heaptrack -o peer";
 #[track_caller]
 fn allocations(folder: &Folder) -> i64 {
     let table = folder.table("--metric allocated --blocks");
-    assert!(table.total("[truncated]") * 100 <= table.sum(), "{} of {} cut", table.total("[truncated]"), table.sum());
+    assert!(table.truncated() * 100 <= table.sum(), "{} of {} cut", table.truncated(), table.sum());
     assert_eq!((&table.0["lost"], &table.0["warnings"]), (&0.into(), &serde_json::json!([])));
     table.sum()
 }

@@ -46,7 +46,7 @@ fn time_process_and_thread_select_what_they_say() {
     folder.record("./phases");
     let held = |options: &str| {
         let table = folder.table(&format!("--metric live {options}"));
-        ["base", "spike", "late", "in_child"].map(|name| table.own(name) / MIB)
+        ["base", "spike", "late", "in_child"].map(|name| table.own_or_zero(name) / MIB)
     };
     // The children never live at once, so together they do not make a peak, but each has an end.
     assert_eq!((held("--at peak"), held("")), ([1, 8, 0, 0], [1, 0, 2, 6]));
@@ -60,7 +60,8 @@ fn time_process_and_thread_select_what_they_say() {
     assert_eq!(folder.table(&format!("--metric allocated --from {before} --to {during}")).sum(), 8 * MIB);
 
     let temporary = folder.table("--metric temporary --blocks");
-    assert!(temporary.own("churn") > 990 && temporary.own("linger") == 0);
+    assert!(temporary.own("churn") > 990 && temporary.own_or_zero("linger") == 0);
+    assert_eq!(folder.table("--metric allocated --blocks").own("linger"), 1);
 
     let id_in = |name: &str| name.split(['(', ')']).nth(1).unwrap().to_owned();
     let (processes, threads) = (folder.table("--by process"), folder.table("--by thread"));

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Folder, Level, has, wait_until};
+use crate::support::{Folder, Level, has, has_huge_pages, send, skip, wait_until};
 
 const MIB: f64 = (1 << 20) as f64;
 
@@ -20,7 +20,8 @@ impl Ledger {
     }
 
     fn entry(&self, name: &str) -> &Value {
-        self.0["ledger"].as_array().unwrap().iter().find(|entry| entry["name"] == name).unwrap_or(&Value::Null)
+        let mut entries = self.0["ledger"].as_array().into_iter().flatten();
+        entries.find(|entry| entry["name"] == name).unwrap_or(&Value::Null)
     }
 
     /// The part of an entry that a function allocated, itself or through one that it called.
@@ -41,67 +42,98 @@ impl Ledger {
     }
 }
 
-fn huge_pages_are(setting: &str) -> bool {
-    std::fs::read_to_string("/sys/kernel/mm/transparent_hugepage/enabled").is_ok_and(|text| text.contains(setting))
-}
-
 #[test]
 fn the_gap_between_the_heap_and_rss_is_explained_without_any_tracing() {
     let folder = Folder::with_workload("gcc -O2", "rss_gap.c");
-    folder.run("gcc -o sandboxed \"$PROGRAMS/sandboxed.c\"").succeeds();
-    folder.run("./sandboxed heft record -o run.heft ./rss_gap 0").succeeds().says("page faults are not recorded");
+    folder.run("for name in sandboxed small_pages; do gcc -o $name \"$PROGRAMS/$name.c\" || exit; done").succeeds();
+    folder
+        .run("./small_pages ./sandboxed heft record -o run.heft ./rss_gap 0")
+        .succeeds()
+        .says("page faults are not recorded");
     let ledger = Ledger::of(&folder, "--at end");
     ledger.assert_explained();
     ledger.assert_about(&ledger.0["peak_rss"], ledger.0["rss"].as_f64().unwrap() / MIB);
     ledger.assert_about(&ledger.site("live", "fragment")["bytes"], 3.125);
     ledger.assert_about(&ledger.site("mapped", "map_table")["requested"], 256.0);
-    if !huge_pages_are("[always]") {
-        ledger.assert_about(&ledger.site("kept", "fragment")["bytes"], 200.0);
-        ledger.assert_about(&ledger.site("mapped", "map_table")["bytes"], 128.0);
-        ledger.assert_about(&ledger.entry("stacks")["bytes"], 48.0);
-        ledger.assert_about(&ledger.site("live", "sparse")["bytes"], 4.0);
-    }
+    ledger.assert_about(&ledger.site("kept", "fragment")["bytes"], 200.0);
+    ledger.assert_about(&ledger.site("mapped", "map_table")["bytes"], 128.0);
+    ledger.assert_about(&ledger.entry("stacks")["bytes"], 48.0);
+    ledger.assert_about(&ledger.site("live", "sparse")["bytes"], 4.0);
     let table = folder.table("--metric resident");
-    assert_eq!((table.sum().into(), table.total("scratch")), (ledger.0["rss"].clone(), 0));
+    assert_eq!((table.sum().into(), table.total_or_zero("scratch")), (ledger.0["rss"].clone(), 0));
     assert_eq!(ledger.site("mapped", "map_table")["bytes"], table.total("map_table"));
     assert_eq!(ledger.entry("kept")["bytes"], table.own("[freed but kept]"));
 }
 
 #[test]
-#[ignore = "slow"]
 fn huge_pages_are_shown_as_the_cause() {
-    assert!(!huge_pages_are("[never]"), "transparent huge pages are off");
-    let folder = Folder::with_workload("gcc -O2", "rss_gap.c");
-    folder.run("GLIBC_TUNABLES=glibc.malloc.hugetlb=1 heft record -o run.heft ./rss_gap 0").succeeds();
-    let ledger = Ledger::of(&folder, "");
-    let sparse = ledger.site("live", "sparse");
-    assert!(
-        sparse["huge"].as_f64().unwrap() > 500.0 * MIB && sparse["bytes"].as_u64() >= sparse["huge"].as_u64(),
-        "{}",
-        ledger.0
-    );
+    if !has_huge_pages() {
+        return;
+    }
+    let folder = Folder::with("sparse_huge.c");
+    // Memory may be too fragmented for all 16, so the kernel's own count is the truth.
+    let huge: u64 = folder.record("./sparse_huge").stdout.trim().parse().unwrap();
+    if huge == 0 {
+        return skip("the kernel had no huge page to give");
+    }
+    let ledger = Ledger::of(&folder, "--at end");
+    let (site, small_pages) = (ledger.site("live", "sparse"), 16 - huge / (2 << 20));
+    assert_eq!([&site["huge"], &site["bytes"]], [huge, huge + small_pages * 4096], "{}", ledger.0);
     ledger.assert_explained();
+    let text = folder.run("heft explain rss run.heft --at end").succeeds().stdout;
+    assert!(text.lines().any(|line| line.contains("sparse") && line.contains("huge pages")), "{text}");
 }
 
+/// The state of a process, as a letter.
+fn state(pid: i32) -> Option<char> {
+    std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?.rsplit_once(") ")?.1.chars().next()
+}
+
+/// A snapshot that is read among faults misses some of them. So the recorder is stopped while the last block is
+/// touched, and all of that block has to come from the faults.
 #[test]
 fn a_killed_program_gets_a_labelled_estimate() {
-    let Some(folder) = Folder::tracing(Level::Any, "$WORKLOADS/killed_at_peak.c") else { return };
-    for (argument, touched) in [("", 300.0), ("early", 30.0)] {
-        assert_eq!(folder.try_record(&format!("--max-depth 4 ./killed_at_peak {argument}")).status, 137);
+    let Some(folder) = Folder::tracing(Level::Ebpf, "$PROGRAMS/killed_on_cue.c") else { return };
+    // The block starts just inside a page, so its first 30 MiB reach into one page more.
+    for (touched, resident) in [(300, 300 << 20), (30, (30 << 20) + 4096)] {
+        folder.run("rm -f run.heft").succeeds();
+        let mut heft = folder.start("heft record -o run.heft --max-depth 4 --buffer 128M ./killed_on_cue");
+        let program: i32 = heft.line().parse().unwrap();
+        wait_until("a snapshot has all that the program holds", || {
+            let now = folder.run("heft explain rss run.heft --at end --format json").stdout;
+            let ledger = Ledger(serde_json::from_str(&now).unwrap_or_default());
+            ledger.0["estimate"] == false && ledger.site("mapped", "map_spill")["bytes"] == 64 << 20
+        });
+        send(heft.pid(), libc::SIGSTOP);
+        wait_until("the recorder stops", || state(heft.pid()) == Some('T'));
+        heft.feed(&format!("{touched}\n"));
+        wait_until("the program is dead", || state(program).is_none_or(|state| state == 'Z'));
+        send(heft.pid(), libc::SIGCONT);
+        assert_eq!(heft.status(), Some(137));
+
         let ledger = Ledger::of(&folder, "");
-        // A snapshot may fall among the last faults. It then misses those that come as it is read, and cannot name
-        // the pages of a block that is newer than the books.
-        let [named, unnamed] = [ledger.site("live", "decode_request"), ledger.entry("unexplained")]
-            .map(|part| part["bytes"].as_f64().unwrap_or(0.0) / MIB);
-        assert!(named <= touched + 0.1 && named + unnamed > touched * 0.6 && named > touched / 3.0, "{}", ledger.0);
-        ledger.assert_about(&ledger.site("live", "load_index")["bytes"], 100.0);
-        ledger.assert_about(&ledger.site("mapped", "map_spill")["bytes"], 64.0);
-        assert!(ledger.site("live", "warm_up").is_null() && ledger.0["signal"] == 9);
+        assert!(ledger.0["estimate"] == true && ledger.0["signal"] == 9 && ledger.0["lost"] == 0, "{}", ledger.0);
+        let sites = [("live", "decode_request"), ("live", "load_index"), ("mapped", "map_spill")];
+        let found = sites.map(|(entry, function)| ledger.site(entry, function)["bytes"].as_u64().unwrap_or(0));
+        assert_eq!(found, [resident, 100 << 20, 64 << 20], "{}", ledger.0);
+        assert!(ledger.site("live", "warm_up").is_null());
+        assert_eq!(folder.table("--metric allocated").own("warm_up"), 50 << 20);
         let text = folder.run("heft explain rss run.heft --at end").stdout;
-        assert!(text.contains("Killed by SIGKILL"), "{text}");
-        // A snapshot may happen to be taken after the last fault.
-        assert_eq!(text.contains("This is an estimate"), ledger.0["estimate"] == true, "{text}");
+        assert!(text.contains("Killed by SIGKILL") && text.contains("This is an estimate"), "{text}");
     }
+}
+
+/// Here snapshots do fall among the faults. The figure may then be low, but a page must never count twice.
+#[test]
+fn an_estimate_is_never_above_what_was_touched() {
+    let Some(folder) = Folder::tracing(Level::Any, "$WORKLOADS/killed_at_peak.c") else { return };
+    folder.run("gcc -o small_pages \"$PROGRAMS/small_pages.c\"").succeeds();
+    assert_eq!(folder.try_record("--max-depth 4 ./small_pages ./killed_at_peak early").status, 137);
+    let ledger = Ledger::of(&folder, "");
+    let named = ledger.site("live", "decode_request")["bytes"].as_u64();
+    assert!(named.is_some_and(|bytes| bytes <= (30 << 20) + 4096), "{}", ledger.0);
+    ledger.assert_about(&ledger.site("live", "load_index")["bytes"], 100.0);
+    ledger.assert_about(&ledger.site("mapped", "map_spill")["bytes"], 64.0);
 }
 
 #[test]
@@ -115,7 +147,8 @@ fn a_fork_is_told_what_it_inherited_and_pages_of_zeroes_are_not_resident() {
     ledger.assert_explained();
     folder.report("--metric resident").says("count more than once");
     let both = folder.table("--metric resident");
-    assert!(both.own("parents_block") == 48 << 20 && both.own("only_read") <= 4096, "{}", both.0);
+    assert!(both.own("parents_block") == 48 << 20 && both.own_or_zero("only_read") <= 4096, "{}", both.0);
+    assert_eq!(folder.table("--metric live").own("only_read"), 32 << 20);
 }
 
 #[test]
@@ -145,7 +178,9 @@ fn real_programs_leave_little_unexplained() {
         folder
             .run(&format!("heft record -o run.heft env {variables} /usr/bin/python3 \"$WORKLOADS/objects.py\""))
             .succeeds();
-        ["", "--at end"].into_iter().for_each(|at| Ledger::of(&folder, at).assert_explained());
+        for at in ["", "--at end"] {
+            Ledger::of(&folder, at).assert_explained();
+        }
     }
     // Debian's redis links jemalloc, and a preloaded glibc comes before that.
     for variables in ["", "LD_PRELOAD=libc.so.6"] {

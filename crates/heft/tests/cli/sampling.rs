@@ -57,7 +57,7 @@ fn an_allocators_own_operator_new_is_counted_once() {
     folder.record("--sample=64K --seed 1 ./app");
     for name in ["plain", "aligned"] {
         assert_centred(name, &[folder.table("--metric allocated").own(name)], &[(4_194_304.0, 64.0)]);
-        assert_eq!(folder.table("--metric live").own(name), 0);
+        assert_eq!(folder.table("--metric live").own_or_zero(name), 0);
     }
 }
 

@@ -21,7 +21,7 @@ fn check_books(seeds: impl Iterator<Item = u64>) {
                 for site in (0..8).map(|site| format!("site_{site}")) {
                     let own = lines.iter().filter(|line| line[1] == site && pid.is_none_or(|pid| line[0] == *pid));
                     let expected: i64 = own.map(|line| line[column].parse::<i64>().unwrap()).sum();
-                    assert_eq!(table.total(&site), expected, "seed {seed}: {metric} of {site} {selection}");
+                    assert_eq!(table.total_or_zero(&site), expected, "seed {seed}: {metric} of {site} {selection}");
                 }
             }
         }

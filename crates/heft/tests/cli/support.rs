@@ -41,6 +41,16 @@ pub fn is_root() -> bool {
     is_root
 }
 
+/// Whether a program that asks for transparent huge pages gets them. If not, that check is skipped.
+pub fn has_huge_pages() -> bool {
+    let setting = std::fs::read_to_string("/sys/kernel/mm/transparent_hugepage/enabled");
+    let are_on = setting.is_ok_and(|setting| !setting.contains("[never]"));
+    if !are_on {
+        skip("transparent huge pages are off");
+    }
+    are_on
+}
+
 /// Polls until something holds. The limit only turns a hang into a failure.
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
@@ -87,20 +97,37 @@ impl Finished {
 pub struct Table(pub Value);
 
 impl Table {
-    fn figure(&self, name: &str, column: &str) -> i64 {
-        self.rows().find(|row| row["name"] == name).map_or(0, |row| row[column].as_i64().unwrap())
+    fn figure(&self, name: &str, column: &str) -> Option<i64> {
+        self.rows().find(|row| row["name"] == name).map(|row| row[column].as_i64().unwrap())
     }
 
     pub fn rows(&self) -> impl Iterator<Item = &Value> {
         self.0["rows"].as_array().unwrap().iter()
     }
 
+    /// The row must exist, or a misspelt name would pass any upper bound.
+    #[track_caller]
     pub fn own(&self, name: &str) -> i64 {
-        self.figure(name, "self")
+        self.figure(name, "self").unwrap_or_else(|| panic!("no row {name:?} in {}", self.0))
     }
 
+    #[track_caller]
     pub fn total(&self, name: &str) -> i64 {
-        self.figure(name, "total")
+        self.figure(name, "total").unwrap_or_else(|| panic!("no row {name:?} in {}", self.0))
+    }
+
+    /// For a row that may be missing. The same test should see the name somewhere, to prove that it is right.
+    pub fn own_or_zero(&self, name: &str) -> i64 {
+        self.figure(name, "self").unwrap_or(0)
+    }
+
+    pub fn total_or_zero(&self, name: &str) -> i64 {
+        self.figure(name, "total").unwrap_or(0)
+    }
+
+    /// The figure of the stacks that are cut short.
+    pub fn truncated(&self) -> i64 {
+        self.total_or_zero("[truncated]")
     }
 
     pub fn sum(&self) -> i64 {

@@ -21,8 +21,12 @@ fn root_opens_no_file_and_looks_into_no_process_on_a_programs_word() {
             // It goes before the reports, which would look for it with root's rights.
             folder.run(&format!("install -m {mode} built.so secret.so && {command} && rm secret.so")).succeeds();
             let table = folder.table("--metric allocated");
-            assert_eq!(table.own("secret_name"), if is_readable { 2 * 777 } else { 0 }, "{mode}: {command}");
-            assert_eq!(table.own("secret.so+0x4000"), if is_readable { 0 } else { 2 * 777 }, "{mode}: {command}");
+            assert_eq!(table.own_or_zero("secret_name"), if is_readable { 2 * 777 } else { 0 }, "{mode}: {command}");
+            assert_eq!(
+                table.own_or_zero("secret.so+0x4000"),
+                if is_readable { 0 } else { 2 * 777 },
+                "{mode}: {command}"
+            );
             let (processes, label) =
                 (folder.table("--metric allocated --by process"), format!("({})", bystander.pid()));
             assert!(!processes.names().iter().any(|name| name.contains(&label)), "{command}");
@@ -42,7 +46,7 @@ fn a_debug_file_that_is_closed_to_the_user_stays_closed() {
         folder.run(&format!("chmod {mode} names; SUDO_UID=65534 heft record -o run.heft ./service")).succeeds();
         // A report looks for the names that are missing, with its own user's rights.
         folder.run("mv names hidden").succeeds();
-        assert_eq!(folder.table("--metric live").own("keep_state"), bytes);
+        assert_eq!(folder.table("--metric live").own_or_zero("keep_state"), bytes);
         folder.run("mv hidden names").succeeds();
     }
 }

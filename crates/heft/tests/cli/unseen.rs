@@ -74,7 +74,10 @@ fn threads_beyond_the_buffer_are_counted_as_lost() {
     let folder = Folder::with("more/many_threads.c");
     folder.record("--buffer 1M ./many_threads").says("raise --buffer");
     let table = folder.table("--metric allocated --blocks");
-    assert!(table.own("keep_block") < 2000 && table.own("keep_block") + table.0["lost"].as_i64().unwrap() >= 2000);
+    assert!(
+        table.own_or_zero("keep_block") < 2000
+            && table.own_or_zero("keep_block") + table.0["lost"].as_i64().unwrap() >= 2000
+    );
 }
 
 #[test]
