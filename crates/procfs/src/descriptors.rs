@@ -21,6 +21,12 @@ pub fn path(descriptor: impl AsFd) -> PathBuf {
     format!("/proc/self/fd/{}", descriptor.as_fd().as_raw_fd()).into()
 }
 
+/// Where the file is, or was until it was deleted, without links. It is the path that a mapping of it shows.
+pub fn real_path(descriptor: impl AsFd) -> Option<PathBuf> {
+    let target = std::fs::read_link(path(descriptor)).ok()?;
+    Some(crate::maps::Region::default().named(target.as_os_str().as_encoded_bytes()).path)
+}
+
 /// A path by which another process can open the same file.
 pub fn path_for_others(descriptor: impl AsFd) -> String {
     format!("/proc/{}/fd/{}", std::process::id(), descriptor.as_fd().as_raw_fd())

@@ -7,6 +7,7 @@
 
 #[doc(hidden)]
 pub mod descriptors;
+mod ioctls;
 pub mod maps;
 #[doc(hidden)]
 pub mod pages;

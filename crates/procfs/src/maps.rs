@@ -68,6 +68,12 @@ pub fn read(pid: u32) -> Vec<Region> {
     read_entry(pid, "maps").split(|&byte| byte == b'\n').filter_map(parse).collect()
 }
 
+/// The mapping at an address, at a cost that does not grow with their number. Always `None` before Linux 6.11.
+#[doc(hidden)]
+pub fn query(pid: u32, address: u64) -> Option<Region> {
+    crate::ioctls::mapping_at(&File::open(entry(pid, "maps")).ok()?, address)
+}
+
 /// One line of `maps`.
 pub fn parse(line: &[u8]) -> Option<Region> {
     let mut fields = line.splitn(6, |&byte| byte == b' ');

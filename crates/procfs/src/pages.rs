@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{Read, Seek};
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
@@ -14,6 +15,8 @@ pub const PRESENT: u64 = 1 << 63;
 pub const SWAPPED: u64 = 1 << 62;
 /// No other process maps the page.
 pub const EXCLUSIVE: u64 = 1 << 56;
+/// The entry is a guard that `MADV_GUARD_INSTALL` put there. It has `SWAPPED` set too.
+pub const GUARD: u64 = 1 << 58;
 
 /// The `smaps` of a small program fits in this.
 const USUAL_SMAPS_LENGTH: usize = 64 << 10;
@@ -78,6 +81,11 @@ impl Files {
     /// Fills `entries` with those of `pagemap` from a page's number on, in native byte order.
     pub fn read_entries(&self, first_page: u64, entries: &mut [[u8; 8]]) -> Option<()> {
         self.pagemap.read_exact_at(entries.as_flattened_mut(), first_page * 8).ok()
+    }
+
+    /// The parts of a range that have pages, joined over holes of up to `gap` bytes. `None` before Linux 6.7.
+    pub fn populated(&self, range: Range<u64>, gap: u64) -> Option<Vec<Range<u64>>> {
+        crate::ioctls::populated(&self.pagemap, range, gap)
     }
 
     /// A program that ends while it is read gives part of its mappings and no error, so ask this afterwards.

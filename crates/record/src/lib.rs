@@ -1,12 +1,12 @@
 //! The recorder: it runs a command, merges the events of all that it starts, pairs frees and writes the file.
 //!
 //! `launch` starts the command and `attach` enters running processes. `shared` reads the shared memory in time order,
-//! and `books` makes events of it and of what the kernel reports.
+//! and `tracker` makes events of it and of what the kernel reports.
 #![cfg_attr(not(target_arch = "x86_64"), allow(dead_code, unused_imports, reason = "some items serve only `attach`"))]
 
 #[cfg_attr(not(target_arch = "x86_64"), path = "cannot_attach.rs")]
 mod attach;
-mod books;
+mod caveats;
 mod error;
 mod launch;
 mod output;
@@ -17,6 +17,7 @@ pub mod replay;
 mod shared;
 mod subject;
 mod tracing;
+mod tracker;
 mod trial;
 
 use std::path::PathBuf;

@@ -10,17 +10,21 @@ use heft_profile::Scale;
 use heft_trace::{Fact, Writer};
 use heft_wire::{MIN_BYTES, Settings};
 
-use crate::books::{Books, Kernel, Trust};
+use crate::caveats::{Warning, not_attached};
 use crate::error::failed_to;
 use crate::launch::Supervisor;
 use crate::output::Output;
-use crate::shared::{Merger, SharedMemory, Stop, Timebase, is_gone};
+use crate::shared::{Consumer, Merger, SharedMemory, Stop, Timebase, is_gone};
+use crate::tracker::{Kernel, Tracker, Trust};
 use crate::{Error, Observer, Options, Progress, Subject, attach};
 
+/// About half a second of the busiest program's records. Only the part that is used takes memory.
 const DEFAULT_BUFFER: usize = 64 << 20;
 /// The pause after a round with work. Records wait in the buffer meanwhile, and are read in bulk.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
+/// Each round without work makes the pause a quarter longer, up to this.
 const LONGEST_PAUSE: Duration = Duration::from_millis(20);
+/// How often files and memory that are no longer needed are let go, and progress is shown.
 const TIDY_INTERVAL: Duration = Duration::from_millis(200);
 /// A recorder that is killed loses no more than this.
 pub const FLUSH_INTERVAL: Duration = Duration::from_secs(1);
@@ -29,8 +33,8 @@ const GRACE: Duration = Duration::from_secs(1);
 
 pub struct Recorder {
     pub memory: SharedMemory,
-    pub merger: Merger,
-    pub books: Books,
+    pub merger: Merger<Tracker>,
+    pub tracker: Tracker,
     pub options: Options,
 }
 
@@ -42,29 +46,23 @@ struct Aftermath {
     is_announced: bool,
 }
 
-/// Returns what the recording is to say of the heaps that it lacks.
+/// Returns the processes that refused, each with the cause, if the recording can go on without their heaps.
 fn attach_all(
-    pids: &[u32],
+    pids: &BTreeSet<u32>,
     memory: &SharedMemory,
     options: &Options,
     why_no_faults: Option<&String>,
-    notes: &mut Vec<String>,
-) -> Result<Option<Fact>, Error> {
-    let pids = BTreeSet::from_iter(pids);
-    let refusal = |&&pid: &&u32| {
-        let cause = attach::attach(pid, memory, options.ignores_seccomp).err()?;
-        Some(format!("the heap of process {pid} cannot be recorded: {cause}"))
-    };
-    let refusals: Vec<String> = pids.iter().filter_map(refusal).collect();
-    let (text, is_total) = (refusals.join("\n"), refusals.len() == pids.len());
+) -> Result<Vec<(u32, String)>, Error> {
+    let refusal = |&pid: &u32| Some((pid, attach::attach(pid, memory, options.ignores_seccomp).err()?.to_string()));
+    let refusals: Vec<(u32, String)> = pids.iter().filter_map(refusal).collect();
+    let text = Warning::NotAttached(refusals.clone()).to_string();
     match why_no_faults {
-        _ if refusals.is_empty() => Ok(None),
+        _ if refusals.is_empty() => Ok(refusals),
         _ if options.needs_heap => Err(Error::CannotAttach(text)),
-        Some(cause) if is_total => Err(Error::CannotAttach(format!("{text}\nNor can page faults be traced: {cause}"))),
-        _ => {
-            notes.extend(refusals);
-            Ok(Some(if is_total { Fact::NoHeap(text) } else { Fact::Warning(text) }))
+        Some(cause) if refusals.len() == pids.len() => {
+            Err(Error::CannotAttach(format!("{text}\nNor can page faults be traced: {cause}")))
         }
+        _ => Ok(refusals),
     }
 }
 
@@ -87,21 +85,32 @@ impl Recorder {
         let merger = Merger::new(memory.region).map_err(failed_to("watch processes"))?;
         let mut writer = Writer::new(output, options.subject.words(), Scale::from_period(settings.sample_period))
             .map_err(failed_to("start the recorder"))?;
-        let no_heap = match &options.subject {
-            Subject::Cgroup(_) | Subject::All => Some(Fact::NoHeap("--all and --cgroup record only faults".into())),
-            _ if !options.records_heap => Some(Fact::NoHeap("it was recorded with --only faults".into())),
+        let why_no_heap = match &options.subject {
+            Subject::Cgroup(_) | Subject::All => Some("--all and --cgroup record only faults".into()),
+            _ if !options.records_heap => Some("it was recorded with --only faults".into()),
             Subject::Command(_) => None,
-            Subject::Processes(pids) => attach_all(pids, &memory, &options, tracer.as_ref().err(), notes)?,
+            Subject::Processes(pids) => {
+                let pids = BTreeSet::from_iter(pids.iter().copied());
+                let refusals = attach_all(&pids, &memory, &options, tracer.as_ref().err())?;
+                notes.extend(refusals.iter().map(|(pid, cause)| not_attached(*pid, cause)));
+                let (count, warning) = (refusals.len(), Warning::NotAttached(refusals));
+                if (1..pids.len()).contains(&count) {
+                    warning.write(&mut writer);
+                }
+                (count == pids.len()).then(|| warning.to_string())
+            }
         };
-        options.records_heap &= !matches!(no_heap, Some(Fact::NoHeap(_)));
-        no_heap
-            .into_iter()
-            .chain(tracer.as_ref().err().cloned().map(Fact::NoFaults))
-            .for_each(|fact| writer.add_fact(&fact));
+        if let Some(reason) = why_no_heap {
+            options.records_heap = false;
+            writer.add_fact(&Fact::NoHeap(reason));
+        }
+        if let Err(reason) = &tracer {
+            writer.add_fact(&Fact::NoFaults(reason.clone()));
+        }
         let trust = Trust::new(memory.name.clone(), matches!(options.subject, Subject::Command(_)));
-        let books = Books::new(writer, memory.region.header, timebase, Kernel::new(tracer.ok()), trust, &options)
+        let tracker = Tracker::new(writer, memory.region.header, timebase, Kernel::new(tracer.ok()), trust, &options)
             .map_err(failed_to("start the recorder"))?;
-        Ok(Self { memory, merger, books, options })
+        Ok(Self { memory, merger, tracker, options })
     }
 
     pub fn run(&mut self, command: &mut Supervisor, observer: &mut impl Observer) -> Result<Result<(), Stop>, Error> {
@@ -110,27 +119,27 @@ impl Recorder {
         loop {
             let doorbell = self.memory.doorbell();
             command.attend(|| observer.suspending())?;
-            // Decided before the round, which then reads all that was published by now.
+            // This is decided before the round, so that the round reads every record of a process that was seen to end.
             let is_settled = command.ending().is_some() && self.is_settled(command, &mut aftermath, observer);
             let is_detached = match &self.options.subject {
                 Subject::Command(_) => false,
                 Subject::Processes(pids) if pids.iter().all(|&pid| is_gone(pid)) => true,
                 _ => command.stop_requests() > 0,
             };
-            let is_busy = match self.merger.round(&mut self.books) {
+            let is_busy = match self.merger.round(&mut self.tracker) {
                 Ok(is_busy) => is_busy,
                 Err(stop) => return Ok(Err(stop)),
             };
-            let now = self.books.elapsed();
+            let now = self.tracker.elapsed();
             let is_interrupted = aftermath.is_some_and(|aftermath: Aftermath| {
                 command.stop_requests() > aftermath.stop_requests
                     || (aftermath.stop_requests > 0 && now > aftermath.since + GRACE)
             });
-            self.books.watch_memory(&self.merger);
+            self.tracker.watch_memory();
             if is_detached || (is_settled && !is_busy) {
                 return Ok(Ok(()));
             } else if is_interrupted || self.options.duration.is_some_and(|duration| now >= duration) {
-                self.books.unseen.excuse_recent(now);
+                self.tracker.unseen.excuse_recent(now);
                 return Ok(Ok(()));
             }
 
@@ -138,11 +147,12 @@ impl Recorder {
                 tidied = now;
                 self.tidy(observer);
             }
-            let replaces_old_file = !self.books.writer.output().is_written() && self.books.has_seen_a_process();
+            let replaces_old_file =
+                !self.tracker.writer.output().is_written() && self.tracker.processes.has_seen_records();
             let is_due = replaces_old_file || now >= flushed + FLUSH_INTERVAL;
             flushed = if is_due { now } else { flushed };
             if let Err(cause) =
-                self.books.flush_if_full().and_then(|()| if is_due { self.books.flush() } else { Ok(()) })
+                self.tracker.flush_if_full().and_then(|()| if is_due { self.tracker.flush() } else { Ok(()) })
             {
                 return Ok(Err(Stop::Output(cause)));
             }
@@ -160,13 +170,13 @@ impl Recorder {
         aftermath: &mut Option<Aftermath>,
         observer: &mut impl Observer,
     ) -> bool {
-        let now = self.books.elapsed();
+        let now = self.tracker.elapsed();
         let aftermath = aftermath.get_or_insert(Aftermath {
             since: now,
             stop_requests: command.stop_requests(),
             is_announced: false,
         });
-        let traced = if self.books.kernel.is_tracing() { self.books.tasks.by_pid.len() } else { 0 };
+        let traced = if self.tracker.kernel.is_tracing() { self.tracker.processes.iter().len() } else { 0 };
         let living = self.merger.living().max(traced);
         if living > 0 && now > aftermath.since + GRACE && !std::mem::replace(&mut aftermath.is_announced, true) {
             observer.outlived_by(living);
@@ -176,16 +186,18 @@ impl Recorder {
         }
         // A fork that failed leaves the count too high for good.
         let expects_fork = self.memory.region.header.forks_pending.load(Acquire) > 0 && now < aftermath.since + GRACE;
-        living == 0 && !expects_fork && !self.books.unseen.is_expecting(now)
+        living == 0 && !expects_fork && !self.tracker.unseen.is_expecting(now)
     }
 
     fn tidy(&mut self, observer: &mut impl Observer) {
-        let elapsed = self.books.elapsed();
-        self.books.tidy(self.merger.processes());
-        self.books.unseen.review(&self.books.trust, elapsed).into_iter().for_each(|pid| self.merger.end_pid(pid));
-        let writer = &self.books.writer;
+        let elapsed = self.tracker.elapsed();
+        self.tracker.tidy();
+        for pid in self.tracker.unseen.review(&self.tracker.processes.trust, elapsed) {
+            self.merger.end_pid(pid);
+        }
+        let writer = &self.tracker.writer;
         let live_bytes = self.options.records_heap.then(|| writer.live_bytes());
-        let faults = self.books.kernel.is_tracing().then(|| writer.fault_count());
+        let faults = self.tracker.kernel.is_tracing().then(|| writer.fault_count());
         observer.progress(Progress { elapsed, live_bytes, faults, file_bytes: writer.written_bytes() });
     }
 }

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use heft_faults::Target;
 use heft_profile::Ending;
-use heft_trace::Fact;
 
+use crate::caveats::Warning;
 use crate::launch::{Injection, Supervisor, cached_library};
 use crate::output::Output;
 use crate::recorder::{FLUSH_INTERVAL, Recorder};
@@ -32,32 +32,35 @@ impl Recording {
         let tracer = tracing::open(&options, &target, &mut notes)?;
         let mut recorder = Recorder::new(options, output, tracer, &mut notes)?;
 
-        let Recorder { books, memory, options, .. } = &mut recorder;
+        let Recorder { tracker, memory, options, .. } = &mut recorder;
         let pid = match &options.subject {
             Subject::Command(command) => {
                 let injection = library.as_deref().map(|library| Injection { library, address: &memory.address });
-                // However soon heft dies, the file opens. An older one stays until the command shows that it runs.
-                if books.writer.output().is_new() {
-                    books.flush().map_err(|cause| books.writer.output().failure(cause))?;
+                // A new file gets its header now, so that it opens however soon heft dies. An existing file is not
+                // overwritten until the command is known to run.
+                if tracker.writer.output().is_new() {
+                    tracker.flush().map_err(|cause| tracker.writer.output().failure(cause))?;
                 }
-                let pid = supervisor.launch(command, injection).inspect_err(|_| books.writer.output().discard())?;
-                books.tasks.add_command(pid, options.subject.words(), &mut books.writer);
+                let pid = supervisor.launch(command, injection).inspect_err(|_| tracker.writer.output().discard())?;
+                tracker.processes.add_command(pid, options.subject.words(), &mut tracker.writer);
                 if options.records_heap {
-                    let user = books.trust.user_of(std::process::id(), &mut None);
-                    books.unseen.expect_program(pid, (name.clone(), user), false, Duration::ZERO);
+                    let user = tracker.processes.trust.user_of(std::process::id(), &mut None);
+                    tracker.unseen.expect(pid, name.clone(), user, false, Duration::ZERO);
                 }
                 pid
             }
             subject => {
-                books.unseen.is_attached = true;
-                books.kernel.begin();
-                target.running().into_iter().for_each(|pid| books.tasks.add_running(pid));
+                tracker.unseen.is_attached = true;
+                tracker.kernel.begin();
+                for pid in target.running() {
+                    tracker.processes.add_running(pid);
+                }
                 // Whoever waits for the file to appear then knows that tracing has begun.
-                books.flush().map_err(|cause| books.writer.output().failure(cause))?;
+                tracker.flush().map_err(|cause| tracker.writer.output().failure(cause))?;
                 if let Subject::Processes(pids) = subject { pids[0] } else { std::process::id() }
             }
         };
-        let output = books.writer.output();
+        let output = tracker.writer.output();
         if options.output.is_none() {
             // The command is running by now, and a recording under the provisional name is better than none.
             _ = output.take_default_name(&name, pid);
@@ -79,24 +82,22 @@ impl Recording {
         let Some(mut recorder) = self.recorder.take() else { return Ok(()) };
         let output_error = |cause: io::Error| Error::Output { path: self.path.clone(), cause };
         let outcome = recorder.run(&mut self.supervisor, observer)?;
-        recorder.books.kernel.stop();
-        match outcome.and_then(|()| recorder.merger.round(&mut recorder.books).map(|_| ())) {
+        recorder.tracker.kernel.stop();
+        match outcome.and_then(|()| recorder.merger.round(&mut recorder.tracker).map(|_| ())) {
             Ok(()) => {}
             Err(Stop::Output(cause)) => return Err(output_error(cause)),
-            Err(Stop::Corrupt) => {
-                let warning = "the recording stops early, because the program overwrote heft's buffer";
-                recorder.books.writer.add_fact(&Fact::Warning(warning.into()));
-            }
+            Err(Stop::Corrupt) => Warning::BufferOverwritten.write(&mut recorder.tracker.writer),
         }
         recorder.memory.close();
         let ending = self.supervisor.ending().unwrap_or(Ending::Stopped);
-        // The loader exits so when it cannot find a library.
-        let is_untouched = !recorder.books.has_seen_a_process() && recorder.books.elapsed() < FLUSH_INTERVAL;
+        // The loader exits with 127 when it cannot find a library.
+        let is_untouched =
+            !recorder.tracker.processes.has_seen_records() && recorder.tracker.elapsed() < FLUSH_INTERVAL;
         if ending == (Ending::Exited { status: 127 }) && is_untouched && recorder.options.records_heap {
-            recorder.books.writer.output().discard();
+            recorder.tracker.writer.output().discard();
             return Err(Error::DidNotStart { program: recorder.options.subject.name().display().to_string() });
         }
-        recorder.books.finish(ending).map_err(output_error)
+        recorder.tracker.finish(ending).map_err(output_error)
     }
 
     pub fn is_running(&self) -> bool {

@@ -8,7 +8,7 @@ use heft_procfs::Status;
 use heft_procfs::process::{comm, command_line};
 
 use crate::Error;
-use crate::books::words;
+use crate::tracker::words;
 
 const CGROUPS: &str = "/sys/fs/cgroup";
 

@@ -2,10 +2,12 @@
 
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+/// More than the tools of a large build have between them.
 const SLOTS: usize = 256;
+/// A hash may be in any of this many slots. A new one pushes out the oldest of them.
 const WAYS: usize = 4;
 
-/// A set of hashes, which may forget. All zeroes is empty.
+/// A cache of hashes. A library that has dropped out of it only costs a wait. All zeroes is empty.
 #[repr(C)]
 pub struct HeldLibraries([[AtomicU64; WAYS]; SLOTS / WAYS]);
 
@@ -24,12 +26,17 @@ impl HeldLibraries {
     /// For the recorder alone.
     pub fn insert(&self, name: &[u8], build_id: &[u8]) {
         if let Some((hash, ways)) = self.place(name, build_id).filter(|_| !self.contains(name, build_id)) {
-            ways.iter().fold(hash, |newer, way| way.swap(newer, Relaxed));
+            let mut newer = hash;
+            for way in ways {
+                newer = way.swap(newer, Relaxed);
+            }
         }
     }
 
     pub fn clear(&self) {
-        self.0.as_flattened().iter().for_each(|way| way.store(0, Relaxed));
+        for way in self.0.as_flattened() {
+            way.store(0, Relaxed);
+        }
     }
 }
 

@@ -1,8 +1,8 @@
 //! The shared-memory layout between profiled programs and the recorder.
 //!
-//! A recording has one [`Region`]: a [`Header`], an array of [`Lane`]s and a pool of chunks. Each thread appends
-//! [`record`]s to a chain of chunks and publishes its place in its lane. Everything is an atomic, because either side
-//! may die, or scribble, at any moment.
+//! A recording has one [`Region`]: a [`Header`], an array of [`ThreadBuffer`]s and a pool of chunks. Each thread appends
+//! [`record`]s to a chain of chunks and publishes how far it has got in its `ThreadBuffer`. Everything is an atomic,
+//! because either side may die at any moment, and a faulty program may overwrite any of it.
 //!
 //! Both sides come from one build of heft, so this layout carries no promise of compatibility.
 #![cfg_attr(not(test), no_std)]
@@ -17,4 +17,9 @@ mod region;
 pub use address::{Address, TOKEN_LENGTH, VARIABLE};
 pub use clock::Clock;
 pub use held::HeldLibraries;
-pub use region::{CHUNK_WORDS, Header, Lane, LaneState, MAX_BYTES, MIN_BYTES, Region, Settings};
+pub use region::{BufferState, CHUNK_WORDS, Header, MAX_BYTES, MIN_BYTES, Region, Settings, ThreadBuffer};
+
+#[deprecated = "renamed to `ThreadBuffer`"]
+pub type Lane = ThreadBuffer;
+#[deprecated = "renamed to `BufferState`"]
+pub type LaneState = BufferState;

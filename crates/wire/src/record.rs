@@ -29,9 +29,9 @@ macro_rules! kinds {
 }
 
 kinds! {
-    /// `chunk`: the lane goes on there.
+    /// `chunk`: the buffer goes on there.
     NextChunk = 1,
-    /// `StackChange, addresses...`: the stack of the events that follow, as a change to the lane's last, root first.
+    /// `StackChange, addresses...`: the stack of the events that follow, as a change to the buffer's last, root first.
     /// It needs no stamp, because its libraries were announced before the thread started or before an answer.
     Stack = 2,
     /// `address, NewBlock`. Published before the block is returned.
@@ -56,7 +56,7 @@ kinds! {
     RemapFailed = 12,
     /// `parent's process key, text`: the arguments, each ended by a zero. A fork has none, and an exec no parent.
     ProcessStart = 13,
-    /// `tid`: the lane belongs to this thread from now on.
+    /// `tid`: the buffer belongs to this thread from now on.
     ThreadStart = 14,
     /// `tid, text`.
     ThreadName = 15,
@@ -124,7 +124,7 @@ impl StackChange {
 /// Which stack a block was allocated on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StackChoice {
-    /// That of the lane's last [`Kind::Stack`] record.
+    /// That of the buffer's last [`Kind::Stack`] record.
     Last,
     /// The same, which the thread will call by this number from now on.
     Remembered(u8),

@@ -1,4 +1,4 @@
-//! The region: its header, its lanes and its pool of chunks.
+//! The region: its header, its threads' buffers and its pool of chunks.
 
 use core::ops::Deref;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
@@ -18,6 +18,8 @@ pub const MAX_BYTES: usize = 4 << 30;
 /// The kernel sets this bit of a robust futex when its owner dies.
 const FUTEX_OWNER_DIED: u32 = 1 << 30;
 const NO_CHUNK: u32 = u32::MAX;
+/// The recorder must not spin for ever on a word that programs can keep changing.
+const RETURN_TRIES: usize = 64;
 
 /// Keeps a busy value off its neighbours' cache lines.
 #[repr(C, align(64))]
@@ -50,27 +52,28 @@ pub struct Header {
     sample_seed: AtomicU64,
     /// A robust futex that the recorder holds, so that the kernel marks it however the recorder ends.
     pub recorder: AtomicU32,
-    /// One more than the highest lane ever claimed.
+    /// One more than the highest buffer ever claimed.
     pub lanes_used: AtomicU32,
     /// The last process key handed out. A key names one pid and exec generation, and is never 0.
     pub last_process: AtomicU32,
-    /// Forks whose child has not claimed a lane yet. The recording stays open for them.
+    /// Forks whose child has not claimed a buffer yet. The recording stays open for them.
     pub forks_pending: AtomicU32,
     /// Events dropped because a signal handler allocated while its thread was recording.
     pub lost_in_handlers: AtomicU64,
-    /// Events dropped because their thread found no free lane, or no memory.
+    /// Events dropped because their thread found no free buffer, or no memory.
     pub lost_without_lane: AtomicU64,
     /// A futex: programs add one to wake the recorder.
     pub doorbell: Alone<AtomicU32>,
     /// A futex: set by programs that wait for a chunk, cleared by the recorder when it has returned some.
     pub starved: Alone<AtomicU32>,
-    /// The same, for threads that have only just waited. They are woken one at a time, so that each runs long enough
-    /// to gain from its cache.
+    /// The same, for threads that keep running out. They are woken one at a time, so that each gets enough chunks to
+    /// run for a while with a warm cache.
     pub starved_again: AtomicU32,
     /// The stamp up to which the recorder has read everything.
     pub read_up_to: Alone<AtomicU64>,
     pub held_libraries: HeldLibraries,
-    /// The first free chunk, under a count of changes that defeats ABA.
+    /// The first free chunk in the low half. The high half counts changes, so that a compare-and-swap fails if the
+    /// same chunk was taken and returned meanwhile.
     free_chunks: Alone<AtomicU64>,
     /// How many chunks have ever been used. The rest are untouched, and cost no memory.
     touched_chunks: AtomicU32,
@@ -109,19 +112,19 @@ impl Header {
     }
 }
 
-/// The values of [`Lane::state`].
+/// The values of [`ThreadBuffer::state`].
 #[repr(u32)]
-pub enum LaneState {
+pub enum BufferState {
     Free,
     Claimed,
-    /// The lane's other fields are filled in.
+    /// The buffer's other fields are filled in.
     Open,
 }
 
 /// One stream of records. It passes from a thread that has ended to a new one, and the recorder frees it when the
 /// process ends.
 #[repr(C, align(64))]
-pub struct Lane {
+pub struct ThreadBuffer {
     pub state: AtomicU32,
     pub process: AtomicU32,
     /// The pid in the recorder's namespace.
@@ -133,11 +136,12 @@ pub struct Lane {
     pub answers: AtomicU32,
 }
 
-/// A view of the shared memory. Its shape follows from its size alone, so neither side trusts the other for it.
+/// A view of the shared memory. Its layout follows from its size alone, so neither side reads it from the other.
 #[derive(Clone, Copy)]
 pub struct Region<'a> {
     pub header: &'a Header,
-    pub lanes: &'a [Lane],
+    /// See [`Self::buffers`]. The field keeps its released name.
+    pub lanes: &'a [ThreadBuffer],
     /// The words of all chunks.
     pub words: &'a [AtomicU64],
 }
@@ -151,18 +155,27 @@ impl<'a> Region<'a> {
         if !(MIN_BYTES..=MAX_BYTES).contains(&bytes) {
             return None;
         }
-        // With fewer lanes than chunks, some chunks are always free or on their way back.
-        let lane_count = bytes / CHUNK_BYTES * 3 / 4;
-        let chunks_at = (size_of::<Header>() + lane_count * size_of::<Lane>()).next_multiple_of(CHUNK_BYTES);
+        // Every buffer holds a chunk. With fewer buffers than chunks, some are always free or on their way back.
+        let buffer_count = bytes / CHUNK_BYTES * 3 / 4;
+        let chunks_at = (size_of::<Header>() + buffer_count * size_of::<ThreadBuffer>()).next_multiple_of(CHUNK_BYTES);
         let word_count = (bytes - chunks_at) / CHUNK_BYTES * CHUNK_WORDS;
         // SAFETY: the three parts are aligned and lie inside the mapping, and any bits make valid atomics.
         unsafe {
             Some(Self {
                 header: &*base.cast(),
-                lanes: core::slice::from_raw_parts(base.add(size_of::<Header>()).cast(), lane_count),
+                lanes: core::slice::from_raw_parts(base.add(size_of::<Header>()).cast(), buffer_count),
                 words: core::slice::from_raw_parts(base.add(chunks_at).cast(), word_count),
             })
         }
+    }
+
+    pub fn buffers(&self) -> &'a [ThreadBuffer] {
+        self.lanes
+    }
+
+    /// The buffers up to the highest that was ever claimed.
+    pub fn used_buffers(&self) -> &'a [ThreadBuffer] {
+        &self.lanes[..self.lanes.len().min(self.header.lanes_used.load(Acquire) as usize)]
     }
 
     pub fn chunk_count(&self) -> usize {
@@ -200,21 +213,26 @@ impl<'a> Region<'a> {
             }
         }
         let free = &self.header.free_chunks;
-        (0..64).any(|_| {
+        (0..RETURN_TRIES).any(|_| {
             let top = free.load(Relaxed);
             last_link.store(top & u64::from(u32::MAX), Relaxed);
             free.compare_exchange(top, retag(top, first), AcqRel, Relaxed).is_ok()
         })
     }
 
-    /// Claims the lowest free lane.
-    pub fn claim_lane(&self) -> Option<&'a Lane> {
-        let (free, claimed) = (LaneState::Free as u32, LaneState::Claimed as u32);
-        let (index, lane) = self.lanes.iter().enumerate().find(|(_, lane)| {
-            lane.state.load(Relaxed) == free && lane.state.compare_exchange(free, claimed, Acquire, Relaxed).is_ok()
+    #[deprecated = "renamed to `claim_buffer`"]
+    pub fn claim_lane(&self) -> Option<&'a ThreadBuffer> {
+        self.claim_buffer()
+    }
+
+    /// Claims the lowest free buffer.
+    pub fn claim_buffer(&self) -> Option<&'a ThreadBuffer> {
+        let (free, claimed) = (BufferState::Free as u32, BufferState::Claimed as u32);
+        let (index, buffer) = self.lanes.iter().enumerate().find(|(_, buffer)| {
+            buffer.state.load(Relaxed) == free && buffer.state.compare_exchange(free, claimed, Acquire, Relaxed).is_ok()
         })?;
         self.header.lanes_used.fetch_max(index as u32 + 1, AcqRel);
-        Some(lane)
+        Some(buffer)
     }
 }
 
@@ -247,11 +265,11 @@ mod tests {
     }
 
     #[test]
-    fn chunks_outnumber_lanes() {
+    fn chunks_outnumber_buffers() {
         let region = region();
-        let lanes = std::iter::from_fn(|| region.claim_lane()).count();
+        let buffers = std::iter::from_fn(|| region.claim_buffer()).count();
         let chunks = std::iter::from_fn(|| region.take_chunk()).count();
-        assert_eq!((lanes, chunks), (12, 15));
+        assert_eq!((buffers, chunks), (12, 15));
     }
 
     #[test]

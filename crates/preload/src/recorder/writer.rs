@@ -5,7 +5,7 @@ use core::sync::atomic::{AtomicU32, AtomicU64};
 
 use heft_unwind::Walked;
 use heft_wire::record::{Kind, LINK_WORDS, MAX_FRAMES, MAX_TEXT, StackChange, head, text_words};
-use heft_wire::{CHUNK_WORDS, Lane, LaneState};
+use heft_wire::{BufferState, CHUNK_WORDS, ThreadBuffer};
 
 use super::process::process;
 use super::session::session;
@@ -20,7 +20,7 @@ const SOON_AFTER: u64 = 1 << 22;
 
 /// Once the recorder has gone, writing does nothing.
 pub struct Writer {
-    lane: &'static Lane,
+    lane: &'static ThreadBuffer,
     /// The room left in the current chunk.
     room: &'static [AtomicU64],
     /// Where `room` starts among the region's words.
@@ -33,7 +33,7 @@ pub struct Writer {
 
 impl Writer {
     pub(super) fn open() -> Option<Self> {
-        let lane = session().region.claim_lane()?;
+        let lane = session().region.claim_buffer()?;
         let chunk = session().region.take_chunk().or_else(|| wait_for_chunk(&session().region.header.starved))?;
         let mut writer = Self { lane, room: &[], cursor: 0, questions: 0, chunks_filled: 0, fed_at: None };
         writer.enter(chunk);
@@ -42,7 +42,7 @@ impl Writer {
         lane.first_chunk.store(chunk, Relaxed);
         lane.cursor.store(writer.cursor, Relaxed);
         lane.answers.store(0, Relaxed);
-        lane.state.store(LaneState::Open as u32, Release);
+        lane.state.store(BufferState::Open as u32, Release);
         Some(writer)
     }
 

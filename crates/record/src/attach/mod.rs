@@ -22,7 +22,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::time::{Duration, Instant};
 
 use heft_wire::attach::{Answer, MAX_VARIABLE, Request};
-use heft_wire::{LaneState, VARIABLE};
+use heft_wire::{BufferState, VARIABLE};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
@@ -113,7 +113,7 @@ impl Attempt<'_> {
     fn has_begun_to_record(&self) -> bool {
         let region = self.shared.region;
         let mut lanes = region.lanes.iter().take(region.header.lanes_used.load(Acquire) as usize);
-        lanes.any(|lane| lane.state.load(Acquire) == LaneState::Open as u32 && lane.pid.load(Relaxed) == self.pid)
+        lanes.any(|lane| lane.state.load(Acquire) == BufferState::Open as u32 && lane.pid.load(Relaxed) == self.pid)
     }
 
     fn request(&self, image: &Image, is_sandboxed: bool) -> Request {

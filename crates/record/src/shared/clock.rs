@@ -5,12 +5,12 @@ use std::time::Duration;
 use heft_faults::monotonic;
 use heft_wire::Clock;
 
-/// The kernel uses the counter itself only once it has found it steady, and equal on all CPUs.
+/// The kernel picks `tsc` only if that counter runs steadily and agrees between CPUs, so heft follows its choice.
 const CLOCK_SOURCE: &str = "/sys/devices/system/clocksource/clocksource0/current_clocksource";
 /// Set to `monotonic` to stamp events with the kernel's clock anyway.
 const CLOCK_VARIABLE: &str = "HEFT_CLOCK";
 
-/// A stamp and the nanoseconds at one moment. The best of three tries leaves out one that was interrupted.
+/// A stamp and `CLOCK_MONOTONIC` at one moment. An interrupt can part the two, so the quickest of three tries counts.
 fn read_both(clock: Clock) -> (u64, u64) {
     let tries = [(); 3].map(|()| (clock.now(monotonic), monotonic(), clock.now(monotonic)));
     let (_, nanoseconds, stamp) =

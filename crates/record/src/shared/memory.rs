@@ -1,7 +1,7 @@
 //! Making the region, and closing it.
 
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, SeqCst};
@@ -14,7 +14,10 @@ use rustix::process::{Resource, getrlimit};
 use rustix::rand::{GetRandomFlags, getrandom};
 use rustix::thread::futex;
 
-use super::door::Door;
+use super::fd_server::FdServer;
+
+/// The name is also that of an abstract socket, so no two recorders on a machine may share it.
+const NAME_DIGITS: usize = 16;
 
 pub struct SharedMemory {
     pub region: Region<'static>,
@@ -24,7 +27,7 @@ pub struct SharedMemory {
     pub address: String,
     file: Arc<OwnedFd>,
     bytes: usize,
-    _door: Door,
+    _fd_server: FdServer,
 }
 
 fn random_hex(digits: usize) -> io::Result<String> {
@@ -40,11 +43,11 @@ impl SharedMemory {
         if bytes < MIN_BYTES {
             return Err(io::Error::other("the limit on file size (ulimit -f) is under 64 KiB"));
         }
-        let (name, token) = (format!("heft-{}", random_hex(16)?), random_hex(TOKEN_LENGTH)?);
+        let (name, token) = (format!("heft-{}", random_hex(NAME_DIGITS)?), random_hex(TOKEN_LENGTH)?);
         let file = Arc::new(fs::memfd_create(&name, MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?);
         fs::fchmod(&file, Mode::RUSR | Mode::WUSR)?;
         fs::ftruncate(&file, bytes as u64)?;
-        // Otherwise a program could cut the memory from under the others.
+        // Without the seals, one program could truncate the memory and the others would get SIGBUS.
         fs::fcntl_add_seals(&file, SealFlags::SHRINK | SealFlags::GROW | SealFlags::SEAL)?;
         // SAFETY: the mapping is new, and is never unmapped.
         let region = unsafe {
@@ -53,16 +56,16 @@ impl SharedMemory {
             Region::new(base.cast(), bytes).ok_or_else(|| io::Error::other("the buffer is too large"))?
         };
         region.header.initialise(settings);
-        let address = format!("{name},{token},/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
-        let door = Door::open(&name, token, file.clone(), &region.header.recorder)?;
-        Ok(Self { region, name, address, file, bytes, _door: door })
+        let address = format!("{name},{token},{}", heft_procfs::descriptors::path_for_others(&file));
+        let server = FdServer::open(&name, token, file.clone(), &region.header.recorder)?;
+        Ok(Self { region, name, address, file, bytes, _fd_server: server })
     }
 
     pub fn descriptor(&self) -> BorrowedFd<'_> {
         self.file.as_fd()
     }
 
-    /// Read before a round, so that [`Self::sleep`] misses no ring during it.
+    /// Read before a round. [`Self::sleep`] then returns at once if a program asked for a wake-up during the round.
     pub fn doorbell(&self) -> u32 {
         self.region.header.doorbell.load(Acquire)
     }
@@ -74,26 +77,26 @@ impl SharedMemory {
     /// Tells programs to run on unprofiled.
     pub fn close(&self) {
         self.region.header.close();
-        feed_starved(self.region, Portion::All);
+        wake_starved(self.region, Wake::All);
     }
 }
 
 /// How many of the threads that keep running out of chunks are woken.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Portion {
+pub(super) enum Wake {
     One,
     All,
 }
 
-/// Wakes threads that wait for a chunk.
-pub(super) fn feed_starved(region: Region<'_>, portion: Portion) {
+/// Wakes threads that wait for a chunk. Those that wait for the first time in a while are all woken.
+pub(super) fn wake_starved(region: Region<'_>, how_many: Wake) {
     let wake = |word: &AtomicU32, count: i32| futex::wake(word, futex::Flags::empty(), count as u32).unwrap_or(0);
     let Header { starved, starved_again, .. } = region.header;
     if starved.swap(0, SeqCst) != 0 {
         wake(starved, i32::MAX);
     }
-    // The word stays set while some may still wait.
-    let is_done = || portion == Portion::One && wake(starved_again, 1) == 1;
+    // After waking just one thread, the futex stays set, since others may still wait on it.
+    let is_done = || how_many == Wake::One && wake(starved_again, 1) == 1;
     if starved_again.load(SeqCst) != 0 && !is_done() {
         starved_again.store(0, SeqCst);
         wake(starved_again, i32::MAX);

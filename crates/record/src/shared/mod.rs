@@ -1,15 +1,19 @@
 //! The recorder's side of the shared memory. Nothing in that memory is trusted.
 
+mod buffer_reader;
 mod clock;
-mod door;
-mod lane;
+mod decode;
+mod exit_watch;
+mod fd_server;
 mod memory;
 mod merge;
-mod turns;
-mod watch;
+mod merge_queue;
+#[cfg(test)]
+mod testing;
 
+pub use buffer_reader::{Corrupt, prefetch};
 pub use clock::Timebase;
-pub use lane::{Corrupt, LaneReader, prefetch};
+pub use decode::{Announcement, Handler, MappingCall, ProcessKey, Record};
+pub use exit_watch::is_gone;
 pub use memory::SharedMemory;
-pub use merge::{Merger, Stop};
-pub use watch::is_gone;
+pub use merge::{Consumer, Merger, Stop};

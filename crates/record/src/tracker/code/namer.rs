@@ -1,0 +1,193 @@
+//! Naming frames on a thread of its own, so that reading debug data never holds the program up.
+
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::{Duration, Instant};
+
+use heft_procfs::User;
+use heft_profile::{FrameId, LibraryId};
+use heft_symbols::{Contents, Image, Location, Lookup, Names, Symbols, own_allocator, unhooked_allocator_calls};
+use object::{Object, ObjectSymbol};
+use rustc_hash::FxHashMap;
+
+use super::generated::{Author, Authors, GeneratedCode};
+use crate::caveats::Warning;
+
+/// How often to see whether JIT compilers have listed more of their code.
+const MAP_INTERVAL: Duration = Duration::from_secs(1);
+
+pub enum Request {
+    /// Looks for signs of allocations that heft cannot see.
+    Inspect {
+        contents: Contents,
+        path: PathBuf,
+        is_executable: bool,
+    },
+    Load {
+        id: LibraryId,
+        contents: Contents,
+        path: PathBuf,
+        /// Whose rights its debug files are opened with.
+        user: User,
+    },
+    Name {
+        library: LibraryId,
+        frame: FrameId,
+        offset: u64,
+    },
+    Release(LibraryId),
+    NameGenerated {
+        author: Author,
+        frame: FrameId,
+        address: u64,
+    },
+    ReadMaps {
+        is_last: bool,
+    },
+}
+
+pub enum Reply {
+    /// With no locations, it removes a name that was given earlier.
+    Named(FrameId, Vec<Location>),
+    Problem(LibraryId, &'static str),
+    Warning(Warning),
+}
+
+/// Each batch of requests gets one batch of replies.
+pub struct Namer {
+    batch: Vec<Request>,
+    unanswered: usize,
+    authors: Authors,
+    /// `None` while there is no generated code, and after the last time.
+    next_maps: Option<Instant>,
+    requests: Sender<Vec<Request>>,
+    replies: Receiver<Vec<Reply>>,
+}
+
+impl Namer {
+    pub fn start(lookup: Lookup) -> io::Result<Self> {
+        let ((requests, inbox), (outbox, replies)) = (channel::<Vec<Request>>(), channel());
+        std::thread::Builder::new().name("namer".into()).stack_size(heft_symbols::NAMING_STACK_BYTES).spawn(
+            move || {
+                let lookup = Lookup { server: None, ..lookup };
+                let mut worker =
+                    Worker { lookup, libraries: FxHashMap::default(), generated: GeneratedCode::default() };
+                for batch in inbox {
+                    let mut replies = Vec::new();
+                    for request in batch {
+                        worker.answer(request, &mut replies);
+                    }
+                    _ = outbox.send(replies);
+                }
+                // heft is about to exit, and freeing debug data piece by piece would only delay that.
+                std::mem::forget(worker);
+            },
+        )?;
+        Ok(Self { batch: Vec::new(), unanswered: 0, authors: Authors::new(), next_maps: None, requests, replies })
+    }
+
+    pub fn ask(&mut self, request: Request) {
+        self.batch.push(request);
+    }
+
+    pub fn ask_of_generated(&mut self, pid: u32, frame: FrameId, address: u64) {
+        let author = self.authors.of(pid);
+        self.ask(Request::NameGenerated { author, frame, address });
+        self.next_maps.get_or_insert_with(Instant::now);
+    }
+
+    /// As [`Self::send`], once the recording has ended.
+    pub fn send_last(&mut self) {
+        if self.next_maps.take().is_some() {
+            self.ask(Request::ReadMaps { is_last: true });
+        }
+        self.send();
+    }
+
+    pub fn send(&mut self) {
+        if self.next_maps.is_some_and(|time| time <= Instant::now()) {
+            self.next_maps = Some(Instant::now() + MAP_INTERVAL);
+            self.authors.forget();
+            self.ask(Request::ReadMaps { is_last: false });
+        }
+        if !self.batch.is_empty() && self.requests.send(std::mem::take(&mut self.batch)).is_ok() {
+            self.unanswered += 1;
+        }
+    }
+
+    pub fn receive(&mut self, waits: bool) -> Option<Vec<Reply>> {
+        let left = self.unanswered.checked_sub(1)?;
+        let replies = if waits { self.replies.recv().ok() } else { self.replies.try_recv().ok() }?;
+        self.unanswered = left;
+        Some(replies)
+    }
+}
+
+struct Worker {
+    lookup: Lookup,
+    generated: GeneratedCode,
+    libraries: FxHashMap<LibraryId, Known>,
+}
+
+/// A library's bytes, path and user, and its symbols once a frame has needed them.
+type Known = (Contents, PathBuf, User, Option<(Symbols, Names)>);
+
+impl Worker {
+    fn answer(&mut self, request: Request, replies: &mut Vec<Reply>) {
+        match request {
+            Request::Inspect { contents, path, is_executable } => {
+                let warning = contents.is_unchanged().then(|| inspect(&contents.image, path, is_executable));
+                replies.extend(warning.flatten().map(Reply::Warning));
+            }
+            Request::Load { id, contents, path, user } => _ = self.libraries.insert(id, (contents, path, user, None)),
+            Request::Release(id) => _ = self.libraries.remove(&id),
+            Request::Name { library, frame, offset } => match self.name(library, offset) {
+                Some(Ok(locations)) => replies.push(Reply::Named(frame, locations)),
+                Some(Err(problem)) => {
+                    self.libraries.remove(&library);
+                    replies.push(Reply::Problem(library, problem));
+                }
+                None => {}
+            },
+            Request::NameGenerated { author, frame, address } => self.generated.add(author, frame, address),
+            Request::ReadMaps { is_last } => self.generated.read_maps(is_last, replies),
+        }
+    }
+
+    fn name(&mut self, library: LibraryId, offset: u64) -> Option<Result<Vec<Location>, &'static str>> {
+        let (contents, path, user, symbols) = self.libraries.get_mut(&library)?;
+        if !contents.is_unchanged() {
+            return Some(Err("its file was overwritten during the run"));
+        }
+        let look_up = || {
+            if symbols.is_none() {
+                *symbols = user.run(|| (Symbols::load(&contents.image, path, &self.lookup), Names::default()));
+            }
+            symbols.as_mut().map(|(symbols, names)| names.locations(symbols.describe(offset))).unwrap_or_default()
+        };
+        // A bug in a parser must cost one library's names, and not the recording.
+        match catch_unwind(AssertUnwindSafe(look_up)) {
+            Ok(locations) => (!locations.is_empty()).then_some(Ok(locations)),
+            Err(_) => Some(Err(heft_symbols::UNREADABLE)),
+        }
+    }
+}
+
+/// Whether its allocator is wrapped by the crate `heft-alloc`.
+fn reports_its_blocks(image: &Image) -> bool {
+    let is_hook = |symbol: object::Symbol<'_, '_>| symbol.is_undefined() && symbol.name() == Ok("heft_hook_serve");
+    object::File::parse(&image[..]).is_ok_and(|file| file.dynamic_symbols().any(is_hook))
+}
+
+fn inspect(image: &Image, path: PathBuf, is_executable: bool) -> Option<Warning> {
+    if reports_its_blocks(image) {
+        return None;
+    }
+    if let Some(allocator) = is_executable.then(|| own_allocator(image)).flatten() {
+        return Some(Warning::LinkedAllocator { path, allocator: allocator.to_string() });
+    }
+    let calls: Vec<String> = unhooked_allocator_calls(image).iter().map(ToString::to_string).collect();
+    (!calls.is_empty()).then_some(Warning::DirectAllocatorCalls { path, calls })
+}

@@ -1,0 +1,328 @@
+//! A process's live heap blocks, by address.
+//!
+//! Each zone of addresses has a small table of its own. So blocks that are neighbours in the program are neighbours in
+//! the recorder's cache, a slot need hold only part of an address, and no table takes long to grow.
+
+use std::collections::BTreeMap;
+
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+use heft_profile::{BlockEvent, SiteId};
+use rustc_hash::FxHashMap;
+
+use super::ages::AgeClasses;
+use super::zone::{Slot, VAST, Zone, hash, split};
+use crate::shared::prefetch;
+
+/// Ages are kept in units of this many stamps, which lets 48 bits last for weeks.
+const TIME_SHIFT: u32 = 4;
+
+/// A smaller block is found from an address inside it by trying each place where it may start.
+const LARGE: u64 = 4096;
+
+/// Enough for the zones of a 64 MiB heap, in a kilobyte.
+const HINTS: usize = 256;
+const NO_HINT: u32 = u32::MAX;
+/// Their tables take up to 16 MiB.
+const LARGE_ZONE_COUNT: usize = 64;
+
+/// Which blocks to look among. A search for a small one costs a hundred times as much.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Search {
+    Large,
+    Small,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Block {
+    pub site: SiteId,
+    pub size: u64,
+    /// The time of its allocation, in the upper 48 bits.
+    pub(super) birth: u64,
+}
+
+#[inline(always)]
+fn birth_at(stamp: u64) -> u64 {
+    stamp >> TIME_SHIFT << 16
+}
+
+impl Block {
+    #[inline(always)]
+    pub fn new(size: u64, site: SiteId, now: u64) -> Self {
+        Self { site, size, birth: birth_at(now) }
+    }
+
+    pub fn is_older_than(self, stamp: u64) -> bool {
+        birth_at(stamp).wrapping_sub(self.birth) as i64 >= 0
+    }
+
+    /// In stamps. A wait that is counted late can put `now` before the birth, which gives 0.
+    #[inline(always)]
+    fn age(self, now: u64) -> u64 {
+        let elapsed = birth_at(now).wrapping_sub(self.birth) as i64;
+        (elapsed.max(0) as u64) >> 16 << TIME_SHIFT
+    }
+
+    #[inline(always)]
+    pub fn release(self, now: u64, ages: &AgeClasses) -> BlockEvent {
+        BlockEvent { site: self.site, size: self.size, is_free: true, age: ages.of(self.age(now)) }
+    }
+}
+
+/// The blocks at one moment. They can be read on another thread, and cost a little for each zone to take.
+pub struct FrozenBlocks {
+    zones: Vec<Zone>,
+    /// The blocks that are too large for a slot to hold their size.
+    vast: FxHashMap<u64, Block>,
+}
+
+impl FrozenBlocks {
+    /// Shows each with its address, in no order. Each zone is let go as soon as it has been read.
+    pub fn visit(self, mut visit: impl FnMut(u64, Block)) {
+        // The newest zones are the likeliest to be changed meanwhile, which is slower while they are shared.
+        for zone in self.zones.into_iter().rev() {
+            // `for_each` lets the chained tables run as plain loops.
+            zone.iter().for_each(|(address, block)| {
+                visit(address, if block.size == VAST { self.vast[&address] } else { block });
+            });
+        }
+    }
+}
+
+pub struct Blocks {
+    zones: Vec<Zone>,
+    /// By a zone's number, its index in `zones`.
+    places: FxHashMap<u64, u32>,
+    /// By the low bits of that number, an index to try before `places`. Never that of a shared zone.
+    hints: [u32; HINTS],
+    /// Blocks of this size or more are also kept in `ordered`, with their whole size.
+    least_ordered: u64,
+    ordered: BTreeMap<u64, Block>,
+    has_had_vast: bool,
+    /// All addresses, or-ed together, which shows their alignment.
+    address_bits: u64,
+}
+
+impl Default for Blocks {
+    fn default() -> Self {
+        let (zones, places, ordered) = Default::default();
+        Self {
+            zones,
+            places,
+            hints: [NO_HINT; HINTS],
+            least_ordered: VAST,
+            ordered,
+            has_had_vast: false,
+            address_bits: 0,
+        }
+    }
+}
+
+impl Blocks {
+    /// For [`Self::holding`].
+    pub fn searchable() -> Self {
+        Self { least_ordered: LARGE, ..Self::default() }
+    }
+
+    pub fn freeze(&mut self) -> FrozenBlocks {
+        // A change to a shared zone must go through `look_up`.
+        self.hints = [NO_HINT; HINTS];
+        let candidates = self.ordered.iter().take_while(|_| self.has_had_vast);
+        let vast = candidates.filter(|(_, block)| block.size >= VAST).map(|(&at, &block)| (at, block)).collect();
+        FrozenBlocks { zones: self.zones.iter_mut().map(Zone::share).collect(), vast }
+    }
+
+    /// Whether dropping it could take more than a millisecond.
+    pub fn is_large(&self) -> bool {
+        self.zones.len() > LARGE_ZONE_COUNT
+    }
+
+    fn starting_at(&self, address: u64) -> Option<(u64, Block)> {
+        let (zone, offset) = split(address);
+        let block = self.zones[*self.places.get(&zone)? as usize].get(offset)?.block();
+        Some((address, if block.size == VAST { self.ordered[&address] } else { block }))
+    }
+
+    /// The block that holds an address.
+    pub fn holding(&self, address: u64, search: Search) -> Option<Block> {
+        let (start, block) = match search {
+            Search::Large => self.ordered.range(..=address).next_back().map(|(&start, &block)| (start, block))?,
+            Search::Small => {
+                let has_zone = |address: u64| self.places.contains_key(&split(address).0);
+                let reach = if has_zone(address) || has_zone(address.saturating_sub(LARGE)) { LARGE } else { 0 };
+                let stride = if self.address_bits & 8 == 0 { 16 } else { 8 };
+                let start = |back: u64| (address & !(stride - 1)).checked_sub(back);
+                (0..reach).step_by(stride as usize).find_map(|back| self.starting_at(start(back)?))?
+            }
+        };
+        (address - start < block.size).then_some(block)
+    }
+
+    /// Returns the block that was at this address, whose release was then not seen.
+    #[inline(always)]
+    pub fn insert(&mut self, address: u64, block: Block) -> Option<Block> {
+        let (zone, offset) = split(address);
+        let stale = match self.slots_of(zone, offset).entry(hash(offset), |slot| slot.offset() == offset, Slot::hash) {
+            Entry::Vacant(entry) => {
+                entry.insert(Slot::new(offset, block));
+                None
+            }
+            Entry::Occupied(entry) => {
+                let old = std::mem::replace(entry.into_mut(), Slot::new(offset, block));
+                Some(self.retire(address, old))
+            }
+        };
+        self.address_bits |= address;
+        if block.size >= self.least_ordered {
+            self.add_ordered(address, block);
+        }
+        stale
+    }
+
+    #[inline(always)]
+    pub fn remove(&mut self, address: u64) -> Option<Block> {
+        let (zone, offset) = split(address);
+        let entry = self.slots_of(zone, offset).find_entry(hash(offset), |slot| slot.offset() == offset).ok()?;
+        let (slot, _) = entry.remove();
+        Some(self.retire(address, slot))
+    }
+
+    /// Starts to load the slot that [`Self::remove`] will want.
+    #[inline(always)]
+    pub fn prefetch(&mut self, address: u64) {
+        let (zone, offset) = split(address);
+        // Comparing offsets would wait for the load, so the first slot with the right tag will do.
+        if let Some(slot) = self.slots_of(zone, offset).find(hash(offset), |_| true) {
+            prefetch(slot);
+        }
+    }
+
+    /// Returns the block of a slot that has left its table, and takes it out of `ordered` too.
+    #[inline(always)]
+    fn retire(&mut self, address: u64, slot: Slot) -> Block {
+        let block = slot.block();
+        if block.size < self.least_ordered { block } else { self.remove_ordered(address).unwrap_or(block) }
+    }
+
+    /// The table in which to change the block at an offset. Makes the zone if there is none.
+    #[inline(always)]
+    fn slots_of(&mut self, number: u64, offset: u32) -> &mut HashTable<Slot> {
+        let hint = self.hints[number as usize % HINTS] as usize;
+        let is_right = self.zones.get(hint).is_some_and(|zone| zone.number == number);
+        if is_right { &mut self.zones[hint].slots } else { self.look_up(number, offset) }
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, number: u64, offset: u32) -> &mut HashTable<Slot> {
+        let place = *self.places.entry(number).or_insert_with(|| {
+            self.zones.push(Zone::new(number));
+            self.zones.len() as u32 - 1
+        });
+        let zone = &mut self.zones[place as usize];
+        if zone.is_shared() {
+            zone.prepare_change(offset);
+        } else {
+            self.hints[number as usize % HINTS] = place;
+        }
+        &mut zone.slots
+    }
+
+    #[cold]
+    fn add_ordered(&mut self, address: u64, block: Block) {
+        self.has_had_vast |= block.size >= VAST;
+        self.ordered.insert(address, block);
+    }
+
+    #[cold]
+    fn remove_ordered(&mut self, address: u64) -> Option<Block> {
+        self.ordered.remove(&address)
+    }
+
+    /// Gives memory back after a peak has passed.
+    pub fn shrink(&mut self) {
+        for place in (0..self.zones.len()).rev() {
+            if self.zones[place].shrink() {
+                self.places.remove(&self.zones.swap_remove(place).number);
+                self.places.extend(self.zones.get(place).map(|moved| (moved.number, place as u32)));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+
+    use super::super::zone::ZONE_BITS;
+    use super::*;
+
+    fn contents(frozen: FrozenBlocks) -> HashMap<u64, Block> {
+        let mut all = HashMap::new();
+        frozen.visit(|address, block| assert_eq!(all.insert(address, block), None));
+        all
+    }
+
+    #[test]
+    fn the_table_behaves_as_a_map_and_frozen_copies_never_change() {
+        for mut blocks in [Blocks::default(), Blocks::searchable()] {
+            let (mut model, mut random) = (HashMap::new(), 1_u64);
+            let mut copies = std::collections::VecDeque::new();
+            for step in 0..200_000 {
+                // Two copies overlap, and then there is none for a while.
+                match step % 40_000 {
+                    5000 | 10_000 => copies.push_back((blocks.freeze(), model.clone())),
+                    15_000 | 20_000 => {
+                        let (frozen, expected) = copies.pop_front().unwrap();
+                        assert_eq!(contents(frozen), expected);
+                        blocks.shrink();
+                    }
+                    _ => {}
+                }
+                random = random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+                let address = (random >> 20) % (16 + step / 2) * 20;
+                let size = [0, LARGE - 1, LARGE, VAST - 1, VAST, 1 << 47][step as usize % 6];
+                let block = Block::new(size, SiteId(step as u32), random);
+                match random >> 62 {
+                    0 => assert_eq!(blocks.remove(address), model.remove(&address)),
+                    _ => assert_eq!(blocks.insert(address, block), model.insert(address, block)),
+                }
+            }
+            assert_eq!(contents(blocks.freeze()), model);
+            for (index, (address, block)) in model.into_iter().enumerate() {
+                assert_eq!(blocks.remove(address), Some(block));
+                if index % 1000 == 0 {
+                    blocks.shrink();
+                }
+            }
+            blocks.shrink();
+            assert!(blocks.zones.is_empty() && blocks.ordered.is_empty());
+        }
+    }
+
+    #[test]
+    fn a_change_after_a_freeze_copies_one_block_and_not_its_zone() {
+        let (mut blocks, block) = (Blocks::searchable(), Block::new(16, SiteId(7), 0));
+        for address in (0..1 << ZONE_BITS).step_by(32) {
+            blocks.insert(address, block);
+        }
+        let frozen = blocks.freeze();
+        assert_eq!((blocks.remove(64), blocks.insert(80, block)), (Some(block), None));
+        assert_eq!([64, 80, 96].map(|at| blocks.holding(at, Search::Small)), [None, Some(block), Some(block)]);
+        assert_eq!((blocks.zones[0].slots.len(), contents(frozen).len()), (1, 8192));
+    }
+
+    #[test]
+    fn a_small_block_is_found_from_the_next_zone() {
+        let (mut blocks, edge, block) = (Blocks::searchable(), 5 << ZONE_BITS, Block::new(100, SiteId(7), 0));
+        blocks.insert(edge - 32, block);
+        let found = [edge - 33, edge - 32, edge + 67, edge + 68].map(|address| blocks.holding(address, Search::Small));
+        assert_eq!(found, [None, Some(block), Some(block), None]);
+    }
+
+    #[test]
+    fn a_block_knows_its_age() {
+        let block = Block::new(5, SiteId(7), 1 << 40);
+        assert_eq!((block.age((1 << 40) + 1600), block.age(1 << 39)), (1600, 0));
+        assert_eq!(size_of::<Slot>(), 16);
+    }
+}

@@ -1,0 +1,117 @@
+//! The kernel's events, and handing each to the parts that it concerns.
+
+use heft_faults::{Event, Queue, Tracer, What};
+use heft_procfs::User;
+use heft_profile::Tracing;
+
+use super::Tracker;
+use super::faults::Context;
+use super::owners::Owners;
+
+/// The fault tracer, and its events that have not been handled yet.
+#[derive(Default)]
+pub struct Kernel {
+    /// `None` if no faults are traced.
+    tracer: Option<Tracer>,
+    /// The final counts, once it has stopped.
+    outcome: Option<Tracing>,
+    queue: Queue,
+}
+
+impl Kernel {
+    pub fn new(tracer: Option<Tracer>) -> Self {
+        Self { tracer, ..Self::default() }
+    }
+
+    pub fn is_tracing(&self) -> bool {
+        self.tracer.is_some()
+    }
+
+    pub fn begin(&self) {
+        if let Some(tracer) = &self.tracer {
+            tracer.begin();
+        }
+    }
+
+    /// The next round handles the events that are left.
+    pub fn stop(&mut self) {
+        self.outcome = self.tracer.as_ref().map(|tracer| tracer.stop(&mut self.queue));
+    }
+
+    pub(super) fn collect(&mut self) {
+        if let Some(tracer) = &self.tracer {
+            tracer.collect(&mut self.queue);
+        }
+    }
+
+    #[inline]
+    pub(super) fn next_time(&self) -> Option<u64> {
+        self.queue.events.front().map(|event| event.time)
+    }
+
+    pub(super) fn tracing(&self) -> Option<Tracing> {
+        self.outcome.or_else(|| self.tracer.as_ref().map(Tracer::tracing))
+    }
+
+    /// Reports of mappings, forks and exits that found their ring full.
+    pub(super) fn lost_records(&self) -> u64 {
+        self.tracer.as_ref().map_or(0, Tracer::lost_records)
+    }
+}
+
+impl Tracker {
+    /// Returns false if there is none.
+    pub(super) fn handle_next_kernel_event(&mut self) -> bool {
+        let Some(Event { time, pid, tid, what }) = self.kernel.queue.events.pop_front() else { return false };
+        let Self { processes, heap, mappings, code, faults, stacks, writer, clock, .. } = self;
+        let now = clock.timebase.time_at(time);
+        match what {
+            What::Fault(fault) => {
+                let (start, owners) = (clock.timebase.time_at(fault.start), Owners { heap, mappings });
+                let context = Context { process: processes.entry(pid, start), owners, stacks, writer, now: clock.time };
+                faults.add_fault(tid, start, &fault, context);
+            }
+            What::Stack { kept, added, is_truncated } => {
+                let frames = self.kernel.queue.frames.drain(..added as usize).map(|number| code.traced_frame(number));
+                faults.change_stack([pid, tid], kept, frames, is_truncated);
+            }
+            What::Started { parent_pid, parent_tid } => {
+                if pid == tid {
+                    processes.end(pid, now, writer);
+                    let parent = processes.get(parent_pid).and_then(|parent| parent.key);
+                    let ancestor = parent.map(|key| heap.fork(key, clock.timebase.stamp_at(time)));
+                    processes.inherit(pid, parent_pid, ancestor, now, writer);
+                    faults.fork(pid, parent_pid);
+                }
+                processes.start_thread([pid, tid], [parent_pid, parent_tid], now);
+                faults.remove_thread(pid, tid);
+            }
+            What::Exec(name) => {
+                processes.exec(pid, name, now, writer);
+                faults.remove_process(pid);
+            }
+            What::Named(name) => processes.entry(pid, now).name_thread(tid, name, writer),
+            What::Mapped(region) => {
+                processes.entry(pid, now);
+                faults.add_region(pid, *region);
+            }
+            What::Loaded { range, file } => faults.add_image(pid, range, code.is_hefts_file(file)),
+            What::ThreadEnded => {
+                processes.end_thread(pid, tid);
+                faults.remove_thread(pid, tid);
+            }
+            What::ProcessEnded => {
+                processes.end(pid, now, writer);
+                faults.remove_process(pid);
+                self.forget_ended();
+            }
+            What::CodeFile { number, path, contents } => {
+                let user = processes.trust.user_of(pid, &mut Some(User::own()));
+                code.add_traced_file(number, path, contents.map(|contents| *contents), user);
+            }
+            What::CodeFileReleased(number) => code.remove_traced_file(number),
+            What::Frame { file, address } => code.add_traced_frame(pid, file, address, writer),
+        }
+        true
+    }
+}

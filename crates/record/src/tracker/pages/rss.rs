@@ -1,0 +1,73 @@
+//! Reading each process's RSS as time goes by.
+
+use std::io::Write;
+use std::time::Duration;
+
+use heft_procfs::rss::{Counters, Reader};
+use heft_profile::{Rss, RssSample};
+use heft_trace::Writer;
+use rustix::time::{ClockId, clock_gettime};
+
+use crate::shared::is_gone;
+use crate::tracker::processes::Process;
+
+/// Short enough to draw a run of a second, and long enough to cost little.
+const SHORTEST_INTERVAL: Duration = Duration::from_millis(10);
+const LONGEST_INTERVAL: Duration = Duration::from_secs(1);
+/// A long recording has about this many samples for each doubling of its length.
+const SAMPLES: u32 = 2000;
+/// Reading takes at most one part in this many of the time, however many processes there are.
+const TIME_SHARE: u32 = 100;
+/// The kernel's report of an exit comes within this time, unless it was lost.
+const EXIT_REPORT_TIME: Duration = Duration::from_secs(1);
+
+/// How long to wait before reading every process again, if that has just taken `cost`.
+pub fn interval(now: Duration, cost: Duration) -> Duration {
+    (now / SAMPLES).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL).max(cost * TIME_SHARE)
+}
+
+/// The CPU time of this thread, which is what its work costs the machine.
+pub fn thread_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+}
+
+/// `None` for a process that has ended, and for a kernel thread.
+pub fn read(reader: &mut Reader, pid: u32) -> Option<Rss> {
+    let Counters { anonymous, file, shared, swap, highest } = reader.read(pid)?;
+    Some(Rss { anonymous, file, shared, swap, highest })
+}
+
+/// One process's samples.
+#[derive(Default)]
+pub struct RssSeries {
+    reader: Reader,
+    last: Option<RssSample>,
+    gone_since: Option<Duration>,
+}
+
+impl RssSeries {
+    pub fn sample(&mut self, process: &mut Process, now: Duration, writer: &mut Writer<impl Write>) -> Option<Rss> {
+        let rss = read(&mut self.reader, process.pid)?;
+        self.add(process, RssSample { time: now, rss }, writer);
+        Some(rss)
+    }
+
+    /// Writes a sample if anything has changed.
+    pub fn add(&mut self, process: &mut Process, mut sample: RssSample, writer: &mut Writer<impl Write>) {
+        if self.last.is_some_and(|last| last.rss == sample.rss) {
+            return;
+        }
+        // A reading from another thread can arrive after a later one, and the file has them in order.
+        sample.time = self.last.map_or(sample.time, |last| last.time.max(sample.time));
+        self.last = Some(sample);
+        let id = process.id(writer);
+        writer.add_rss(id, &sample);
+        process.learn_command(writer);
+    }
+
+    /// For a process that gave no sample. Returns when it ended, if the kernel's report of that must have been lost.
+    pub fn unreported_end(&mut self, pid: u32, now: Duration) -> Option<Duration> {
+        let since = *is_gone(pid).then(|| self.gone_since.get_or_insert(now))?;
+        (now > since + EXIT_REPORT_TIME).then_some(since)
+    }
+}

@@ -1,0 +1,255 @@
+//! Handing each of the library's records to the parts that it concerns.
+
+use heft_profile::{SiteId, StackId};
+use heft_trace::Fact;
+use heft_wire::record::{NewBlock, StackChange, StackChoice};
+
+use super::Tracker;
+use super::code::Loader;
+use super::heap::Resizing;
+use super::mappings::Remapping;
+use super::pages::Heaps;
+use super::processes::Identity;
+use super::stacks::ThreadStack;
+use crate::shared::{Announcement, Corrupt, Handler, ProcessKey, Record};
+
+/// No `--max-depth` is greater.
+const MAX_DEPTH: usize = 1 << 20;
+
+/// What one of a thread's records leaves for its later ones.
+#[derive(Default)]
+pub struct ThreadState {
+    /// From the buffer's first record.
+    identity: Option<Identity>,
+    stack: ThreadStack,
+    /// The sites of the stacks that it refers to by number.
+    remembered: Vec<Option<SiteId>>,
+    resizing: Option<Resizing>,
+    remapping: Remapping,
+    /// It is a fork's first thread, and is listing the libraries that it inherited.
+    is_inheriting: bool,
+}
+
+pub struct ThreadRecords<'a> {
+    pub tracker: &'a mut Tracker,
+    pub key: ProcessKey,
+    pub thread: &'a mut ThreadState,
+}
+
+impl Handler for ThreadRecords<'_> {
+    #[inline(always)]
+    fn allocate(&mut self, stamp: u64, address: u64, block: NewBlock) -> Result<(), Corrupt> {
+        self.tracker.advance(self.key, stamp);
+        self.tracker.allocate(self.key, self.thread, stamp, address, block)
+    }
+
+    #[inline(always)]
+    fn free(&mut self, stamp: u64, address: u64) -> Result<(), Corrupt> {
+        self.tracker.advance(self.key, stamp);
+        self.tracker.heap.free(self.key, stamp, address, &mut self.tracker.writer);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn change_stack(&mut self, change: StackChange, added: impl Iterator<Item = u64>) -> Result<(), Corrupt> {
+        self.tracker.change_stack(self.key, &mut self.thread.stack, change, added)
+    }
+
+    #[inline(always)]
+    fn other(&mut self, stamp: u64, record: Record) -> Result<(), Corrupt> {
+        self.tracker.handle_record(self.key, self.thread, stamp, record)
+    }
+}
+
+impl Tracker {
+    #[inline(always)]
+    fn advance(&mut self, key: ProcessKey, stamp: u64) {
+        if stamp >= self.clock.next_tick {
+            self.heap.commit(key, &mut self.writer);
+            self.begin_tick(stamp);
+        }
+    }
+
+    #[inline(always)]
+    fn allocate(
+        &mut self,
+        key: ProcessKey,
+        thread: &mut ThreadState,
+        stamp: u64,
+        address: u64,
+        NewBlock { size, stack }: NewBlock,
+    ) -> Result<(), Corrupt> {
+        let id = thread.identity.ok_or(Corrupt)?.thread;
+        let site = match stack {
+            StackChoice::Recalled(number) => {
+                thread.remembered.get(usize::from(number)).copied().flatten().ok_or(Corrupt)?
+            }
+            StackChoice::Last => thread.stack.site(id, &mut self.stacks, &mut self.writer),
+            StackChoice::Remembered(number) => {
+                thread.remembered.resize(thread.remembered.len().max(usize::from(number) + 1), None);
+                *thread.remembered[usize::from(number)].insert(thread.stack.site(
+                    id,
+                    &mut self.stacks,
+                    &mut self.writer,
+                ))
+            }
+        };
+        self.faults.note_block(id, address, size, site, &mut self.writer);
+        self.heap.allocate(key, stamp, address, size, site, &mut self.writer);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn change_stack(
+        &mut self,
+        key: ProcessKey,
+        stack: &mut ThreadStack,
+        change: StackChange,
+        added: impl Iterator<Item = u64>,
+    ) -> Result<(), Corrupt> {
+        let kept = change.kept as usize;
+        if kept == 0 {
+            stack.restart(if change.truncated { StackId::TRUNCATED } else { StackId::ROOT });
+        }
+        if kept > stack.depth().min(MAX_DEPTH) {
+            return Err(Corrupt);
+        }
+        stack.change(kept, self.code.frames(key, added, &mut self.writer).ok_or(Corrupt)?);
+        Ok(())
+    }
+
+    /// The records that a program can write millions of are handled here, and the rest in [`Self::handle_rare`].
+    #[inline(never)]
+    fn handle_record(
+        &mut self,
+        key: ProcessKey,
+        thread: &mut ThreadState,
+        stamp: u64,
+        record: Record,
+    ) -> Result<(), Corrupt> {
+        self.heap.commit(key, &mut self.writer);
+        self.advance(key, stamp);
+        let Self { heap, mappings, stacks, writer, .. } = self;
+        match record {
+            Record::ResizeBegin { address } => thread.resizing = heap.begin_resize(key, address),
+            Record::ResizeEnd(new) => {
+                if let Some(old) = thread.resizing.take() {
+                    heap.end_resize(key, stamp, old, writer);
+                }
+                if let Some((address, block)) = new {
+                    self.allocate(key, thread, stamp, address, block)?;
+                }
+            }
+            Record::Mapping(call) => {
+                let id = thread.identity.ok_or(Corrupt)?.thread;
+                mappings.apply(
+                    key,
+                    call,
+                    &mut thread.remapping,
+                    |writer| thread.stack.site(id, stacks, writer),
+                    writer,
+                );
+            }
+            rare => self.handle_rare(key, thread, stamp, rare)?,
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn handle_rare(
+        &mut self,
+        key: ProcessKey,
+        thread: &mut ThreadState,
+        stamp: u64,
+        record: Record,
+    ) -> Result<(), Corrupt> {
+        let (pid, now) = (self.processes.pid_of(key), self.clock.time);
+        thread.is_inheriting &= matches!(record, Record::LibraryLoaded(_));
+        match record {
+            Record::ThreadStart { tid } => self.start_thread(key, tid, thread),
+            _ if thread.identity.is_none() => return Err(Corrupt),
+            Record::ResizeBegin { .. } | Record::ResizeEnd(_) | Record::Mapping(_) => {}
+            Record::ResizeFailed => {
+                if let Some(old) = thread.resizing.take() {
+                    self.heap.cancel_resize(key, old);
+                }
+            }
+            Record::ProcessStart { parent, arguments } => {
+                thread.is_inheriting = parent.is_some();
+                self.announce_process(key, parent, &arguments, stamp);
+            }
+            // The kernel reports names too, and knows the tids of other namespaces.
+            Record::ThreadName { .. } if self.kernel.is_tracing() => {}
+            Record::ThreadName { tid, name } => self.processes.entry(pid, now).name_thread(tid, name, &mut self.writer),
+            Record::LibraryLoaded(announcement) => self.load_library(key, &announcement, thread.is_inheriting),
+            Record::LibraryUnloaded { start } => {
+                self.code.unload(key, start);
+                self.opener.note_unloaded(key, start);
+            }
+            Record::LibraryOpening(name) => {
+                let loader = self.loader(key);
+                self.opener.expect(&loader, &name);
+            }
+            Record::Exec { child, program } => {
+                let (runner, user) = (child.unwrap_or(pid), self.processes.user_of(key));
+                if self.processes.trust.believes(runner, |pid| self.processes.get(pid).is_some()) {
+                    self.unseen.expect(runner, program, user, child.is_some(), now);
+                }
+            }
+            Record::ExecFailed { child } => self.unseen.cancel(child.unwrap_or(pid)),
+            Record::Exiting => {
+                let heaps = Heaps { blocks: &mut self.heap, mappings: &self.mappings };
+                self.pages.exit(self.processes.entry(pid, now), None, heaps, now, &mut self.writer);
+            }
+            Record::Waited { since } => self.heap.add_wait(key, since, stamp),
+            Record::DeepBindUnseen => self.outcome.has_unseen_deep_binding = true,
+            Record::Question => self.opener.forget_maps(key),
+        }
+        Ok(())
+    }
+
+    fn start_thread(&mut self, key: ProcessKey, own_tid: u32, thread: &mut ThreadState) {
+        let is_first = self.processes.id_of(key).is_none();
+        let identity = self.processes.identify(key, own_tid, thread.identity, self.clock.time, &mut self.writer);
+        if is_first {
+            self.heap.add_process(key, identity.process);
+            self.mappings.add_process(key, identity.process);
+        }
+        *thread = ThreadState { identity: Some(identity), ..ThreadState::default() };
+    }
+
+    fn announce_process(&mut self, key: ProcessKey, parent: Option<ProcessKey>, arguments: &[u8], stamp: u64) {
+        let Self { processes, writer, .. } = self;
+        let (pid, now) = (processes.pid_of(key), self.clock.time);
+        let Some(id) = processes.id_of(key) else { return };
+        // The user is learnt now, in case the process has gone by the time that it matters.
+        processes.user_of(key);
+        self.pages.add_heap(processes.entry(pid, now), None);
+        let Some(parent) = parent else {
+            // A process that heft attached to sends no arguments, and is known from `/proc`.
+            if !arguments.is_empty() {
+                processes.entry(pid, now).set_command(id, arguments, writer);
+            }
+            return self.unseen.connected(pid, now);
+        };
+        // A parent is older than its child. Believing otherwise could put a cycle into the file.
+        if let Some(parent_id) = processes.id_of(parent).filter(|parent_id| parent_id.0 < id.0) {
+            writer.add_fact(&Fact::Fork { child: id, parent: parent_id });
+            if !self.kernel.is_tracing() && processes.is_current(parent) {
+                processes.inherit(pid, processes.pid_of(parent), Some(self.heap.ancestor(parent, stamp)), now, writer);
+            }
+        }
+    }
+
+    fn loader(&mut self, key: ProcessKey) -> Loader {
+        Loader { key, pid: self.processes.pid_of(key), user: self.processes.user_of(key) }
+    }
+
+    fn load_library(&mut self, key: ProcessKey, announcement: &Announcement, is_inherited: bool) {
+        self.opener.note_loaded(key, &announcement.code);
+        if !self.code.load_known(key, announcement, is_inherited) {
+            let loader = self.loader(key);
+            self.code.load(key, announcement, self.opener.open(&loader, announcement));
+        }
+    }
+}
