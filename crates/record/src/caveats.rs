@@ -4,7 +4,8 @@ use std::fmt::{self, Display, Formatter};
 use std::io::Write;
 use std::path::PathBuf;
 
-use heft_trace::{Fact, Writer};
+use heft_model::SourceCaveat;
+use heft_trace::Writer;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Warning {
@@ -41,64 +42,86 @@ pub enum Warning {
 
 impl Warning {
     pub fn write(&self, writer: &mut Writer<impl Write>) {
-        writer.add_fact(&Fact::Warning(self.to_string()));
+        writer.add_caveat(&self.caveat());
+    }
+
+    fn caveat(&self) -> SourceCaveat {
+        match *self {
+            Self::ProgramNotSeen { ref program, ref why, runs } => {
+                let times = if runs > 1 { format!(" ({runs} runs)") } else { String::new() };
+                let text = format!("{} {why}; its heap was not seen{times}", program.display());
+                SourceCaveat::new("program-not-seen", text).with_figure("runs", runs).voiding_heap()
+            }
+            Self::MoreProgramsNotSeen(programs) => {
+                let text = format!("the heaps of {programs} more programs were not seen");
+                SourceCaveat::new("program-not-seen", text).with_figure("programs", programs).voiding_heap()
+            }
+            Self::NotAttached(ref refusals) => {
+                let text = Vec::from_iter(refusals.iter().map(|(pid, cause)| not_attached(*pid, cause))).join("\n");
+                SourceCaveat::new("not-attached", text).with_figure("processes", refusals.len() as u64).voiding_heap()
+            }
+            Self::NoAllocations => {
+                let text = "no call to malloc was seen: the program allocates nothing, or has an allocator of its own";
+                SourceCaveat::new("no-allocations", text)
+            }
+            Self::LinkedAllocator { ref path, ref allocator } => {
+                let text = format!(
+                    "{} has {allocator} linked in: blocks that it serves without calling a shared malloc were not \
+                     seen (--metric mapped shows what it took with mmap)",
+                    path.display()
+                );
+                SourceCaveat::new("linked-allocator", text).voiding_heap()
+            }
+            Self::DirectAllocatorCalls { ref path, ref calls } => {
+                let (path, calls) = (path.display(), calls.join(", "));
+                let text = format!("{path} calls {calls} directly: blocks allocated or freed that way were not seen");
+                SourceCaveat::new("direct-allocator-calls", text)
+            }
+            Self::DeepBinding => {
+                let text =
+                    "a library was loaded with RTLD_DEEPBIND, and its own calls to malloc and free were not seen";
+                SourceCaveat::new("deep-binding", text)
+            }
+            Self::UnseenFrees(blocks) => {
+                let text = format!(
+                    "{blocks} blocks were freed in a way that heft does not see, so live figures may be too high"
+                );
+                SourceCaveat::new("unseen-frees", text).with_figure("blocks", blocks)
+            }
+            Self::LostInHandlers(events) => {
+                let text =
+                    format!("{events} events were lost: signal handlers allocated while their threads were recording");
+                SourceCaveat::new("lost-in-handlers", text).with_figure("events", events)
+            }
+            Self::LostWithoutBuffer(events) => {
+                let text = format!("{events} events were lost: there were too many threads for the buffer");
+                SourceCaveat::new("too-many-threads", text).with_figure("events", events).with_remedy("raise --buffer")
+            }
+            Self::LostKernelRecords(records) => {
+                let text = format!(
+                    "{records} records of mappings and processes were lost, so some faults may have the wrong file or \
+                     kind"
+                );
+                SourceCaveat::new("lost-kernel-records", text).with_figure("records", records)
+            }
+            Self::BufferOverwritten => {
+                let text = "the recording stops early, because the program overwrote heft's buffer";
+                SourceCaveat::new("buffer-overwritten", text).voiding_heap()
+            }
+            Self::JitMapRejected { ref name, problem } => {
+                let text = format!("/tmp/{name} was not used to name generated code: {problem}");
+                SourceCaveat::new("jit-map-rejected", text)
+            }
+        }
+    }
+}
+
+impl Display for Warning {
+    fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.caveat().text)
     }
 }
 
 pub fn not_attached(pid: u32, cause: &str) -> String {
     format!("the heap of process {pid} cannot be recorded: {cause}")
-}
-
-impl Display for Warning {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::ProgramNotSeen { program, why, runs } => {
-                write!(out, "{} {why}; its heap was not seen", program.display())?;
-                if *runs > 1 { write!(out, " ({runs} runs)") } else { Ok(()) }
-            }
-            Self::MoreProgramsNotSeen(count) => write!(out, "the heaps of {count} more programs were not seen"),
-            Self::NotAttached(refusals) => {
-                out.write_str(&Vec::from_iter(refusals.iter().map(|(pid, cause)| not_attached(*pid, cause))).join("\n"))
-            }
-            Self::NoAllocations => out
-                .write_str("no call to malloc was seen: the program allocates nothing, or has an allocator of its own"),
-            Self::LinkedAllocator { path, allocator } => write!(
-                out,
-                "{} has {allocator} linked in: blocks that it serves without calling a shared malloc were not seen \
-                 (--metric mapped shows what it took with mmap)",
-                path.display()
-            ),
-            Self::DirectAllocatorCalls { path, calls } => write!(
-                out,
-                "{} calls {} directly: blocks allocated or freed that way were not seen",
-                path.display(),
-                calls.join(", ")
-            ),
-            Self::DeepBinding => out.write_str(
-                "a library was loaded with RTLD_DEEPBIND, and its own calls to malloc and free were not seen",
-            ),
-            Self::UnseenFrees(blocks) => {
-                write!(
-                    out,
-                    "{blocks} blocks were freed in a way that heft does not see, so live figures may be too high"
-                )
-            }
-            Self::LostInHandlers(events) => {
-                write!(out, "{events} events were lost: signal handlers allocated while their threads were recording")
-            }
-            Self::LostWithoutBuffer(events) => {
-                write!(out, "{events} events were lost: there were too many threads for the buffer; raise --buffer")
-            }
-            Self::LostKernelRecords(records) => write!(
-                out,
-                "{records} records of mappings and processes were lost, so some faults may have the wrong file or kind"
-            ),
-            Self::BufferOverwritten => {
-                out.write_str("the recording stops early, because the program overwrote heft's buffer")
-            }
-            Self::JitMapRejected { name, problem } => {
-                write!(out, "/tmp/{name} was not used to name generated code: {problem}")
-            }
-        }
-    }
 }

@@ -25,7 +25,7 @@ use std::time::Duration;
 
 pub use error::Error;
 pub use heft_faults::MAX_STACK_SAMPLE;
-use heft_profile::FaultSource;
+use heft_model::FaultSource;
 use heft_symbols::Lookup;
 pub use heft_wire::{MAX_BYTES as MAX_BUFFER, MIN_BYTES as MIN_BUFFER};
 pub use launch::{Caller, cached_library};

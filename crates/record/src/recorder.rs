@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Acquire;
 use std::time::Duration;
 
 use heft_faults::Tracer;
-use heft_profile::Scale;
+use heft_model::Scale;
 use heft_trace::{Fact, Writer};
 use heft_wire::{MIN_BYTES, Settings};
 

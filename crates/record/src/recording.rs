@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use heft_faults::Target;
-use heft_profile::Ending;
+use heft_model::Ending;
 
 use crate::caveats::Warning;
 use crate::launch::{Injection, Supervisor, cached_library};

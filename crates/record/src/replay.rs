@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use heft_profile::{Ending, Scale};
+use heft_model::{Ending, Scale};
 use heft_trace::Writer;
 use heft_wire::{BufferState, CHUNK_WORDS, MIN_BYTES, Region, Settings};
 

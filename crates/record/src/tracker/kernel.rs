@@ -1,8 +1,8 @@
 //! The kernel's events, and handing each to the parts that it concerns.
 
 use heft_faults::{Event, Queue, Tracer, What};
+use heft_model::Tracing;
 use heft_procfs::User;
-use heft_profile::Tracing;
 
 use super::Tracker;
 use super::faults::Context;

@@ -1,7 +1,7 @@
 //! Who holds an address: a block or a mapping of the process's own, or one that it inherited, or heft itself.
 
+use heft_model::{Owner, file_name};
 use heft_procfs::maps::Region;
-use heft_profile::{Owner, file_name};
 
 use super::heap::{HeapTracker, Search};
 use super::mappings::MappingTracker;

@@ -1,6 +1,6 @@
 //! Handing each of the library's records to the parts that it concerns.
 
-use heft_profile::{SiteId, StackId};
+use heft_model::{SiteId, StackId};
 use heft_trace::Fact;
 use heft_wire::record::{NewBlock, StackChange, StackChoice};
 

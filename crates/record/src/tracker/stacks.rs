@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::num::NonZeroU32;
 
-use heft_profile::{FrameId, Id, LibraryId, Site, SiteId, Stack, StackId, ThreadId};
+use heft_model::{FrameId, Id, LibraryId, Site, SiteId, Stack, StackId, ThreadId};
 use heft_trace::{SourceLine, Writer};
 use rustc_hash::FxHashMap;
 

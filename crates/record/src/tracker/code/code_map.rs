@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::rc::Rc;
 
-use heft_profile::FrameId;
+use heft_model::FrameId;
 use heft_trace::Writer;
 use rustc_hash::FxHashMap;
 

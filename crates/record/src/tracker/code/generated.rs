@@ -12,9 +12,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
+use heft_model::FrameId;
 use heft_procfs::Status;
 use heft_procfs::process::{Stat, as_seen_by};
-use heft_profile::FrameId;
 use heft_symbols::Location;
 use heft_symbols::perf_map::{self, Listed};
 use rustc_hash::FxHashMap;

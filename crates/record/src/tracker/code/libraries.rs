@@ -7,8 +7,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::rc::{Rc, Weak};
 
+use heft_model::{FrameId, LibraryId, file_name, is_system_path};
 use heft_procfs::User;
-use heft_profile::{FrameId, LibraryId, file_name, is_system_path};
 use heft_symbols::{Contents, Lookup, Version};
 use heft_trace::{Fact, SourceLine, Writer};
 use heft_wire::HeldLibraries;

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
+use heft_model::{FrameId, LibraryId};
 use heft_procfs::User;
-use heft_profile::{FrameId, LibraryId};
 use heft_symbols::{Contents, Image, Location, Lookup, Names, Symbols, own_allocator, unhooked_allocator_calls};
 use object::{Object, ObjectSymbol};
 use rustc_hash::FxHashMap;

@@ -10,10 +10,10 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use heft_model::is_system_path;
 use heft_procfs::maps::{self, Region};
 use heft_procfs::process::{as_seen_by, executable};
 use heft_procfs::{User, descriptors};
-use heft_profile::is_system_path;
 use heft_symbols::Contents;
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -6,7 +6,7 @@ use std::io::Write;
 use std::ops::Range;
 use std::time::Duration;
 
-use heft_profile::{Fault, FaultGroup, GroupId, Owner, SiteId, ThreadId};
+use heft_model::{Fault, FaultGroup, GroupId, Owner, SiteId, ThreadId};
 use heft_trace::Writer;
 use rustc_hash::FxHashMap;
 
@@ -90,7 +90,7 @@ impl PendingFaults {
 
 #[cfg(test)]
 mod tests {
-    use heft_profile::{FaultKind, Mapping};
+    use heft_model::{FaultKind, Mapping};
 
     use super::*;
     use crate::tracker::testing::{add_process, read_back, writer};

@@ -8,8 +8,8 @@ use std::ops::Range;
 use std::time::Duration;
 
 use heft_faults::Backing;
+use heft_model::{Mapping, MappingId, NameId, ProcessId};
 use heft_procfs::maps::{self, Region};
-use heft_profile::{Mapping, MappingId, NameId, ProcessId};
 use heft_trace::Writer;
 
 /// The widest guard under a thread's stack that is known as one.

@@ -1,6 +1,6 @@
 //! Lifetimes in stamps to age classes.
 
-use heft_profile::Age;
+use heft_model::Age;
 
 /// By a lifetime's leading zeroes: its least possible class, and where the next class begins.
 ///

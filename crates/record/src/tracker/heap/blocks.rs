@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
-use heft_profile::{BlockEvent, SiteId};
+use heft_model::{BlockEvent, SiteId};
 use rustc_hash::FxHashMap;
 
 use super::ages::AgeClasses;

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use hashbrown::HashTable;
-use heft_profile::SiteId;
+use heft_model::SiteId;
 use rustc_hash::FxHashSet;
 
 use super::blocks::Block;

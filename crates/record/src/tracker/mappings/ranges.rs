@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use heft_profile::{Event, SiteId};
+use heft_model::{Event, SiteId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Piece {

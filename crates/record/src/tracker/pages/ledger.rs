@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use heft_faults::Backing;
-use heft_profile::{Holder, Pages, Scale, SiteId};
+use heft_model::{Holder, Pages, Scale, SiteId};
 use rustc_hash::FxHashMap;
 
 use super::page_tables::{Area, State, page_size};

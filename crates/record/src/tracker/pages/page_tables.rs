@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use heft_faults::Backing;
+use heft_model::Pages;
 use heft_procfs::maps::Region;
 use heft_procfs::pages::{EXCLUSIVE, Files, GUARD, PRESENT, SWAPPED, Usage};
-use heft_profile::Pages;
 
 /// 64 KiB of `pagemap`, which stays in the CPU's cache.
 const ENTRIES_A_READ: u64 = 8192;

@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::time::Duration;
 
+use heft_model::{Rss, RssSample};
 use heft_procfs::rss::{Counters, Reader};
-use heft_profile::{Rss, RssSample};
 use heft_trace::Writer;
 use rustix::time::{ClockId, clock_gettime};
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
-use heft_profile::{Holder, Pages, Scale};
+use heft_model::{Holder, Pages, Scale};
 use rustc_hash::FxHashSet;
 
 use super::ledger::{self, Circumstances, Item};

@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::time::Duration;
 
+use heft_model::{ProcessId, ThreadId};
 use heft_procfs::Status;
 use heft_procfs::process::{comm, command_line};
-use heft_profile::{ProcessId, ThreadId};
 use heft_trace::{Fact, Writer};
 use rustc_hash::FxHashMap;
 
