@@ -20,7 +20,7 @@ use crate::failure::Failure;
 use crate::open_recordings::RecordingId;
 use crate::{App, lock};
 
-/// For the files that are opened together. The temporary folder may be in RAM.
+/// The most bytes in the files that are opened together. They are limited because the temporary folder may be in RAM.
 pub const LIMIT: u64 = 2 << 30;
 
 /// The dumps of a series are matched by their names and placed in time by their dates, so both are kept.

@@ -21,7 +21,7 @@ type Sort = "name" | Measure;
 
 interface Row {
   node: StatisticsNode;
-  /** The names from below the root down to it. */
+  /** The names on the path to this row, without the root's. */
   path: string[];
   /** Its own subject, and those of its ancestors. */
   under: Subject;

@@ -59,7 +59,7 @@ export function drawPlot(pen: Pen, plot: Plot, size: Size): void {
   pen.drawImage(cellsAsPixels(plot), x(0), y(1), width, height);
 }
 
-/** Much quicker than a rectangle for each of tens of thousands of cells. */
+/** Sets pixels directly, which is much quicker than drawing a rectangle for each of tens of thousands of cells. */
 function cellsAsPixels({ columns, rows, cells }: Plot): OffscreenCanvas {
   const [image, canvas] = [new ImageData(columns, rows), new OffscreenCanvas(columns, rows)];
   const pixels = new DataView(image.data.buffer);

@@ -24,7 +24,7 @@ function Page({ name }: { name: string }): JSX.Element {
   if (name === "record") return <RecordPage />;
   if (recording && name === "compare") return <ComparePage />;
   if (recording) {
-    // The timeline has hooks for each family of lanes, and a growing file may gain one.
+    // The timeline calls hooks for each family of lanes, so the key remounts it when a growing file gains a family.
     return <TracePage key={`${recording.id} ${recording.metrics} ${recording.hasRss}`} recording={recording} />;
   }
   return (
@@ -96,7 +96,7 @@ export function App(): JSX.Element {
   }, []);
   useLayoutEffect(() => {
     document.title = name ? `${name} – heft` : "heft";
-    // So that Back still finds this page after a recording has been added.
+    // The default page changes when a recording is added, so the page is written into the URL for Back to find.
     if (overview.value) amend({ page });
   }, [name, page, overview.value]);
   return (

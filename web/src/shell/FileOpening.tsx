@@ -24,7 +24,7 @@ export function OpenInvitation(): JSX.Element {
   );
 }
 
-/** The picker itself, the veil over the page during a drag, and word of how the opening goes. */
+/** The file input, the overlay during a drag, and the message about an upload's progress or failure. */
 export function FileOpening(): JSX.Element {
   const [isDragging, setDragging] = useState(false);
   useLayoutEffect(() => {

@@ -7,7 +7,7 @@ import { view } from "./view";
 
 const POLL_MILLISECONDS = 400;
 
-/** Nodes and events are known by their places, which move as the file grows. */
+/** The ids of nodes and events change as the file grows, so following pauses while one is selected. */
 export function isPaused(): boolean {
   return view.node.value !== undefined || view.event.value !== undefined || view.inside.value.length > 0;
 }

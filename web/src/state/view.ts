@@ -41,7 +41,7 @@ const FIELDS = {
   greatestCount: number,
   node: number,
   flame: flag,
-  /** The frames that were gone into, in order. */
+  /** The frames of the flame graph that were zoomed into, in order. */
   inside: numbers,
   functionsOrder: text,
   symbol: text,

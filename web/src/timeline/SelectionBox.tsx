@@ -10,16 +10,16 @@ import { currentMetric } from "../tree/question";
 import { FAMILIES, type LaneRow, membersOf } from "./lanes";
 import { shareOf } from "./viewport";
 
-/** Those besides the call tree that describe memory, and so stay when it is selected. */
+/** The tabs that can describe the heap. Selecting a heap lane switches any other tab to the call tree. */
 const HEAP_TABS = ["functions", "rss", "growth", "churn"];
 
 export interface Box {
   range: Times;
-  /** Those that it covers. */
+  /** The lanes that the box covers. */
   rows: LaneRow[];
 }
 
-/** If the lanes at its edges have been folded away, it covers all. */
+/** The box covers all lanes if those at its edges have been collapsed. */
 export function selectedBox(rows: LaneRow[]): Box | undefined {
   const [first = -1, last = -1] = view.box.value.map((key) => rows.findIndex((row) => row.key === key));
   const range = view.range.value;

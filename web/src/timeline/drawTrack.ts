@@ -10,7 +10,7 @@ import { type Pen, snap, writeFitted } from "../widgets/Canvas";
 import { FAMILIES, type LaneRow } from "./lanes";
 import { shareOf, ticks } from "./viewport";
 
-/** Above the highest value, for the scale. */
+/** The pixels above the highest value, where the scale's label goes. */
 const HEADROOM = 16;
 
 export interface Plotted {

@@ -8,9 +8,9 @@ interface FamilyLook {
   isIn(recording: Recording): boolean;
   /** The call tree's metrics that go with it, the usual one first. */
   metrics: string[];
-  /** A heading's figure. */
+  /** Formats the figure beside a lane's name. */
   summary(figure: number): string;
-  /** The top of its scale. */
+  /** Formats the value at the top of a lane's scale. */
   scale(value: number): string;
   /** A level is drawn as an area, and anything else as bars. */
   isLevel: boolean;

@@ -3,7 +3,7 @@
 import { clamp } from "../clamp";
 import type { Times } from "../state/fields";
 
-/** In nanoseconds: a few of the quickest faults. */
+/** The closest zoom, in nanoseconds. It has room for a few of the quickest faults. */
 const SHORTEST = 2000;
 const LEAST_TICK_PIXELS = 96;
 

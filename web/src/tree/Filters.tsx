@@ -49,7 +49,7 @@ interface CountLimitProps {
 function CountLimit({ label, field, placeholder }: CountLimitProps): JSX.Element {
   const [typed, setTyped] = useState("");
   const countIn = (text: string): number | undefined => parseCount(text).value;
-  // What was typed stays as it is, unless Back or a link has changed the limit.
+  // The text stays as it was typed, such as `20k`, unless Back or a link has changed the limit.
   const text = countIn(typed) === view[field].value ? typed : `${view[field].value ?? ""}`;
   const problem = text.trim() === "" ? undefined : parseCount(text).problem;
   function onInput(text: string): void {

@@ -59,7 +59,7 @@ export function FlameGraph({ tree }: { tree: TreeQuestion }): JSX.Element {
     return frames.find((frame) => frame.row === row && frame.left <= share && share < frame.left + frame.width);
   }
 
-  /** Going to an ancestor forgets the steps that led below it. */
+  /** Zooms to a frame. Earlier zooms stay in the history only if they were to its ancestors. */
   function goInto(frame: FlameFrame | undefined): void {
     if (!frame) return;
     const above = frames.filter(({ row }) => row < frame.row).map(({ id }) => id);

@@ -11,14 +11,14 @@ import { nounOf } from "./question";
 import { TreeFooter, TreeStatus } from "./TreeStatus";
 
 const INDENT = 12;
-/** Deeper rows would be pushed out of their column, so then all rows move left. */
+/** More indentation than this would push names out of their column, so all rows are then shifted left. */
 const MAX_INDENTS = 26;
 const ROWS_ON_A_SCREEN = 30;
 
 export function TreeTable({ tree }: { tree: TreeQuestion }): JSX.Element {
   const [rows, onPage] = usePaging();
   const [top, setTop] = useState(0);
-  // What was opened under one keyword would hide the matches of the next.
+  // Open and closed rows are forgotten with a new keyword, since a closed row could hide its matches.
   const filter = JSON.stringify([tree.keyword, tree.leastCount, tree.greatestCount]);
   const [folds, setFolds] = useState({ filter, choices: new Map<number, boolean>() });
   const choices = folds.filter === filter ? folds.choices : new Map<number, boolean>();
@@ -42,7 +42,7 @@ export function TreeTable({ tree }: { tree: TreeQuestion }): JSX.Element {
     else if (node) amend({ node });
   }
 
-  /** A row that is open only for the selection's sake must not close when the selection leaves it. */
+  /** Rows above the selected one open by themselves. They must stay open when another row is selected. */
   function onSelect(row: TreeRow): void {
     const open = (page?.rows ?? []).filter(({ isOpen }) => isOpen).map(({ id }): [number, boolean] => [id, true]);
     setFolds({ filter, choices: new Map([...choices, ...open]) });

@@ -18,7 +18,7 @@ export interface FlameFrame extends FlameSymbol {
   total: number;
   percent: number | null;
   count: number;
-  /** It is above the frame that was gone into. */
+  /** It is an ancestor of the frame that was zoomed into. */
   isAncestor: boolean;
 }
 
@@ -32,7 +32,7 @@ export function unpack({ frames, symbols, pathLength, total: whole }: Flame): Fl
   return [root, ...others].map((frame) => ({ ...frame, isAncestor: frame.row < pathLength }));
 }
 
-/** From 0 to 1, and always the same for one name, so that a function is known again at a glance. */
+/** From 0 to 1, and always the same for one name, so that a function keeps its colour in every graph. */
 function shadeOf(name: string): number {
   let hash = 0;
   for (let at = 0; at < Math.min(name.length, 64); at++) hash = Math.imul(hash ^ name.charCodeAt(at), 0x01000193);

@@ -30,7 +30,7 @@ export function nounOf(metric: string): string | undefined {
   return isOfFaults(metric) ? "fault" : metric === "mapped" ? "mapping" : "block";
 }
 
-/** Those that all of these recordings hold. */
+/** The metrics that all of these recordings hold. */
 export function metricsOf(recordings: Recording[]): Option<string>[] {
   return METRICS.filter(({ value }) => recordings.every(({ metrics }) => metrics.includes(value)));
 }
@@ -60,7 +60,7 @@ export function treeOf(metric: string, measured: SideQuestion, base?: SideQuesti
   };
 }
 
-/** When to look at a level. A change needs a selection to be over. */
+/** The moment at which a level is read. A change is measured over the selected time, so it needs one. */
 export function currentMoment(): "peak" | "end" | "change" {
   if (view.at.value === "change" && view.range.value) return "change";
   return view.at.value === "end" ? "end" : "peak";

@@ -7,7 +7,7 @@ interface Props {
   /** The label of its divider, under which the position is remembered too. */
   label: string;
   direction: "row" | "column";
-  /** The first part's share at first. */
+  /** The first part's share of the room, until the user moves the divider. */
   share: number;
   first: ComponentChildren;
   second: ComponentChildren;

@@ -19,7 +19,7 @@ export interface Column<Row, Sort extends string = string> {
   width: string;
   /** Its name in an `Order`, if the table can be sorted by it. */
   sort?: Sort;
-  /** It sorts upwards at first, though it holds figures. */
+  /** The first click sorts it in ascending order. Other columns of figures start with the greatest. */
   startsAscending?: boolean;
   /** For a column of figures: the exact one, of which `show` may give a rounded form. */
   exact?(row: Row): number | null;
@@ -34,7 +34,7 @@ interface Props<Row> {
   /** The table scrolls back to its top when this changes. */
   subject: string;
   order?: Order;
-  /** The table scrolls to this row, once for each occasion. */
+  /** The table scrolls to this row whenever `occasion` changes. */
   reveal?: { row: number; occasion: string };
   onOrder?(order: string): void;
   onTop?(row: number): void;

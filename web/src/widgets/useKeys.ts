@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 
-/** Shortcuts for the whole page, by `KeyboardEvent.key`. They rest while the user types or a dialog is open. */
+/** Shortcuts for the whole page, by `KeyboardEvent.key`. They are off while the user types or a dialog is open. */
 export function useKeys(actions: Record<string, () => void>): void {
   const latest = useRef(actions);
   latest.current = actions;

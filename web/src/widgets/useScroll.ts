@@ -7,7 +7,7 @@ import { clamp } from "../clamp";
 import { useSize } from "./useSize";
 
 export const ROW_HEIGHT = 26;
-/** Browsers cannot lay out much more. In a longer table, a pixel of the scroll bar stands for several of the rows'. */
+/** Browsers cannot lay out a much taller element. In a longer table, one pixel of scrolling moves several. */
 const MAX_PIXELS = 4_000_000;
 const PAGE = 100;
 

@@ -90,7 +90,7 @@ impl Job {
             unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
             Ok(set_parent_process_death_signal(Some(Signal::INT))?)
         };
-        // SAFETY: both calls are safe after a fork.
+        // SAFETY: both calls are async-signal-safe, as code between fork and exec must be.
         unsafe { command.pre_exec(stop_with_the_server) }.spawn()
     }
 
@@ -140,7 +140,7 @@ impl Job {
         self.log.metadata().map_or(0, |log| log.len().saturating_sub(SHOWN_OUTPUT))
     }
 
-    /// So that a talkative command does not fill the disk.
+    /// Keeps a command that prints a lot from filling the disk.
     fn discard_old_output(&self) {
         let flags = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
         _ = fallocate(&self.log, flags, 0, self.start_of_shown_output().saturating_sub(SHOWN_OUTPUT));

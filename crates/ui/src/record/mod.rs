@@ -71,7 +71,7 @@ pub fn defaults(_: &App) -> Result<RecordDefaults, Failure> {
     })
 }
 
-/// Settings that are not complete yet are no failure.
+/// The page asks while the user is still typing, so wrong settings are an answer and not an HTTP error.
 pub fn preview(_: &App, settings: RecordSettings) -> Result<Preview, Failure> {
     Ok(match settings.arguments() {
         Ok(arguments) => Preview { line: Some(command_line(&arguments)), problem: None },

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::App;
 use crate::failure::Failure;
 
-/// More than the list's column can show.
+/// A command line is cut to this length, which is more than the list's column can show.
 const MAX_COMMAND_BYTES: usize = 300;
 
 #[derive(Serialize)]
