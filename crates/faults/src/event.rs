@@ -10,7 +10,7 @@ use crate::Signs;
 use crate::maps::Region;
 
 pub struct Event {
-    /// Its place among the thread's other doings, by [`crate::monotonic`].
+    /// By [`crate::monotonic`]. It orders the event among the thread's allocations.
     pub time: u64,
     pub pid: u32,
     pub tid: u32,
@@ -110,8 +110,11 @@ pub(crate) struct Place {
 }
 
 impl Place {
-    /// A fault is placed a little before its end, so that no error between two clocks can move it past its effects.
+    /// Allocations are stamped by another clock than faults. A fault is therefore placed a little before its end, so
+    /// that a small error between the two cannot put it after the `free` that follows it.
     pub fn of_fault(self, duration: u64) -> Self {
-        Self { time: self.time - (duration / 2).min(250), ..self }
+        /// In nanoseconds. It is more than that error, and less than the shortest fault.
+        const CLOCK_MARGIN: u64 = 250;
+        Self { time: self.time - (duration / 2).min(CLOCK_MARGIN), ..self }
     }
 }

@@ -1,10 +1,11 @@
 //! From what was seen of a fault to its kind.
 
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
-use heft_profile::FaultKind;
-
-use crate::maps::Region;
+use heft_model::FaultKind;
+use heft_procfs::maps::{Region, as_seen_by};
+use rustix::fs::statfs;
 
 /// What a source saw of a fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +33,7 @@ pub(crate) enum Page {
     /// On the swap device of this number.
     Swapped(u8),
     /// Present, but made to fault, as NUMA balancing does.
-    Guarded,
+    Inaccessible,
     /// The kernel's one page of zeroes.
     Zero,
     ReadOnly,
@@ -54,21 +55,39 @@ pub enum Backing {
 }
 
 impl Backing {
+    /// For a process that sees the same mounts as heft.
     pub fn of(region: &Region) -> Self {
+        Self::in_process(region, std::process::id())
+    }
+
+    #[doc(hidden)]
+    pub fn in_process(region: &Region, pid: u32) -> Self {
         let name = region.path.as_os_str().as_bytes();
         let starts_with_any = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix.as_bytes()));
         match (region.is_file(), region.is_shared) {
+            // `[vdso]`, `[vvar]` and `[vsyscall]`.
             _ if starts_with_any(&["[v", "[uprobes"]) => Self::Kernel,
             _ if starts_with_any(&["/anon_hugepage"]) => Self::Anonymous,
-            (true, true) if starts_with_any(&["/dev/zero", "/SYSV", "/memfd:", "/dev/shm/", "/run/"]) => {
-                Self::SharedMemory
-            }
+            // The kernel's names for shared memory that is in no directory.
+            (true, true) if starts_with_any(&["/dev/zero", "/SYSV", "/memfd:"]) => Self::SharedMemory,
+            (true, true) if is_in_memory(&region.path, pid) => Self::SharedMemory,
             (true, true) => Self::SharedFile,
             (true, false) if name != b"/dev/zero" => Self::PrivateFile,
             (false, true) => Self::SharedMemory,
             (_, false) => Self::Anonymous,
         }
     }
+}
+
+/// Whether a file's home is a file system in RAM. Its path does not tell: `/run` is on disk in most containers, and
+/// `/tmp` is in RAM on many machines.
+fn is_in_memory(path: &Path, pid: u32) -> bool {
+    const RAMFS_MAGIC: u32 = 0x8584_58f6;
+    const IN_MEMORY: [u32; 3] = [libc::TMPFS_MAGIC as u32, libc::HUGETLBFS_MAGIC as u32, RAMFS_MAGIC];
+    // The file may have been deleted, and the process may have gone.
+    let places = [as_seen_by(pid, path), path.into()];
+    let file_system = places.iter().flat_map(|place| place.ancestors().take(2)).find_map(|place| statfs(place).ok());
+    file_system.map_or_else(|| path.starts_with("/dev/shm"), |found| IN_MEMORY.contains(&(found.f_type as u32)))
 }
 
 impl Signs {
@@ -146,7 +165,7 @@ mod tests {
         };
         assert_eq!(kind(Backing::Anonymous, Page::Zero, Page::Writable), FaultKind::ZeroFill);
         assert_eq!(kind(Backing::SharedFile, Page::ReadOnly, Page::Writable), FaultKind::Other);
-        assert_eq!(kind(Backing::Anonymous, Page::Guarded, Page::Writable), FaultKind::Other);
+        assert_eq!(kind(Backing::Anonymous, Page::Inaccessible, Page::Writable), FaultKind::Other);
         assert_eq!(kind(Backing::Anonymous, Page::Swapped(0), Page::Writable), FaultKind::Other);
         assert_eq!(kind(Backing::PrivateFile, Page::ReadOnly, Page::ReadOnly), FaultKind::Other);
     }

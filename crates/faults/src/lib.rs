@@ -16,19 +16,26 @@ mod target;
 mod tracer;
 mod unwinding;
 
+use std::sync::LazyLock;
+
 pub use event::{Event, Fault, FaultStack, Queue, What};
 pub use heft_procfs::process::comm;
 pub use heft_procfs::{Status, User, maps};
 pub use kind::{Backing, Signs, Swaps};
 pub use refusal::{Refusal, may_trace_whole_system};
 pub use target::Target;
+#[doc(hidden)]
+pub use tracer::ask_for_prompt_wakeups;
 pub use tracer::{Settings, Tracer};
 
 /// The most stack that one perf sample can hold.
 pub const MAX_STACK_SAMPLE: u32 = 65_528;
 
-/// The clock of every event: `CLOCK_MONOTONIC`, in nanoseconds.
+/// The clock of every event: the kernel's own `CLOCK_MONOTONIC`, in nanoseconds.
+///
+/// Perf events and eBPF know nothing of time namespaces, so the offset of heft's own is taken off.
 pub fn monotonic() -> u64 {
+    static OFFSET: LazyLock<i64> = LazyLock::new(|| heft_procfs::system::monotonic_offset("self"));
     let time = rustix::time::clock_gettime(rustix::time::ClockId::Monotonic);
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+    (time.tv_sec * 1_000_000_000 + time.tv_nsec).wrapping_sub(*OFFSET) as u64
 }

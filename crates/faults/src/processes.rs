@@ -1,25 +1,33 @@
 //! The traced processes, as far as unwinding needs to know them: their code, and each thread's last stack.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use heft_procfs::maps::{self, Region};
 use heft_procfs::process::{comm, threads};
 use rustc_hash::FxHashMap;
 
 use crate::event::{Fault, FaultStack, Place, Queue, What};
+use crate::monotonic;
 use crate::unwinding::{CodeFiles, CodeMap, Registers, StackCopy, Unwinder};
 
 /// An event of a whole CPU still sees the faults that a thread takes as it exits, after the record of its exit.
 const EXITING_TIME: u64 = 50_000_000;
+/// How often, in nanoseconds, to look for files that no process maps any more and that block an unmount.
+const REVIEW_INTERVAL: u64 = 200_000_000;
+/// That looking takes at most one part in this many of the time, however many processes there are.
+const REVIEW_TIME_SHARE: u64 = 100;
 
 #[derive(Default)]
 struct Process {
     code: CodeMap,
     threads: FxHashMap<u32, Unwinder>,
-    /// From its exec until its first fault in user mode. Its registers are still the old program's.
+    /// True from its exec until its first fault in user mode, while its registers are still the old program's.
     is_loading: bool,
     /// Its mappings are to be read afresh.
     is_in_doubt: bool,
+    /// Code that was missing from its maps at the last review. The kernel sends no record of an unmapping.
+    unmapped: Vec<Range<u64>>,
 }
 
 pub struct Processes {
@@ -31,6 +39,11 @@ pub struct Processes {
     recorder: u32,
     max_depth: usize,
     max_queued: usize,
+    next_review: u64,
+}
+
+fn overlap(one: &Range<u64>, other: &Range<u64>) -> bool {
+    one.start < other.end && other.start < one.end
 }
 
 impl Processes {
@@ -43,6 +56,7 @@ impl Processes {
             recorder: std::process::id(),
             max_depth,
             max_queued,
+            next_review: 0,
         }
     }
 
@@ -72,20 +86,27 @@ impl Processes {
                 self.queue.push(Place { tid, ..at }, What::Named(name));
             }
         }
-        maps::read(at.pid).into_iter().for_each(|region| self.map(at, region));
+        for region in maps::read(at.pid) {
+            self.map(at, region);
+        }
     }
 
     pub fn doubt_mappings(&mut self) {
-        self.by_pid.values_mut().for_each(|process| process.is_in_doubt = true);
+        for process in self.by_pid.values_mut() {
+            process.is_in_doubt = true;
+        }
     }
 
     pub fn map(&mut self, at: Place, region: Region) {
         self.discover(at);
-        let code = &mut self.by_pid.entry(at.pid).or_default().code;
+        let Process { code, unmapped, .. } = self.by_pid.entry(at.pid).or_default();
+        unmapped.retain(|range| !overlap(range, &region.range));
         code.remove(region.range.clone());
         if region.is_code() {
             let file = self.files.find(at, &region, &mut self.queue);
-            code.add(&region, file, &self.files).into_iter().for_each(|loaded| self.queue.push(at, loaded));
+            if let Some(loaded) = code.add(&region, file, &self.files) {
+                self.queue.push(at, loaded);
+            }
         }
         self.queue.push(at, What::Mapped(region.into()));
     }
@@ -145,6 +166,38 @@ impl Processes {
     pub fn pass_time(&mut self, now: u64) {
         self.end_exiting(|exiting| exiting.time.saturating_add(EXITING_TIME) < now);
         self.files.release_idle(self.by_pid.values().flat_map(|process| process.code.files()), &mut self.queue);
+        if now >= self.next_review {
+            self.release_unmapped_files();
+        }
+    }
+
+    /// Closes the files that would keep a program from unmounting a file system that it no longer uses.
+    fn release_unmapped_files(&mut self) {
+        let (start, blocking) = (monotonic(), self.files.blocking_unmount());
+        let mut idle = blocking.clone();
+        for (&pid, process) in self.by_pid.iter_mut().filter(|_| !blocking.is_empty()) {
+            // The faults from before the last review have been unwound by now.
+            for range in process.unmapped.drain(..) {
+                process.code.remove(range);
+            }
+            for file in process.code.files() {
+                idle.remove(&file);
+            }
+            let ranges = process.code.ranges_of(|file| blocking.contains(&file));
+            let regions = if ranges.is_empty() { Vec::new() } else { maps::read(pid) };
+            let is_mapped = |range: &Range<u64>| {
+                let first = regions.partition_point(|region| region.range.end <= range.start);
+                // A program may replace its code with a copy in huge pages, which still needs the file's tables.
+                let mut inside = regions[first..].iter().take_while(|region| overlap(&region.range, range));
+                inside.any(|region| region.is_code() || region.is_file())
+            };
+            process.unmapped.extend(ranges.into_iter().filter(|range| !regions.is_empty() && !is_mapped(range)));
+        }
+        if !idle.is_empty() {
+            self.files.release(|file| idle.contains(&file), &mut self.queue);
+        }
+        let end = monotonic();
+        self.next_review = end + REVIEW_INTERVAL.max((end - start) * REVIEW_TIME_SHARE);
     }
 
     /// Makes the copied stack the thread's current one.

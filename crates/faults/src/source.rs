@@ -3,7 +3,7 @@
 use std::io;
 use std::os::fd::BorrowedFd;
 
-use heft_profile::Tracing;
+use heft_model::Tracing;
 
 use crate::processes::Processes;
 use crate::target::Scope;

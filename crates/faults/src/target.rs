@@ -34,7 +34,8 @@ impl Scope {
     }
 }
 
-/// Threads that keep appearing are inherited from those that are traced by then.
+/// How often a process's threads are listed, to find those that started meanwhile. After that, any new thread is the
+/// child of a traced one, and inherits its events.
 const THREAD_LISTINGS: usize = 4;
 
 impl Target {

@@ -5,8 +5,8 @@ use std::os::fd::OwnedFd;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 
+use heft_model::{FaultSource, Tracing};
 use heft_procfs::system::sysctl;
-use heft_profile::{FaultSource, Tracing};
 use rustix::buffer::spare_capacity;
 use rustix::event::{EventfdFlags, Timespec, epoll, eventfd};
 use rustix::param::page_size;
@@ -29,11 +29,16 @@ const DEFAULT_EBPF_RING: usize = 32 << 20;
 const DEFAULT_PERF_RING: usize = 4 << 20;
 /// What an ordinary user may lock for each CPU, besides the limit on locked memory, unless the machine says otherwise.
 const PERF_ALLOWANCE_KIB: usize = 516;
+/// Stack samples larger than this get most of the lockable memory.
 const LARGE_SAMPLE: u32 = 32 << 10;
+/// Each CPU's ring for mappings, forks and exits, which takes at most one part in this many of the lockable memory.
 const SIDEBAND_RING: usize = 1 << 20;
+const SIDEBAND_PARTS: usize = 32;
 /// Events that may wait for the owner, however small the buffer.
 const MIN_QUEUE: usize = 1 << 19;
+/// The rings are read this often even if none has filled enough to wake the reader.
 const LONGEST_SLEEP: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
+/// Marks the descriptor that ends the reading thread.
 const STOP: u64 = 1;
 
 #[derive(Clone, Copy, Debug)]
@@ -95,7 +100,8 @@ fn open_samples(cpus: &[u32], settings: &Settings) -> io::Result<(Opened, Option
     let wanted = settings.buffer_bytes.map_or(DEFAULT_PERF_RING, |bytes| power_of_two_within(bytes / rings, MAX_RING));
     let lockable = lockable_bytes(cpus.len()) / cpus.len();
     let (opened, size) = shrinking(power_of_two_within(lockable / (rings / cpus.len()), wanted), |size| {
-        // Large samples slow a burst of faults down, so the stacks can have most of what is allowed.
+        // Copying large samples slows a burst of faults down, so a smaller ring of faults will do. The ring of stacks
+        // can then be twice the size.
         let favours_stacks = stack_bytes > LARGE_SAMPLE && size < wanted && size * 2 + size / 4 < lockable;
         let sizes = if favours_stacks { [(size / 8).max(page_size()), size * 2] } else { [size, size] };
         // A ring that holds only a sample or two would lose nearly every stack.
@@ -108,7 +114,7 @@ impl Tracer {
     /// For [`Target::Children`], call it on the thread that will start them. Other targets wait for [`Self::begin`].
     pub fn open(target: &Target, settings: Settings) -> Result<Self, Refusal> {
         let (cpus, refusal) = (online_cpus(), |error: io::Error| Refusal::of_perf(&error, target));
-        let wanted = power_of_two_within(lockable_bytes(cpus.len()) / cpus.len() / 32, SIDEBAND_RING);
+        let wanted = power_of_two_within(lockable_bytes(cpus.len()) / cpus.len() / SIDEBAND_PARTS, SIDEBAND_RING);
         let (mut sideband, sideband_rings) =
             shrinking(wanted, |size| Sideband::open(&cpus, size, settings.is_prompt)).map_err(refusal)?.0;
 
@@ -135,10 +141,12 @@ impl Tracer {
     /// Switches tracing on, for a target that is running already.
     pub fn begin(&self) {
         let mut pump = lock(&self.pump);
-        // Mappings are read once their changes are recorded, and before faults can fill the rings.
+        // In this order no change to the mappings is missed, and faults do not fill the rings while the maps are read.
         pump.sideband.events.set_enabled(true);
         if self.target != Target::All {
-            self.target.running().into_iter().for_each(|pid| pump.processes.discover(Place { time: 0, pid, tid: pid }));
+            for pid in self.target.running() {
+                pump.processes.discover(Place { time: 0, pid, tid: pid });
+            }
         }
         pump.source.set_enabled(true);
     }
@@ -152,6 +160,12 @@ impl Tracer {
         queue.take_from(&mut pump.processes.queue);
         drop(pump);
         _ = niceness.map(|niceness| setpriority_process(None, niceness));
+    }
+
+    /// Takes in all that has happened before this call, and opens its files. The events wait for [`Self::collect`].
+    #[doc(hidden)]
+    pub fn catch_up(&self) {
+        lock(&self.pump).run(monotonic());
     }
 
     pub fn tracing(&self) -> Tracing {
@@ -211,14 +225,16 @@ fn raise_priority() -> Option<i32> {
 
 /// The rings must not fill while many busy threads keep this one waiting. Privilege allows a higher priority, and from
 /// Linux 6.12 any thread that asks for short slices gets the CPU sooner.
-fn ask_for_prompt_wakeups() {
+pub fn ask_for_prompt_wakeups() {
     const KEEP_POLICY: u64 = 0x08;
+    /// In nanoseconds. The kernel allows no less.
+    const SHORTEST_SLICE: u64 = 100_000;
     raise_priority();
     // SAFETY: zeroes are valid, and the calls change only how this thread is scheduled.
     unsafe {
         let mut attributes: libc::sched_attr = std::mem::zeroed();
         if libc::syscall(libc::SYS_sched_getattr, 0, &mut attributes, size_of::<libc::sched_attr>(), 0) == 0 {
-            (attributes.sched_runtime, attributes.sched_flags) = (100_000, KEEP_POLICY);
+            (attributes.sched_runtime, attributes.sched_flags) = (SHORTEST_SLICE, KEEP_POLICY);
             libc::syscall(libc::SYS_sched_setattr, 0, &attributes, 0);
         }
     }

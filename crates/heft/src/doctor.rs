@@ -28,18 +28,18 @@ command needs none of these.";
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// Be the child that the trials are made on
-    #[arg(long, hide = true)]
-    patient: bool,
+    #[arg(long, alias = "patient", hide = true)]
+    trial_child: bool,
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
-    if arguments.patient {
+    if arguments.trial_child {
         writeln!(io::stdout())?;
         return Ok(io::copy(&mut io::stdin(), &mut io::sink()).map(drop)?);
     }
-    let mut patient = Command::new(env::current_exe().context("cannot find heft's own file")?);
-    patient.args(["doctor", "--patient"]);
-    let mut trial = Trial(patient);
+    let mut child = Command::new(env::current_exe().context("cannot find heft's own file")?);
+    child.args(["doctor", "--trial-child"]);
+    let mut trial = Trial(child);
     let items = [
         ("ptrace", "the heap of a running process (-p)", trial.attach()),
         ("perf events", "page faults", trial.trace_faults(FaultSource::Perf)),

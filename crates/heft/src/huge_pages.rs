@@ -11,8 +11,12 @@ const HUGE_PAGE: usize = 2 << 20;
 
 pub struct HugePages;
 
+/// Also ends heft, with a clear error, if the block was refused.
 fn advise(block: *mut u8, size: usize) -> *mut u8 {
-    if size >= HUGE_PAGE && !block.is_null() {
+    if block.is_null() {
+        crate::out_of_memory::give_up();
+    }
+    if size >= HUGE_PAGE {
         let offset = block.addr() % rustix::param::page_size();
         // SAFETY: the advice changes no contents, of the block or of its neighbours.
         _ = unsafe { madvise(block.wrapping_sub(offset).cast(), offset + size, Advice::LinuxHugepage) };

@@ -56,11 +56,12 @@ Libs: -L${{libdir}} -Wl,--push-state,--no-as-needed,-lheft,--pop-state
 
 /// By renaming, since running programs may have the old library mapped.
 fn replace(path: &Path, contents: &[u8], mode: u32) -> std::io::Result<()> {
-    let partial = path.with_extension("partial");
-    fs::create_dir_all(path.parent().unwrap_or(path))?;
-    let written =
-        fs::write(&partial, contents).and_then(|()| fs::set_permissions(&partial, Permissions::from_mode(mode)));
-    written.and_then(|()| fs::rename(&partial, path)).inspect_err(|_| _ = fs::remove_file(&partial))
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let mut partial = tempfile::NamedTempFile::with_prefix_in(".heft.", folder)?;
+    partial.write_all(contents)?;
+    partial.as_file().set_permissions(Permissions::from_mode(mode))?;
+    Ok(partial.persist(path).map(drop)?)
 }
 
 /// Returns the paths, to be printed afterwards: a reader that leaves early must not cut the work short.

@@ -5,9 +5,11 @@ mod doctor;
 mod explain;
 mod generate;
 mod huge_pages;
+mod inherited;
 mod library;
 mod lookup;
 mod options;
+mod out_of_memory;
 mod publish;
 mod record;
 #[cfg(test)]
@@ -89,11 +91,16 @@ fn keep_statuses_of_children() {
 }
 
 fn main() -> ExitCode {
+    out_of_memory::prepare();
     let mut words = std::env::args_os();
     let linked_tool = words.next().and_then(|path| Tool::named(Path::new(&path).file_name()?.to_str()?));
+    let words: Vec<OsString> = words.collect();
+    if let Some(status) = out_of_memory::wait_if_asked(&words) {
+        return status.into();
+    }
     if let Some(tool) = linked_tool {
         keep_statuses_of_children();
-        return heft_classic::run(tool, words.collect()).into();
+        return heft_classic::run(tool, words).into();
     }
     let command = Arguments::parse().command;
     // The recorder sees to that itself, since its command must start as heft did.

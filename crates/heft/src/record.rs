@@ -3,18 +3,30 @@
 use std::ffi::OsString;
 use std::io::{Write, stderr};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
 use std::time::Duration;
 
-use clap::{ArgGroup, Args, ValueEnum, value_parser};
+use clap::{ArgGroup, Args, ValueEnum};
 use heft_profile::query::{Filters, Metric, Quality, Selection, Summary};
 use heft_profile::{Ending, FaultSource};
-use heft_record::{Error, FaultOptions, MAX_BUFFER, MAX_STACK_SAMPLE, MIN_BUFFER, Options, Recording, Subject};
+use heft_record::{
+    Error, FaultOptions, MAX_BUFFER, MAX_STACK_SAMPLE, MIN_BUFFER, Observer, Options, Progress, Recording, Subject,
+};
 use heft_report::{names, units};
+use rustix::process::{Resource, getrlimit};
 
+use crate::inherited::Inherited;
 use crate::lookup::{LookupOptions, parse_directory};
-use crate::options::{SUMMARY_ROWS, one_of};
+use crate::options::{SUMMARY_ROWS, one_of, parse_count};
+use crate::out_of_memory::{self, Consequence};
 use crate::status_line::StatusLine;
 use crate::{publish, symbolize, terminal, ui};
+
+/// The exit status when heft itself fails, as for `env` and `timeout`.
+pub const OWN_FAILURE: u8 = 125;
+/// How often heft looks at what the command has let go, once the recording is over.
+const LOOK_INTERVAL: Duration = Duration::from_millis(200);
 
 const EXAMPLES: &str = "Examples:
   heft record -- ./server --port 8080
@@ -69,7 +81,7 @@ pub struct Arguments {
     #[arg(long, value_name = "SIZE", default_value = "16K", value_parser = parse_stack_sample)]
     stack_sample: u32,
     /// Keep at most this many machine frames of a stack, the innermost; 0 for no stacks
-    #[arg(long, value_name = "N", default_value_t = 8192, value_parser = value_parser!(u32).range(..=1_000_000))]
+    #[arg(long, value_name = "N", default_value_t = 8192, value_parser = parse_depth)]
     max_depth: u32,
     /// Also look here for debug files, and for binaries that were not stripped
     #[arg(long, value_name = "DIR", value_parser = parse_directory)]
@@ -112,6 +124,11 @@ fn parse_buffer(text: &str) -> Result<usize, String> {
 
 fn parse_max_size(text: &str) -> Result<u64, String> {
     Some(units::parse_bytes(text)?).filter(|&bytes| bytes >= 64 << 10).ok_or("the size must be at least 64K".into())
+}
+
+fn parse_depth(text: &str) -> Result<u32, String> {
+    let depth = Some(parse_count::<u32>(text)?).filter(|&depth| depth <= 1_000_000);
+    depth.ok_or("the depth must be at most 1,000,000".into())
 }
 
 fn parse_stack_sample(text: &str) -> Result<u32, String> {
@@ -161,33 +178,113 @@ impl Arguments {
     }
 }
 
+/// Shows the recording's progress, and meanwhile lets go of whatever the command does.
+struct Onlooker<'a> {
+    status_line: StatusLine,
+    inherited: &'a mut Inherited,
+}
+
+impl Observer for Onlooker<'_> {
+    fn progress(&mut self, progress: Progress) {
+        self.status_line.progress(progress);
+        self.inherited.follow_command();
+    }
+
+    fn outlived_by(&mut self, processes: usize) {
+        self.status_line.outlived_by(processes);
+        self.inherited.let_go();
+    }
+
+    fn suspending(&mut self) {
+        self.status_line.suspending();
+    }
+}
+
+/// The limits that may be the cause of a system call's failure, as options of `ulimit` with their values.
+fn limits_behind(error: &Error) -> Vec<(char, u64)> {
+    let (Error::System { cause, .. } | Error::Output { cause, .. } | Error::CannotRun { cause, .. }) = error else {
+        return Vec::new();
+    };
+    let limit = |option, resource| getrlimit(resource).current.map(|limit| (option, limit));
+    let of_memory: Vec<_> = out_of_memory::limits().collect();
+    match cause.raw_os_error() {
+        Some(libc::EMFILE) => limit('n', Resource::Nofile).into_iter().collect(),
+        // A thread that cannot get its stack fails like one too many.
+        Some(libc::EAGAIN) if of_memory.is_empty() => limit('u', Resource::Nproc).into_iter().collect(),
+        Some(libc::EAGAIN | libc::ENOMEM) => of_memory,
+        _ => Vec::new(),
+    }
+}
+
 fn fail(error: &Error) -> u8 {
-    terminal::say(&error.to_string());
+    let limits = limits_behind(error).into_iter();
+    let cures: String = limits.map(|(option, value)| format!("; raise `ulimit -{option}`, which is {value}")).collect();
+    terminal::say(&format!("{error}{cures}"));
     error.exit_status()
+}
+
+/// The command's status, as a shell would report it.
+pub fn exit_status(ending: Result<Ending, Error>) -> u8 {
+    match ending {
+        Err(error) => fail(&error),
+        Ok(Ending::Killed { signal }) => 128 + signal as u8,
+        Ok(Ending::Exited { status }) => status as u8,
+        Ok(Ending::Stopped) => 0,
+    }
+}
+
+/// Waits for a command that has outlasted its recording.
+fn wait_unprofiled(recording: Recording, inherited: &mut Inherited) -> Result<Ending, Error> {
+    terminal::say("the recording is over, and the command runs on unprofiled; waiting for it");
+    let (waiting, has_waited) = mpsc::channel::<()>();
+    let follow = move || {
+        while has_waited.recv_timeout(LOOK_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+            inherited.follow_command();
+        }
+        inherited.take_back();
+    };
+    thread::scope(|scope| {
+        _ = thread::Builder::new().spawn_scoped(scope, follow);
+        let ending = recording.wait();
+        drop(waiting);
+        ending
+    })
 }
 
 /// Returns the exit status.
 pub fn run(arguments: Arguments) -> u8 {
     let (is_quiet, opens) = (arguments.quiet, arguments.open);
     let publisher = arguments.publishing.prepare().map_err(|error| format!("{error:#}"));
-    let (mut publisher, options) = match publisher.and_then(|publisher| Ok((publisher, arguments.into_options()?))) {
+    let (mut publisher, mut options) = match publisher.and_then(|publisher| Ok((publisher, arguments.into_options()?)))
+    {
         Ok(both) => both,
         Err(problem) => {
             terminal::say(&problem);
             return crate::BAD_INPUT;
         }
     };
+    let has_command = matches!(options.subject, Subject::Command(_));
+    let mut inherited = if has_command { Inherited::list(&mut options) } else { Inherited::default() };
     let lookup = options.lookup.clone();
+    Consequence { lost: "", status: Some(OWN_FAILURE) }.set();
     let mut recording = match Recording::start(options) {
         Ok(recording) => recording,
         Err(error) => return fail(&error),
     };
-    recording.notes().iter().for_each(|note| terminal::say(&format!("note: {note}")));
+    Consequence { lost: ", so the recording is cut short", status: Some(OWN_FAILURE) }.set();
+    inherited.hand_over(recording.path(), opens);
+    for note in recording.notes() {
+        terminal::say(&format!("note: {note}"));
+    }
     publisher.start(recording.path());
-    let failure = recording.record(&mut StatusLine::new(!is_quiet)).err().as_ref().map(fail);
+    let outcome =
+        recording.record(&mut Onlooker { status_line: StatusLine::new(!is_quiet), inherited: &mut inherited });
+    inherited.take_back();
+    let failure = outcome.err().as_ref().map(fail);
     publisher.finish();
     let path = recording.path().to_owned();
-    let conclude = |may_download: bool| {
+    let conclude = |may_download: bool, status: Option<u8>| {
+        Consequence { lost: " for the summary, though the recording is whole", status }.set();
         // A pipe or a device cannot be read back.
         if failure.is_some() || !path.is_file() {
             return;
@@ -201,28 +298,28 @@ pub fn run(arguments: Arguments) -> u8 {
         }
     };
     // While the command runs, heft must pass its signals on, and so waits for no server.
-    let ending = if recording.is_running() {
-        conclude(false);
-        terminal::say("the recording is over, and the command runs on unprofiled; waiting for it");
-        recording.wait()
+    let status_of_command = if recording.is_running() {
+        conclude(false, failure);
+        exit_status(wait_unprofiled(recording, &mut inherited))
     } else {
-        let ending = recording.wait();
-        conclude(lookup.server.is_some());
-        ending
+        let status = exit_status(recording.wait());
+        conclude(lookup.server.is_some(), failure.or(Some(status)));
+        status
     };
-    if opens
-        && failure.is_none()
-        && let Err(error) = ui::open(&path)
-    {
-        terminal::say(&format!("cannot open the recording: {error:#}"));
+    if opens && failure.is_none() {
+        unblock_all_signals();
+        if let Err(error) = ui::open(&path) {
+            terminal::say(&format!("cannot open the recording: {error:#}"));
+        }
     }
-    match (failure, ending) {
-        (Some(status), _) => status,
-        (None, Err(error)) => fail(&error),
-        (None, Ok(Ending::Killed { signal })) => 128 + signal as u8,
-        (None, Ok(Ending::Exited { status })) => status as u8,
-        (None, Ok(Ending::Stopped)) => 0,
-    }
+    heft_record::pass_ctrl_c_on();
+    failure.unwrap_or(status_of_command)
+}
+
+/// Those that were blocked for the command's sake would stay so in the browser.
+fn unblock_all_signals() {
+    // SAFETY: zeroes are the empty set.
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &std::mem::zeroed(), std::ptr::null_mut()) };
 }
 
 /// On stderr, since stdout is the command's.

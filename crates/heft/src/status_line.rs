@@ -1,6 +1,6 @@
 //! The status line of `heft record`.
 //!
-//! The command shares the terminal, so the line takes the bottom row and keeps scrolling above it. It steps aside while
+//! The command shares the terminal, so the line takes the bottom row and keeps scrolling above it. It is hidden while
 //! heft is in the background, and while the command drives the terminal itself, as editors and shells do.
 
 use std::io::{Write, stderr};
@@ -14,6 +14,10 @@ use crate::terminal;
 const SAVE_CURSOR: &str = "\x1b7";
 const RESTORE_CURSOR: &str = "\x1b8";
 const CLEAR_TO_END: &str = "\x1b[K";
+/// A scrolling region needs two rows, and the line takes a third. A terminal of unknown size reports none.
+const LEAST_ROWS: u16 = 3;
+/// One short of the narrowest usual terminal, so that the line never wraps.
+const INLINE_WIDTH: usize = 79;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Place {
@@ -36,8 +40,8 @@ fn free_place() -> Option<(Place, usize)> {
     let size = tcgetwinsize(stderr())
         .ok()
         .filter(|_| terminal::is_capable(&stderr()) && takes_lines && !terminal::is_in_background())?;
-    Some(if size.ws_row < 3 {
-        (Place::Inline, 79)
+    Some(if size.ws_row < LEAST_ROWS {
+        (Place::Inline, INLINE_WIDTH)
     } else {
         (Place::Bottom(size.ws_row), size.ws_col.saturating_sub(1).into())
     })

@@ -1,5 +1,6 @@
-//! heft's own descriptors.
+//! Descriptors: heft's own, and those of other processes.
 
+use std::fs::{self, Metadata};
 use std::os::fd::{AsFd, AsRawFd};
 use std::path::PathBuf;
 
@@ -30,6 +31,12 @@ pub fn real_path(descriptor: impl AsFd) -> Option<PathBuf> {
 /// A path by which another process can open the same file.
 pub fn path_for_others(descriptor: impl AsFd) -> String {
     format!("/proc/{}/fd/{}", std::process::id(), descriptor.as_fd().as_raw_fd())
+}
+
+/// The files that another process has open. `None` if it may not be looked at, or has gone.
+pub fn files_of(pid: u32) -> Option<impl Iterator<Item = Metadata>> {
+    let entries = fs::read_dir(crate::process::entry(pid, "fd")).ok()?;
+    Some(entries.filter_map(|entry| fs::metadata(entry.ok()?.path()).ok()))
 }
 
 /// The numbers of those that are open.

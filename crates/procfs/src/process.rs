@@ -5,6 +5,8 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use crate::Status;
+
 /// Runs heft again, even if its file has been replaced.
 pub const OWN_EXECUTABLE: &str = "/proc/self/exe";
 
@@ -36,6 +38,11 @@ pub fn living_thread(pid: u32) -> u32 {
         return pid;
     }
     threads(pid).into_iter().find(|&tid| !has_exited(tid)).unwrap_or(pid)
+}
+
+/// Whether a signal or a debugger holds the process still.
+pub fn is_stopped(pid: u32) -> bool {
+    Status::of(living_thread(pid)).is_some_and(|status| status.field("State").starts_with(['T', 't']))
 }
 
 /// The path of one of the process's files, through a living thread.
@@ -92,9 +99,14 @@ pub fn auxiliary_vector(pid: u32) -> io::Result<Vec<u8>> {
     fs::read(entry(pid, "auxv"))
 }
 
-/// The memory of the present program, to read and write. After an exec, every access fails.
+/// The memory of the present program, to read. After an exec, every access fails.
 pub fn open_memory(pid: u32) -> io::Result<File> {
-    File::options().read(true).write(true).open(entry(pid, "mem"))
+    File::open(entry(pid, "mem"))
+}
+
+/// The same, in the name of one thread, for writing.
+pub fn open_memory_of_thread(tid: u32) -> io::Result<File> {
+    File::options().write(true).open(format!("/proc/{tid}/mem"))
 }
 
 /// The fields of `/proc/PID/stat` that tell one process, and one program, from the next.

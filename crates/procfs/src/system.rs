@@ -1,5 +1,6 @@
 //! The machine's settings and counters.
 
+use std::fmt::Display;
 use std::fs;
 
 fn text(path: &str) -> Option<String> {
@@ -22,7 +23,29 @@ pub fn swap_devices() -> Vec<String> {
     table.lines().skip(1).filter_map(|row| Some(row.split_whitespace().next()?.into())).collect()
 }
 
+/// The nanoseconds that a process's time namespace adds to `CLOCK_MONOTONIC`.
+pub fn monotonic_offset(pid: impl Display) -> i64 {
+    text(&format!("/proc/{pid}/timens_offsets")).and_then(|offsets| parse_monotonic_offset(&offsets)).unwrap_or(0)
+}
+
+fn parse_monotonic_offset(offsets: &str) -> Option<i64> {
+    // The first line is the monotonic clock's. The seconds may be negative, and the nanoseconds never are.
+    let mut numbers = offsets.split_whitespace().skip(1).map(|word| word.parse::<i64>().ok());
+    numbers.next()??.checked_mul(1_000_000_000)?.checked_add(numbers.next()??)
+}
+
 /// Whether heft is in the machine's own user namespace, which alone maps every id.
 pub fn is_in_initial_user_namespace() -> bool {
     text("/proc/self/uid_map").is_none_or(|map| map.contains(&u32::MAX.to_string()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_negative_offset_keeps_its_positive_nanoseconds() {
+        let offsets = "monotonic          -2 250000000\nboottime            7         0\n";
+        assert_eq!(parse_monotonic_offset(offsets), Some(-1_750_000_000));
+    }
 }

@@ -29,6 +29,8 @@ use heft_model::FaultSource;
 use heft_symbols::Lookup;
 pub use heft_wire::{MAX_BYTES as MAX_BUFFER, MIN_BYTES as MIN_BUFFER};
 pub use launch::{Caller, cached_library};
+#[doc(hidden)]
+pub use launch::{pass_ctrl_c_on, running_command, wait_for_command};
 pub use recording::Recording;
 pub use subject::Subject;
 pub use trial::Trial;

@@ -1,14 +1,19 @@
 //! The output file, which keeps its old contents until there is something to replace them with.
 
-use std::fs::{self, File, OpenOptions};
-use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
+use std::fs::{self, File, OpenOptions, Permissions};
+use std::io::{self, ErrorKind, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use heft_procfs::descriptors;
+use tempfile::TempPath;
 
 use crate::Error;
 use crate::launch::Caller;
+
+/// A default name keeps this much of the program's, so that with its suffixes it fits in 255 bytes.
+const MAX_STEM_BYTES: usize = 200;
 
 pub struct Output {
     file: File,
@@ -17,32 +22,86 @@ pub struct Output {
     is_written: bool,
 }
 
+/// Keeps other recorders from the file for as long as it is open. A file system without locks is taken on trust.
+///
+/// It is not `flock`, which a script may hold on the same file while it runs heft.
+fn lock(file: &File) -> io::Result<()> {
+    // Any number of recorders may write to /dev/null.
+    if file.metadata()?.file_type().is_char_device() {
+        return Ok(());
+    }
+    let whole_file = libc::flock { l_type: libc::F_WRLCK as _, l_whence: 0, l_start: 0, l_len: 0, l_pid: 0 };
+    // SAFETY: the call only reads the structure.
+    let is_refused = unsafe { libc::fcntl(file.as_raw_fd(), libc::F_OFD_SETLK, &whole_file) } == -1;
+    if is_refused && io::Error::last_os_error().kind() == ErrorKind::WouldBlock {
+        return Err(io::Error::other("another heft is recording into it; give each its own -o"));
+    }
+    Ok(())
+}
+
+/// Opens and locks the file, and says whether it is new.
+fn open_named(path: &Path) -> io::Result<(File, bool)> {
+    loop {
+        let (file, was_created) = match OpenOptions::new().write(true).create_new(true).open(path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                (OpenOptions::new().write(true).create(true).truncate(false).open(path)?, false)
+            }
+            created => (created?, true),
+        };
+        lock(&file)?;
+        // Another recorder may have replaced or removed the file just before it gave up its lock.
+        let opened = file.metadata()?;
+        if !opened.is_file() || path.metadata().is_ok_and(|named| named.ino() == opened.ino()) {
+            return Ok((file, was_created));
+        }
+    }
+}
+
+/// The default name needs the command's pid, so a random one stands in for it at first.
+fn open_provisional(program: &Path) -> io::Result<(File, PathBuf)> {
+    let prefix = format!("{}.", stem(program));
+    let mut builder = tempfile::Builder::new();
+    // The umask still applies.
+    builder.prefix(&prefix).suffix(".tmp.heft").permissions(Permissions::from_mode(0o666));
+    let (file, path) = builder.tempfile_in(".")?.keep()?;
+    lock(&file)?;
+    Ok((file, path.file_name().unwrap_or_default().into()))
+}
+
+/// Fails if `to` exists.
+fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
+    let mut from = TempPath::try_from_path(from)?;
+    from.disable_cleanup(true);
+    match from.persist_noclobber(to) {
+        // Some file systems have neither that kind of rename nor hard links.
+        Err(failure) if failure.error.kind() != ErrorKind::AlreadyExists => fs::rename(&failure.path, to),
+        renamed => Ok(renamed?),
+    }
+}
+
 impl Output {
     /// Opens the file before the command starts, so that a bad path costs no run.
     pub fn open(path: Option<&Path>, program: &Path) -> Result<Self, Error> {
-        // The default name needs the command's pid, so the recorder's stands in for it at first.
-        // Others can foresee that name, and put a link there.
-        let flags = if path.is_none() { libc::O_NOFOLLOW } else { 0 };
-        let path = path.map_or_else(|| default_name(program, std::process::id(), ".tmp"), Path::to_path_buf);
-        let was_created = fs::symlink_metadata(&path).is_err();
-        let opened = OpenOptions::new().write(true).create(true).truncate(false).custom_flags(flags).open(&path);
-        match opened {
-            Ok(file) => {
-                if let Some(caller) = Caller::of_sudo().filter(|_| file.metadata().is_ok_and(|file| file.is_file())) {
-                    _ = fchown(&file, Some(caller.uid), Some(caller.gid));
-                }
-                Ok(Self { file, path, was_created, is_written: false })
-            }
-            Err(cause) => Err(Error::Output { path, cause }),
-        }
+        let opened = match path {
+            Some(path) => open_named(path).map(|(file, was_created)| (file, path.into(), was_created)),
+            None => open_provisional(program).map(|(file, path)| (file, path, true)),
+        };
+        let name = || path.map_or_else(|| format!("{}.PID.heft", stem(program)).into(), Path::to_path_buf);
+        let (file, path, was_created) = opened.map_err(|cause| Error::Output { path: name(), cause })?;
+        Ok(Self { file, path, was_created, is_written: false })
     }
 
     pub fn take_default_name(&mut self, program: &Path, pid: u32) -> io::Result<()> {
         // Pids repeat, in containers above all, and an earlier recording must stay.
-        let names = (1..).map(|n| default_name(program, pid, &if n == 1 { String::new() } else { format!(".{n}") }));
-        let mut free = names.filter(|name| fs::symlink_metadata(name).is_err());
-        let path = free.next().unwrap_or_default();
-        fs::rename(&self.path, &path).map(|()| self.path = path)
+        for number in 1.. {
+            let repeat = if number == 1 { String::new() } else { format!(".{number}") };
+            let path = PathBuf::from(format!("{}.{pid}{repeat}.heft", stem(program)));
+            match rename_new(&self.path, &path) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+                renamed => return renamed.map(|()| self.path = path),
+            }
+        }
+        Ok(())
     }
 
     pub fn path(&self) -> &Path {
@@ -56,11 +115,15 @@ impl Output {
     /// Puts a new file in this one's place at one stroke, so that a reader always finds a whole one.
     pub fn replace<T>(&mut self, rewrite: impl FnOnce(&File, &File) -> io::Result<T>) -> io::Result<T> {
         let (path, old) = (self.path.canonicalize()?, File::open(descriptors::path(&self.file))?);
-        let (partial, before) = (path.with_file_name(format!(".heft.{}.partial", std::process::id())), old.metadata()?);
-        let new = OpenOptions::new().write(true).create_new(true).mode(before.mode()).open(&partial)?;
+        let before = old.metadata()?;
+        let mut builder = tempfile::Builder::new();
+        let new = builder.prefix(".heft.").suffix(".partial").tempfile_in(path.parent().unwrap_or(&path))?;
+        lock(new.as_file())?;
         _ = fchown(&new, Some(before.uid()), Some(before.gid()));
-        let result = rewrite(&old, &new).and_then(|result| fs::rename(&partial, &path).map(|()| result));
-        result.inspect(|_| self.file = new).inspect_err(|_| _ = fs::remove_file(&partial))
+        _ = new.as_file().set_permissions(before.permissions());
+        let result = rewrite(&old, new.as_file())?;
+        self.file = new.persist(path)?;
+        Ok(result)
     }
 
     pub fn is_written(&self) -> bool {
@@ -81,17 +144,20 @@ impl Output {
     }
 }
 
-fn default_name(program: &Path, pid: u32, extra: &str) -> PathBuf {
+/// What a default name starts with. It must not read as an option.
+fn stem(program: &Path) -> String {
     let name = program.file_name().unwrap_or_default().to_string_lossy();
-    // A name must fit in 255 bytes, and not read as an option.
-    let name = name[..name.floor_char_boundary(200)].trim_start_matches('-');
-    format!("{name}.{pid}{extra}.heft").into()
+    name[..name.floor_char_boundary(MAX_STEM_BYTES)].trim_start_matches('-').into()
 }
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if !std::mem::replace(&mut self.is_written, true) && self.is_regular() {
             self.file.set_len(0)?;
+            // Only now is it the recording, which belongs to whoever ran sudo.
+            if let Some(caller) = Caller::of_sudo() {
+                _ = fchown(&self.file, Some(caller.uid), Some(caller.gid));
+            }
         }
         self.file.write(bytes)
     }

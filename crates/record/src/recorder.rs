@@ -12,7 +12,7 @@ use heft_wire::{MIN_BYTES, Settings};
 
 use crate::caveats::{Warning, not_attached};
 use crate::error::failed_to;
-use crate::launch::Supervisor;
+use crate::launch::{Supervisor, reduced_buffer};
 use crate::output::Output;
 use crate::shared::{Consumer, Merger, SharedMemory, Stop, Timebase, is_gone};
 use crate::tracker::{Kernel, Tracker, Trust};
@@ -80,7 +80,8 @@ impl Recorder {
             sample_seed: options.sample_seed.unwrap_or_else(|| RandomState::new().hash_one(0)),
             max_depth: options.max_depth,
         };
-        let bytes = if options.records_heap { options.buffer_bytes.unwrap_or(DEFAULT_BUFFER) } else { MIN_BYTES };
+        let bytes = options.buffer_bytes.or_else(|| reduced_buffer(DEFAULT_BUFFER)).unwrap_or(DEFAULT_BUFFER);
+        let bytes = if options.records_heap { bytes } else { MIN_BYTES };
         let memory = SharedMemory::create(bytes, settings).map_err(failed_to("make the shared buffer"))?;
         let merger = Merger::new(memory.region).map_err(failed_to("watch processes"))?;
         let mut writer = Writer::new(output, options.subject.words(), Scale::from_period(settings.sample_period))

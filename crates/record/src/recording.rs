@@ -55,6 +55,8 @@ impl Recording {
                 for pid in target.running() {
                     tracker.processes.add_running(pid);
                 }
+                // A process that ends before the first round still has its RSS.
+                tracker.watch_memory();
                 // Whoever waits for the file to appear then knows that tracing has begun.
                 tracker.flush().map_err(|cause| tracker.writer.output().failure(cause))?;
                 if let Subject::Processes(pids) = subject { pids[0] } else { std::process::id() }

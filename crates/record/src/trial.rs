@@ -4,10 +4,14 @@ use std::io::Read;
 use std::process::{Command, Stdio};
 
 use heft_faults::{Queue, Target, Tracer, What};
-use heft_profile::FaultSource;
+use heft_model::FaultSource;
 
 use crate::attach::attach;
 use crate::shared::{SharedMemory, Timebase};
+
+/// Any stack shows that stacks can be taken, so small ones do.
+const TRIAL_DEPTH: u32 = 64;
+const TRIAL_STACK_BYTES: u32 = 4096;
 
 /// A program that writes a byte once it runs, and ends with its stdin.
 pub struct Trial(pub Command);
@@ -18,8 +22,8 @@ impl Trial {
         let settings = heft_faults::Settings {
             source: Some(source),
             buffer_bytes: None,
-            max_depth: 64,
-            stack_bytes: 4096,
+            max_depth: TRIAL_DEPTH,
+            stack_bytes: TRIAL_STACK_BYTES,
             is_prompt: true,
         };
         let tracer = Tracer::open(&Target::Children, settings).map_err(|refusal| refusal.to_string())?;

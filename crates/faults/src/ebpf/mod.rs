@@ -1,6 +1,6 @@
 //! The source that needs privilege: the programs of `bpf/faults.c`, run by perf events.
 //!
-//! Everything hangs on descriptors and nothing is pinned, so the kernel detaches it all however heft ends.
+//! Everything is held by descriptors and nothing is pinned, so the kernel detaches it all however heft ends.
 
 mod record;
 mod ring;
@@ -13,7 +13,7 @@ use std::os::fd::AsFd;
 use aya::maps::{Array, Map, MapData};
 use aya::programs::{PerfEvent, ProgramFd, RawTracePoint, RawTracePointRunOptions, TestRun};
 use aya::{Ebpf, EbpfLoader};
-use heft_profile::{FaultSource, Tracing};
+use heft_model::{FaultSource, Tracing};
 
 use self::record::{Record, State};
 use self::ring::BpfRing;
@@ -52,7 +52,7 @@ impl Programs {
     pub fn open(cpus: &[u32], ring_size: usize, wants_stacks: bool) -> Result<Opened, Refusal> {
         let cause = match () {
             () if !cfg!(target_arch = "x86_64") => "heft's eBPF programs are for x86-64 alone",
-            () if !may_load_ebpf() => "eBPF needs privilege; run heft under `sudo`",
+            () if !may_load_ebpf() => return Err(Refusal::of_ebpf_privilege()),
             () if std::fs::metadata("/sys/kernel/btf/vmlinux").is_err() => {
                 "eBPF needs Linux 5.15 or later, built with CONFIG_DEBUG_INFO_BTF"
             }
@@ -94,7 +94,8 @@ where
     Ok(object.program_mut(name).ok_or("a program is missing")?.try_into()?)
 }
 
-/// Finds where the kernel keeps page tables, which no stable interface tells: the right guess leads to a mark.
+/// Finds where the kernel has mapped page tables, which no stable interface tells. It tries each possible place and
+/// number of levels, until a walk of heft's own tables arrives at a random word that heft has stored.
 fn calibrate(program: &mut RawTracePoint, wants_stacks: bool) -> Result<(), Failure> {
     program.load()?;
     let mark = RandomState::new().hash_one(());

@@ -59,7 +59,7 @@ fn page(entry: u64) -> Page {
     match entry {
         _ if entry & !ACCESSED_OR_DIRTY == 0 => Page::Absent,
         _ if entry & (PRESENT | NO_ACCESS) == 0 && device < SWAP_DEVICES => Page::Swapped(device),
-        _ if entry & PRESENT == 0 => Page::Guarded,
+        _ if entry & PRESENT == 0 => Page::Inaccessible,
         _ if entry & WRITABLE != 0 => Page::Writable,
         _ if entry & SPECIAL != 0 => Page::Zero,
         _ => Page::ReadOnly,

@@ -55,7 +55,7 @@ impl Attributes {
     /// `cpu` is `None` for every CPU, which only a scope that follows tasks allows.
     pub fn open(mut self, scope: Scope, cpu: Option<u32>) -> io::Result<OwnedFd> {
         self.0.set_inherit(scope.is_inherited().into());
-        // heft never execs, so its own copy stays switched off.
+        // heft's own copy stays switched off, and is closed if heft makes an exec.
         self.0.set_enable_on_exec((scope == Scope::Children).into());
         match scope {
             Scope::Children => self.open_for(0, cpu, 0),
@@ -113,8 +113,10 @@ impl Events {
 
     pub fn set_enabled(&self, is_enabled: bool) {
         let switch = if is_enabled { ioctls::ENABLE } else { ioctls::DISABLE };
-        // SAFETY: the descriptors are perf events.
-        self.0.iter().for_each(|event| _ = unsafe { switch(event.as_raw_fd(), 0) });
+        for event in &self.0 {
+            // SAFETY: the descriptor is a perf event.
+            unsafe { switch(event.as_raw_fd(), 0) };
+        }
     }
 
     /// How often they have fired, whether or not the ring had room.

@@ -48,6 +48,7 @@ impl Pairing {
     pub fn begin(&mut self, sample: Sample, ring: usize, [ip, page_size]: [u64; 2], processes: &mut Processes) {
         let begun = Begun { sample, ring, ip, page_size, losses: self.losses, stack: None };
         match self.begun.insert(sample.at.tid, begun) {
+            // The same fault, seen by a second event of a thread that is traced twice.
             Some(last) if last.ring == ring && last.sample.id != sample.id => {}
             Some(last) => self.fail(last, processes),
             None => {}
@@ -79,7 +80,9 @@ impl Pairing {
     }
 
     pub fn end_thread(&mut self, tid: u32, processes: &mut Processes) {
-        self.begun.remove(&tid).into_iter().for_each(|last| self.fail(last, processes));
+        if let Some(last) = self.begun.remove(&tid) {
+            self.fail(last, processes);
+        }
     }
 
     /// A fault without an end led to a signal, unless its end was lost. The kernel's own failures are not faults.

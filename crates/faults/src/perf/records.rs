@@ -54,7 +54,7 @@ pub fn length(header: &[u8]) -> usize {
 pub fn time(record: &[u8]) -> u64 {
     let at = match Fields::of(record).0 {
         perf::PERF_RECORD_SAMPLE => HEADER + 8,
-        // It stands for records that are all older than what follows it.
+        // The lost records are older than all that follows, so this one is taken at once.
         perf::PERF_RECORD_LOST => return 0,
         _ => record.len() - 8,
     };

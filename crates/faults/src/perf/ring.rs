@@ -17,6 +17,8 @@ use crate::source::Ring;
 
 /// With less room than this, a ring may have no room for a fault's end and the notice of a loss before it.
 const LEAST_ROOM: u64 = 256;
+/// The reader is woken this often while a ring fills, which leaves most of the ring for the time that it takes to come.
+pub const WAKEUPS_A_RING: usize = 8;
 
 /// Memory that the kernel shares.
 pub struct SharedPages {

@@ -7,13 +7,13 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
 
-use heft_profile::{FaultSource, Tracing};
+use heft_model::{FaultSource, Tracing};
 use perf_event_open_sys::bindings as perf;
 use rustc_hash::FxHashMap;
 
 use super::pairing::{Pairing, Sample};
 use super::records::Fields;
-use super::ring::PerfRing;
+use super::ring::{PerfRing, WAKEUPS_A_RING};
 use super::sharing::shares_samples;
 use super::{Attributes, Counter, Events};
 use crate::kind::Outcome;
@@ -42,7 +42,7 @@ pub struct Samples {
     cpus: Vec<Cpu>,
     stack_bytes: u32,
     sees_kernel_mode: bool,
-    /// A stack is then written after its end, and with that end's id and time.
+    /// See [`shares_samples`]. A fault's stack is then written after the sample of its end, with that one's id and time.
     shares_samples: bool,
     begins: Events,
     stacks: Events,
@@ -57,9 +57,13 @@ impl Samples {
     /// `sizes` are those of each CPU's rings of faults and of stacks. With no `stack_bytes` there are none of the latter.
     pub fn open(cpus: &[u32], sizes: [usize; 2], stack_bytes: u32) -> io::Result<Opened> {
         let shares_samples = stack_bytes != 0 && shares_samples()?;
-        let faults = PerfRing::for_cpus(cpus, sizes[0], sizes[0] / 8)?;
-        let mut stacks = PerfRing::for_cpus(if stack_bytes == 0 { &[] } else { cpus }, sizes[1], sizes[1] / 8)?;
-        stacks.iter_mut().for_each(|ring| ring.head_start = shares_samples.into());
+        let faults = PerfRing::for_cpus(cpus, sizes[0], sizes[0] / WAKEUPS_A_RING)?;
+        let mut stacks =
+            PerfRing::for_cpus(if stack_bytes == 0 { &[] } else { cpus }, sizes[1], sizes[1] / WAKEUPS_A_RING)?;
+        for ring in &mut stacks {
+            // A stack that has the same time as its fault's end must still be merged before it.
+            ring.head_start = shares_samples.into();
+        }
         let cpu = |(index, &number): (usize, &u32)| Cpu {
             number,
             faults: faults[index].owner.clone(),
@@ -126,14 +130,16 @@ impl Source for Samples {
         Ok(())
     }
 
-    /// Ends are counted only while beginnings are seen, and a beginning without an end is forgotten at the finish.
+    /// Beginnings are switched on last and off first. One whose end was not being sampled would pass for a failed fault.
     fn set_enabled(&self, is_enabled: bool) {
         let order = if is_enabled {
             [&self.stacks, &self.ends, &self.begins]
         } else {
             [&self.begins, &self.ends, &self.stacks]
         };
-        order.into_iter().for_each(|events| events.set_enabled(is_enabled));
+        for events in order {
+            events.set_enabled(is_enabled);
+        }
     }
 
     fn enter(&mut self, ring: usize, record: &[u8], processes: &mut Processes) {

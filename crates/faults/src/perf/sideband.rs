@@ -4,18 +4,18 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
 
+use heft_procfs::maps::Region;
 use perf_event_open_sys::bindings as perf;
 
 use super::records::{self, Fields};
-use super::ring::PerfRing;
+use super::ring::{PerfRing, WAKEUPS_A_RING};
 use super::{Attributes, Counter, Events};
 use crate::event::Place;
-use crate::maps::Region;
 use crate::processes::Processes;
 use crate::source::Ring;
 use crate::target::Scope;
 
-/// An exec writes more than this.
+/// An exec writes more bytes of records than this, and so wakes the reader.
 const PROMPT_WATERMARK: usize = 512;
 
 pub struct Sideband {
@@ -28,7 +28,7 @@ pub struct Sideband {
 impl Sideband {
     /// `size` is that of each CPU's ring.
     pub fn open(cpus: &[u32], size: usize, is_prompt: bool) -> io::Result<(Self, Vec<Box<dyn Ring>>)> {
-        let rings = PerfRing::for_cpus(cpus, size, if is_prompt { PROMPT_WATERMARK } else { size / 8 })?;
+        let rings = PerfRing::for_cpus(cpus, size, if is_prompt { PROMPT_WATERMARK } else { size / WAKEUPS_A_RING })?;
         let owners = cpus.iter().zip(&rings).map(|(&cpu, ring)| (cpu, ring.owner.clone())).collect();
         let rings = rings.into_iter().map(|ring| Box::new(ring) as _).collect();
         Ok((Self { rings: owners, events: Events::default(), lost: 0 }, rings))

@@ -61,6 +61,12 @@ impl CodeMap {
         self.loaded.values().filter_map(|loaded| loaded.file)
     }
 
+    /// Where the code of some files lies.
+    pub fn ranges_of(&self, is_wanted: impl Fn(u32) -> bool) -> Vec<Range<u64>> {
+        let wanted = self.loaded.iter().filter(|(_, loaded)| loaded.file.is_some_and(&is_wanted));
+        wanted.map(|(&start, loaded)| start..loaded.end).collect()
+    }
+
     pub fn with<'a>(&'a self, files: &'a mut CodeFiles, queue: &'a mut Queue, at: Place) -> ProcessCode<'a> {
         ProcessCode { map: self, files, queue, at }
     }

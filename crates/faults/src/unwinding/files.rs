@@ -1,18 +1,20 @@
 //! The files that hold the traced processes' code, each opened once.
 
+use std::fs::{self, File, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use heft_profile::is_system_path;
+use heft_model::is_system_path;
+use heft_procfs::User;
+use heft_procfs::maps::{self, Region};
 use heft_symbols::{Contents, Image};
 use heft_unwind::Rule;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tables::UnwindTables;
 use crate::event::{Place, Queue, What};
-use crate::maps::{self, Region};
-use crate::{User, monotonic};
+use crate::monotonic;
 
 /// Files that no process uses are let go once there are this many more than at the last look.
 const MAX_IDLE: usize = 64;
@@ -23,6 +25,7 @@ pub struct CodeFile {
     tables: Option<UnwindTables>,
     /// By return address, as the file numbers it.
     rules: FxHashMap<u64, Rule>,
+    blocks_unmount: bool,
 }
 
 #[derive(Default)]
@@ -89,15 +92,20 @@ impl CodeFiles {
             (Some((number, None)), Err(_)) => return Some(number),
             _ => {}
         }
+        let device = |file: std::io::Result<Metadata>| file.ok().map(|file| file.dev());
+        let is_on_other_device = file.as_ref().is_ok_and(|file| device(file.metadata()) != device(fs::metadata("/")));
         let is_systems = is_system_path(&region.path.to_string_lossy());
+        let is_64_bit = region.range.start > u32::MAX.into();
         let contents = match file {
             Ok(file) => Contents::of(file, is_systems).map_err(|_| "its file could not be read"),
-            Err(problem) => own_vdso().filter(|_| is_vdso && region.range.start >> 32 != 0).ok_or(problem),
+            Err(problem) => own_vdso().filter(|_| is_vdso && is_64_bit).ok_or(problem),
         };
         let number = self.file_count;
         self.file_count += 1;
-        self.files
-            .insert(number, CodeFile { contents: contents.clone().ok(), tables: None, rules: FxHashMap::default() });
+        let blocks_unmount = is_on_other_device && contents.as_ref().is_ok_and(Contents::is_held_unchanged);
+        let file =
+            CodeFile { contents: contents.clone().ok(), tables: None, rules: FxHashMap::default(), blocks_unmount };
+        self.files.insert(number, file);
         self.numbers.insert(key, number);
         let path = if is_vdso { "linux-vdso.so.1".into() } else { region.path.clone() };
         queue.push(at, What::CodeFile { number, path, contents: contents.map(Box::new) });
@@ -113,27 +121,37 @@ impl CodeFiles {
         })
     }
 
+    /// The files that are held open on another file system than the root, and so keep it from being unmounted.
+    pub fn blocking_unmount(&self) -> FxHashSet<u32> {
+        self.files.iter().filter(|(_, file)| file.blocks_unmount).map(|(&number, _)| number).collect()
+    }
+
     pub fn release_idle(&mut self, in_use: impl Iterator<Item = u32>, queue: &mut Queue) {
         if self.files.len() > self.kept_at_last_look + MAX_IDLE {
             let in_use: FxHashSet<u32> = in_use.collect();
-            for (number, _) in self.files.extract_if(|number, _| !in_use.contains(number)) {
-                queue.push(Place { time: 0, pid: 0, tid: 0 }, What::CodeFileReleased(number));
-            }
-            self.numbers.retain(|_, number| in_use.contains(number));
-            self.frames.retain(|(file, ..), _| file.is_none_or(|number| in_use.contains(&number)));
+            self.release(|number| !in_use.contains(&number), queue);
             self.kept_at_last_look = self.files.len();
         }
     }
+
+    pub fn release(&mut self, is_released: impl Fn(u32) -> bool, queue: &mut Queue) {
+        for (number, _) in self.files.extract_if(|&number, _| is_released(number)) {
+            queue.push(Place { time: 0, pid: 0, tid: 0 }, What::CodeFileReleased(number));
+        }
+        self.numbers.retain(|_, number| !is_released(*number));
+        self.frames.retain(|(file, ..), _| !file.is_some_and(&is_released));
+    }
 }
 
-/// The very file that was mapped. A new one often gets the inode of one just deleted, so its age counts too.
-fn open(at: Place, region: &Region) -> Result<std::fs::File, &'static str> {
+/// The file that was mapped, and not a later one at its path. A new file often gets the inode of one that was just
+/// deleted, so it must also be older than the mapping.
+fn open(at: Place, region: &Region) -> Result<File, &'static str> {
     let now = SystemTime::now();
     let mapped = if at.time == 0 { now } else { now - Duration::from_nanos(monotonic().saturating_sub(at.time)) };
     // What a process that has gone had mapped, its user could read or run.
     let user = User::of(at.pid).unwrap_or_else(User::own);
     let is_older = |modified: SystemTime| modified <= mapped || modified > SystemTime::now();
-    let is_that = |file: std::fs::Metadata| file.ino() == region.inode && file.modified().is_ok_and(is_older);
+    let is_that = |file: Metadata| file.ino() == region.inode && file.modified().is_ok_and(is_older);
     region.open(at.pid, &user).find(|file| file.metadata().is_ok_and(is_that)).ok_or_else(|| {
         let was_replaced = region.path.metadata().is_ok_and(|file| !is_that(file));
         if was_replaced { "its file was replaced" } else { "its file was gone, or could not be read" }

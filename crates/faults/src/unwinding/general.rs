@@ -9,6 +9,7 @@ use super::code_map::ProcessCode;
 use super::tables::{Reader, UnwindTables};
 use super::{Registers, StackCopy, cpu};
 
+/// Real expressions have a dozen operations at most. A damaged one may loop.
 const MAX_OPERATIONS: u32 = 64;
 
 /// The registers whose values are known in one frame. The instruction pointer's place holds a return address.
@@ -72,7 +73,7 @@ fn by_table(
     let (section, bases, entry) = tables.entry(address)?;
     let row = entry.unwind_info_for_address(&section, &bases, context, address).ok()?;
     let value_of = |register: Register| known.get(usize::from(register.0)).copied().flatten();
-    // An expression means the instruction in progress.
+    // In an expression, the instruction pointer is that of the instruction in progress, one before the return address.
     let in_expression =
         |register: Register| Some(value_of(register)? - u64::from(usize::from(register.0) == Registers::IP));
     let evaluate = |expression: gimli::UnwindExpression<usize>, initial: Option<u64>| {
@@ -117,7 +118,9 @@ fn evaluate(
 ) -> Option<u64> {
     let mut evaluation = expression.evaluation(encoding);
     evaluation.set_max_iterations(MAX_OPERATIONS);
-    initial.into_iter().for_each(|value| evaluation.set_initial_value(value));
+    if let Some(value) = initial {
+        evaluation.set_initial_value(value);
+    }
     let mut state = evaluation.evaluate().ok()?;
     loop {
         state = match state {

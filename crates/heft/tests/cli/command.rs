@@ -57,7 +57,8 @@ fn a_signal_that_ends_it_leaves_a_whole_file() {
             [("group", -heft.pid()), ("heft", heft.pid())].iter().find(|t| t.0 == target).map_or(command, |t| t.1),
             signal,
         );
-        assert_eq!(heft.status(), Some(128 + signal), "{target}");
+        // After Ctrl-C heft dies of the signal too, which a shell also reports as 130.
+        assert_eq!(heft.status(), Some(128 + signal).filter(|_| target != "group"), "{target}");
         assert_whole(&folder);
         assert_eq!(folder.summary()["signal"], signal);
     }

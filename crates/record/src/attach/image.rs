@@ -40,11 +40,11 @@ impl Image {
         let name = format!("heft-{version:016x}/{FILE_NAME}");
         let regions = maps::read(pid);
         let resident_at = resident_base(&regions, &name);
-        let is_diverted = |region: &Region| {
+        let has_hooked_mmap = |region: &Region| {
             region.path.ends_with(FILE_NAME)
                 && loaded.definition("mmap").is_some_and(|it| region.range.contains(&it.address))
         };
-        if resident_at.is_none() && regions.iter().any(is_diverted) {
+        if resident_at.is_none() && regions.iter().any(has_hooked_mmap) {
             return Err(Refusal::Taken);
         }
         let copies = regions.iter().filter(|region| is_copy(region)).count() as u64;

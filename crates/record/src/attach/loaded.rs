@@ -13,7 +13,7 @@ const MAX_STEPS: u64 = 4096;
 const VERSION_HIDDEN: u16 = 0x8000;
 
 /// A symbol of each runtime that keeps its own account of threads or calls, and what to call it.
-const CLOSED_RUNTIMES: [(&str, &str); 5] = [
+const UNSAFE_RUNTIMES: [(&str, &str); 5] = [
     ("__asan_init", "AddressSanitizer"),
     ("__tsan_init", "ThreadSanitizer"),
     ("__msan_init", "MemorySanitizer"),
@@ -51,7 +51,7 @@ impl<'a> Loaded<'a> {
         let loader = Object::library(memory, base).ok_or(Refusal::InLoader)?;
         let rendezvous = loader.symbol("_rtld_global").and(loader.symbol("_r_debug")).ok_or(Refusal::NotGlibc)?;
         let loaded = Self::from_list(memory, rendezvous.address, base).ok_or(Refusal::InLoader)?;
-        match CLOSED_RUNTIMES.iter().find(|(symbol, _)| loaded.first_definition(symbol).is_some()) {
+        match UNSAFE_RUNTIMES.iter().find(|(symbol, _)| loaded.first_definition(symbol).is_some()) {
             Some((_, runtime)) => Err(Refusal::Runtime(runtime)),
             None => Ok(loaded),
         }
@@ -90,14 +90,14 @@ impl<'a> Loaded<'a> {
         self.objects.iter().find_map(|object| object.symbol(name))
     }
 
-    /// glibc's own, and not a stand-in that might lock or allocate.
+    /// glibc's own definition, and not another library's replacement, which might lock or allocate.
     pub fn definition(&self, name: &str) -> Option<Definition> {
-        // The executable may have the copy that is in use.
+        // A copy relocation may have moved `environ` into the executable.
         let glibcs = if name == "environ" { &[][..] } else { &[self.libc, self.loader] };
         glibcs.iter().find_map(|&index| self.objects[index].symbol(name)).or_else(|| self.first_definition(name))
     }
 
-    /// As gold and older linkers lay a file out.
+    /// Whether a symbol table shares its pages with code, as gold and older linkers lay a file out.
     pub fn has_symbols_among_code(&self) -> bool {
         self.objects.iter().any(|object| object.table(elf::DT_SYMTAB).is_some_and(|table| object.is_code(table)))
     }

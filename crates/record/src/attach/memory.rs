@@ -6,7 +6,7 @@ use std::os::unix::fs::FileExt;
 
 use heft_procfs::process;
 
-use super::Refusal;
+use super::{Refusal, Tracee};
 
 /// Tied to one program: after an exec, every access fails.
 pub struct Memory {
@@ -40,6 +40,13 @@ impl Memory {
         self.auxiliary_vector.iter().all(|&byte| byte == 0)
     }
 
+    /// Whether a thread still runs this program. The kernel gives each new one 16 random bytes.
+    pub fn is_that_of(&self, tracee: &Tracee) -> bool {
+        let Some(address) = self.auxiliary(libc::AT_RANDOM) else { return false };
+        self.read::<[u8; 16]>(address)
+            .is_some_and(|random| tracee.read::<[u8; 16]>(address).is_ok_and(|it| it == random))
+    }
+
     pub fn bytes(&self, address: u64, length: usize) -> Option<Vec<u8>> {
         let mut bytes = vec![0; length];
         self.file.read_exact_at(&mut bytes, address).ok().map(|()| bytes)
@@ -52,10 +59,5 @@ impl Memory {
     /// The `index`th of an array.
     pub fn element<T: object::Pod>(&self, array: u64, index: u64) -> Option<T> {
         self.read(array.wrapping_add(index.wrapping_mul(size_of::<T>() as u64)))
-    }
-
-    /// Also where the process itself may not write. The page becomes its private copy.
-    pub fn force(&self, address: u64, bytes: &[u8]) -> std::io::Result<()> {
-        self.file.write_all_at(bytes, address)
     }
 }

@@ -4,8 +4,8 @@
 //! thread, which `calls` picks, is stopped (`tracee`) and sent through `stub`, which maps the library, calls it and
 //! puts the thread back by itself. So heft may die between any two steps.
 
+mod attach_helper;
 mod calls;
-mod deputy;
 mod image;
 mod loaded;
 mod memory;
@@ -21,9 +21,11 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::time::{Duration, Instant};
 
+use heft_procfs::process::living_thread;
 use heft_wire::attach::{Answer, MAX_VARIABLE, Request};
 use heft_wire::{BufferState, VARIABLE};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::Errno;
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
@@ -36,20 +38,21 @@ use crate::shared::SharedMemory;
 
 const PAGE: u64 = 4096;
 /// How long to go on trying a process that is busy.
-const PATIENCE: Duration = Duration::from_secs(5);
+const RETRY_TIME: Duration = Duration::from_secs(5);
 /// How long to look for a thread that is waiting, before taking one that runs.
-const CHOOSINESS: Duration = Duration::from_millis(100);
+const IDLE_THREAD_SEARCH_TIME: Duration = Duration::from_millis(100);
 const RETRY_PAUSE: Duration = Duration::from_millis(2);
 
 /// The process records into `shared` from now until that is closed. The error gives the cause and the cure.
 pub fn attach(pid: u32, shared: &SharedMemory, ignores_seccomp: bool) -> Result<(), String> {
-    deputy::run(2 * PATIENCE, || {
+    attach_helper::run(2 * RETRY_TIME, || {
         let (started, mut senders) = (Instant::now(), HashSet::new());
         loop {
-            let attempt = Attempt { pid, shared, ignores_seccomp, may_stop_running: started.elapsed() > CHOOSINESS };
+            let attempt =
+                Attempt { pid, shared, ignores_seccomp, may_stop_running: started.elapsed() > IDLE_THREAD_SEARCH_TIME };
             match attempt.run(&mut senders) {
                 Err(refusal)
-                    if refusal.may_pass() && started.elapsed() < PATIENCE && !shared.region.header.is_closed() =>
+                    if refusal.may_pass() && started.elapsed() < RETRY_TIME && !shared.region.header.is_closed() =>
                 {
                     std::thread::sleep(RETRY_PAUSE);
                 }
@@ -72,8 +75,7 @@ impl Attempt<'_> {
         let loaded = Loaded::read(&memory)?;
         let image = Image::link(self.pid, &loaded)?;
         let stub = loaded.spare_code(stub::code().len()).ok_or(Refusal::NoRoom)?;
-        let process = Pid::from_raw(self.pid as i32).ok_or(Refusal::Gone)?;
-        let process = pidfd_open(process, PidfdFlags::empty()).map_err(Refusal::of_descriptors)?;
+        let process = open_process(self.pid)?;
         let thread = calls::choose_thread(self.pid, self.may_stop_running, senders)?;
         if thread.has_shadow_stack {
             return Err(Refusal::ShadowStack);
@@ -90,7 +92,7 @@ impl Attempt<'_> {
         send(&socket, [self.shared.descriptor(), image.file.as_fd()])?;
         drop(tracee);
 
-        // Other threads may fill the buffer before the borrowed one has answered, and it then waits for the recorder.
+        // Other threads may fill the buffer before the one in the stub has answered, and it then waits for the recorder.
         let pause = Timespec { tv_sec: 0, tv_nsec: RETRY_PAUSE.subsec_nanos().into() };
         while poll(&mut [PollFd::new(&socket, PollFlags::IN)], Some(&pause)) == Ok(0) {
             if self.has_begun_to_record() {
@@ -120,8 +122,22 @@ impl Attempt<'_> {
         let mut variable = [0; MAX_VARIABLE];
         // A sandbox may punish a fork that connects to the recorder.
         let text = if is_sandboxed { String::new() } else { format!("{VARIABLE}={}", self.shared.address) };
-        variable[..MAX_VARIABLE - 1].iter_mut().zip(text.bytes()).for_each(|(to, from)| *to = from);
+        let length = text.len().min(MAX_VARIABLE - 1);
+        variable[..length].copy_from_slice(&text.as_bytes()[..length]);
         Request { fixups: image.fixups, fixup_count: image.fixup_count, pid: self.pid, variable }
+    }
+}
+
+/// A handle through which the process's descriptors can be copied.
+fn open_process(pid: u32) -> Result<OwnedFd, Refusal> {
+    /// `PIDFD_THREAD`, from Linux 6.9.
+    const OF_THREAD: PidfdFlags = PidfdFlags::from_bits_retain(libc::O_EXCL as u32);
+    // A main thread that has exited has no descriptors.
+    let tid = living_thread(pid);
+    let thread = Pid::from_raw(tid as i32).ok_or(Refusal::Gone)?;
+    match pidfd_open(thread, if tid == pid { PidfdFlags::empty() } else { OF_THREAD }) {
+        Err(Errno::INVAL) if tid != pid => Err(Refusal::MainThreadGone),
+        opened => opened.map_err(Refusal::of_descriptors),
     }
 }
 

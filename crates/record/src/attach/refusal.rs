@@ -48,6 +48,8 @@ pub enum Refusal {
     Sealed,
     #[error("attaching needs pidfd_getfd, from Linux 5.6; start it under heft instead")]
     OldKernel,
+    #[error("its main thread has exited, and attaching then needs Linux 6.9; start it under heft instead")]
+    MainThreadGone,
     #[error("it stayed inside the dynamic loader; try again")]
     InLoader,
     #[error("every thread stayed in a system call that stopping it would cut short; try again")]

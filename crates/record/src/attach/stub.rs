@@ -1,4 +1,4 @@
-//! The code that a borrowed thread runs, on x86-64.
+//! The code that heft has one thread of the process run, on x86-64.
 //!
 //! It blocks signals, makes a socket pair, and looks there once for the region and the library. If heft has put them
 //! there, it maps the library and calls it. Either way it then restores every register and the signal mask, and
@@ -33,7 +33,7 @@ struct Frame {
     action: [u64; 4],
     /// Whether the thread was in a call that a signal handler may interrupt.
     is_interruptible: u64,
-    /// A handler with this flag does not.
+    /// `SA_RESTART` if a handler with that flag restarts the call, or 0 if every handler interrupts it.
     restart_flag: u64,
     /// In the order in which they are popped.
     registers: [u64; 14],
@@ -220,14 +220,14 @@ pub fn enter(tracee: &mut Tracee, memory: &Memory, stub: u64) -> Result<u64, Ref
     if !is_glibcs_thread || (!is_in_call && tracee.may_be_in_sequence(original.rip)) {
         return Err(Refusal::NoThread);
     }
-    memory.force(stub, code()).map_err(|cause| match cause.raw_os_error() {
-        Some(_) => Refusal::System("write to its code", cause),
-        None => Refusal::Interrupted,
-    })?;
-    // The thread may have begun another program since the memory was opened.
-    if !code().starts_with(&tracee.read::<[u8; 32]>(stub)?) {
+    // The thread may have begun another program since the memory was opened. Now that it is stopped, it cannot.
+    if !memory.is_that_of(tracee) {
         return Err(Refusal::Interrupted);
     }
+    tracee.write_code(stub, code()).map_err(|cause| match cause.raw_os_error() {
+        Some(libc::ESRCH) => Refusal::Interrupted,
+        _ => Refusal::System("write to its code", cause),
+    })?;
     let frame = original.rsp.wrapping_sub(RED_ZONE + size_of::<Frame>() as u64);
     tracee.write(frame, &Frame::resuming(&original))?;
     // Until this one step the thread is untouched, and after it the thread needs no help.

@@ -2,9 +2,10 @@
 
 use std::ffi::{c_int, c_long, c_uint};
 use std::io;
+use std::os::unix::fs::FileExt;
 use std::ptr::{from_mut, from_ref};
 
-use heft_procfs::process::has_exited;
+use heft_procfs::process::{has_exited, open_memory_of_thread};
 use libc::{sock_filter, user_regs_struct as Registers};
 
 use super::{Refusal, calls};
@@ -116,6 +117,23 @@ impl Tracee {
     pub fn write<T>(&self, address: u64, value: &T) -> Result<(), Refusal> {
         // SAFETY: the call only reads the value.
         unsafe { self.transfer(libc::process_vm_writev, from_ref(value).cast_mut(), address) }
+    }
+
+    /// Also where the thread itself may not write. The page becomes its process's private copy.
+    pub fn write_code(&self, address: u64, code: &[u8]) -> io::Result<()> {
+        const WORD: usize = size_of::<u64>();
+        // With CONFIG_PROC_MEM_FORCE_PTRACE, the file must be that of the very thread that heft has stopped.
+        if open_memory_of_thread(self.tid).and_then(|memory| memory.write_all_at(code, address)).is_ok() {
+            return Ok(());
+        }
+        // With CONFIG_PROC_MEM_NO_FORCE, only ptrace can do it, a word at a time. The last word overlaps the one
+        // before, so that nothing past the end is touched.
+        for offset in (0..code.len()).step_by(WORD).map(|offset| offset.min(code.len().saturating_sub(WORD))) {
+            let word = code[offset..].first_chunk().ok_or(io::ErrorKind::InvalidInput)?;
+            // SAFETY: the address is the thread's, and the data is the word itself.
+            unsafe { self.request(libc::PTRACE_POKETEXT, address as usize + offset, usize::from_ne_bytes(*word)) }?;
+        }
+        Ok(())
     }
 
     /// # Safety

@@ -5,6 +5,7 @@
 use std::fmt::Write as _;
 use std::fs::{self, DirBuilder, Permissions};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::io::Write as _;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
@@ -12,6 +13,7 @@ use std::{env, io};
 
 use rustix::fs::{StatVfsMountFlags, statvfs};
 use rustix::process::geteuid;
+use tempfile::NamedTempFile;
 
 use crate::Error;
 
@@ -52,11 +54,10 @@ fn install(directory: &Path, bytes: &[u8]) -> io::Result<PathBuf> {
     make_own_directory(&version)?;
     let path = version.join("libheft.so");
     if !fs::read(&path).is_ok_and(|found| found == bytes) {
-        let partial = version.join(format!("partial.{}", std::process::id()));
-        let written = fs::write(&partial, bytes)
-            .and_then(|()| fs::set_permissions(&partial, Permissions::from_mode(0o555)))
-            .and_then(|()| fs::rename(&partial, &path));
-        written.inspect_err(|_| _ = fs::remove_file(&partial))?;
+        let mut partial = NamedTempFile::with_prefix_in("partial.", &version)?;
+        partial.write_all(bytes)?;
+        partial.as_file().set_permissions(Permissions::from_mode(0o555))?;
+        partial.persist(&path)?;
     }
     Ok(path)
 }

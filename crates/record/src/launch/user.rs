@@ -9,6 +9,7 @@ use std::process::Command;
 
 use heft_procfs::User;
 
+/// The kernel's `NGROUPS_MAX`.
 const MAX_GROUPS: usize = 65_536;
 
 #[derive(Clone, Copy, Debug)]
