@@ -179,12 +179,12 @@ impl Arguments {
 }
 
 /// Shows the recording's progress, and meanwhile lets go of whatever the command does.
-struct Onlooker<'a> {
+struct CommandObserver<'a> {
     status_line: StatusLine,
     inherited: &'a mut Inherited,
 }
 
-impl Observer for Onlooker<'_> {
+impl Observer for CommandObserver<'_> {
     fn progress(&mut self, progress: Progress) {
         self.status_line.progress(progress);
         self.inherited.follow_command();
@@ -278,7 +278,7 @@ pub fn run(arguments: Arguments) -> u8 {
     }
     publisher.start(recording.path());
     let outcome =
-        recording.record(&mut Onlooker { status_line: StatusLine::new(!is_quiet), inherited: &mut inherited });
+        recording.record(&mut CommandObserver { status_line: StatusLine::new(!is_quiet), inherited: &mut inherited });
     inherited.take_back();
     let failure = outcome.err().as_ref().map(fail);
     publisher.finish();

@@ -24,7 +24,7 @@ pub fn path(descriptor: impl AsFd) -> PathBuf {
 
 /// Where the file is, or was until it was deleted, without links. It is the path that a mapping of it shows.
 pub fn real_path(descriptor: impl AsFd) -> Option<PathBuf> {
-    let target = std::fs::read_link(path(descriptor)).ok()?;
+    let target = fs::read_link(path(descriptor)).ok()?;
     Some(crate::maps::Region::default().named(target.as_os_str().as_encoded_bytes()).path)
 }
 

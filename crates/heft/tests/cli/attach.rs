@@ -151,7 +151,7 @@ fn a_tracer_that_is_killed_at_any_step_leaves_the_thread_whole() {
 }
 
 #[test]
-fn a_signal_that_comes_while_the_thread_is_borrowed_interrupts_its_call() {
+fn a_signal_that_comes_while_the_thread_runs_hefts_code_interrupts_its_call() {
     if !has("strace") {
         return;
     }

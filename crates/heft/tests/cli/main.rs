@@ -23,6 +23,7 @@ mod manual;
 mod mishaps;
 mod names;
 mod output_file;
+mod proc_files;
 mod publish;
 mod real_programs;
 mod released;
