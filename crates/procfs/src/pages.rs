@@ -30,6 +30,9 @@ pub struct Usage {
     pub swapped: u64,
 }
 
+/// In order of address.
+pub type Mappings = Vec<(Region, Usage)>;
+
 /// The page tables of the program that a process was running when this was made. It never shows a later one.
 pub struct PageTables {
     pid: u32,
@@ -52,7 +55,7 @@ impl PageTables {
 
     /// Every mapping in order of address, and the files through which to ask about single pages. `None` if the program
     /// has gone.
-    pub fn read(&mut self) -> Option<(Vec<(Region, Usage)>, Arc<Files>)> {
+    pub fn read(&mut self) -> Option<(Mappings, Arc<Files>)> {
         let read = |files: Arc<Files>| Some((files.mappings()?, files));
         if let Some(found) = self.kept.clone().and_then(read) {
             return Some(found);
@@ -72,7 +75,7 @@ impl Files {
         Some(Self { smaps: open("smaps")?, pagemap: open("pagemap")? })
     }
 
-    fn mappings(&self) -> Option<Vec<(Region, Usage)>> {
+    fn mappings(&self) -> Option<Mappings> {
         let (mut smaps, mut text) = (&self.smaps, Vec::with_capacity(USUAL_SMAPS_LENGTH));
         smaps.rewind().and_then(|()| smaps.read_to_end(&mut text)).ok()?;
         Some(parse_smaps(&text)).filter(|mappings| !mappings.is_empty())
