@@ -2,16 +2,20 @@
 
 use std::path::Path;
 
-use heft_profile::query::Metric;
-use heft_profile::{Amount, Flow, FrameId, LibraryId, NameId, Profile, Run, StackId, ThreadId, Total};
+use heft_model::StoredMetric;
+use heft_model::{Amount, Flow, FrameId, LibraryId, NameId, Profile, Run, StackId, ThreadId, Total};
 use rustc_hash::FxHashMap;
 
-use crate::Cause;
 use crate::tables::{Magnitude, Tables};
 use crate::text::excerpt;
+use crate::{Cause, caveats};
 
 /// Each takes about 50 bytes of memory.
 const MAX_STACKS: usize = 10_000_000;
+/// A file is recognised by this many lines.
+const FIRST_LINES: usize = 100;
+/// How much of a bad line an error shows. The value is at its end.
+const QUOTED_BYTES: usize = 40;
 
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
@@ -23,12 +27,13 @@ fn split(line: &str) -> Option<(&str, i64)> {
     Some((stack.trim_end(), value.parse().ok()?))
 }
 
-/// Much text ends a line with a number, so one stack must have several frames, unless every line is one word and a number.
+/// Much text ends a line with a number, so a stack must have several frames, or else at least half of the lines must be one
+/// word and a number. Bad lines do not prevent it, so that [`read`] can say which they are.
 pub fn is_folded(text: &str) -> bool {
-    let starts = || lines(text).take(100).map(|(_, line)| split(line).map(|(stack, _)| stack));
-    let is_word = |stack: &str| !stack.contains([' ', '\t', ',']) && !stack.ends_with(':');
-    starts().flatten().any(|stack| stack.contains(';'))
-        || (starts().next().is_some() && starts().all(|stack| stack.is_some_and(is_word)))
+    let first = Vec::from_iter(lines(text).take(FIRST_LINES).map(|(_, line)| split(line).map(|(stack, _)| stack)));
+    let is_word = |stack: &&&str| !stack.contains([' ', '\t', ',']) && !stack.ends_with(':');
+    let words = first.iter().flatten().filter(is_word).count();
+    first.iter().flatten().any(|stack| stack.contains(';')) || (words > 0 && 2 * words >= first.len())
 }
 
 pub fn read(text: &str, path: &Path) -> Result<Profile, Cause> {
@@ -39,7 +44,7 @@ pub fn read(text: &str, path: &Path) -> Result<Profile, Cause> {
     let (mut totals, mut magnitude) = (Vec::new(), Magnitude::default());
     for (number, line) in lines(text) {
         let problem = |problem: String| Cause::Line { line: number, problem };
-        let end = &line[line.ceil_char_boundary(line.len().saturating_sub(40))..];
+        let end = &line[line.ceil_char_boundary(line.len().saturating_sub(QUOTED_BYTES))..];
         let expected = || problem(format!("expected a stack and a whole number, and the line ends {}", excerpt(end)));
         let (names, bytes) = split(line).ok_or_else(expected)?;
         if !magnitude.add(bytes.unsigned_abs()) {
@@ -58,15 +63,14 @@ pub fn read(text: &str, path: &Path) -> Result<Profile, Cause> {
         totals.push(Total { site: tables.site(ThreadId(0), stack), flow: Flow::Allocated, amount });
     }
     let reason = "folded stacks have one value, which is read as live bytes";
-    let mut warnings = vec!["folded stacks have no unit: values are read as live bytes, and blocks show as 0".into()];
-    if !text.ends_with('\n') {
-        warnings.push(format!("{} does not end with a newline, so it may be cut short", path.display()));
-    }
+    tables.caveats.push(caveats::no_unit());
+    tables.caveats.extend((!text.ends_with('\n')).then(|| caveats::no_last_newline(path)));
     let run = Run {
         command: vec![path.to_string_lossy().into()],
         origin: Some(format!("The folded stacks {}", path.display())),
-        lacks: [Metric::Allocated, Metric::Temporary, Metric::Mapped].map(|metric| (metric, reason)).into(),
-        warnings,
+        lacks: [StoredMetric::Allocated, StoredMetric::Temporary, StoredMetric::Mapped]
+            .map(|metric| (metric, reason))
+            .into(),
         ..Run::default()
     };
     Ok(tables.finish_snapshot(run, totals))

@@ -1,7 +1,7 @@
 //! What a file that heft does not read seems to be.
 
 /// What a binary file starts with, and what it then is.
-const SIGNATURES: [(&[u8], &str); 13] = [
+const SIGNATURES: [(&[u8], &str); 14] = [
     (b"PERFILE2", "a recording of perf"),
     (b"memray\0", "a capture of memray"),
     (b"JAVA PROFILE 1.", "a Java heap dump"),
@@ -10,6 +10,7 @@ const SIGNATURES: [(&[u8], &str); 13] = [
     (b"SQLite format 3\0", "an SQLite database"),
     (b"PK\x03\x04", "a zip archive; unpack it first"),
     (b"\xfd7zXZ\0", "compressed with xz; unpack it first"),
+    (b"\x04\x22\x4d\x18", "compressed with lz4; unpack it first"),
     (b"BZh91AY", "compressed with bzip2; unpack it first"),
     (b"\x1f\x8b", "compressed twice; unpack it first"),
     (b"\x89PNG", "a PNG picture"),
@@ -32,7 +33,7 @@ const OPENINGS: [(&str, &str); 11] = [
     ("<svg", "an SVG picture"),
 ];
 
-/// gperftools' starts with the words 0 and 3, of 32 or 64 bits and in either order of bytes.
+/// A CPU profile of gperftools starts with the words 0 and 3, of 32 or 64 bits and in either order of bytes.
 pub fn is_cpu_profile(start: &[u8]) -> bool {
     let starts = |width: usize, three_at: usize| {
         (0..2 * width).all(|at| start.get(at) == Some(if at == three_at { &3 } else { &0 }))

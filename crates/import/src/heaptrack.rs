@@ -3,24 +3,31 @@
 //! They are read as a stream and their events kept compressed, since a small file may hold a billion.
 
 use std::io::{self, BufRead, Read};
+use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
 
-use heft_profile::query::Metric;
-use heft_profile::*;
+use heft_model::StoredMetric;
+use heft_model::*;
 
-use crate::Cause;
 use crate::tables::{Magnitude, Place, Tables};
 use crate::text::excerpt;
+use crate::{Cause, caveats};
 
 const NEWEST_VERSION: u64 = 3;
 const MAX_LINE: u64 = 1 << 20;
 const MAX_BYTES: u64 = 16 << 30;
 /// Of the lines that are not events, which all stay in memory.
 const MAX_TABLE_BYTES: u64 = 256 << 20;
+/// A query decompresses whole segments at the edges of its range, so they are kept small.
 const SEGMENT_EVENTS: usize = 1 << 16;
+/// A segment keeps its totals only if there are this few. More would take more memory than its compressed events.
+const MAX_SEGMENT_TOTALS: usize = SEGMENT_EVENTS / 128;
+/// The header is looked for in this much. heaptrack cuts the command line at a few KiB.
+const HEADER_BYTES: u64 = 64 << 10;
 
-/// An event is a word: a block's kind or a millisecond, above two bits that hold one of these.
+/// An event is kept as one word. Its low two bits are one of these, and the rest is an index in `Events::blocks`, or for a
+/// tick the millisecond.
 const ALLOCATE: u64 = 0;
 const FREE_TEMPORARY: u64 = 1;
 const FREE: u64 = 2;
@@ -41,11 +48,23 @@ fn numbers(text: &[u8]) -> impl Iterator<Item = Option<u64>> {
     text.trim_ascii().split(|&byte| byte == b' ').map(hex)
 }
 
+/// The numbers of the lines that continue the command line, whose newlines heaptrack writes as they are. The next line of
+/// its own has the size and the number of the machine's pages.
+fn continued_command(header: &[u8]) -> Range<usize> {
+    let mut lines = (1..).zip(header.split(|&byte| byte == b'\n'));
+    let is_system = |line: &[u8]| {
+        let figures = line.strip_prefix(b"I ").and_then(|rest| numbers(rest).collect::<Option<Vec<_>>>());
+        figures.is_some_and(|figures| matches!(figures[..], [page_size, _] if page_size.is_power_of_two()))
+    };
+    let command = lines.find(|(_, line)| line.starts_with(b"X "));
+    command.zip(lines.find(|(_, line)| is_system(line))).map_or(0..0, |((first, _), (end, _))| first + 1..end)
+}
+
 #[derive(Default)]
 struct Events {
     /// The site and size of each kind of block.
     blocks: Vec<(SiteId, u64)>,
-    /// Each segment's words, compressed, and its totals where they are much fewer.
+    /// Each segment's words, compressed, and its totals if those are few.
     segments: Vec<(Vec<u8>, Option<Vec<Total>>)>,
 }
 
@@ -109,8 +128,15 @@ pub fn read(mut stream: impl BufRead, path: &Path) -> Result<Profile, Cause> {
         just_allocated,
         magnitude,
     };
-    // Reports repeat a profile's origin, and so the caveats below, only if it has several segments.
+    // Reports print a profile's origin, which here says what `temporary` means, only if it has several segments.
     reader.end_segment()?;
+    let mut header = Vec::new();
+    match (&mut stream).take(HEADER_BYTES).read_to_end(&mut header) {
+        Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => return Err(error.into()),
+        _ => {}
+    }
+    let continued = continued_command(&header);
+    let mut stream = header.chain(stream);
     let (mut line, mut bytes, mut table_bytes) = (Vec::new(), 0, 0);
     for number in 1.. {
         line.clear();
@@ -127,6 +153,7 @@ pub fn read(mut stream: impl BufRead, path: &Path) -> Result<Profile, Cause> {
         }
         let Some(text) = line.strip_suffix(b"\n").map(<[u8]>::trim_ascii) else { break };
         match text.first() {
+            _ if continued.contains(&number) => reader.add_to_command(text),
             Some(b'x' | b'm') => {
                 return Err(Cause::Seems("heaptrack's raw data; run `heaptrack --interpret` on it first"));
             }
@@ -147,7 +174,7 @@ pub fn read(mut stream: impl BufRead, path: &Path) -> Result<Profile, Cause> {
         "heaptrack's file {}, which has no lifetimes: a temporary block is one that was freed before any other event",
         path.display()
     ));
-    run.lacks = vec![(Metric::Mapped, "heaptrack does not record mappings")];
+    run.lacks = vec![(StoredMetric::Mapped, "heaptrack does not record mappings")];
     run.why_no_faults = Some("heaptrack does not trace them".into());
     Ok(tables.finish(run, events))
 }
@@ -197,15 +224,20 @@ impl Reader {
             }
             b'v' => self.version = number().and(number())?,
             b'I' => self.page_size = number()?,
-            b'X' => self.run.command = String::from_utf8_lossy(rest).split_whitespace().map(Into::into).collect(),
-            b'A' => {
-                self.run.warnings = vec!["heaptrack attached to a running process, and missed earlier blocks".into()]
+            b'X' => {
+                self.run.command.clear();
+                self.add_to_command(rest);
             }
+            b'A' => self.tables.caveats = vec![caveats::heaptrack_attached()],
             b'#' if rest.starts_with(b"ips:") => self.run.ending = Some(Ending::Stopped),
             b'#' | b'S' => {}
             _ => return None,
         }
         Some(())
+    }
+
+    fn add_to_command(&mut self, text: &[u8]) {
+        self.run.command.extend(String::from_utf8_lossy(text).split_whitespace().map(String::from));
     }
 
     /// An address and a module, then a function, a file and a line for each inlined call, the innermost first.
@@ -244,7 +276,7 @@ impl Reader {
     }
 
     fn end_segment(&mut self) -> io::Result<()> {
-        let totals = (self.builder.total_count() <= SEGMENT_EVENTS / 128).then(|| self.builder.totals());
+        let totals = (self.builder.total_count() <= MAX_SEGMENT_TOTALS).then(|| self.builder.totals());
         self.events.segments.push((zstd::encode_all(&self.words[..], 1)?, totals));
         self.tables.profile.segments.push(self.builder.finish());
         self.words.clear();

@@ -1,5 +1,6 @@
 //! Other profilers' files. Each is known by its content, whatever it is called.
 
+mod caveats;
 pub mod debuginfod;
 pub mod dump;
 mod folded;
@@ -20,7 +21,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 pub use dump::Dump;
-use heft_profile::Profile;
+use heft_model::Profile;
 pub use heft_symbols::Lookup;
 pub use resolve::{Frame, Resolver};
 #[doc(hidden)]
@@ -82,8 +83,9 @@ fn open_watched(path: &Path, lookup: &Lookup, on_read: &dyn Fn(u64)) -> Result<I
         && profile.run.origin.is_none()
     {
         let findings = late_names::add_names(profile, lookup);
-        let refusals = late_names::refusals(profile, &findings, lookup);
-        profile.run.warnings.extend(refusals);
+        for caveat in late_names::refused_files(profile, &findings, lookup) {
+            profile.add_caveat(caveat);
+        }
     }
     Ok(input)
 }
@@ -100,7 +102,7 @@ fn open_file(path: &Path, lookup: &Lookup, on_read: &dyn Fn(u64)) -> Result<Inpu
     open().map_err(|cause| Error { path: path.into(), cause })
 }
 
-/// The surest signs are tried first, and folded stacks, which have none, last.
+/// Formats with a signature are tried first. Folded stacks have none, so they come last.
 fn read(stream: Unpacked<'_>, path: &Path, lookup: &Lookup) -> Result<Input, Cause> {
     let profile = if heft_trace::looks_like_recording(&stream.start) {
         heft_trace::read(stream.into_bytes()?)?

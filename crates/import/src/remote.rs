@@ -1,13 +1,16 @@
 //! Fetching a dump and its symbols from a program's `/pprof/heap`.
 
-use std::fmt::Write as _;
 use std::time::Duration;
 
-use ureq::tls::{RootCerts, TlsConfig};
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
 use crate::dump::{Dump, Symbols, parse_symbol};
 use crate::unpack::Unpacked;
 use crate::{Cause, text};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+/// A large program can take minutes to look up its own symbols.
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(600);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -44,6 +47,18 @@ pub fn tls(roots: RootCerts) -> TlsConfig {
     TlsConfig::builder().root_certs(roots).build()
 }
 
+/// The system's certificate authorities, or those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name. Where there are none, as
+/// in many containers, Mozilla's list is used, which is built in.
+#[doc(hidden)]
+pub fn system_roots() -> RootCerts {
+    let found = rustls_native_certs::load_native_certs().certs;
+    if found.is_empty() {
+        RootCerts::WebPki
+    } else {
+        found.iter().map(|der| Certificate::from_der(der).to_owned()).into()
+    }
+}
+
 impl Remote {
     pub fn new(argument: &str) -> Result<Self, Error> {
         let url = if argument.contains("://") { argument.into() } else { format!("http://{argument}") };
@@ -53,9 +68,9 @@ impl Remote {
             .ok_or_else(|| Error::NotHeap(url.clone()))?;
         let host = url.split('/').nth(2).and_then(|authority| authority.split(':').next()).unwrap_or_default().into();
         let config = ureq::Agent::config_builder()
-            .tls_config(tls(RootCerts::WebPki))
-            .timeout_connect(Some(Duration::from_secs(30)))
-            .timeout_global(Some(Duration::from_secs(600)));
+            .tls_config(tls(system_roots()))
+            .timeout_connect(Some(CONNECT_TIMEOUT))
+            .timeout_global(Some(ANSWER_TIMEOUT));
         Ok(Self { base: url[..base].into(), url, host, agent: config.build().into() })
     }
 
@@ -89,10 +104,8 @@ impl Remote {
         let mut addresses = dump.addresses.clone();
         addresses.sort_unstable();
         addresses.dedup();
-        let mut body = String::new();
-        addresses.iter().for_each(|address| _ = write!(body, "+{address:#018x}"));
-        let names =
-            self.request(&page, Some(body.trim_start_matches('+').into()))?.lines().filter_map(parse_symbol).collect();
+        let body = Vec::from_iter(addresses.iter().map(|address| format!("{address:#018x}"))).join("+");
+        let names = self.request(&page, Some(body))?.lines().filter_map(parse_symbol).collect();
         let program = command.split(['\0', '\n']).next().unwrap_or_default().into();
         Ok(dump.with_symbols(Symbols { program, names }))
     }

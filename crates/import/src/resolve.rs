@@ -1,15 +1,20 @@
 //! A dump's addresses to frames.
 //!
-//! A dump names its files but holds no build ids. So a file is believed only if the dump's addresses follow calls in it.
+//! A dump names its files but holds no build ids. So a file is used only if the dump's addresses follow calls in it.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use heft_profile::file_name;
+use heft_model::{SourceCaveat, file_name};
 use heft_symbols::{Code, Image, Lookup, Scope, Symbols, UNREADABLE, start_naming};
 use rustc_hash::FxHashMap;
 
+use crate::caveats;
 use crate::dump::{Dump, Mapping};
+
+/// A file is taken for another build if more than one in this many of its addresses follow no call. A few never do: frames
+/// that a signal interrupted, the signal trampoline, and a coroutine's first frame.
+const MISMATCH_SHARE: usize = 3;
 
 pub struct Library {
     /// Where it was found, or else where it was mapped from.
@@ -48,7 +53,9 @@ pub struct Resolver {
     lookup: Lookup,
     pub libraries: Vec<Library>,
     pub frames: Vec<Frame>,
+    /// The text of each caveat.
     pub warnings: Vec<String>,
+    pub(crate) caveats: Vec<SourceCaveat>,
     frame_ids: FxHashMap<(Option<usize>, u64), u32>,
 }
 
@@ -57,9 +64,10 @@ impl Resolver {
         Self { lookup, ..Self::default() }
     }
 
-    fn warn(&mut self, warning: String) {
-        if !self.warnings.contains(&warning) {
-            self.warnings.push(warning);
+    fn warn(&mut self, caveat: SourceCaveat) {
+        if !self.caveats.contains(&caveat) {
+            self.warnings.push(caveat.text.clone());
+            self.caveats.push(caveat);
         }
     }
 
@@ -87,7 +95,7 @@ impl Resolver {
             }
         }
         if outside > 0 && !dump.mappings.is_empty() && dump.symbols.is_none() {
-            self.warn(format!("{outside} addresses are in no mapped file: the dump is cut short, or their code was unloaded or generated"));
+            self.warn(caveats::unmapped_addresses(outside));
         }
         let program = self.program_mapping(mappings);
         for (path, places) in by_file {
@@ -102,6 +110,10 @@ impl Resolver {
             }
         }
         self.name_frames(first_new);
+        let lacking = self.libraries.iter().filter_map(|library| library.symbols.as_ref()?.caveat(&library.path));
+        for caveat in Vec::from_iter(lacking) {
+            self.warn(caveat);
+        }
         dump.addresses.iter().map(|address| frames[address]).collect()
     }
 
@@ -154,14 +166,13 @@ impl Resolver {
             let known =
                 self.libraries.iter().find(|library| library.path == path).and_then(|library| library.image.clone());
             if let Some(image) = known.or_else(|| Image::open(&path)) {
-                files.push((image.count_strays(places.iter().map(|place| place.1)), path, image));
+                files.push((image.count_outside_calls(places.iter().map(|place| place.1)), path, image));
             }
         }
-        // Frames that a signal interrupted, its trampoline and a coroutine's first frame follow no call.
-        let best = files.iter().min_by_key(|file| file.0).filter(|file| file.0 <= places.len() / 3).cloned();
-        if let Some((strays @ 1.., path, _)) = best.as_ref().filter(|_| !heft_profile::is_system_path(mapped)) {
-            let doubt = "follow no call in it, so it may be another build, with wrong names";
-            self.warn(format!("{}: {strays} of the dump's {} addresses {doubt}", path.display(), places.len()));
+        let best =
+            files.iter().min_by_key(|file| file.0).filter(|file| file.0 <= places.len() / MISMATCH_SHARE).cloned();
+        if let Some((outside_calls @ 1.., path, _)) = best.as_ref().filter(|_| !heft_model::is_system_path(mapped)) {
+            self.warn(caveats::doubtful_binary(path, *outside_calls, places.len()));
         }
         let found = best.map(|(_, path, image)| (path, image));
         let rejected = files
@@ -169,15 +180,9 @@ impl Resolver {
             .next()
             .map(|file| file.1)
             .filter(|first| found.as_ref().is_none_or(|used| used.0 != *first));
-        let mismatch = |path: &Path| {
-            format!(
-                "{} is the wrong binary: it does not match the {mapped} that the dump was made from",
-                path.display()
-            )
-        };
         let problem = match (&found, rejected) {
             (None, Some(path)) => {
-                self.warn(format!("{}, so those frames have no names", mismatch(&path)));
+                self.warn(caveats::wrong_binary(&path, mapped, None));
                 Some("the file at hand is another build".into())
             }
             (None, None) if mapped.starts_with('[') => Some("it has no file".into()),
@@ -185,7 +190,7 @@ impl Resolver {
                 Some("it was not found; see --binary and --sysroot, or for jeprof and pprof --lib_prefix".into())
             }
             (Some((used, _)), Some(path)) if Some(&path) == program.as_ref() => {
-                self.warn(format!("{}; using {}", mismatch(&path), used.display()));
+                self.warn(caveats::wrong_binary(&path, mapped, Some(used)));
                 None
             }
             _ => None,
@@ -217,7 +222,9 @@ impl Resolver {
                 let Library { path, image: Some(image), symbols, problem } = library else { continue };
                 let name = move || {
                     let symbols = symbols.get_or_insert_with(|| Symbols::load(image, path, lookup));
-                    frames.into_iter().for_each(|frame| frame.code = symbols.describe(frame.offset));
+                    for frame in frames {
+                        frame.code = symbols.describe(frame.offset);
+                    }
                 };
                 readers.push((start_naming(scope, name), problem));
             }

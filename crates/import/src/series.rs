@@ -4,14 +4,17 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use heft_profile::query::Metric;
-use heft_profile::*;
+use heft_model::StoredMetric;
+use heft_model::*;
 use heft_symbols::Names;
 use rustc_hash::FxHashMap;
 
 use crate::dump::{Dump, Pair, Record};
 use crate::tables::{Magnitude, Place, Snapshots, Tables};
-use crate::{Cause, Lookup, Resolver};
+use crate::{Cause, Lookup, Resolver, caveats};
+
+/// Files whose times are closer than this were probably copied together, so their times say nothing of the run.
+const MIN_SPACING_MS: u64 = 100;
 
 pub struct Series<'a> {
     pid: u32,
@@ -58,7 +61,7 @@ pub fn group(dumps: Vec<(&Path, Dump)>) -> Vec<Series<'_>> {
 }
 
 impl Series<'_> {
-    /// Each dump's millisecond, and how that was chosen. Dumps hold no time, and copying loses that of their files.
+    /// Each dump's millisecond, and how that was chosen. A dump holds no time, so that of its file is used if it is plausible.
     fn times(&self) -> (Vec<u64>, &'static str) {
         let changed: Option<Vec<_>> =
             self.dumps.iter().map(|(path, _)| path.metadata().ok()?.modified().ok()).collect();
@@ -67,7 +70,10 @@ impl Series<'_> {
                 .map(|time| Some(1000 + time.duration_since(all[0]).ok()?.as_millis() as u64))
                 .collect::<Option<Vec<_>>>()
         };
-        match changed.and_then(since_first).filter(|times| times.windows(2).all(|pair| pair[0] + 100 <= pair[1])) {
+        match changed
+            .and_then(since_first)
+            .filter(|times| times.windows(2).all(|pair| pair[0] + MIN_SPACING_MS <= pair[1]))
+        {
             Some(times) => (times, "spaced by the times of their files"),
             None => ((1..=self.dumps.len() as u64).map(|place| place * 1000).collect(), "one second apart"),
         }
@@ -79,18 +85,18 @@ impl Series<'_> {
         for ((path, dump), &time) in self.dumps.iter().zip(&times) {
             history.push(builder.add_snapshot(path, dump, time));
         }
-        let Builder { tables, resolver, .. } = builder;
+        let Builder { mut tables, resolver, .. } = builder;
         let (first_path, last) = (self.dumps[0].0, &self.dumps[self.dumps.len() - 1].1);
 
         let only_recordings = "dumps do not say; heft record does";
-        let mut lacks = vec![(Metric::Temporary, only_recordings), (Metric::Mapped, only_recordings)];
+        let mut lacks = vec![(StoredMetric::Temporary, only_recordings), (StoredMetric::Mapped, only_recordings)];
         if !last.has_lifetime_counts() {
-            lacks.push((Metric::Allocated, "jemalloc counts it only with prof_accum:true"));
+            lacks.push((StoredMetric::Allocated, "jemalloc counts it only with prof_accum:true"));
         }
-        let own_warnings = self
-            .dumps
-            .iter()
-            .flat_map(|(path, dump)| dump.warnings.iter().map(|text| format!("{}: {text}", path.display())));
+        for (path, dump) in &self.dumps {
+            tables.caveats.extend(dump.caveats.iter().map(|caveat| caveats::in_file(path, caveat)));
+        }
+        tables.caveats.extend(resolver.caveats);
         let origin = match self.dumps.len() {
             1 => format!("The dump {}", first_path.display()),
             count => format!("A series of {count} dumps, the first placed at 1 s and the rest {spacing}"),
@@ -100,7 +106,6 @@ impl Series<'_> {
             duration: Duration::from_millis(times[times.len() - 1]),
             scale: Scale::from_period(last.sample_period.unwrap_or(0)),
             ending: Some(Ending::Stopped),
-            warnings: own_warnings.chain(resolver.warnings).collect(),
             origin: Some(origin),
             lacks,
             ..Run::default()

@@ -1,11 +1,13 @@
 //! Filling a profile's tables from another tool's file.
 
-use heft_profile::*;
+use heft_model::*;
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
 pub struct Tables {
     pub profile: Profile,
+    /// The profile gets them when it is finished.
+    pub caveats: Vec<SourceCaveat>,
     name_ids: FxHashMap<Box<str>, NameId>,
     library_ids: FxHashMap<(String, Vec<u8>), LibraryId>,
     stack_ids: FxHashMap<(StackId, FrameId), StackId>,
@@ -67,6 +69,9 @@ impl Tables {
 
     pub fn finish(self, run: Run, history: impl History + 'static) -> Profile {
         let mut profile = Profile { run, history: Box::new(history), ..self.profile };
+        for caveat in self.caveats {
+            profile.add_caveat(caveat);
+        }
         // Only files of faults name their processes.
         if profile.run.tracing.is_none() {
             profile.processes[ProcessId(0)].command = profile.run.command.clone();
@@ -98,7 +103,7 @@ impl History for Snapshots {
     }
 }
 
-/// Sums sizes without their signs, so that no figure made of them can overflow.
+/// The sum of a file's absolute values. While it is within the limit, no figure that is made of them can overflow.
 #[derive(Default)]
 pub struct Magnitude(u64);
 

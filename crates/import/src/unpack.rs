@@ -7,10 +7,10 @@ use std::rc::Rc;
 use crate::Cause;
 
 const MAX_BYTES: u64 = 2 << 30;
-/// Beyond the first 64 MiB, data may be this many times its compressed size.
+/// Beyond [`FREE_BYTES`], data may be this many times its compressed size. The limit stops a small file from filling memory.
 const MAX_EXPANSION: u64 = 200;
 const FREE_BYTES: u64 = 64 << 20;
-/// A stream is known by this much, so that a device of zeroes is not read to the limit.
+/// A stream's format is recognised by this much, so that `/dev/zero` is refused before 2 GiB of it are read.
 const START_BYTES: u64 = 4096;
 
 pub struct Unpacked<'a> {

@@ -49,6 +49,16 @@ impl Profile {
         self.supplement_mut().caveats.insert(index, caveat);
     }
 
+    /// For those that no longer apply.
+    #[doc(hidden)]
+    pub fn remove_caveats(&mut self, is_removed: impl Fn(&SourceCaveat) -> bool) {
+        let kept = Vec::from_iter(self.source_caveats().filter(|caveat| !is_removed(caveat)));
+        if kept.len() < self.run.warnings.len() {
+            self.run.warnings = kept.iter().map(|caveat| caveat.text.clone()).collect();
+            self.supplement_mut().caveats = kept.into_iter().enumerate().collect();
+        }
+    }
+
     /// One for each of [`crate::Run::warnings`], with the text that it has there.
     #[doc(hidden)]
     pub fn source_caveats(&self) -> impl Iterator<Item = SourceCaveat> {

@@ -35,6 +35,18 @@ pub struct Profile {
     pub default_sample_type: i64,
 }
 
+/// More fields of the same message as [`Profile`], whose released shape has no room for them.
+#[doc(hidden)]
+#[derive(Clone, Copy, PartialEq, Message)]
+pub struct FrameFilters {
+    /// A regular expression. The functions that match it are hidden, with all that they call.
+    #[prost(int64, tag = "7")]
+    pub drop_frames: i64,
+    /// A regular expression for the exceptions.
+    #[prost(int64, tag = "8")]
+    pub keep_frames: i64,
+}
+
 #[derive(Clone, Copy, PartialEq, Message)]
 pub struct ValueType {
     #[prost(int64, tag = "1")]

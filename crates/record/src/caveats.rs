@@ -28,6 +28,8 @@ pub enum Warning {
         path: PathBuf,
         calls: Vec<String>,
     },
+    /// It is worded in `heft-symbols`, since readers of a recording can find the same.
+    DebugDataMissing(SourceCaveat),
     DeepBinding,
     UnseenFrees(u64),
     LostInHandlers(u64),
@@ -77,6 +79,7 @@ impl Warning {
                 let text = format!("{path} calls {calls} directly: blocks allocated or freed that way were not seen");
                 SourceCaveat::new("direct-allocator-calls", text)
             }
+            Self::DebugDataMissing(ref caveat) => caveat.clone(),
             Self::DeepBinding => {
                 let text =
                     "a library was loaded with RTLD_DEEPBIND, and its own calls to malloc and free were not seen";

@@ -1,4 +1,4 @@
-//! Holding on to the bytes of a file that a running program has mapped.
+//! Keeping the bytes of a file that a running program has mapped.
 
 use std::fs::File;
 use std::io;
@@ -27,7 +27,7 @@ pub struct Contents {
 }
 
 impl Contents {
-    /// Package managers replace the system's files, and never write into them.
+    /// A system's file is mapped whatever its size, because package managers replace files and never write into them.
     pub fn of(file: File, is_systems: bool) -> io::Result<Self> {
         let version = version_of(&file)?;
         if is_systems || file.metadata()?.len() > MAX_COPY {
@@ -47,7 +47,7 @@ impl Contents {
         self.viewed.as_ref().is_none_or(|file| self.is_of(file))
     }
 
-    /// Whether the file is as it was, and open, so that no other can have taken its inode.
+    /// Whether the file is unchanged and still held open. While it is open, no other file can reuse its inode number.
     pub fn is_held_unchanged(&self) -> bool {
         self.viewed.is_some() && self.is_unchanged()
     }

@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 use object::Object;
 
 use crate::inflate::inflate_xz;
+use crate::lookup::under;
+use crate::supplementary::Link;
 use crate::{Artefact, Image, Lookup, dwarf, hex};
 
 const SYSTEM_DIRECTORY: &str = "usr/lib/debug";
-/// How many of a directory's files are opened to see their build ids.
+/// How many of a directory's files are opened to see their build ids. A limit keeps a huge directory from stalling a report.
 const MAX_LISTED: usize = 4096;
 
 pub struct Search<'a> {
@@ -70,7 +72,7 @@ impl<'a> Search<'a> {
         self.lookup.program.iter().cloned().chain(listed)
     }
 
-    /// The file that says most of a library's code, and where it is. The library itself need not be at hand.
+    /// The best debug file for a library, preferably one with lines, and where it is. The library itself need not be at hand.
     pub fn debug_file(&mut self, library: Option<&Image>, build_id: Option<&[u8]>) -> Option<(Image, PathBuf)> {
         let link = library.and_then(|library| library.elf()?.gnu_debuglink().ok()?);
         let is_match = |image: &Image| match build_id {
@@ -94,15 +96,30 @@ impl<'a> Search<'a> {
         build_id.and_then(|id| self.lookup.download(id, Artefact::DebugFile, self.path)).or(without_lines)
     }
 
-    /// The file into which `dwz` moved what several debug files have in common.
-    pub fn shared_file(&self, debug_file: &Image) -> Option<Image> {
-        let (name, id) = debug_file.elf()?.gnu_debugaltlink().ok()??;
-        let named = self.own_directory().join(OsStr::from_bytes(name));
+    pub fn supplementary_file(&self, link: &Link) -> Option<Image> {
+        let named = self.own_directory().join(&link.path);
         let in_system = named.strip_prefix(Path::new("/").join(SYSTEM_DIRECTORY)).ok();
         let moved = self.directories().into_iter().filter_map(|directory| Some(directory.join(in_system?)));
-        let mut places = [named.clone()].into_iter().chain(moved).chain(self.by_build_id(id));
-        let download = || Some(self.lookup.download(id, Artefact::DebugFile, &named)?.0);
-        places.find_map(|path| Image::open_build(&path, id)).or_else(download)
+        let by_name = self.by_name(named.file_name().unwrap_or_default());
+        let places = [named.clone()].into_iter().chain(moved).chain(self.by_build_id(&link.id)).chain(by_name);
+        let download = || Some(self.lookup.download(&link.id, Artefact::DebugFile, &named)?.0);
+        places.filter_map(|path| Image::open(&path)).find(|file| link.leads_to(file)).or_else(download)
+    }
+
+    /// Where the library's `.dwp` package may be.
+    pub fn package_places(&self) -> Vec<PathBuf> {
+        let name = Path::new(self.path.file_name().unwrap_or_default()).with_added_extension("dwp");
+        let mut places = self.by_name(name.as_os_str());
+        places.extend(self.lookup.moved(&self.path.with_added_extension("dwp")));
+        places.extend(self.lookup.program.iter().map(|program| program.with_added_extension("dwp")));
+        places
+    }
+
+    /// Where a `.dwo` file may be that the compiler wrote to `recorded`. The build tree may have moved with the library in it.
+    pub fn split_unit_places(&self, recorded: &Path) -> Vec<PathBuf> {
+        let above = self.own_directory().ancestors().map(PathBuf::from);
+        let roots = Vec::from_iter(above.chain(self.directories()).chain(self.lookup.prefixes.iter().cloned()));
+        [recorded.into()].into_iter().chain(under(&roots, recorded)).collect()
     }
 }
 

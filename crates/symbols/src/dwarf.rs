@@ -1,12 +1,18 @@
 //! Lines and inline frames, from DWARF.
 
+use std::cell::OnceCell;
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 
-use addr2line::Context;
+use addr2line::{Context, FrameIter, LookupContinuation, LookupResult};
+use gimli::{DwarfFileType, UnitRef};
 use object::{Object, ObjectSection};
 
-use crate::Image;
+use crate::debug_file::Search;
+use crate::split::{SplitFiles, recorded_path};
+use crate::supplementary::Link;
 use crate::units::{Reader, Units};
+use crate::{Image, Lookup};
 
 /// One function's part in a frame, with its name still mangled.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -32,21 +38,46 @@ impl Scope {
 
 pub struct Dwarf {
     units: Units,
-    /// The linker's stubs. No unit describes them, which only a look at every unit would show.
+    /// `None` unless some of the units are split.
+    split: Option<SplitFiles>,
+    /// The linker's stubs. No unit describes them, and searching every unit to learn that would be slow.
     stubs: Vec<Range<u64>>,
+    /// The supplementary file, if it was not found.
+    lacked_supplement: Option<PathBuf>,
+    /// The first file that an address needed and that was not found.
+    missing: OnceCell<PathBuf>,
 }
 
 pub fn is_in(image: &Image) -> bool {
-    let lines = |elf: crate::image::Elf<'_>| elf.section_by_name(".debug_line")?.file_range();
-    image.elf().and_then(lines).is_some()
+    image.has_section(".debug_line")
 }
 
 impl Dwarf {
-    pub fn load(image: &Image, shared: Option<&Image>) -> Option<Self> {
+    /// `image` is at `path`. That is the path of the library too, or else of its debug file.
+    pub fn load(image: &Image, path: &Path, library: &Path, lookup: &Lookup) -> Option<Self> {
         let elf = image.elf().filter(|_| is_in(image))?;
         let stubs = elf.sections().filter(|section| section.name().is_ok_and(|name| name.starts_with(".plt")));
         let stubs = stubs.map(|section| section.address()..section.address().saturating_add(section.size()));
-        Some(Self { units: Units::new(image, shared), stubs: stubs.collect() })
+        let link = Link::of(image);
+        let supplement = link.as_ref().and_then(|link| Search::new(lookup, path).supplementary_file(link));
+        let units = Units::new(image, supplement.as_ref());
+        let mut paths = vec![library.into(), path.into()];
+        paths.dedup();
+        Some(Self {
+            split: units.has_skeletons().then(|| SplitFiles::new(lookup, paths)),
+            units,
+            stubs: stubs.collect(),
+            lacked_supplement: link.filter(|_| supplement.is_none()).map(|link| link.path),
+            missing: OnceCell::new(),
+        })
+    }
+
+    pub fn is_split(&self) -> bool {
+        self.split.is_some()
+    }
+
+    pub fn missing_file(&self) -> Option<&PathBuf> {
+        self.missing.get()
     }
 
     /// The addresses in a function at which the line changes.
@@ -56,21 +87,57 @@ impl Dwarf {
         rows.map(|(start, ..)| start.max(function.start)).collect()
     }
 
-    /// The outermost first. Damaged data gives nothing, never a part.
+    /// The outermost first. If any part is damaged or missing there are none, since a line might go to the wrong function.
     pub fn scopes(&self, address: u64) -> Vec<Scope> {
         if self.stubs.iter().any(|stubs| stubs.contains(&address)) {
             return Vec::new();
         }
-        let mut answers = self.units.at(address).map(|unit| scopes_in(unit, address));
-        answers.find(|answer| !answer.as_ref().is_ok_and(Vec::is_empty)).and_then(Result::ok).unwrap_or_default()
+        let mut answers = self.units.at(address).map(|context| self.scopes_in(context, address));
+        let answer = answers.find(|answer| !answer.as_ref().is_ok_and(Vec::is_empty));
+        let scopes = answer.and_then(Result::ok).unwrap_or_default();
+        match &self.lacked_supplement {
+            Some(path) if scopes.is_empty() || scopes[1..].iter().any(|scope| scope.name.is_none()) => {
+                self.missing.get_or_init(|| path.clone());
+                Vec::new()
+            }
+            _ => scopes,
+        }
+    }
+
+    fn complete<L: LookupContinuation<Buf = Reader>>(&self, query: LookupResult<L>) -> L::Output {
+        match &self.split {
+            Some(files) => files.complete(query),
+            None => query.skip_all_loads(),
+        }
+    }
+
+    fn scopes_in(&self, context: &Context<Reader>, address: u64) -> gimli::Result<Vec<Scope>> {
+        let unit = self.complete(context.find_dwarf_and_unit(address));
+        if let Some(path) = unit.map(lacked_split_file).transpose()?.flatten() {
+            self.missing.get_or_init(|| path);
+            return Ok(Vec::new());
+        }
+        let unit = unit.filter(|unit| unit.header.version() >= 5);
+        let directory = unit.and_then(|unit| String::from_utf8(unit.comp_dir.as_ref()?.bytes().to_vec()).ok());
+        let frames = self.complete(context.find_frames(address))?;
+        read_scopes(frames, directory.filter(|directory| !directory.starts_with('/')))
     }
 }
 
-fn scopes_in(context: &Context<Reader>, address: u64) -> gimli::Result<Vec<Scope>> {
-    let unit = context.find_dwarf_and_unit(address).skip_all_loads().filter(|unit| unit.header.version() >= 5);
-    let directory = unit.and_then(|unit| String::from_utf8(unit.comp_dir.as_ref()?.bytes().to_vec()).ok());
-    let directory = directory.filter(|directory| !directory.starts_with('/'));
-    let (mut frames, mut scopes) = (context.find_frames(address).skip_all_loads()?, Vec::new());
+/// The `.dwo` file of a unit that is still a bare skeleton. With `-fsplit-dwarf-inlining`, which is Rust's default, a
+/// skeleton lists the inlined functions itself.
+fn lacked_split_file(unit: UnitRef<'_, Reader>) -> gimli::Result<Option<PathBuf>> {
+    if unit.dwo_id.is_none() || unit.dwarf.file_type == DwarfFileType::Dwo {
+        return Ok(None);
+    }
+    let lists_functions = unit.entries_raw(None)?.read_abbreviation()?.is_some_and(|root| root.has_children());
+    let name = unit.dwo_name()?.map(|name| unit.attr_string(name)).transpose()?;
+    Ok((!lists_functions).then(|| recorded_path(unit.comp_dir.as_ref(), name.as_ref())))
+}
+
+/// `directory` is that of the compilation, if binutils would repeat it.
+fn read_scopes(mut frames: FrameIter<'_, Reader>, directory: Option<String>) -> gimli::Result<Vec<Scope>> {
+    let mut scopes = Vec::new();
     while let Some(frame) = frames.next()? {
         let location = frame.location.as_ref();
         let file = location.and_then(|location| location.file);
@@ -107,7 +174,7 @@ mod tests {
     use super::tidy;
 
     #[test]
-    fn paths_lose_their_detours() {
+    fn dots_are_taken_out_of_paths() {
         assert_eq!(tidy("/usr/bin/../lib/gcc/./12/../../../include//c++/new"), "/usr/include/c++/new");
         assert_eq!(tidy("./elf/../../sysdeps/start.S"), "../sysdeps/start.S");
     }

@@ -7,15 +7,24 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
 
-use object::read::elf::ElfFile64;
+use object::read::elf::{ElfFile64, ElfSection64};
 use object::{CompressionFormat, NativeEndian, Object, ObjectSection};
 
 use crate::inflate::inflate;
 
-/// No section may claim to expand by more than this.
+/// zlib cannot expand data by more than 1,032 times, so a section that claims more is damaged.
 const MAX_EXPANSION: u64 = 1100;
 
 pub(crate) type Elf<'a> = ElfFile64<'a, NativeEndian>;
+
+/// Older GNU tools rename a section that they compress, from `.debug_NAME` to `.zdebug_NAME`.
+fn sections_named<'data, 'file>(
+    elf: &'file Elf<'data>,
+    name: &str,
+) -> impl Iterator<Item = ElfSection64<'data, 'file, NativeEndian>> {
+    let is_named = move |own: &str| own == name || (own.starts_with(".zdebug_") && name.get(1..) == Some(&own[2..]));
+    elf.sections().filter(move |section| section.name().is_ok_and(is_named))
+}
 
 /// A file, or a part of one, that is cheap to clone.
 #[derive(Clone)]
@@ -105,9 +114,24 @@ impl Image {
         Some(Self { part: self.get(range.start as usize..range.end as usize)?, whole: self.whole.clone() })
     }
 
+    /// Whether the file holds the section's bytes. A debug file lists the code's sections too, without their bytes.
+    pub(crate) fn has_section(&self, name: &str) -> bool {
+        self.elf().is_some_and(|elf| sections_named(&elf, name).any(|section| section.file_range().is_some()))
+    }
+
     /// A section's contents, decompressed.
     pub(crate) fn section(&self, name: &str) -> Option<Self> {
-        let place = self.elf()?.section_by_name(name)?.compressed_file_range().ok()?;
+        self.contents_of(&sections_named(&self.elf()?, name).next()?)
+    }
+
+    /// The same for every section of that name. Only a file that has not been linked has several.
+    pub(crate) fn sections(&self, name: &str) -> Vec<Self> {
+        let Some(elf) = self.elf() else { return Vec::new() };
+        sections_named(&elf, name).filter_map(|section| self.contents_of(&section)).collect()
+    }
+
+    fn contents_of(&self, section: &ElfSection64<'_, '_, NativeEndian>) -> Option<Self> {
+        let place = section.compressed_file_range().ok()?;
         let stored = self.slice(place.offset..place.offset.checked_add(place.compressed_size)?)?;
         let size = place.uncompressed_size.min(place.compressed_size.saturating_mul(MAX_EXPANSION));
         match place.format {

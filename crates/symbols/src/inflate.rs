@@ -10,10 +10,11 @@ use crate::Image;
 
 /// A larger section goes to an unnamed file, whose pages the kernel may drop.
 const MAX_IN_MEMORY: u64 = 32 << 20;
-/// Unlike `/tmp`, it is on a disk.
+/// `/tmp` may be in RAM, and this is on a disk.
 const SPILL_DIRECTORY: &str = "/var/tmp";
-/// Symbols shrink to about a tenth.
+/// Symbol tables expand about ten times, so data that goes far beyond that is damaged.
 const MAX_XZ_EXPANSION: usize = 200;
+/// The largest real tables have tens of megabytes.
 const MAX_XZ_BYTES: usize = 256 << 20;
 
 fn decoder(format: CompressionFormat, stored: &[u8], size: u64) -> io::Result<impl Read> {

@@ -19,7 +19,7 @@ pub struct Placed {
 pub struct UnwindSections {
     /// `.eh_frame_hdr`.
     pub index: Option<Placed>,
-    /// `.eh_frame`, looked for only if there is no index to lead there.
+    /// `.eh_frame`. It is given only if there is no index, which otherwise points to it.
     pub entries: Option<Placed>,
     pub entry_point: u64,
 }
@@ -36,9 +36,11 @@ pub(crate) const OWN_ARCHITECTURE: Architecture =
 fn ends_call(bytes: &[u8], end: u64, architecture: Architecture) -> bool {
     match (bytes.get(..end as usize).and_then(<[u8]>::last_chunk::<7>), architecture) {
         (None, _) => false,
+        // A direct call is E8 and four bytes. An indirect one is FF /2, and has 2, 3, 4, 6 or 7 bytes.
         (Some(code), Architecture::X86_64) => {
             code[2] == 0xe8 || [0, 1, 3, 4, 5].iter().any(|&at| code[at] == 0xff && code[at + 1] & 0x38 == 0x10)
         }
+        // `bl`, or `blr` with or without pointer authentication.
         (Some(code), Architecture::Aarch64) => code[6] >> 2 == 0b10_0101 || (code[6] & 0xfe == 0xd6 && code[5] == 0x3f),
         _ => true,
     }
@@ -85,7 +87,7 @@ impl Image {
         self.code_segments().next().filter(|_| self.elf().is_some_and(|elf| elf.kind() == ObjectKind::Executable))
     }
 
-    /// The addresses that it takes with its variables, once `bias` is added to its own.
+    /// The addresses that the loaded file covers, with its variables. `bias` is what the loader added to the file's own.
     pub fn extent(&self, bias: u64) -> Option<Range<u64>> {
         let start = self.segments(PT_LOAD).map(|segment| segment.p_vaddr(NativeEndian)).min()?;
         let end = |segment: &Segment| segment.p_vaddr(NativeEndian).saturating_add(segment.p_memsz(NativeEndian));
@@ -112,14 +114,19 @@ impl Image {
         UnwindSections { entries: if index.is_none() { entries() } else { None }, index, entry_point }
     }
 
-    /// Whether a call of this machine's ends at `address`.
+    /// Whether a call instruction of this CPU ends at `address`.
     pub fn follows_call(&self, address: u64) -> bool {
         let mut holding = self.code_segments().filter(|(range, _)| range.contains(&address));
         holding.any(|(range, offset)| ends_call(self, offset.wrapping_add(address - range.start), OWN_ARCHITECTURE))
     }
 
-    /// How many of these file offsets are neither the last byte of a call nor just after one, as those of frames are.
+    #[deprecated = "renamed to `count_outside_calls`"]
     pub fn count_strays(&self, file_offsets: impl Iterator<Item = u64>) -> usize {
+        self.count_outside_calls(file_offsets)
+    }
+
+    /// How many of these file offsets cannot be frames, because they are neither the last byte of a call nor just after one.
+    pub fn count_outside_calls(&self, file_offsets: impl Iterator<Item = u64>) -> usize {
         let Some(architecture) = self.elf().map(|elf| elf.architecture()) else { return file_offsets.count() };
         let is_frame = |offset: u64| {
             self.address_of(offset).is_some()

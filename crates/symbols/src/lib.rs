@@ -11,6 +11,8 @@ mod linkage;
 mod lookup;
 mod naming_files;
 pub mod perf_map;
+mod split;
+mod supplementary;
 mod symbol_table;
 mod units;
 
@@ -21,6 +23,7 @@ use std::sync::Arc;
 pub use contents::{Contents, Version};
 pub use demangle::{demangle, demangle_in_full};
 pub use dwarf::Scope;
+use heft_model::SourceCaveat;
 pub use image::Image;
 pub use layout::{Placed, UnwindSections};
 pub use linkage::{Loading, own_allocator, unhooked_allocator_calls};
@@ -31,12 +34,17 @@ use rustc_hash::FxHashMap;
 use crate::dwarf::Dwarf;
 use crate::symbol_table::SymbolTable;
 
-/// For a thread that names frames, since demangling recurses.
+/// The stack of a thread that names frames. Demangling recurses deeply.
 pub const NAMING_STACK_BYTES: usize = 32 << 20;
 /// Why a library has no names, if a parser failed on it.
 pub const UNREADABLE: &str = "its debug data could not be read";
 
-/// Starts to name frames on a thread that is fit for it. A fault in a parser then costs one library's names, and no more.
+/// The id of [`Symbols::caveat`].
+#[doc(hidden)]
+pub const DEBUG_DATA_MISSING: &str = "debug-data-missing";
+
+/// Runs `name` on a thread with a large stack. The returned function waits for it, and gives `None` if it panicked, so a
+/// bug in a parser costs only one library's names.
 pub fn start_naming<'scope, T: Send + 'scope>(
     scope: &'scope std::thread::Scope<'scope, '_>,
     name: impl FnOnce() -> T + Send + 'scope,
@@ -75,7 +83,7 @@ pub struct Names(FxHashMap<String, Arc<str>>);
 impl Names {
     /// The function, then those inlined into it. Empty if nothing names the code.
     pub fn locations(&mut self, Code { symbol, mut scopes }: Code) -> Vec<Location> {
-        // The symbol has the public name, and the namespace that debug data omits for a local function.
+        // The symbol's name is better: debug data may have an internal alias, and omits the namespace of a local function.
         if let Some(symbol) = symbol {
             scopes.resize_with(scopes.len().max(1), Scope::default);
             scopes[0].name = Some(symbol.name);
@@ -86,13 +94,13 @@ impl Names {
             Some(Location { function, file, line: scope.line })
         });
         let mut locations: Vec<_> = located.collect();
-        locations.truncate(locations.iter().position(is_hefts_glue).unwrap_or(usize::MAX).max(1));
+        locations.truncate(locations.iter().position(is_hefts_wrapper).unwrap_or(usize::MAX).max(1));
         locations
     }
 }
 
-/// Whether it is what `heft.h` or the crate `heft-alloc` inline into a program. Like heft's other frames, those go.
-fn is_hefts_glue(location: &Location) -> bool {
+/// Whether it is code that `heft.h` or the crate `heft-alloc` inline into a program. It is hidden, as heft's other frames are.
+fn is_hefts_wrapper(location: &Location) -> bool {
     &*location.function == "heft_allocated" || location.function.trim_start_matches('<').starts_with("heft_alloc::")
 }
 
@@ -112,6 +120,32 @@ impl Symbols {
     pub fn describe(&self, address: u64) -> Code {
         let scopes = self.dwarf.as_ref().map(|dwarf| dwarf.scopes(address)).unwrap_or_default();
         Code { symbol: self.table.symbol_at(address), scopes }
+    }
+
+    /// Whether [`Self::describe`] opens files, which a privileged caller must then do with the user's rights.
+    #[doc(hidden)]
+    pub fn opens_files(&self) -> bool {
+        self.dwarf.as_ref().is_some_and(Dwarf::is_split)
+    }
+
+    /// Whether an address that has been described needed a part of the debug data that was not found.
+    #[doc(hidden)]
+    pub fn lacks_files(&self) -> bool {
+        self.dwarf.as_ref().is_some_and(|dwarf| dwarf.missing_file().is_some())
+    }
+
+    /// Says so, if [`Self::lacks_files`].
+    #[doc(hidden)]
+    pub fn caveat(&self, library: &Path) -> Option<SourceCaveat> {
+        let missing = self.dwarf.as_ref()?.missing_file()?;
+        let problem = format!(
+            "{} lacks a part of its debug data, such as {}, which is missing or of another build: that code has no \
+             lines, and its inlined functions are charged to their callers",
+            library.display(),
+            missing.display()
+        );
+        let remedy = "give --debug-dir DIR, where DIR has its .dwo, .dwp or dwz files";
+        Some(SourceCaveat::new("debug-data-missing", problem).with_remedy(remedy))
     }
 
     /// The lines of `file`, as binutils names it, that a function's code belongs to. Inlined code belongs to its call.

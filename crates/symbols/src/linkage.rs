@@ -62,7 +62,8 @@ fn needed_libraries(elf: &Elf<'_>) -> Option<Vec<String>> {
 
 /// The allocator that is linked into an executable, and so takes requests that never reach a shared `malloc`.
 pub fn own_allocator(executable: &Image) -> Option<&'static str> {
-    /// Text that each keeps for its messages, even when stripped. Spelt out whole, it would be found in heft too.
+    /// A message of each allocator's, which survives stripping. The name is filled in at run time, or else heft's own
+    /// binary would hold the text, and be taken for that allocator.
     const MESSAGES: [(&str, &str); 3] =
         [("jemalloc", "<NAME>: Error"), ("mimalloc", "NAME: error"), ("tcmalloc", "NAME: large alloc")];
     let elf = executable.elf()?;
@@ -85,7 +86,7 @@ pub fn own_allocator(executable: &Image) -> Option<&'static str> {
     })
 }
 
-/// The functions outside the standard that a file must call in an allocator's library, and that heft does not see.
+/// The allocators' own functions, such as `mallocx`, that a file imports and heft does not hook.
 pub fn unhooked_allocator_calls(image: &Image) -> Vec<&'static str> {
     const UNHOOKED: [&str; 10] = [
         "mallocx",

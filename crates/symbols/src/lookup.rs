@@ -9,7 +9,7 @@ use crate::Image;
 pub struct Lookup {
     /// The executable, wherever it is now.
     pub program: Option<PathBuf>,
-    /// Each is tried before a recorded path, and before ever shorter tails of it.
+    /// Sysroots. A recorded path is tried under each, whole and then without its leading directories.
     pub prefixes: Vec<PathBuf>,
     pub debug_directories: Vec<PathBuf>,
     /// As `prefixes`, for source files.
@@ -33,8 +33,8 @@ pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-/// `path` under each root, and then ever shorter tails of it.
-fn under(roots: &[PathBuf], path: &Path) -> Vec<PathBuf> {
+/// `path` under each root, whole and then without its leading directories, one by one: `a/b/c`, `b/c`, `c`.
+pub(crate) fn under(roots: &[PathBuf], path: &Path) -> Vec<PathBuf> {
     let parts: Vec<_> = path.strip_prefix("/").unwrap_or(path).iter().collect();
     let tails = || (0..parts.len()).map(|first| PathBuf::from_iter(&parts[first..]));
     roots.iter().flat_map(|root| tails().map(|tail| root.join(tail))).collect()

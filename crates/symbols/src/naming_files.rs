@@ -10,7 +10,7 @@ use crate::{Image, Lookup, Symbols};
 pub struct NamingFiles {
     library: Option<(Image, PathBuf)>,
     separate: Option<(Image, PathBuf)>,
-    /// Files that have the names sought, and are of another build.
+    /// Files that are named as its debug file would be, but belong to another build.
     pub mismatches: Vec<PathBuf>,
 }
 
@@ -36,7 +36,7 @@ impl NamingFiles {
         self.separate.as_ref().or(self.library.as_ref())
     }
 
-    /// That of the file that says most.
+    /// That of the debug file, or else of the library.
     pub fn path(&self) -> Option<&Path> {
         self.best().map(|(_, path)| &**path)
     }
@@ -48,9 +48,9 @@ impl NamingFiles {
     pub fn load(&self, lookup: &Lookup) -> Symbols {
         let [library, separate] = [&self.library, &self.separate].map(|file| file.as_ref().map(|(image, _)| image));
         let embedded = library.filter(|_| separate.is_none()).and_then(debug_file::embedded_symbols);
-        let dwarf = self
-            .best()
-            .and_then(|(image, path)| Dwarf::load(image, Search::new(lookup, path).shared_file(image).as_ref()));
+        let dwarf = self.best().and_then(|(image, path)| {
+            Dwarf::load(image, path, self.library.as_ref().map_or(path, |(_, library)| library), lookup)
+        });
         Symbols { table: SymbolTable::new([library, separate, embedded.as_ref()]), dwarf }
     }
 }

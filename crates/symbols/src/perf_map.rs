@@ -12,7 +12,7 @@ pub enum Listed {
     #[default]
     Never,
     As(String),
-    /// The memory was used again, and a map does not say when.
+    /// The JIT compiler reused the address. A map has no times, so heft cannot tell which name applied.
     AsSeveral,
 }
 
@@ -25,7 +25,7 @@ fn parse(line: &[u8]) -> Option<(std::ops::Range<u64>, &[u8])> {
     Some((start..start.checked_add(size)?, name))
 }
 
-/// Adds what `map` says of these addresses, and returns those of which that is news.
+/// Adds what `map` says of these addresses, and returns those whose entry changed.
 pub fn read(mut map: impl BufRead, addresses: &mut BTreeMap<u64, Listed>) -> Vec<u64> {
     let (mut line, mut changed) = (Vec::new(), Vec::new());
     while (&mut map).take(MAX_LINE).read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {

@@ -26,7 +26,9 @@ pub struct SymbolTable {
 impl SymbolTable {
     pub fn new<'a>(images: impl IntoIterator<Item = Option<&'a Image>>) -> Self {
         let mut table = Self::default();
-        images.into_iter().flatten().for_each(|image| _ = table.add(image));
+        for image in images.into_iter().flatten() {
+            table.add(image);
+        }
         table.symbols.sort_unstable_by_key(|symbol| symbol.start);
         table
     }
@@ -54,7 +56,7 @@ impl SymbolTable {
         Some(())
     }
 
-    /// Without the version that a static table may append.
+    /// Without the version that `.symtab` may append, as in `memcpy@GLIBC_2.14`.
     fn name(&self, symbol: &Symbol) -> Option<&[u8]> {
         let rest = self.strings[symbol.name.0 as usize].get(symbol.name.1 as usize..)?;
         CStr::from_bytes_until_nul(rest)
@@ -65,7 +67,8 @@ impl SymbolTable {
             .filter(|name| !name.is_empty())
     }
 
-    /// Of several names for one function, this picks the one that a programmer would have called.
+    /// Of several names for one function, this picks the one that a programmer would have called: an exported one, then the
+    /// one with the fewest leading underscores, then the shortest.
     pub fn symbol_at(&self, address: u64) -> Option<crate::Symbol> {
         let before = &self.symbols[..self.symbols.partition_point(|symbol| symbol.start <= address)];
         let start = before.last()?.start;

@@ -33,7 +33,7 @@ impl Sections {
     fn of(image: &Image) -> Self {
         let units = || image.section(SectionId::DebugInfo.name()).unwrap_or_default();
         let others = || NEEDED.into_iter().filter_map(|id| Some((id, image.section(id.name())?))).collect();
-        // The units take as long to decompress as all the rest.
+        // `.debug_info` takes as long to decompress as all the other sections, so a second thread does those.
         std::thread::scope(|scope| {
             let helper = std::thread::Builder::new().spawn_scoped(scope, others);
             Self { units: units(), others: helper.ok().and_then(|helper| helper.join().ok()).unwrap_or_else(others) }
@@ -45,7 +45,7 @@ impl Sections {
         let Ok(dwarf) = gimli::Dwarf::load(|id| {
             let bytes = match id {
                 SectionId::DebugInfo => part.or(Some(&self.units)),
-                // It knows units by their places in the whole.
+                // It refers to units by their offsets in the whole section, which are wrong for a part.
                 SectionId::DebugAranges if part.is_some() => None,
                 _ => self.others.get(&id),
             };
@@ -58,8 +58,8 @@ impl Sections {
 struct Span {
     range: gimli::Range,
     unit: usize,
-    /// The greatest end of this span and those before it.
-    reach: u64,
+    /// Of this span and those before it. A search backwards can stop once the address lies beyond it.
+    greatest_end: u64,
 }
 
 /// Sorted by start. They may overlap.
@@ -70,17 +70,17 @@ impl Spans {
         // The linker puts the code that it discards at 0.
         ranges.retain(|(range, _)| range.begin != 0);
         ranges.sort_unstable();
-        let mut reach = 0;
+        let mut greatest_end = 0;
         let spans = ranges.into_iter().map(|(range, unit)| {
-            reach = range.end.max(reach);
-            Span { range, unit, reach }
+            greatest_end = range.end.max(greatest_end);
+            Span { range, unit, greatest_end }
         });
         Self(spans.collect())
     }
 
     fn units_at(&self, address: u64) -> impl Iterator<Item = usize> {
         let before = &self.0[..self.0.partition_point(|span| span.range.begin <= address)];
-        let near = before.iter().rev().take_while(move |span| address < span.reach);
+        let near = before.iter().rev().take_while(move |span| address < span.greatest_end);
         near.filter(move |span| address < span.range.end).map(|span| span.unit)
     }
 }
@@ -89,7 +89,7 @@ impl Spans {
 pub struct Units {
     own: Sections,
     /// What `dwz` has moved out.
-    shared: Option<Sections>,
+    supplementary: Option<Sections>,
     dwarf: gimli::Dwarf<Reader>,
     /// From `.debug_aranges`, which clang leaves out.
     listed: Spans,
@@ -100,15 +100,15 @@ pub struct Units {
 }
 
 impl Units {
-    pub fn new(image: &Image, shared: Option<&Image>) -> Self {
-        let (own, shared) = (Sections::of(image), shared.map(Sections::of));
+    pub fn new(image: &Image, supplementary: Option<&Image>) -> Self {
+        let (own, supplementary) = (Sections::of(image), supplementary.map(Sections::of));
         let dwarf = own.dwarf(None);
         let listed = Spans::new(listed_ranges(&dwarf));
         let parsed = headers(&dwarf).map(|(offset, _)| (offset, OnceCell::new())).collect();
-        Self { own, shared, dwarf, listed, unlisted: OnceCell::new(), parsed, whole: OnceCell::new() }
+        Self { own, supplementary, dwarf, listed, unlisted: OnceCell::new(), parsed, whole: OnceCell::new() }
     }
 
-    /// The likeliest first.
+    /// The units that may describe an address. Those outside `.debug_aranges` come last, since finding them is slow.
     pub fn at(&self, address: u64) -> impl Iterator<Item = &Context<Reader>> {
         let unlisted = std::iter::once_with(move || self.unlisted.get_or_init(|| self.find_unlisted()));
         let units = self.listed.units_at(address).chain(unlisted.flat_map(move |spans| spans.units_at(address)));
@@ -116,6 +116,22 @@ impl Units {
             let alone = self.parsed.get(&unit)?.get_or_init(|| self.parse_alone(unit).map(Box::new));
             alone.as_deref().or_else(|| self.whole.get_or_init(|| self.context(None)).as_ref())
         })
+    }
+
+    /// Whether any unit is only a skeleton, whose functions are in another file.
+    pub fn has_skeletons(&self) -> bool {
+        let has_split_name = |header: &gimli::UnitHeader<Reader>| {
+            let abbreviations = self.dwarf.abbreviations(header).ok()?;
+            let root = header.entries_raw(&abbreviations, None).ok()?.read_abbreviation().ok()??;
+            Some(root.attributes().iter().any(|attribute| attribute.name() == gimli::DW_AT_GNU_dwo_name))
+        };
+        // DWARF 4 marks them only by an attribute, which is slow to look for, but it has address tables for nothing else.
+        let has_addresses = self.own.others.contains_key(&SectionId::DebugAddr);
+        has_addresses
+            && headers(&self.dwarf).any(|(_, header)| match header.type_() {
+                gimli::UnitType::Skeleton(_) => true,
+                _ => header.version() < 5 && has_split_name(&header) == Some(true),
+            })
     }
 
     fn find_unlisted(&self) -> Spans {
@@ -137,14 +153,14 @@ impl Units {
 
     fn context(&self, part: Option<&Image>) -> Option<Context<Reader>> {
         let mut dwarf = self.own.dwarf(part);
-        if let Some(shared) = &self.shared {
-            dwarf.set_sup(shared.dwarf(part.map(|_| Image::default()).as_ref()));
+        if let Some(supplementary) = &self.supplementary {
+            dwarf.set_sup(supplementary.dwarf(part.map(|_| Image::default()).as_ref()));
         }
         Context::from_dwarf(dwarf).ok()
     }
 }
 
-fn headers(dwarf: &gimli::Dwarf<Reader>) -> impl Iterator<Item = (usize, gimli::UnitHeader<Reader>)> + use<> {
+pub fn headers(dwarf: &gimli::Dwarf<Reader>) -> impl Iterator<Item = (usize, gimli::UnitHeader<Reader>)> + use<> {
     let mut units = dwarf.units();
     std::iter::from_fn(move || units.next().ok()?)
         .filter_map(|header| Some((header.offset().as_debug_info_offset()?.0, header)))

@@ -7,7 +7,7 @@ use std::sync::mpsc::{Receiver, channel};
 
 use heft_pprof::Message;
 
-use crate::support::{Finished, Folder, has, wait_until};
+use crate::support::{Finished, Folder, has, is_root, wait_until};
 use crate::symbols::{STACK, WHOLE, stripped};
 
 /// Gives every request this answer and keeps the connection open. Returns the URL, and the requests as they come.
@@ -65,6 +65,44 @@ fn a_download_is_checked_and_cached_and_so_is_a_miss() {
     assert!(fs::read(&cached).unwrap() == right);
     assert!(with_servers(&folder, &honest, &report).stdout.ends_with(WHOLE));
     assert_eq!(count(&requests), 1);
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_server_is_trusted_if_the_system_trusts_its_certificate() {
+    const SERVER: &str = r#"
+import http.server, ssl
+server = http.server.HTTPServer(("127.0.0.1", 0), http.server.SimpleHTTPRequestHandler)
+tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+tls.load_cert_chain("authorities/cert.pem", "key.pem")
+server.socket = tls.wrap_socket(server.socket, server_side=True)
+print(server.server_port, flush=True)
+server.serve_forever()"#;
+    if !has("openssl python3") {
+        return;
+    }
+    let folder = stripped();
+    folder.record("--only heap ./inlined");
+    let certify = "mkdir authorities && openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes \
+        -keyout key.pem -out authorities/cert.pem -subj /CN=test -addext subjectAltName=IP:127.0.0.1 \
+        -addext basicConstraints=CA:false && openssl rehash authorities";
+    folder.run(&format!("{certify} && install -D kept/full buildid/{}/debuginfo", build_id(&folder))).succeeds();
+    fs::write(folder.path("server.py"), SERVER).unwrap();
+    let mut server = folder.start("python3 server.py");
+    let url = format!("https://127.0.0.1:{}", server.line());
+    let report = |before: &str| {
+        let script = format!("rm -rf cache; unset SSL_CERT_FILE SSL_CERT_DIR; {before} heft report run.heft {STACK}");
+        with_servers(&folder, &url, &script).succeeds()
+    };
+
+    assert!(report("").says("certificate").stdout.contains("inlined+0x"));
+    // The system's own store, replaced for this command alone.
+    let replaced = r#"unshare -m sh -c 'mount --bind authorities /etc/ssl/certs && exec "$@"' sh"#;
+    let trusting = ["SSL_CERT_FILE=authorities/cert.pem", "SSL_CERT_DIR=authorities"];
+    for before in trusting.into_iter().chain(is_root().then_some(replaced)) {
+        let named = report(before);
+        assert!(named.stdout.ends_with(WHOLE), "{before}: {}", named.stderr);
+    }
 }
 
 #[test]

@@ -97,6 +97,8 @@ fn folded_stacks_are_read_however_they_were_saved() {
     assert_eq!(folder.table("--base again").rows().count(), 0);
     for (text, cause) in [
         ("a;b 1\na;c 1.5\n", "line 2: expected a stack and a whole number"),
+        ("main 100\nparse 200\nrender 3x0\nsave 400\n", "line 3: expected a stack and a whole number"),
+        ("# made by hand\n\nmain 100\r\nparse\r\nsave 400\r\n", "line 4: expected a stack and a whole number"),
         ("a;b 1 2\na;c 3 4\n", "two values"),
         ("a;b 9223372036854775807\n", "more than 4 EiB"),
         ("Chapter one has 5\n", "not a heft recording"),
@@ -164,6 +166,10 @@ fn heaptracks_lines_give_frames_times_and_temporary_blocks() {
     let sums = ["live --at peak", "live --at 5ms", "allocated", "temporary"];
     assert_eq!(sums.map(|metric| folder.table(&format!("--metric {metric}")).sum()), [210, 100, 220, 10]);
     holding(&text[..text.len() - 25]).report("").says("cut short");
+    // A script in the command line, with lines that look like heaptrack's own.
+    let scripted = holding(text.replace("-v\n", "-c import os\nx = 1\n\n+ 0\nprint(x)\n"));
+    assert_eq!(scripted.table("--metric allocated").sum(), 220);
+    assert!(scripted.summary()["command"].to_string().contains("print(x)"));
     for (from, to, cause) in
         [("+ 1", "+ 9", "line 15"), ("t 2 1", "t 2 2", "line 11"), ("0 3", "0 4", "version"), ("X", "x", "raw")]
     {
@@ -289,6 +295,17 @@ fn heaptracks_totals_are_those_of_heaptrack_print() {
         assert!(theirs.contains(&line), "{line} in {theirs}");
     }
     assert_eq!(folder.table("--metric allocated --blocks").own("serve"), 200_000);
+}
+
+#[test]
+#[ignore = "slow"]
+fn heaptracks_file_of_a_command_with_newlines_is_read() {
+    if !has("heaptrack") {
+        return;
+    }
+    let folder = Folder::with("inlined.c");
+    folder.run("heaptrack -o out ./inlined 'first\nprint(1)\n\nelse' && mv out.* run.heft").succeeds();
+    assert_eq!(folder.table("--metric allocated").total("main"), 1000);
 }
 
 #[test]

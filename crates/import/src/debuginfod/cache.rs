@@ -10,6 +10,7 @@ use tempfile::NamedTempFile;
 
 use super::transfer::Failure;
 
+/// For how long a miss is remembered, unless the cache's `cache_miss_s` says otherwise. It is elfutils' default.
 const DEFAULT_MISS_SECONDS: u64 = 600;
 
 pub struct Cache(PathBuf);

@@ -8,15 +8,13 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use heft_profile::file_name;
+use heft_model::file_name;
 use heft_symbols::{Artefact, Image, Server, hex};
-use ureq::tls::RootCerts;
 
 use self::cache::Cache;
 use self::transfer::{Client, Failure, Progress};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -30,7 +28,7 @@ pub enum Error {
 
 struct Host {
     url: String,
-    /// So that a dead server costs one wait, and not one for each library.
+    /// It is then asked no more, so that a dead server costs one wait and not one for each library.
     has_failed: AtomicBool,
 }
 
@@ -91,12 +89,7 @@ impl Debuginfod {
         if hosts.is_empty() {
             return Ok(None);
         }
-        let config = ureq::Agent::config_builder()
-            .tls_config(crate::remote::tls(RootCerts::WebPki))
-            .user_agent(concat!("heft/", env!("CARGO_PKG_VERSION")))
-            .timeout_connect(Some(CONNECT_TIMEOUT));
         let client = Client {
-            agent: config.build().into(),
             headers: headers()?,
             timeout: limit("DEBUGINFOD_TIMEOUT")?.map_or(Some(DEFAULT_TIMEOUT), |limit| limit.map(Duration::from_secs)),
             max_time: limit("DEBUGINFOD_MAXTIME")?.flatten().map(Duration::from_secs),

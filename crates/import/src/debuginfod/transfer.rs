@@ -2,14 +2,29 @@
 
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
+use std::sync::LazyLock;
 use std::sync::mpsc::{RecvTimeoutError, SyncSender, sync_channel};
 use std::time::{Duration, Instant};
 
-/// A server must send this much in each period of the timeout.
+use crate::remote;
+
+/// A server must send this much in each period of the timeout, as for elfutils.
 const LEAST_BYTES: u64 = 100 << 10;
+/// How often the limits are checked while nothing arrives.
 const TICK: Duration = Duration::from_millis(100);
+/// A quick download prints no progress.
 const FIRST_REPORT: Duration = Duration::from_secs(1);
 const REPORT_INTERVAL: Duration = Duration::from_secs(4);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// Made at the first download, because most commands need none, and the certificate authorities take time to read.
+static AGENT: LazyLock<ureq::Agent> = LazyLock::new(|| {
+    let config = ureq::Agent::config_builder()
+        .tls_config(remote::tls(remote::system_roots()))
+        .user_agent(concat!("heft/", env!("CARGO_PKG_VERSION")))
+        .timeout_connect(Some(CONNECT_TIMEOUT));
+    config.build().into()
+});
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -44,7 +59,7 @@ impl From<ureq::Error> for Failure {
 }
 
 impl Failure {
-    /// Whether the next file would fare no better.
+    /// Whether the next download from the same server would fail too.
     pub fn is_lasting(&self) -> bool {
         matches!(self, Self::Network(_) | Self::Stalled(_) | Self::Cache(..) | Self::Status(401 | 403))
     }
@@ -58,7 +73,6 @@ pub struct Progress {
 
 #[derive(Clone)]
 pub struct Client {
-    pub agent: ureq::Agent,
     pub headers: Vec<(String, String)>,
     pub timeout: Option<Duration>,
     pub max_time: Option<Duration>,
@@ -69,10 +83,9 @@ pub struct Client {
 type Piece = Result<(Option<u64>, Vec<u8>), ureq::Error>;
 
 impl Client {
-    /// Ends when nobody listens any more.
+    /// Ends early if the receiver has given up.
     fn read(&self, url: &str, pieces: &SyncSender<Piece>) -> Result<(), ureq::Error> {
-        let request =
-            self.headers.iter().fold(self.agent.get(url), |request, (name, value)| request.header(name, value));
+        let request = self.headers.iter().fold(AGENT.get(url), |request, (name, value)| request.header(name, value));
         let body = request.call()?.into_body();
         let (total, mut reader, mut buffer) = (body.content_length(), body.into_reader(), vec![0; 64 << 10]);
         loop {

@@ -2,10 +2,13 @@
 
 use std::ops::Range;
 
+use heft_model::SourceCaveat;
 use rustc_hash::FxHashMap;
 
-use super::{Line, excerpt, hex, is_in_word};
+use super::{Line, hex, is_in_word};
+use crate::caveats;
 
+/// Linux's `PATH_MAX`.
 const MAX_PATH: usize = 4096;
 
 /// A file's code.
@@ -16,22 +19,18 @@ pub struct Mapping {
     pub path: String,
 }
 
-pub(super) fn parse<'a>(lines: impl Iterator<Item = Line<'a>>, warnings: &mut Vec<String>) -> Vec<Mapping> {
-    let (mut mappings, mut variables, mut first_fault) = (Vec::new(), FxHashMap::default(), None);
+pub(super) fn parse<'a>(lines: impl Iterator<Item = Line<'a>>, found: &mut Vec<SourceCaveat>) -> Vec<Mapping> {
+    let (mut mappings, mut variables, mut first_bad_line) = (Vec::new(), FxHashMap::default(), None);
     for (number, line) in lines {
         match (parse_line(line), line.split_once('=')) {
             (Some(mapping), _) => {
                 mappings.extend(mapping.map(|mapping| Mapping { path: expand(&mapping.path, &variables), ..mapping }));
             }
             (None, Some((name, value))) => _ = variables.insert(name.trim(), value.trim()),
-            (None, None) => _ = first_fault.get_or_insert((number, line)),
+            (None, None) => _ = first_bad_line.get_or_insert((number, line)),
         }
     }
-    warnings.extend(
-        first_fault.map(|(number, line)| {
-            format!("line {number} is no mapping, so the dump may be cut short: {}", excerpt(line))
-        }),
-    );
+    found.extend(first_bad_line.map(|(number, line)| caveats::bad_mapping(number, line)));
     mappings.sort_by_key(|mapping| mapping.range.start);
     mappings
 }

@@ -6,11 +6,12 @@ mod records;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use heft_model::SourceCaveat;
 pub use maps::Mapping;
 use rustc_hash::FxHashMap;
 
-use crate::Cause;
 use crate::text::excerpt;
+use crate::{Cause, caveats};
 
 #[derive(Debug, Default)]
 pub struct Dump {
@@ -18,14 +19,17 @@ pub struct Dump {
     pub is_jemallocs: bool,
     pub sample_period: Option<u64>,
     pub records: Vec<Record>,
-    /// Each record's stack, the innermost first. Each address lies inside its call, unless it is jemalloc's own.
+    /// Each record's stack, the innermost first. Each address is moved back into its call instruction, except
+    /// the first in jemalloc's dumps, which is no return address.
     pub addresses: Vec<u64>,
     pub thread_names: BTreeMap<u32, String>,
     /// Sorted by address.
     pub mappings: Vec<Mapping>,
     /// What a symbolised file says of itself.
     pub symbols: Option<Symbols>,
+    /// The text of each caveat.
     pub warnings: Vec<String>,
+    pub(crate) caveats: Vec<SourceCaveat>,
     /// The file, and where in it the dump itself starts.
     text: String,
     start: usize,
@@ -69,7 +73,7 @@ fn is_in_word(character: char) -> bool {
 }
 
 impl Dump {
-    /// Whether a text starts as a dump does, or as one of its relatives that [`Self::parse`] refuses by name.
+    /// Whether a text starts as a dump does, or as a similar profile does, which [`Self::parse`] names in its error.
     pub(crate) fn may_be(text: &str) -> bool {
         ["%warn", "---", "heap_v2/", "heap profile:"].iter().any(|start| text.trim_start().starts_with(start))
     }
@@ -85,7 +89,7 @@ impl Dump {
                 });
             };
             match line.split_whitespace().take(2).collect::<Vec<_>>()[..] {
-                ["%warn", ..] => dump.warnings.push(line["%warn".len()..].trim_start().into()),
+                ["%warn", ..] => dump.caveats.push(caveats::quoted(line["%warn".len()..].trim_start())),
                 ["---", "symbol"] => dump.symbols = Some(parse_symbols(&mut lines)),
                 ["---", "heap" | "growth"] => {}
                 ["---", "profile"] => return Err(Cause::Unsupported("a symbolised CPU profile")),
@@ -103,19 +107,21 @@ impl Dump {
         let body: Vec<Line<'_>> = std::iter::from_fn(|| lines.next_if(|(_, line)| !starts_maps(line))).collect();
         let has_maps = lines.next().is_some();
         records::parse(&mut dump, header, &body, has_maps)?;
-        dump.mappings = maps::parse(lines, &mut dump.warnings);
+        dump.mappings = maps::parse(lines, &mut dump.caveats);
         if dump.mappings.is_empty() && dump.symbols.is_none() {
-            let last = body.last().unwrap_or(&header).0;
-            dump.warnings.push(format!(
-                "the dump has no maps after line {last} (MAPPED_LIBRARIES), so it may be cut short, and libraries have no names"
-            ));
+            dump.caveats.push(caveats::no_maps(body.last().unwrap_or(&header).0));
         }
-        Ok(Self { text, ..dump })
+        Ok(Self { text, ..dump }.with_warnings())
     }
 
+    fn with_warnings(self) -> Self {
+        Self { warnings: self.caveats.iter().map(|caveat| caveat.text.clone()).collect(), ..self }
+    }
+
+    /// A dump with symbols needs no maps.
     pub(crate) fn with_symbols(mut self, symbols: Symbols) -> Self {
-        self.warnings.retain(|warning| !warning.contains("MAPPED_LIBRARIES"));
-        Self { symbols: Some(symbols), ..self }
+        self.caveats.retain(|caveat| caveat.id != caveats::NO_MAPS);
+        Self { symbols: Some(symbols), ..self }.with_warnings()
     }
 
     /// The dump itself, without any symbols before it.
@@ -180,6 +186,21 @@ mod tests {
             live("heap_v2/1000\n t*: 2: 200 [0: 0]\n@ 0x10\n t*: 2: 200 [0: 0]\n t3: 1: 0 [0: 0]"),
             [[21.0, 2102.0], [1.0, 0.0]]
         );
+    }
+
+    #[test]
+    fn the_fragmentation_records_of_newer_jemallocs_change_no_figure() {
+        let text = "heap_v2/1\n t*: 3: 240 [0: 0]\n@ 0x10\n t*: 2: 200 [0: 0]\n t0: 2: 200 [0: 0]\n  f: 5100 100 112 6 0 0\n  \
+            f: 900 100 112 6 0 0\n@ 0x20\n t*: 1: 40 [0: 0]\n  f: 70 40 48 3 0 0\nfrag_util: 0 6 112 28672 256 1 1 2 0\n\n\
+            MAPPED_LIBRARIES:\n10-30: /bin/x";
+        assert_eq!(live(text), [[2.0, 200.0], [2.0, 200.0], [1.0, 40.0]]);
+    }
+
+    #[test]
+    fn symbols_take_away_only_the_caveat_about_maps() {
+        let dump = Dump::parse("%warn MAPPED_LIBRARIES is late\nheap_v2/1".into()).unwrap();
+        assert_eq!(dump.warnings.len(), 2);
+        assert_eq!(dump.with_symbols(Symbols::default()).warnings, ["MAPPED_LIBRARIES is late"]);
     }
 
     #[test]

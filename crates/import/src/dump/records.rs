@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::{Dump, Line, Pair, Record, excerpt, hex, problem};
-use crate::Cause;
+use crate::{Cause, caveats};
 
-/// What the oldest dumps leave unsaid.
+/// The oldest dumps give no sampling period, and pprof assumes this one.
 const DEFAULT_PERIOD: u64 = 256 << 10;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,7 +44,7 @@ fn counts(text: &str) -> Option<([u64; 4], &str)> {
 struct Parser<'a> {
     dump: &'a mut Dump,
     scaling: Scaling,
-    /// The file's last line, if no maps follow. A fault there means that the file is cut.
+    /// The file's last line, if no maps follow. An error there means that the file is cut.
     last_line: Option<usize>,
 }
 
@@ -58,7 +58,7 @@ pub(super) fn parse(dump: &mut Dump, header: Line<'_>, body: &[Line<'_>], has_ma
 }
 
 impl Parser<'_> {
-    fn fault(&self, (number, found): Line<'_>, expected: &str) -> Cause {
+    fn unexpected(&self, (number, found): Line<'_>, expected: &str) -> Cause {
         match self.last_line == Some(number) {
             true => problem(number, format!("the dump is cut short at {}", excerpt(found))),
             false => problem(number, format!("expected {expected}, and found {}", excerpt(found))),
@@ -76,7 +76,8 @@ impl Parser<'_> {
     fn stack(&mut self, number: usize, text: &str) -> Result<Range<usize>, Cause> {
         let start = self.dump.addresses.len();
         for (index, word) in text.split_ascii_whitespace().enumerate() {
-            let address = hex(word).ok_or_else(|| self.fault((number, word), "an address"))?;
+            let address = hex(word).ok_or_else(|| self.unexpected((number, word), "an address"))?;
+            // jeprof leaves out the addresses with the top bit set, which are no part of the program.
             if address >> 63 == 0 {
                 self.dump.addresses.push(address.saturating_sub((index > 0 || !self.dump.is_jemallocs).into()));
             }
@@ -100,18 +101,22 @@ impl Parser<'_> {
         self.scaling = Scaling::Poisson(self.period(header, period)?);
         let mut stack = None;
         for (index, &line) in body.iter().enumerate() {
+            // Newer versions list each sampled block and each size class too. The counts include those blocks already.
+            if line.1.starts_with("f:") || line.1.starts_with("frag_util:") {
+                continue;
+            }
             if let Some(addresses) = line.1.strip_prefix('@') {
                 stack = Some(self.stack(line.0, addresses)?);
                 match body.get(index + 1) {
                     Some(next) if next.1.starts_with("t*") => continue,
-                    next => return Err(self.fault(*next.unwrap_or(&line), "the counts of a stack")),
+                    next => return Err(self.unexpected(*next.unwrap_or(&line), "the counts of a stack")),
                 }
             }
             let parse = || {
                 let (thread, rest) = line.1.strip_prefix('t')?.split_once(':')?;
                 Some((if thread == "*" { None } else { Some(thread.parse().ok()?) }, counts(rest)?))
             };
-            match (parse().ok_or_else(|| self.fault(line, "a stack or its counts"))?, &stack) {
+            match (parse().ok_or_else(|| self.unexpected(line, "a stack or its counts"))?, &stack) {
                 ((thread, (numbers, _)), Some(stack)) => self.add(stack.clone(), thread, numbers),
                 ((Some(thread), (_, name)), None) if !name.is_empty() => {
                     _ = self.dump.thread_names.insert(thread, name.into())
@@ -124,7 +129,7 @@ impl Parser<'_> {
 
     fn gperftools(&mut self, header: Line<'_>, body: &[Line<'_>]) -> Result<(), Cause> {
         let (totals, kind) =
-            counts(&header.1["heap profile:".len()..]).ok_or_else(|| self.fault(header, "four counts"))?;
+            counts(&header.1["heap profile:".len()..]).ok_or_else(|| self.unexpected(header, "four counts"))?;
         let kind = kind.trim_start_matches(['@', ' ']);
         let (name, period) = kind.split_once('/').map_or((kind, None), |(name, period)| (name, Some(period)));
         let is_sampled =
@@ -137,18 +142,16 @@ impl Parser<'_> {
         // Go follows each record with comments.
         for &line in body.iter().filter(|line| !line.1.starts_with('#')) {
             let parsed = counts(line.1).and_then(|(numbers, rest)| Some((numbers, rest.strip_prefix('@')?)));
-            let (numbers, addresses) = parsed.ok_or_else(|| self.fault(line, "four counts and a stack"))?;
+            let (numbers, addresses) = parsed.ok_or_else(|| self.unexpected(line, "four counts and a stack"))?;
             let stack = self.stack(line.0, addresses)?;
             self.add(stack, None, numbers);
             sum = sum.saturating_add(numbers[1]);
         }
         // Other kinds may leave records out on purpose.
         if name == "heapprofile" && sum < totals[1] {
-            let shortfall =
-                format!("the dump is cut short: its records hold {sum} of the {} bytes in its header", totals[1]);
             match self.last_line {
-                Some(line) => return Err(problem(line, shortfall)),
-                None => self.dump.warnings.push(format!("{shortfall} (gperftools cuts dumps at 1 MiB)")),
+                Some(line) => return Err(problem(line, caveats::shortfall(sum, totals[1]))),
+                None => self.dump.caveats.push(caveats::dump_cut_short(sum, totals[1])),
             }
         }
         Ok(())

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use heft_profile::{FrameId, LibraryId};
+use heft_model::{FrameId, LibraryId};
 use rustc_hash::FxHashMap;
 
 use super::items::Bytes;

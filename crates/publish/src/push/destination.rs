@@ -84,7 +84,7 @@ fn percent_decoded(text: &str) -> String {
 }
 
 fn roots(pem: Option<&[u8]>) -> Result<RootCerts, DestinationError> {
-    let Some(pem) = pem else { return Ok(RootCerts::WebPki) };
+    let Some(pem) = pem else { return Ok(heft_import::remote::system_roots()) };
     let items = parse_pem(pem).map_while(Result::ok);
     let found: Vec<_> =
         items.filter_map(|item| if let PemItem::Certificate(one) = item { Some(one) } else { None }).collect();

@@ -143,7 +143,7 @@ impl Worker {
             }
             Request::Load { id, contents, path, user } => _ = self.libraries.insert(id, (contents, path, user, None)),
             Request::Release(id) => _ = self.libraries.remove(&id),
-            Request::Name { library, frame, offset } => match self.name(library, offset) {
+            Request::Name { library, frame, offset } => match self.name(library, offset, replies) {
                 Some(Ok(locations)) => replies.push(Reply::Named(frame, locations)),
                 Some(Err(problem)) => {
                     self.libraries.remove(&library);
@@ -156,7 +156,12 @@ impl Worker {
         }
     }
 
-    fn name(&mut self, library: LibraryId, offset: u64) -> Option<Result<Vec<Location>, &'static str>> {
+    fn name(
+        &mut self,
+        library: LibraryId,
+        offset: u64,
+        replies: &mut Vec<Reply>,
+    ) -> Option<Result<Vec<Location>, &'static str>> {
         let (contents, path, user, symbols) = self.libraries.get_mut(&library)?;
         if !contents.is_unchanged() {
             return Some(Err("its file was overwritten during the run"));
@@ -165,7 +170,18 @@ impl Worker {
             if symbols.is_none() {
                 *symbols = user.run(|| (Symbols::load(&contents.image, path, &self.lookup), Names::default()));
             }
-            symbols.as_mut().map(|(symbols, names)| names.locations(symbols.describe(offset))).unwrap_or_default()
+            let Some((symbols, names)) = symbols else { return Vec::new() };
+            let had_caveat = symbols.lacks_files();
+            let code = if symbols.opens_files() {
+                user.run(|| symbols.describe(offset))
+            } else {
+                Some(symbols.describe(offset))
+            };
+            if !had_caveat && let Some(caveat) = symbols.caveat(path) {
+                replies
+                    .push(Reply::Warning(Warning::DebugDataMissing(caveat.with_figure("library", library.0.into()))));
+            }
+            names.locations(code.unwrap_or_default())
         };
         // A bug in a parser must cost one library's names, and not the recording.
         match catch_unwind(AssertUnwindSafe(look_up)) {
