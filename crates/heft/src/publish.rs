@@ -7,10 +7,9 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result, anyhow};
 use clap::Args;
 use heft_publish::{Destination, Endpoint, PushOptions, Pusher, Secret, Server, Source};
-use heft_report::units;
+use heft_report::{names, units};
 
 use crate::small_file;
-use crate::terminal::say;
 
 const HEADING: &str = "Serving and pushing";
 
@@ -52,7 +51,14 @@ pub struct Publisher {
     pusher: Option<Pusher>,
 }
 
+/// As `terminal::say`, but without the lock on stderr, which the recorder takes to draw its status line.
+fn say(message: &str) {
+    let line = format!("heft: {}\n", names::printable(message));
+    _ = rustix::io::retry_on_intr(|| rustix::io::write(std::io::stderr(), line.as_bytes()));
+}
+
 fn parse_interval(text: &str) -> Result<Duration, String> {
+    // The recorder flushes once a second, so a shorter interval would find nothing new.
     let range = Duration::from_secs(1)..=Duration::from_secs(3600);
     Some(units::parse_time(text)?).filter(|time| range.contains(time)).ok_or("it must be from 1s to 1h".into())
 }
@@ -111,9 +117,13 @@ impl Publisher {
         let source = Source { path: recording.into(), not_before: self.prepared };
         if let Some(endpoint) = endpoint {
             let address = endpoint.address;
-            self.server =
-                endpoint.serve(source.clone()).inspect_err(|error| say(&format!("cannot serve: {error}"))).ok();
-            self.server.iter().for_each(|_| say(&format!("serving http://{address}/debug/pprof/heap")));
+            match endpoint.serve(source.clone()) {
+                Ok(server) => {
+                    self.server = Some(server);
+                    say(&format!("serving http://{address}/debug/pprof/heap"));
+                }
+                Err(error) => say(&format!("cannot serve: {error}")),
+            }
         }
         if let Some(destination) = destination {
             let started = Pusher::start(destination, source, self.interval, say);
@@ -124,6 +134,8 @@ impl Publisher {
     /// The file is finished.
     pub fn finish(self) {
         drop(self.server);
-        self.pusher.into_iter().for_each(Pusher::finish);
+        if let Some(pusher) = self.pusher {
+            pusher.finish();
+        }
     }
 }

@@ -15,14 +15,17 @@ pub use secret::Secret;
 pub use serve::{Endpoint, ListenError, Server, parse_address};
 pub use source::Source;
 
-/// Tells the user something.
+/// Tells the user something. It is called on this crate's threads, so it must take no lock that the recorder takes.
 pub type Say = fn(&str);
 
-/// Starts a thread that gives way to the recorder and the program, as do the threads that it starts.
+/// With this, the recorder and the program each get three times as much of a busy processor as a thread here.
+const NICENESS: i32 = 5;
+
+/// Starts a thread with a low priority, which the threads that it starts inherit.
 fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<thread::JoinHandle<()>> {
     thread::Builder::new().name(name.into()).spawn(|| {
-        // On Linux this is the thread's own.
-        _ = rustix::process::nice(5);
+        // On Linux, `nice` applies to the calling thread alone.
+        _ = rustix::process::nice(NICENESS);
         work();
     })
 }

@@ -8,6 +8,12 @@ use heft_profile::query::export::Samples;
 use heft_profile::query::{Metric, Moment, QueryError, Selection, Unit};
 use heft_profile::{Profile, Query};
 
+/// The recorder writes its first flush well within this, so a file that is still unreadable then is broken.
+const FIRST_FLUSH_TIMEOUT: Duration = Duration::from_secs(10);
+/// The recorder flushes every second. If a file's date is further than this from the time of its last event, the
+/// machine has been suspended or its clock has been set.
+const MAX_CLOCK_DRIFT: Duration = Duration::from_secs(60);
+
 #[derive(Clone)]
 pub struct Source {
     pub path: PathBuf,
@@ -29,6 +35,8 @@ pub(crate) struct Reading {
     profile: Box<Profile>,
     /// All that happened before this is in the file.
     pub time: Duration,
+    /// Where the recording's times count from, since the Unix epoch.
+    origin: Duration,
 }
 
 impl Source {
@@ -36,18 +44,28 @@ impl Source {
     pub(crate) fn read(&self) -> Result<Reading, Error> {
         let profile = match heft_import::open(&self.path) {
             Ok(Input::Recording(profile)) if SystemTime::UNIX_EPOCH + profile.run.started >= self.not_before => profile,
-            Err(error) if self.not_before.elapsed().is_ok_and(|age| age > Duration::from_secs(10)) => Err(error)?,
+            Err(error) if self.not_before.elapsed().is_ok_and(|age| age > FIRST_FLUSH_TIMEOUT) => Err(error)?,
             _ => return Err(Error::NotYet),
         };
         // The last millisecond of a file that is still growing may have more events to come.
         let last_tick = Duration::from_millis(profile.run.duration.as_millis() as u64);
         let time = last_tick + Duration::from_millis(profile.run.ending.is_some().into());
-        Ok(Reading { profile, time })
+        let written = self.path.metadata().and_then(|file| file.modified()).ok();
+        let written = written.and_then(|date| date.duration_since(SystemTime::UNIX_EPOCH).ok());
+        Ok(Reading { origin: origin(profile.run.started, time, written), profile, time })
     }
 }
 
+/// A recording's clock stops during a suspend and ignores changes of the date, while servers refuse a profile whose
+/// date is far from their own.
+fn origin(started: Duration, last_event: Duration, written: Option<Duration>) -> Duration {
+    let by_the_file = written.and_then(|written| written.checked_sub(last_event));
+    by_the_file.filter(|origin| origin.abs_diff(started) > MAX_CLOCK_DRIFT).unwrap_or(started)
+}
+
 impl Reading {
-    /// What was allocated since one time, and how much more is live than at another. `None` is the start.
+    /// What was allocated from `since[0]` to `until`, and how much more is live at `until` than at `since[1]`. `None`
+    /// is the start of the recording.
     pub fn heap(&self, since: [Option<Duration>; 2], until: Duration) -> Result<Samples, Error> {
         let metrics = [Metric::Allocated, Metric::Live];
         // A level at a time leaves out the processes that have ended by then.
@@ -57,6 +75,9 @@ impl Reading {
         let mut samples = Samples::new(metrics.into(), &self.profile, &queries[0].selection);
         queries.iter().try_for_each(|query| samples.add(&self.profile, query, false))?;
         samples.quality.excuse_missing_end();
+        // As in Go, a profile is dated by when it was taken, and only a change has a duration.
+        samples.started = self.date(until);
+        samples.duration = since[0].map_or(Duration::ZERO, |from| until.saturating_sub(from));
         Ok(samples)
     }
 
@@ -65,9 +86,9 @@ impl Reading {
         self.profile.run.detail_from
     }
 
-    /// Since the Unix epoch.
-    pub fn started(&self) -> Duration {
-        self.profile.run.started
+    /// A time of the recording, since the Unix epoch.
+    pub fn date(&self, time: Duration) -> Duration {
+        self.origin + time
     }
 
     pub fn program(&self) -> &str {
@@ -86,4 +107,16 @@ pub(crate) fn to_pprof(samples: &Samples, shown: Metric) -> Vec<u8> {
     let mut bytes = Vec::new();
     heft_report::pprof::write(samples, shown, Unit::Bytes, &mut bytes).expect("writing to memory cannot fail");
     bytes
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dates_follow_the_clock_after_a_suspend() {
+        let seconds = Duration::from_secs;
+        let origin = |written: u64| origin(seconds(10_000), seconds(500), Some(seconds(written))).as_secs();
+        assert_eq!([10_501, 17_700, 3300].map(origin), [10_000, 17_200, 2800]);
+    }
 }

@@ -27,6 +27,7 @@ mod output_file;
 mod proc_files;
 mod pprof_dialects;
 mod publish;
+mod pyroscope;
 mod real_programs;
 mod released;
 mod reports;

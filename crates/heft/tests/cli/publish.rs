@@ -1,11 +1,13 @@
 //! `heft record --listen` and `--push`.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use heft_pprof::Message;
 
+use crate::pyroscope::Pyroscope;
 use crate::support::{Folder, Running, has, wait_until};
 
 /// What `service.c` allocates for one byte of its input.
@@ -97,9 +99,14 @@ fn the_heap_is_served_while_the_program_runs() {
     let mut service = Service::start(folder, "--listen 0");
     let _silent_client = TcpStream::connect(service.address()).unwrap();
     assert_eq!(service.profile("heap").own("alloc_space", "serve"), 0, "the file's earlier recording is served");
+    let before_the_round = SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_nanos() as i64;
     service.wait_for_a_round();
 
     let [heap, allocs] = ["heap", "allocs"].map(|page| service.profile(page));
+    assert!(
+        heap.0.time_nanos >= before_the_round && heap.0.duration_nanos == 0,
+        "it is not dated by when it was taken"
+    );
     assert_eq!(heap.types(), ["alloc_objects", "alloc_space", "inuse_objects", "inuse_space"]);
     assert_eq!([&heap, &allocs].map(|one| one.text(one.0.default_sample_type)), ["inuse_space", "alloc_space"]);
     assert_eq!([heap.own("inuse_space", "keep_state"), heap.own("inuse_space", "serve")], [12345, 0]);
@@ -112,6 +119,8 @@ fn the_heap_is_served_while_the_program_runs() {
         ("GET /debug/pprof/", "Host: localhost:1\r\n", 200),
         ("GET /debug/pprof/heap", "Host: example.com\r\n", 403),
         ("GET /debug/pprof/profile", "", 404),
+        ("POST /elsewhere", "", 405),
+        ("POST /pprof/symbol", "Content-Length: 0\r\n", 200),
         ("DELETE /debug/pprof/heap", "", 405),
         ("GET /debug/pprof/heap?seconds=0", "", 400),
         ("GET /debug/pprof/heap?seconds=3601", "", 400),
@@ -130,8 +139,11 @@ fn a_delta_holds_only_what_happened_meanwhile() {
     let delta = service.profile("allocs?seconds=2");
     assert_eq!(delta.0.duration_nanos, 2_000_000_000);
     assert_eq!([delta.own("inuse_space", "keep_state"), delta.own("alloc_space", "keep_state")], [0, 0]);
-    let from = delta.0.time_nanos - service.profile("heap").0.time_nanos;
     service.end();
+    let exported = "heft report run.heft --metric allocated --format pprof -o whole.pb.gz";
+    service.folder.run(exported).succeeds();
+    let started = Pprof::parse(&fs::read(service.folder.path("whole.pb.gz")).unwrap()).0.time_nanos;
+    let from = delta.0.time_nanos - delta.0.duration_nanos - started;
     let table = service.folder.table(&format!("--metric allocated --from {from}ns --to {}ns", from + 2_000_000_000));
     assert_eq!(delta.own("alloc_space", "serve"), table.own("serve"));
 }
@@ -162,6 +174,9 @@ fn wrong_settings_stop_the_run_before_it_starts() {
         ("--push ftp://me:sesame@127.0.0.1".into(), "takes a URL"),
         (format!("{push} --label 'a=b,c}}'"), "no comma"),
         (format!("{push} --label a=1 --label a=2"), "given twice"),
+        (format!("{push} --label a.b=1 --label a_b=2"), "given twice"),
+        (format!("{push} --label a={}", "x".repeat(2049)), "at most 2,048"),
+        ((0..27).fold(push.into(), |options, key| format!("{options} --label k{key}=1")), "at most 26 labels"),
         (format!("{push} --push-ca /dev/null"), "no certificate"),
     ] {
         let finished = folder.run(&format!("heft record {options} touch ran"));
@@ -170,33 +185,40 @@ fn wrong_settings_stop_the_run_before_it_starts() {
     }
 }
 
-/// Takes one request as Pyroscope would, and returns its head and its profile.
-fn ingest(listener: &TcpListener, status: &str, reply: &str) -> (String, Pprof) {
-    let mut stream = None;
-    listener.set_nonblocking(true).unwrap();
-    wait_until("a profile is pushed", || {
-        stream = listener.accept().ok();
-        stream.is_some()
+#[test]
+fn a_push_is_cut_to_pyroscopes_limits_with_its_totals_right() {
+    let (folder, mut server) = (Folder::with("many_stacks.c"), Pyroscope::new());
+    let push = format!("--push http://{} --push-interval 1s", server.address());
+    let mut running = folder.start(&format!("heft record -q --only heap -o run.heft {push} ./many_stacks 2>log"));
+    let (mut allocated, mut last) = ([0, 0], None);
+    let total = |profile: &Pprof, column: usize| profile.0.samples.iter().map(|it| it.values[column]).sum::<i64>();
+    wait_until("the last block is pushed with its names", || {
+        let profile = last.insert(server.ingest("200 OK", "").1);
+        allocated = [0, 1].map(|column| allocated[column] + total(profile, column));
+        profile.own("inuse_space", "bottom") > 0
     });
-    let (mut reader, mut head) = (BufReader::new(stream.unwrap().0), String::new());
-    while reader.read_line(&mut head).unwrap() > 2 {}
-    let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
-    let mut body = vec![0; length.parse().unwrap()];
-    reader.read_exact(&mut body).unwrap();
-    let answer = format!("HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{reply}", reply.len());
-    reader.get_mut().write_all(answer.as_bytes()).unwrap();
-    (head, Pprof::parse(&body))
+    let profile = last.unwrap();
+    assert_eq!(["leaf", "bottom"].map(|name| profile.own("inuse_space", name)), [32_768 * 16, 1000]);
+    let pushed = [allocated[0], allocated[1], total(&profile, 2), total(&profile, 3)];
+    let tables = ["allocated --blocks", "allocated", "live --blocks", "live"];
+    assert_eq!(pushed, tables.map(|metric| folder.table(&format!("--metric {metric}")).sum()));
+    assert!(profile.0.samples.len() > 14_000, "only {} samples are left", profile.0.samples.len());
+    assert!(profile.0.comments.iter().any(|&comment| profile.text(comment).contains("[omitted]")));
+    assert!(fs::read_to_string(folder.path("log")).unwrap().contains("[omitted]"));
+    drop(server);
+    running.feed("");
+    assert_eq!(running.status(), Some(0));
 }
 
 #[test]
 fn pushes_are_retried_and_count_each_allocation_once() {
-    let (folder, listener) = (Folder::with("service.c"), TcpListener::bind("127.0.0.1:0").unwrap());
-    let url = format!("http://me:sesame@{}/under", listener.local_addr().unwrap());
+    let (folder, mut server) = (Folder::with("service.c"), Pyroscope::new());
+    let url = format!("http://me:sesame@{}/under", server.address());
     let mut service =
         Service::start(folder, &format!("--push {url} --push-interval 1s --push-tenant a --label 'b=c &d'"));
     service.allocate_a_round();
-    let (head, refused) = ingest(&listener, "503 Busy", "who is sesame?");
-    let (again, mut last) = ingest(&listener, "200 OK", "");
+    let (head, refused) = server.ingest("503 Busy", "who is sesame?");
+    let (again, mut last) = server.ingest("200 OK", "");
     assert!(head == again && refused.0 == last.0);
     for part in [
         "POST /under/ingest?name=service%7Bb%3Dc+%26d%7D&from=",
@@ -214,8 +236,8 @@ fn pushes_are_retried_and_count_each_allocation_once() {
     let mut allocated = in_rounds(&last);
     service.allocate_a_round();
     wait_until("a profile has only the live heap", || {
-        let next = ingest(&listener, "200 OK", "").1;
-        assert_eq!(next.0.time_nanos, last.0.time_nanos + last.0.duration_nanos);
+        let next = server.ingest("200 OK", "").1;
+        assert_eq!(next.0.time_nanos, last.0.time_nanos + next.0.duration_nanos);
         (allocated, last) = (allocated + in_rounds(&next), next);
         allocated >= 2 * ROUND_BYTES && last.own("inuse_space", "keep_state") == 12345 && in_rounds(&last) == 0
     });
@@ -231,7 +253,9 @@ fn a_server_that_never_answers_stops_neither_the_program_nor_heft() {
     let options = format!("--push http://{} --push-interval 1s --buffer 64K", listener.local_addr().unwrap());
     let mut service = Service::start(folder, &options);
     let _unanswered = listener.accept().unwrap();
-    (0..10).for_each(|_| service.allocate_a_round());
+    for _ in 0..10 {
+        service.allocate_a_round();
+    }
     service.end();
     assert!(service.log().contains("gave up waiting"), "{}", service.log());
     assert_eq!(service.folder.table("--metric allocated").own("serve"), 10 * ROUND_BYTES);

@@ -7,10 +7,15 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use ureq::http::Uri;
 use ureq::tls::{PemItem, RootCerts, parse_pem};
 
-use super::queue::{Failure, Parcel};
+use super::limits::{MAX_LABEL_KEY_BYTES, MAX_LABEL_VALUE_BYTES, MAX_LABELS, SPY_LABEL};
+use super::queue::{Failure, Push};
 use crate::Secret;
 
+/// Less than the default interval, so that a silent server does not delay the next profile.
 const REQUEST_TIME: Duration = Duration::from_secs(10);
+/// How much of a refusal is read, and how much of its first line is shown. It may be a whole web page.
+const MAX_REPLY_BYTES: u64 = 64 << 10;
+const SHOWN_REPLY_CHARACTERS: usize = 200;
 const SERVICE_LABEL: &str = "service_name";
 
 #[derive(Default)]
@@ -61,7 +66,12 @@ fn is_service_character(c: char) -> bool {
     is_key_character(c) || "-/".contains(c)
 }
 
-/// Pyroscope's `name{key=value,…}` has no escapes.
+/// Pyroscope stores a key's dots as underscores.
+fn stored_key(label: &str) -> String {
+    label.split('=').next().unwrap_or_default().replace('.', "_")
+}
+
+/// Refuses what Pyroscope would. Its `name{key=value,…}` has no escapes.
 fn check_label(label: &str, earlier: &[String]) -> Result<(), &'static str> {
     let (key, value) =
         label.split_once('=').filter(|(_, value)| !value.trim().is_empty()).ok_or("expected KEY=VALUE")?;
@@ -71,8 +81,15 @@ fn check_label(label: &str, earlier: &[String]) -> Result<(), &'static str> {
         Err("a service's name is letters, digits, `_`, `.`, `-` and `/`")
     } else if value.contains(|c: char| c.is_control() || ",{}".contains(c)) {
         Err("Pyroscope takes no comma, brace or control character in a value")
-    } else if earlier.iter().any(|other| other.starts_with(&label[..=key.len()])) {
+    } else if key.len() > MAX_LABEL_KEY_BYTES || value.len() > MAX_LABEL_VALUE_BYTES {
+        Err("Pyroscope takes a key of at most 1,024 bytes, and a value of at most 2,048")
+    } else if earlier.iter().any(|other| stored_key(other) == stored_key(label)) {
         Err("that key is given twice")
+    } else if stored_key(label) == SPY_LABEL {
+        Err("Pyroscope sets that key itself")
+    } else if key != SERVICE_LABEL && earlier.iter().filter(|it| stored_key(it) != SERVICE_LABEL).count() >= MAX_LABELS
+    {
+        Err("Pyroscope takes at most 26 labels besides service_name")
     } else {
         Ok(())
     }
@@ -147,34 +164,34 @@ impl Destination {
         })
     }
 
-    fn query(&self, parcel: &Parcel) -> String {
-        let of_program = || parcel.program.replace(|c| !is_service_character(c), "_");
+    fn query(&self, push: &Push) -> String {
+        let of_program = || push.program.replace(|c| !is_service_character(c), "_");
         let name = format!("{}{{{}}}", self.service.clone().unwrap_or_else(of_program), self.labels.join(","));
-        let [from, until] = [parcel.from, parcel.until].map(|time| time.as_secs().to_string());
+        let [from, until] = [push.from, push.until].map(|time| time.as_secs().to_string());
         let pairs = [("name", &*name), ("from", &from), ("until", &until), ("format", "pprof"), ("spyName", "heft")];
         form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish()
     }
 
-    pub(super) fn send(&self, parcel: &Parcel) -> Result<(), Failure> {
-        let mut request = self.agent.post(format!("{}?{}", self.url, self.query(parcel)));
+    pub(super) fn send(&self, push: &Push) -> Result<(), Failure> {
+        let mut request = self.agent.post(format!("{}?{}", self.url, self.query(push)));
         for (name, value) in [("Authorization", &self.authorization), ("X-Scope-OrgID", &self.tenant)] {
             if let Some(value) = value {
                 request = request.header(name, value);
             }
         }
-        let sent = request.content_type("application/octet-stream").send(&parcel.profile[..]);
-        let response = sent.map_err(|error| Failure { reason: error.to_string(), may_pass: true })?;
+        let sent = request.content_type("application/octet-stream").send(&push.profile[..]);
+        let response = sent.map_err(|error| Failure { reason: error.to_string(), is_retryable: true })?;
         let status = response.status();
         if status.is_success() {
             return Ok(());
         }
-        let body = response.into_body().into_with_config().limit(64 << 10).lossy_utf8(true).read_to_string();
-        // A server may quote the request.
+        let body = response.into_body().into_with_config().limit(MAX_REPLY_BYTES).lossy_utf8(true).read_to_string();
+        // A server may quote the request, and with it the secret.
         let body = self.secrets.iter().fold(body.unwrap_or_default(), |body, secret| body.replace(secret, "…"));
-        let excerpt: String = body.trim().chars().take_while(|&c| c != '\n').take(200).collect();
+        let excerpt: String = body.trim().chars().take_while(|&c| c != '\n').take(SHOWN_REPLY_CHARACTERS).collect();
         Err(Failure {
             reason: format!("it answered {status}{}{excerpt}", if excerpt.is_empty() { "" } else { ": " }),
-            may_pass: status.is_server_error() || [408, 429].contains(&status.as_u16()),
+            is_retryable: status.is_server_error() || [408, 429].contains(&status.as_u16()),
         })
     }
 }

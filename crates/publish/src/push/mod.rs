@@ -3,26 +3,36 @@
 //! `/ingest` takes each profile as it is. So each has what is live now, and what was allocated since the one before.
 
 mod destination;
+mod fit;
+mod limits;
 mod queue;
 
-use std::io;
+use std::io::{self, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 pub use destination::{Destination, DestinationError, PushOptions};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use heft_pprof::Message;
 use heft_profile::query::Metric;
+use heft_profile::query::export::Samples;
 
-use self::queue::{Parcel, Queue};
+use self::queue::{Push, Queue};
 use crate::source::{Error, to_pprof};
 use crate::{Say, Source};
 
 /// How long heft's own exit waits for the last profiles.
-const FAREWELL: Duration = Duration::from_secs(5);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(5);
+
+const CUT_TO_FIT: &str = "note: the profile is over Pyroscope's default limits, so its lightest frames are pushed as \
+    [omitted]; its totals are unchanged";
 
 pub struct Pusher {
-    /// Nothing is sent on these: one end is dropped.
+    /// Nothing is sent on these two. Dropping `stop` stops the worker, which drops its end of `done` when it has.
     stop: Sender<()>,
     done: Receiver<()>,
     counts: Arc<Counts>,
@@ -43,34 +53,57 @@ struct Worker {
     /// Where the last profile ended.
     until: Duration,
     counts: Arc<Counts>,
-    of_making: Complaint,
-    of_sending: Complaint,
+    making_warning: LastWarning,
+    sending_warning: LastWarning,
+    cutting_warning: LastWarning,
     say: Say,
 }
 
-/// The last thing said of some work, so that a lasting fault is said once.
+/// The last warning about some work, so that a problem that lasts is reported once.
 #[derive(Default)]
-struct Complaint(Option<String>);
+struct LastWarning(Option<String>);
 
-impl Complaint {
-    fn raise(&mut self, message: String, say: Say) {
+impl LastWarning {
+    fn report(&mut self, message: String, say: Say) {
         if self.0.as_ref() != Some(&message) {
             say(self.0.insert(message));
         }
     }
 
     /// Returns whether there was one.
-    fn withdraw(&mut self) -> bool {
+    fn clear(&mut self) -> bool {
         self.0.take().is_some()
     }
+}
+
+fn to_message(samples: &Samples) -> heft_pprof::Profile {
+    let mut message = Vec::new();
+    let gzipped = to_pprof(samples, Metric::Live);
+    io::copy(&mut flate2::read::GzDecoder::new(&gzipped[..]), &mut message).expect("heft has just written it");
+    heft_pprof::Profile::decode(&message[..]).expect("heft has just written it")
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(bytes).and_then(|()| encoder.finish()).expect("writing to memory cannot fail")
 }
 
 impl Pusher {
     pub fn start(destination: Destination, source: Source, interval: Duration, say: Say) -> io::Result<Self> {
         let ((stop, stopped), (finishing, done)) = (channel(), channel());
         let (url, counts) = (destination.url.clone(), Arc::<Counts>::default());
-        let (queue, until, of_making, of_sending) = Default::default();
-        let worker = Worker { source, destination, queue, until, counts: counts.clone(), of_making, of_sending, say };
+        let (queue, until, making_warning, sending_warning, cutting_warning) = Default::default();
+        let worker = Worker {
+            source,
+            destination,
+            queue,
+            until,
+            counts: counts.clone(),
+            making_warning,
+            sending_warning,
+            cutting_warning,
+            say,
+        };
         crate::spawn("heft-push", move || {
             worker.run(interval, &stopped);
             drop(finishing);
@@ -82,7 +115,7 @@ impl Pusher {
     pub fn finish(self) {
         let Self { stop, done, counts, url, say } = self;
         drop(stop);
-        let is_late = done.recv_timeout(FAREWELL) == Err(RecvTimeoutError::Timeout);
+        let is_late = done.recv_timeout(SHUTDOWN_TIMEOUT) == Err(RecvTimeoutError::Timeout);
         let (delivered, made) = (counts.delivered.load(Relaxed), counts.made.load(Relaxed));
         if is_late {
             say(&format!(
@@ -106,27 +139,33 @@ impl Worker {
                 self.make();
                 next_profile = Instant::now() + interval;
             }
-            if Instant::now() >= next_attempt {
+            if Instant::now() >= next_attempt && !self.queue.is_empty() {
                 self.send();
                 next_attempt = Instant::now() + self.queue.pause();
             }
         }
         self.make();
-        while self.send() {}
-    }
-
-    fn make(&mut self) {
-        match self.next_parcel() {
-            Ok(parcel) => {
-                self.counts.made.fetch_add(1, Relaxed);
-                self.queue.add(parcel);
-            }
-            Err(Error::NotYet) => {}
-            Err(error) => self.of_making.raise(format!("warning: a profile is not pushed: {error}"), self.say),
+        // A server that is down is not waited for, but one that takes profiles gets them at the pace that it allows.
+        if self.queue.is_healthy() {
+            sleep(next_attempt.saturating_duration_since(Instant::now()));
+        }
+        while self.send() && !self.queue.is_empty() {
+            sleep(self.queue.pause());
         }
     }
 
-    fn next_parcel(&mut self) -> Result<Parcel, Error> {
+    fn make(&mut self) {
+        match self.next_push() {
+            Ok(push) => {
+                self.counts.made.fetch_add(1, Relaxed);
+                self.queue.add(push);
+            }
+            Err(Error::NotYet) => {}
+            Err(error) => self.making_warning.report(format!("warning: a profile is not pushed: {error}"), self.say),
+        }
+    }
+
+    fn next_push(&mut self) -> Result<Push, Error> {
         let reading = self.source.read()?;
         if self.until >= reading.time {
             return Err(Error::NotYet);
@@ -135,24 +174,31 @@ impl Worker {
         if !from.is_zero() && from < reading.detail_from() {
             from = reading.detail_from();
             let message = "warning: --max-size dropped allocations before they were pushed; raise it";
-            self.of_making.raise(message.into(), self.say);
+            self.making_warning.report(message.into(), self.say);
         }
-        let profile = to_pprof(&reading.heap([Some(from), None], reading.time)?, Metric::Live);
+        let mut profile = to_message(&reading.heap([Some(from), None], reading.time)?);
+        if !fit::fits(&profile) {
+            profile.comments.push(profile.strings.len() as i64);
+            profile.strings.push(CUT_TO_FIT.into());
+            profile = fit::cut_to_fit(profile);
+            self.cutting_warning.report(CUT_TO_FIT.into(), self.say);
+        }
         self.until = reading.time;
-        let [from, until] = [from, self.until].map(|time| reading.started() + time);
-        Ok(Parcel { profile, program: reading.name().into(), from, until })
+        let [from, until] = [from, self.until].map(|time| reading.date(time));
+        let message = profile.encode_to_vec();
+        Ok(Push { profile: gzip(&message), plain_bytes: message.len(), program: reading.name().into(), from, until })
     }
 
     /// Returns whether a profile was delivered.
     fn send(&mut self) -> bool {
-        let Some(outcome) = self.queue.send_one(|parcel| self.destination.send(parcel)) else { return false };
+        let Some(outcome) = self.queue.send_one(|push| self.destination.send(push)) else { return false };
         let url = &self.destination.url;
         if let Err(failure) = outcome {
-            self.of_sending.raise(format!("warning: cannot push to {url}: {}", failure.reason), self.say);
+            self.sending_warning.report(format!("warning: cannot push to {url}: {}", failure.reason), self.say);
             return false;
         }
         self.counts.delivered.fetch_add(1, Relaxed);
-        if self.of_sending.withdraw() {
+        if self.sending_warning.clear() {
             (self.say)(&format!("note: {url} takes profiles again"));
         }
         true

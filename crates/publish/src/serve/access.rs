@@ -2,25 +2,27 @@
 
 use std::net::IpAddr;
 
+use axum::extract::{Request, State};
+use axum::http::StatusCode;
+use axum::http::header::{AUTHORIZATION, HOST};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use hyper::header::{AUTHORIZATION, HOST};
-use hyper::{HeaderMap, StatusCode};
 
 use super::routes::Refusal;
 use crate::Secret;
 
-pub(super) fn check(token: Option<&Secret>, headers: &HeaderMap) -> Result<(), Refusal> {
-    let header = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
+/// Every request passes here first.
+pub(super) async fn check(State(token): State<Option<Secret>>, request: Request) -> Result<Request, Refusal> {
+    let header = |name| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
     match token {
-        Some(token) if !header(AUTHORIZATION).and_then(offered_token).is_some_and(|offer| token.is(&offer)) => {
-            Err((StatusCode::UNAUTHORIZED, "give the token as a bearer token, or as the password of any user".into()))
-        }
-        // A web page can point a name of its own at loopback, and then read the answers.
-        None if !header(HOST).is_none_or(is_local_name) => Err((
+        Some(token) if !header(AUTHORIZATION).and_then(offered_token).is_some_and(|offer| token.is(&offer)) => Err(
+            Refusal::new(StatusCode::UNAUTHORIZED, "give the token as a bearer token, or as the password of any user"),
+        ),
+        // A web page can point a host name of its own at loopback, and then read the answers (DNS rebinding).
+        None if !header(HOST).is_none_or(is_local_name) => Err(Refusal::new(
             StatusCode::FORBIDDEN,
-            "without a token, ask for localhost or an IP address, and no other name".into(),
+            "without a token, ask for localhost or an IP address, and no other name",
         )),
-        _ => Ok(()),
+        _ => Ok(request),
     }
 }
 

@@ -13,17 +13,18 @@ use heft_report::names::printable;
 use object::read::elf::{ElfFile64, FileHeader, ProgramHeader};
 use object::{Endianness, Object, ReadCache, elf};
 
+/// The range of addresses that each library is given: more than any file has.
 const LIBRARY_SPAN: u64 = 1 << 36;
 /// Where frames that are in no library are numbered.
-const ELSEWHERE: u64 = 1 << 60;
+const UNMAPPED_BASE: u64 = 1 << 60;
 
 #[derive(Default)]
-pub(super) struct AddressBook {
+pub(super) struct AddressSpace {
     /// By path and build id.
     bases: HashMap<(String, Vec<u8>), u64>,
     /// Lines of `/proc/PID/maps`, by address.
     maps: BTreeMap<u64, String>,
-    strays: HashMap<SampleFrame, u64>,
+    unmapped: HashMap<SampleFrame, u64>,
     names: HashMap<u64, String>,
 }
 
@@ -53,8 +54,9 @@ impl Code {
     }
 }
 
-impl AddressBook {
-    /// `samples` are of what was allocated, and what is live. Estimates are already scaled, as `heapprofile` says.
+impl AddressSpace {
+    /// `samples` are of what was allocated, and what is live. Estimates are already scaled up, and the header's
+    /// `heapprofile` tells readers not to scale them again.
     pub fn dump(&mut self, samples: &Samples) -> String {
         let addresses = samples.frames.map(|frame| self.enter(frame, &samples.libraries[frame.library]));
         let counts = |amounts: &[Amount]| {
@@ -65,8 +67,10 @@ impl AddressBook {
         let mut text = format!("heap profile: {} heapprofile\n", counts(&totals));
         for (frames, amounts) in samples.rows() {
             text += &counts(amounts);
-            // Readers take these for return addresses, and step back into the call.
-            frames.for_each(|frame| _ = write!(text, " {:#x}", addresses[frame] + 1));
+            // Readers take these for return addresses, and subtract 1 to land in the call.
+            for frame in frames {
+                _ = write!(text, " {:#x}", addresses[frame] + 1);
+            }
             text.push('\n');
         }
         text += "\nMAPPED_LIBRARIES:\n";
@@ -80,7 +84,7 @@ impl AddressBook {
         let addresses: BTreeSet<u64> =
             words.filter_map(|word| u64::from_str_radix(word.trim_start_matches("0x"), 16).ok()).collect();
         let line = |address: u64| {
-            // jeprof does not step back from a stack's first address.
+            // jeprof subtracts that 1 from every address but a stack's first.
             let name = self.names.get(&address).or(self.names.get(&address.wrapping_sub(1)))?;
             Some(format!("{address:#018x}\t{name}\n"))
         };
@@ -89,8 +93,8 @@ impl AddressBook {
 
     fn enter(&mut self, frame: &SampleFrame, library: &Library) -> u64 {
         let address = if frame.library == LibraryId::NONE || frame.offset >= LIBRARY_SPAN {
-            let next = ELSEWHERE + 16 * self.strays.len() as u64;
-            *self.strays.entry(frame.clone()).or_insert(next)
+            let next = UNMAPPED_BASE + 16 * self.unmapped.len() as u64;
+            *self.unmapped.entry(frame.clone()).or_insert(next)
         } else {
             self.base(library) + frame.offset
         };
@@ -99,7 +103,8 @@ impl AddressBook {
         address
     }
 
-    /// The maps are true to the files, so that jeprof can also be given the program and find lines itself.
+    /// Where a library starts. Its line in the maps has the file's real offsets, so jeprof can find source lines if
+    /// it is given the program.
     fn base(&mut self, library: &Library) -> u64 {
         let key = (library.path.clone(), library.build_id.clone());
         if let Some(&base) = self.bases.get(&key) {
