@@ -2,7 +2,7 @@
 
 use crate::arch::CallSite;
 use crate::mode::{self, Mode};
-use crate::thread::Thread;
+use crate::thread::{Departure, Thread};
 use crate::unwinding::Unloading;
 
 /// A change to the program's own mappings. Each range is a start and a length, in whole pages.
@@ -58,6 +58,31 @@ pub trait Backend {
     fn opening_deep_bound_library();
 
     fn unloading(how: Unloading);
+
+    fn thread_named(_tid: u32, _name: &[u8]) {}
+
+    /// The thread will never finish its use of heft's state. It must release its locks, and mend what it was changing.
+    fn recover(thread: &Thread);
+
+    /// Whether [`Self::leave_session`] may have something to do.
+    #[inline(always)]
+    fn may_be_in_session(_: &Thread) -> bool {
+        false
+    }
+
+    /// Undoes what the frames that are being left did to keep the library's memory mapped.
+    fn leave_session(_: &Thread, _: Departure) {}
+
+    /// The thread is about to install a seccomp filter, which may forbid any system call.
+    fn before_seccomp_filter();
+
+    fn after_seccomp_filter();
+
+    /// Whether the library reads the time through libc, which on some machines makes a system call.
+    fn reads_libc_clock() -> bool;
+
+    /// From now on, reading the clock could kill the thread.
+    fn clock_forbidden();
 
     /// Starts the library if need be. Afterwards the next functions are known.
     #[inline(always)]

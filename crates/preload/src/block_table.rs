@@ -1,7 +1,11 @@
 //! Blocks by address.
 
+use core::sync::atomic::{Ordering::SeqCst, compiler_fence};
+
 use crate::buffer::Buffer;
+use crate::lock::Repair;
 use crate::sampler::scramble;
+use crate::sys;
 
 const FIRST_CAPACITY: usize = 256;
 
@@ -51,17 +55,30 @@ impl<V: Copy> BlockTable<V> {
     /// Returns what was there before.
     pub fn insert(&mut self, block: usize, value: V) -> Result<Option<V>, Full> {
         if self.length * 2 >= self.slots.len() {
+            self.grow()?;
+        }
+        let index = self.find(block);
+        let slot = &mut self.slots[index];
+        let (old_block, old_value) = *slot;
+        // A slot must never have an address without its value.
+        slot.1 = value;
+        compiler_fence(SeqCst);
+        slot.0 = block;
+        self.length += usize::from(old_block == 0);
+        Ok((old_block != 0).then_some(old_value))
+    }
+
+    #[cold]
+    fn grow(&mut self) -> Result<(), Full> {
+        sys::without_signals(|| {
             // SAFETY: zeroes are a valid `V`.
             let slots = unsafe { Buffer::zeroed((self.slots.len() * 2).max(FIRST_CAPACITY)) }.ok_or(Full)?;
             for slot in core::mem::replace(self, Self { slots, length: self.length }).iter() {
                 let index = self.find(slot.0);
                 self.slots[index] = slot;
             }
-        }
-        let index = self.find(block);
-        let (old_block, old_value) = core::mem::replace(&mut self.slots[index], (block, value));
-        self.length += usize::from(old_block == 0);
-        Ok((old_block != 0).then_some(old_value))
+            Ok(())
+        })
     }
 
     pub fn remove(&mut self, block: usize) -> Option<V> {
@@ -71,7 +88,11 @@ impl<V: Copy> BlockTable<V> {
         let mut index = (hole + 1) & mask;
         while self.slots[index].0 != 0 {
             if index.wrapping_sub(self.home(self.slots[index].0)) & mask >= index.wrapping_sub(hole) & mask {
-                self.slots[hole] = self.slots[index];
+                // In this order, a move that is cut short leaves the block twice, and the later copy whole.
+                self.slots[hole].0 = self.slots[index].0;
+                compiler_fence(SeqCst);
+                self.slots[hole].1 = self.slots[index].1;
+                compiler_fence(SeqCst);
                 hole = index;
             }
             index = (index + 1) & mask;
@@ -82,9 +103,33 @@ impl<V: Copy> BlockTable<V> {
     }
 }
 
+impl<V: Copy> Repair for BlockTable<V> {
+    fn repair(&mut self) {
+        self.length = self.iter().count();
+        let is_second_copy = |&(index, &(block, _)): &(usize, &(usize, V))| block != 0 && self.find(block) != index;
+        if let Some((_, &(block, _))) = self.slots.iter().enumerate().find(is_second_copy) {
+            self.remove(block);
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_removal_that_was_cut_short_is_finished() {
+        // These three have the same home.
+        let ([first, second, third], mut table) = ([0x1000, 0x1008, 0x1010], BlockTable::new());
+        for block in [first, second, third] {
+            assert!(table.insert(block, block).is_ok());
+        }
+        let hole = table.find(first);
+        table.slots[hole].0 = second;
+        table.repair();
+        assert_eq!([first, second, third].map(|block| table.get(block)), [None, Some(second), Some(third)]);
+        assert_eq!((table.length, table.iter().count()), (2, 2));
+    }
 
     #[test]
     fn behaves_as_a_map_through_growth_and_removal() {

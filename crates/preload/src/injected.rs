@@ -1,20 +1,24 @@
 //! The library that `heft record` preloads. It finds the recorder through the environment.
 
 use crate::backend::Backend;
-use crate::hooks::exports::export_core_hooks;
-use crate::hooks::libraries;
+use crate::hooks::exports::{export_core_hooks, export_stubs};
+use crate::hooks::{libraries, sanitizers};
 use crate::loader;
 use crate::mode::Mode;
-use crate::recorder::{self, Client, export_recorder_hooks, lifecycle};
+use crate::recorder::{self, Client, exec, export_recorder_hooks, lifecycle};
 use crate::startup::{self, OwnHooks, run_at_load_and_exit};
 use crate::thread::Thread;
 
-const OWN_HOOKS: OwnHooks = OwnHooks { slots: recorder::SLOTS, optional: lifecycle::SLOTS, can_be_linked_to: false };
+const OWN_HOOKS: OwnHooks =
+    OwnHooks { slots: recorder::SLOTS, optional: &[lifecycle::SLOTS, exec::OPTIONAL_SLOTS], can_be_linked_to: false };
 
 pub struct Injected;
 
 export_core_hooks!(Injected);
 export_recorder_hooks!(Injected);
+export_stubs! {
+    dl_iterate_phdr => call_then_jump!(sanitizers::before_iterating::<Injected>);
+}
 run_at_load_and_exit!(on_load, lifecycle::on_exit::<Injected>);
 
 impl Client for Injected {

@@ -22,6 +22,7 @@ mod arch;
 mod backend;
 mod block_table;
 mod buffer;
+mod environment;
 mod hooks;
 mod loader;
 mod lock;
@@ -32,6 +33,7 @@ mod recorder;
 #[cfg(shared_object)]
 mod runtime;
 mod sampler;
+mod seccomp;
 mod startup;
 mod sys;
 mod thread;
@@ -44,6 +46,9 @@ mod attached;
 mod injected;
 #[cfg(any(standalone, not(shared_object)))]
 mod standalone;
+
+#[doc(hidden)]
+pub use seccomp::bpf;
 
 /// The library that `heft record` loads into a program.
 #[cfg(not(shared_object))]

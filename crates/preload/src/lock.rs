@@ -1,25 +1,33 @@
 //! A mutex for which zeroes mean unlocked, so that a fork's wiping releases it.
+//!
+//! It knows its holder, so a thread that a signal handler takes out of heft can find its locks and release them.
 
 use core::cell::UnsafeCell;
-use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicU32, AtomicUsize};
 
-use crate::sys;
+use crate::{arch, sys};
 
-const FREE: u32 = 0;
-const HELD: u32 = 1;
-const CONTENDED: u32 = 2;
+const FREE: usize = 0;
+/// Set beside the holder while another thread may be asleep.
+const CONTENDED: usize = 1;
 /// Most holders are done sooner than a thread could go to sleep.
 const SPINS: usize = 40;
 
 #[repr(C, align(64))]
 pub struct Lock<T> {
-    state: AtomicU32,
+    /// [`FREE`], or the holder's thread pointer. Its low half is the futex.
+    state: AtomicUsize,
     value: UnsafeCell<T>,
 }
 
 // SAFETY: the value is reached only under the lock.
 unsafe impl<T: Send> Sync for Lock<T> {}
+
+/// A value that can be put right after a change to it was abandoned at any instruction.
+pub trait Repair {
+    fn repair(&mut self);
+}
 
 /// A lock of any type, as a fork must hold them all.
 pub trait Holdable: Sync {
@@ -28,9 +36,15 @@ pub trait Holdable: Sync {
     /// # Safety
     /// This thread must hold it.
     unsafe fn release(&self);
+
+    /// Repairs the value and releases the lock, if this thread holds it.
+    ///
+    /// # Safety
+    /// The code that took it must never run on.
+    unsafe fn recover(&self);
 }
 
-impl<T: Send> Holdable for Lock<T> {
+impl<T: Send + Repair> Holdable for Lock<T> {
     #[inline(always)]
     fn hold(&self) {
         if !self.try_hold() {
@@ -40,20 +54,37 @@ impl<T: Send> Holdable for Lock<T> {
 
     #[inline(always)]
     unsafe fn release(&self) {
-        if self.state.swap(FREE, Release) == CONTENDED {
-            sys::futex_wake_one(&self.state);
+        if self.state.swap(FREE, Release) & CONTENDED != 0 {
+            sys::futex_wake_one(self.futex());
+        }
+    }
+
+    unsafe fn recover(&self) {
+        if self.state.load(Relaxed) & !CONTENDED == arch::thread_pointer() {
+            // SAFETY: this thread holds it, and the caller vouches that nothing else will use the value.
+            sys::without_signals(|| unsafe { self.use_and_release(T::repair) });
         }
     }
 }
 
-impl<T: Send> Lock<T> {
+impl<T: Send + Repair> Lock<T> {
     pub const fn new(value: T) -> Self {
-        Self { state: AtomicU32::new(FREE), value: UnsafeCell::new(value) }
+        Self { state: AtomicUsize::new(FREE), value: UnsafeCell::new(value) }
+    }
+
+    fn futex(&self) -> &AtomicU32 {
+        // SAFETY: both CPUs are little-endian, and only the kernel reads the word at this size.
+        unsafe { AtomicU32::from_ptr(self.state.as_ptr().cast()) }
+    }
+
+    #[inline(always)]
+    fn replace(&self, old: usize, new: usize) -> bool {
+        self.state.compare_exchange(old, new, Acquire, Relaxed).is_ok()
     }
 
     #[inline(always)]
     fn try_hold(&self) -> bool {
-        self.state.compare_exchange(FREE, HELD, Acquire, Relaxed).is_ok()
+        self.replace(FREE, arch::thread_pointer())
     }
 
     #[cold]
@@ -64,8 +95,11 @@ impl<T: Send> Lock<T> {
                 return;
             }
         }
-        while self.state.swap(CONTENDED, Acquire) != FREE {
-            sys::futex_wait(&self.state, CONTENDED);
+        while !self.replace(FREE, arch::thread_pointer() | CONTENDED) {
+            let holder = self.state.load(Relaxed);
+            if holder != FREE && self.replace(holder, holder | CONTENDED) {
+                sys::futex_wait(self.futex(), (holder | CONTENDED) as u32);
+            }
         }
     }
 

@@ -6,6 +6,7 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 use crate::loader::{self, LinkMap};
+use crate::sys;
 
 /// A function of the next library in line. `F` is its pointer type.
 #[repr(transparent)]
@@ -87,6 +88,7 @@ pub(crate) use next_functions;
 /// Before glibc 2.34, only a program with libpthread has this.
 pub static THREAD_CLOCK: Next<unsafe extern "C" fn(libc::pthread_t, *mut libc::clockid_t) -> c_int> =
     Next::new(c"pthread_getcpuclockid");
+static MAY_NEST: AtomicBool = AtomicBool::new(false);
 static IS_RESOLVED: AtomicBool = AtomicBool::new(false);
 /// The start and end of the code of each allocator other than glibc's.
 static ALLOCATORS: [[AtomicU64; 2]; 4] = [const { [const { AtomicU64::new(0) }; 2] }; 4];
@@ -100,6 +102,20 @@ pub fn is_allocators_code(address: u64) -> bool {
     ALLOCATORS.iter().any(|[start, end]| (start.load(Relaxed)..end.load(Relaxed)).contains(&address))
 }
 
+/// Whether the allocator may call a hook while it serves another. glibc's does not, so there a call that seems nested
+/// comes from a signal handler, or follows a jump out of `malloc` that heft did not see.
+#[inline(always)]
+pub fn allocator_may_nest() -> bool {
+    MAY_NEST.load(Relaxed)
+}
+
+#[inline(always)]
+pub fn note_allocator_may_nest() {
+    if !allocator_may_nest() {
+        MAY_NEST.store(true, Relaxed);
+    }
+}
+
 /// Finds the next functions. It neither allocates nor locks, and does no harm if two threads run it at once.
 ///
 /// The first call comes before any `dlopen` adds an object, since that allocates first, and has a hook of its own.
@@ -108,7 +124,11 @@ pub fn resolve(slots: impl Iterator<Item = &'static Slot>) {
         return;
     }
     loader::note_first_objects();
-    for slot in slots.chain([THREAD_CLOCK.slot()]) {
+    // SAFETY: it is that function, which every libc has.
+    unsafe { sys::read_clock_with(loader::in_libc(c"clock_gettime").map_or(0, |symbol| symbol.address())) };
+    let thread_clock = THREAD_CLOCK.slot();
+    thread_clock.address.store(loader::in_libc(thread_clock.name).map_or(0, |symbol| symbol.address()), Relaxed);
+    for slot in slots {
         if let Some(symbol) = loader::definition(slot.name) {
             slot.is_allocators_own.store(is_allocator(symbol.owner), Relaxed);
             slot.size.store(symbol.size(), Relaxed);
@@ -119,6 +139,10 @@ pub fn resolve(slots: impl Iterator<Item = &'static Slot>) {
     for ([start, end], allocator) in ALLOCATORS.iter().zip(allocators) {
         start.store(allocator.code().start, Relaxed);
         end.store(allocator.code().end, Relaxed);
+    }
+    // Before glibc 2.34, a program's `__malloc_hook` runs inside `malloc`, and calls it again.
+    if !loader::is_allocator_glibcs() || loader::in_libc(c"__malloc_hook").is_some() {
+        note_allocator_may_nest();
     }
     IS_RESOLVED.store(true, Release);
 }

@@ -3,23 +3,32 @@
 use crate::loader::{self, Symbol};
 use crate::mode::{self, Mode};
 use crate::next::{self, Slot};
-use crate::{hooks, thread};
+use crate::{hooks, seccomp, sys, thread};
 
 /// The functions that a library hooks besides those of the core.
 pub struct OwnHooks {
     pub slots: &'static [&'static [&'static Slot]],
     /// Those of them to withdraw if no library defines the function.
-    pub optional: &'static [&'static Slot],
+    pub optional: &'static [&'static [&'static Slot]],
     /// Whether programs link to this library, and so may call its hooks with no other definition there.
     pub can_be_linked_to: bool,
 }
 
 /// Finds the next functions. Returns true to the one caller that must then choose the mode.
 fn prepare(own: &OwnHooks) -> bool {
+    // Only glibc shows the environment this early. Under musl heft only passes calls on.
+    let forbidden_calls =
+        loader::is_glibcs().then(|| loader::initial_environment().variable(seccomp::VARIABLE)).flatten();
+    if let Some(value) = forbidden_calls {
+        seccomp::inherit(value);
+    }
     next::resolve(hooks::slots().chain(own.slots.iter().copied().flatten().copied()));
     let is_first = mode::begin_starting();
     if is_first {
         thread::note_main_thread();
+        if forbidden_calls.is_some() {
+            sys::remember_pid(thread::own_tid());
+        }
         hide_unneeded_hooks(own);
     }
     is_first
@@ -30,7 +39,9 @@ pub fn start(own: &OwnHooks, choose_mode: impl FnOnce() -> Mode) -> Mode {
     if !prepare(own) {
         return Mode::Starting;
     }
-    let mode = choose_mode();
+    // Only an inherited filter can forbid it this early.
+    let lacks_clock = !sys::may_ask_kernel_for_time() && sys::clock_needs_system_call();
+    let mode = if lacks_clock { Mode::Off } else { choose_mode() };
     mode::set(mode);
     mode
 }
@@ -41,7 +52,7 @@ pub fn start(own: &OwnHooks, choose_mode: impl FnOnce() -> Mode) -> Mode {
 /// without heft; those call `malloc`, and are seen there. Before glibc 2.34, libdl and libpthread may come late too.
 fn hide_unneeded_hooks(own: &OwnHooks) {
     let is_called = |slot: &Slot| own.can_be_linked_to && loader::first_objects().any(|map| map.calls(slot.name));
-    let optional = hooks::optional_slots().chain(own.optional.iter().copied());
+    let optional = hooks::optional_slots().chain(own.optional.iter().copied().flatten().copied());
     let unneeded = optional.filter(|slot| !slot.is_defined() && !is_called(slot));
     Symbol::hide_all(unneeded.filter_map(|slot| loader::heft()?.symbol(slot.name)));
 }

@@ -2,11 +2,12 @@
 
 use core::cell::{Cell, UnsafeCell};
 use core::ptr::NonNull;
-use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+use core::sync::atomic::{AtomicUsize, compiler_fence};
 
 use crate::arch::{self, CallSite};
 use crate::sampler::Sampler;
-use crate::{next, sys};
+use crate::{next, seccomp, sys};
 
 /// No allocator runs this far down the stack from its entry.
 const MAX_ALLOCATOR_STACK: usize = 256 << 10;
@@ -22,16 +23,17 @@ pub struct Thread {
     pub sampler: Sampler,
     /// Where on the stack the allocator was entered, or 0.
     allocator_entry: Cell<usize>,
-    /// The block last recorded, by which `operator new` knows whether a hook inside it did the work.
-    pub last_block: Cell<usize>,
+    /// Where on the stack the thread began to use heft's own state, or 0.
+    heft_entry: Cell<usize>,
     /// The complement of the size that `operator new` was asked for, when the C++ runtime will round it up.
     pub unrounded_size: Cell<usize>,
     /// What the thread sends events to a recorder with, once it has sent one.
     pub context: Cell<Option<NonNull<()>>>,
     /// The process's epoch when `context` was last known to be current.
     pub epoch: Cell<u32>,
-    /// Set while heft's own state is in use.
-    pub is_recording: Cell<bool>,
+    /// The block last recorded, by which `operator new` knows whether a hook inside it did the work. Only the low half
+    /// of the address is kept, since LeakSanitizer would take the whole for a reference to the block.
+    pub last_block: Cell<u32>,
     library_state: UnsafeCell<[u64; 2]>,
 }
 
@@ -45,6 +47,28 @@ pub unsafe trait LibraryState: Sized {
         const { assert!(size_of::<Self>() <= size_of::<[u64; 2]>() && align_of::<Self>() <= align_of::<u64>()) };
         // SAFETY: the type fits, and the implementer vouches for the rest.
         unsafe { &*thread.library_state.get().cast() }
+    }
+}
+
+/// How a thread leaves frames without returning from them.
+#[derive(Clone, Copy)]
+pub enum Departure {
+    /// `longjmp`, between two stack pointers.
+    Jump { from: usize, to: usize },
+    /// Cancellation, `pthread_exit` or an exception is taking down the frame of a hook.
+    Unwinding,
+}
+
+impl Departure {
+    /// Whether the frame at this place on the stack is given up. A place of 0 is no frame.
+    pub fn leaves(self, place: usize) -> bool {
+        place != 0
+            && match self {
+                // A jump within a signal handler ends before it reaches the interrupted frame. The distances wrap, so
+                // this holds too for a handler on an alternate stack that lies above the thread's own.
+                Self::Jump { from, to } => to.wrapping_sub(from) > place.wrapping_sub(from),
+                Self::Unwinding => true,
+            }
     }
 }
 
@@ -62,11 +86,10 @@ impl Thread {
     }
 
     /// Whether the allocator made this call, in the course of serving another.
-    ///
-    /// A place on the stack, unlike a flag, stops mattering when a signal handler jumps out of the allocator.
     #[inline(always)]
     pub fn is_inside_allocator(&self, site: &CallSite) -> bool {
         (1..MAX_ALLOCATOR_STACK).contains(&self.allocator_entry.get().wrapping_sub(site.depth()))
+            && next::allocator_may_nest()
     }
 
     #[inline(always)]
@@ -75,6 +98,43 @@ impl Thread {
         let result = call();
         self.allocator_entry.set(0);
         result
+    }
+
+    /// Begins to use heft's own state. Returns false in a signal handler that has interrupted another use.
+    #[inline(always)]
+    pub fn enter_heft(&self) -> bool {
+        if self.is_inside_heft() {
+            return false;
+        }
+        self.heft_entry.set(arch::stack_pointer());
+        compiler_fence(SeqCst);
+        true
+    }
+
+    #[inline(always)]
+    pub fn leave_heft(&self) {
+        compiler_fence(SeqCst);
+        self.heft_entry.set(0);
+    }
+
+    #[inline(always)]
+    pub fn is_inside_heft(&self) -> bool {
+        self.heft_entry.get() != 0
+    }
+
+    pub fn is_in_hook(&self) -> bool {
+        self.is_inside_heft() || self.allocator_entry.get() != 0
+    }
+
+    /// Forgets the calls that will never return. If one was using heft's own state, `recover` must put that right.
+    pub fn leave_hook(&self, departure: Departure, recover: impl FnOnce()) {
+        if departure.leaves(self.allocator_entry.get()) {
+            self.allocator_entry.set(0);
+        }
+        if departure.leaves(self.heft_entry.get()) {
+            recover();
+            self.leave_heft();
+        }
     }
 }
 
@@ -97,6 +157,24 @@ pub fn own_tid() -> u32 {
     unsafe { tid_of(libc::pthread_self()) }
 }
 
+/// Where glibc keeps the running thread's id, which is `tid`. `None` for a glibc that keeps it elsewhere.
+pub fn address_of_tid(tid: u32) -> Option<u64> {
+    // SAFETY: a `pthread_t` is the address of glibc's structure for the thread, which is larger than that.
+    unsafe {
+        let address = libc::pthread_self() + arch::TID_OFFSET;
+        (*(address as *const u32) == tid).then_some(address)
+    }
+}
+
+/// For the handler that runs in a forked child.
+pub fn note_fork() {
+    // The child must not repeat its parent's choices.
+    Thread::current().sampler.reset();
+    if seccomp::is_confined() {
+        sys::remember_pid(own_tid());
+    }
+}
+
 /// For a library that starts before a second thread can.
 pub fn note_main_thread() {
     MAIN_THREAD.store(arch::thread_pointer(), Relaxed);
@@ -116,9 +194,18 @@ mod tests {
     use super::*;
 
     #[test]
+    fn only_a_jump_past_a_frame_leaves_it() {
+        let (below, hook, caller, above) = (0x1000, 0x5000, 0x5100, 0x9000);
+        for handler in [below, hook - 0x400, above] {
+            assert!(Departure::Jump { from: handler, to: caller }.leaves(hook));
+            assert!(!Departure::Jump { from: handler, to: handler + 0x100 }.leaves(hook));
+        }
+    }
+
+    #[test]
     fn glibc_remembers_the_kernels_thread_id() {
         next::resolve([].into_iter());
         assert!(next::THREAD_CLOCK.find().is_some());
-        std::thread::spawn(|| assert_eq!(own_tid(), sys::tid())).join().unwrap();
+        std::thread::spawn(|| assert!(own_tid() == sys::tid() && address_of_tid(sys::tid()).is_some())).join().unwrap();
     }
 }

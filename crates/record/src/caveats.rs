@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use heft_model::SourceCaveat;
 use heft_trace::Writer;
+use heft_wire::BlindSpot;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Warning {
@@ -34,6 +35,7 @@ pub enum Warning {
     UnseenFrees(u64),
     LostInHandlers(u64),
     LostWithoutBuffer(u64),
+    BlindSpot(BlindSpot),
     LostKernelRecords(u64),
     BufferOverwritten,
     JitMapRejected {
@@ -99,6 +101,24 @@ impl Warning {
             Self::LostWithoutBuffer(events) => {
                 let text = format!("{events} events were lost: there were too many threads for the buffer");
                 SourceCaveat::new("too-many-threads", text).with_figure("events", events).with_remedy("raise --buffer")
+            }
+            Self::BlindSpot(BlindSpot::ClockForbidden) => {
+                let text = "the heap of a process was not seen after it forbade reading the clock, as seccomp's strict \
+                            mode does";
+                SourceCaveat::new("clock-forbidden", text).voiding_heap()
+            }
+            Self::BlindSpot(BlindSpot::SeccompLostEvents) => {
+                let text = "events were lost: a seccomp filter forbids heft to map memory or to identify a child";
+                SourceCaveat::new("seccomp-lost-events", text).with_remedy("allow mmap and getpid").voiding_heap()
+            }
+            Self::BlindSpot(BlindSpot::SeccompCutStacks) => {
+                let text = "stacks are cut short: a seccomp filter forbids heft to check that stack memory is readable";
+                SourceCaveat::new("seccomp-cut-stacks", text).with_remedy("allow rt_sigprocmask or futex")
+            }
+            Self::BlindSpot(BlindSpot::SeccompHidesChildren) => {
+                let text = "a process's seccomp filter keeps the programs that it runs, if any, from reaching heft";
+                SourceCaveat::new("seccomp-hides-children", text)
+                    .with_remedy("allow readlinkat, lseek, madvise, mmap and openat for writing")
             }
             Self::LostKernelRecords(records) => {
                 let text = format!(

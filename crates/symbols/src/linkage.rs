@@ -70,6 +70,16 @@ pub fn own_allocator(executable: &Image) -> Option<&'static str> {
     if elf.section_by_name(".go.buildinfo").is_some() {
         return Some("the Go runtime's allocator");
     }
+    // clang links these into the executable, and exports them for the libraries that it loads.
+    let sanitizer = elf.dynamic_symbols().filter(ObjectSymbol::is_definition).find_map(|symbol| match symbol.name() {
+        Ok("__asan_init") => Some("AddressSanitizer's allocator"),
+        Ok("__tsan_init") => Some("ThreadSanitizer's allocator"),
+        Ok("__msan_init") => Some("MemorySanitizer's allocator"),
+        _ => None,
+    });
+    if sanitizer.is_some() {
+        return sanitizer;
+    }
     let text = elf.section_by_name(".rodata").and_then(|section| section.data().ok()).unwrap_or_default();
     let by_message = MESSAGES
         .iter()

@@ -9,7 +9,9 @@ use core::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
 use crate::Rule;
 use crate::cache::RuleCache;
 
+/// A table counts as full once an address finds this many slots in a row taken.
 const PROBES: usize = 32;
+const SLOTS_PER_PAGE: usize = 4096 / size_of::<AtomicU64>();
 const EMPTY: u64 = 0;
 /// A slot is never used again, so an address and a rule that were read apart still belong together.
 const FORGOTTEN: u64 = u64::MAX;
@@ -57,7 +59,9 @@ impl<const SLOTS: usize> Table<SLOTS> {
 
     /// Writes to each page of addresses. One that is read first costs two page faults.
     fn touch(&self) {
-        self.addresses.iter().step_by(512).for_each(|slot| _ = slot.compare_exchange(EMPTY, EMPTY, Relaxed, Relaxed));
+        for slot in self.addresses.iter().step_by(SLOTS_PER_PAGE) {
+            _ = slot.compare_exchange(EMPTY, EMPTY, Relaxed, Relaxed);
+        }
     }
 
     fn forget(&self, code: Range<u64>) {

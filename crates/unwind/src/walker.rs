@@ -3,8 +3,17 @@
 //! A step is a chain of dependent loads, and a thread's next stack mostly repeats its last. So once the walk reaches a
 //! frame of the last stack, it only checks that the slots which led from there to the root hold what they held. Those
 //! loads are independent, and the result is exactly that of a full walk.
+//!
+//! A stack that is deeper than the limit loses its outermost frames. In a runaway recursion every call would move the
+//! cut, and so change every frame's place. Under a high limit the cut therefore moves in steps, and such a stack keeps
+//! between three quarters of the limit and all of it.
 
 use crate::{Caller, Code, Registers, StackMemory, Step, without_signature};
+
+/// Under a lower limit a whole walk is cheap, and a stack that is too deep always keeps exactly that many frames.
+const LEAST_LIMIT_WITH_STEPS: usize = 2048;
+/// The cut moves by this part of the limit, and is made afresh once the stack has shrunk by twice as much.
+const STEPS_PER_LIMIT: usize = 8;
 
 /// A word of the stack, and what it held.
 #[derive(Clone, Copy, Debug, Default)]
@@ -62,6 +71,8 @@ pub struct Walker {
     /// How many frames of the buffer may be reused.
     reusable: usize,
     truncated: bool,
+    /// If the last stack was cut at the limit, the fewest callers that a frame must have to be reused. Otherwise 0.
+    least_callers: usize,
 }
 
 impl Walker {
@@ -86,6 +97,7 @@ impl Walker {
         let Some((last, spare)) = frames.split_at_mut_checked(self.reusable) else { return Err(NeedsRoom) };
         // New frames fill the spare room from its end, so that they too lie root first.
         let mut room = spare.iter_mut().rev();
+        let last_root = last.first().map_or(0, |root| root.sp);
         let mut candidates = last;
         let mut next = Caller { registers: start, return_slot: 0, fp_slot: 0 };
         let mut added = 0;
@@ -100,7 +112,7 @@ impl Walker {
             if let [callers @ .., frame] = candidates
                 && (frame.sp, frame.returns.value) == (sp, return_address)
                 && (frame.needed_fp == 0 || frame.needed_fp == fp)
-                && callers.len() + added < max_depth
+                && (self.least_callers..max_depth).contains(&(callers.len() + added))
             {
                 // SAFETY: `splice` counts a frame as reusable only if the slots of all its callers are known.
                 match unsafe { innermost_change(callers, stack) } {
@@ -112,7 +124,15 @@ impl Walker {
                 }
             }
             if added == max_depth {
-                (self.truncated, is_reusable) = (true, false);
+                let step = if max_depth < LEAST_LIMIT_WITH_STEPS { 0 } else { max_depth / STEPS_PER_LIMIT };
+                if self.least_callers != 0 && sp <= last_root {
+                    // The stack is growing, so leave it room. The outermost frames were added last.
+                    added -= step;
+                }
+                // Once it has shrunk by as many frames as are left out, it fits whole.
+                let left_out = max_depth - added + count_frames(next.registers, 2 * step, code, stack);
+                self.least_callers = if step == 0 { 0 } else { max_depth - left_out.min(2 * step) };
+                (self.truncated, is_reusable) = (true, step != 0);
                 break 0;
             }
             let rule = code.rule(without_signature(return_address));
@@ -128,7 +148,7 @@ impl Walker {
                     next = caller;
                 }
                 end => {
-                    self.truncated = !matches!(end, Step::Outermost);
+                    (self.truncated, self.least_callers) = (!matches!(end, Step::Outermost), 0);
                     break 0;
                 }
             }
@@ -171,6 +191,18 @@ impl Frame {
     }
 }
 
+/// Counts the frames from `start` outwards, up to `most`.
+#[cold]
+fn count_frames(mut start: Registers, most: usize, code: &mut impl Code, stack: &mut impl StackMemory) -> usize {
+    for count in 1..most {
+        match code.rule(without_signature(start.return_address)).step(start, stack) {
+            Step::Caller(caller) => start = caller.registers,
+            Step::Outermost | Step::Stuck => return count,
+        }
+    }
+    most
+}
+
 /// # Safety
 /// `stack` must know the slots of all the frames.
 #[inline(always)]
@@ -210,7 +242,7 @@ mod tests {
     use super::*;
     use crate::{RecentStacks, Rule};
 
-    const TOP: u64 = 0x1_0000;
+    const TOP: u64 = 0x2_0000;
     const ROOT: u64 = 1;
 
     /// A function's number picks its shape: it leaves `rbp` alone, uses it as a variable, or keeps a frame pointer.
@@ -311,6 +343,30 @@ mod tests {
             found.is_some()
         });
         assert_eq!(is_recognised, [false, false, true, false, true, true]);
+    }
+
+    #[test]
+    fn a_recursion_beyond_the_limit_keeps_its_innermost_frames_and_is_seldom_walked_again() {
+        const LIMIT: usize = LEAST_LIMIT_WITH_STEPS;
+        let mut memory = Memory(vec![0; TOP as usize / 8]);
+        let (mut walker, mut frames) = (Walker::default(), vec![Frame::default(); 2 * LIMIT]);
+        // No two neighbouring frames are alike.
+        let calls: Vec<(u64, u64)> = (0..LIMIT as u64 + 1200).map(|depth| (3 + depth % 7, 0)).collect();
+        let (mut received, mut whole_walks) = (Vec::new(), 0);
+        let depths = LIMIT - 10..calls.len();
+        for depth in [calls.len()].into_iter().chain(depths.clone().rev()).chain(depths) {
+            let start = memory.call(&calls[..depth]);
+            // SAFETY: the frames and the memory are always the same.
+            let walk = unsafe { walker.walk(&mut frames, start, LIMIT, &mut Functions, &mut memory) }.unwrap();
+            received.truncate(walk.kept);
+            received.extend(walk.frames[walk.kept..].iter().map(Frame::return_address));
+            whole_walks += usize::from(walk.kept == 0);
+
+            let all: Vec<u64> = [ROOT].into_iter().chain(calls[..depth].iter().map(|call| call.0)).collect();
+            assert!(all.ends_with(&received) && (LIMIT * 3 / 4..=LIMIT).contains(&received.len()), "{depth}");
+            assert_eq!(walk.truncated, all.len() > LIMIT, "{depth}");
+        }
+        assert!(whole_walks <= 12, "{whole_walks}");
     }
 
     #[test]

@@ -9,12 +9,15 @@
 
 mod address;
 pub mod attach;
+mod blind_spot;
 mod clock;
 mod held;
 pub mod record;
 mod region;
 
 pub use address::{Address, TOKEN_LENGTH, VARIABLE};
+#[doc(hidden)]
+pub use blind_spot::BlindSpot;
 pub use clock::Clock;
 pub use held::HeldLibraries;
 pub use region::{BufferState, CHUNK_WORDS, Header, MAX_BYTES, MIN_BYTES, Region, Settings, ThreadBuffer};

@@ -4,7 +4,7 @@ use core::ops::Deref;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
-use crate::{Clock, HeldLibraries};
+use crate::{BlindSpot, Clock, HeldLibraries};
 
 /// Chunks are small because every thread, however idle, holds one.
 pub const CHUNK_WORDS: usize = 512;
@@ -77,6 +77,8 @@ pub struct Header {
     free_chunks: Alone<AtomicU64>,
     /// How many chunks have ever been used. The rest are untouched, and cost no memory.
     touched_chunks: AtomicU32,
+    /// A bit for each [`BlindSpot`] that a program has reported.
+    blind_spots: AtomicU32,
 }
 
 impl Header {
@@ -105,6 +107,16 @@ impl Header {
     /// Whether the recorder has finished or died.
     pub fn is_closed(&self) -> bool {
         self.recorder.load(Acquire) & FUTEX_OWNER_DIED != 0
+    }
+
+    #[doc(hidden)]
+    pub fn report(&self, blind_spot: BlindSpot) {
+        self.blind_spots.fetch_or(blind_spot as u32, Relaxed);
+    }
+
+    #[doc(hidden)]
+    pub fn blind_spots(&self) -> impl Iterator<Item = BlindSpot> {
+        BlindSpot::ALL.into_iter().filter(|&blind_spot| self.blind_spots.load(Relaxed) & blind_spot as u32 != 0)
     }
 
     pub fn close(&self) {

@@ -252,3 +252,37 @@ fn installing_honours_destdir_and_leaves_taken_names_alone() {
     let listing = folder.run("cd stage/usr; cat bin/pprof; bin/jeprof --version | cut -d' ' -f1; head -1 lib/pkgconfig/heft.pc; ls include/* lib/*.so");
     assert_eq!(listing.stdout, "mine\njeprof\nprefix=/usr\ninclude/heft.h\nlib/libheft.so\n");
 }
+
+#[test]
+fn a_daemon_keeps_its_data_and_gets_its_dumps_where_it_started() {
+    let folder = Folder::with("harm/daemon.c");
+    folder.run("mkdir out data").succeeds();
+    for (style, dumps) in [
+        ("HEAPPROFILE=out/dump", "dump.0001.heap dump.0002.heap dump_PID.0001.heap"),
+        ("MALLOC_CONF=prof:true,prof_final:true,prof_prefix:out/dump", "dump.PID.0.f.heap dump.PID.0.f.heap"),
+    ] {
+        folder.run(&format!("rm -f out/* data/*; {PRELOAD} {style} ./daemon /bin/true")).succeeds();
+        assert_eq!(folder.run("cat data/*").stdout, "record\n", "{style}");
+        let listing = folder.run("LC_ALL=C ls out | sed -E 's/([._])[1-9][0-9]+\\./\\1PID./' | xargs").stdout;
+        assert_eq!(listing.trim(), dumps);
+    }
+}
+
+#[test]
+fn the_log_brings_no_sigpipe() {
+    let folder = Folder::with("awkward/entry_points.c");
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut shell =
+        folder.shell(&format!("{PRELOAD} HEAPPROFILE=dump ./entry_points > /dev/null && ls dump.0001.heap"));
+    assert!(shell.stderr(writer).output().unwrap().status.success());
+}
+
+#[test]
+fn the_variable_of_rusts_jemalloc_is_read_before_malloc_conf() {
+    let folder = Folder::with("harm/daemon.c");
+    let rust = "_RJEM_MALLOC_CONF=prof:true,prof_final:true,prof_prefix:rust";
+    folder.run(&format!("mkdir data && {PRELOAD} {rust} ./daemon")).succeeds().says("heft_alloc::Profiled");
+    assert_eq!(table(&folder, "rust.*.f.heap").own("main"), 110 * MIB);
+    folder.run(&format!("{PRELOAD} {rust} MALLOC_CONF=prof_prefix:plain ./daemon && ls plain.*.f.heap")).succeeds();
+}

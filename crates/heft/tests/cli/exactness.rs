@@ -74,3 +74,32 @@ fn max_depth_keeps_the_innermost_frames() {
     folder.record("--max-depth 0 ./frames");
     assert_eq!(folder.report("--format folded").stdout, "[truncated] 3000000\n");
 }
+
+#[test]
+fn a_recursion_beyond_the_limit_keeps_every_block_and_its_innermost_frames() {
+    let folder = Folder::with("harm/recursion.c");
+    folder.record("--only heap -- ./recursion");
+    let live = folder.table("--metric live");
+    assert_eq!(live.own("descend"), 60_000 * (8 + 16));
+    // The default limit is 8,192 frames, and a few of those are the thread's start.
+    let whole_levels = (live.own("descend") - live.truncated()) / (8 + 16);
+    assert!((8186..8192).contains(&whole_levels), "{}", live.0);
+}
+
+#[test]
+fn a_child_of_pidfd_spawn_is_followed_or_the_function_stays_missing() {
+    let folder = Folder::with("harm/launcher.c");
+    folder.run("gcc -O2 -g -w -o recursion \"$PROGRAMS/harm/recursion.c\" -pthread").succeeds();
+    // It stands in where glibc is older than 2.39.
+    folder.run("gcc -O2 -w -shared -fPIC -o newer.so \"$PROGRAMS/harm/pidfd_spawn.c\"").succeeds();
+    folder.run("echo 'int main() {}' | gcc -static -x c -o static -").succeeds();
+    for route in ["pidfd_spawn", "pidfd_spawnp"] {
+        let alone = folder.run(&format!("./launcher {route} /bin/true")).succeeds().stdout;
+        assert_eq!(folder.record(&format!("--only heap -- ./launcher {route} /bin/true")).stdout, alone);
+        let newer = if alone == "missing\n" { "LD_PRELOAD=$PWD/newer.so" } else { "" };
+        let record = format!("{newer} heft record -o run.heft --only heap --max-depth 8 -- ./launcher {route}");
+        folder.run(&format!("{record} ./recursion A=b")).succeeds();
+        assert_eq!(folder.table("--metric live").own("descend"), 60_000 * (8 + 16), "{route}");
+        folder.run(&format!("{record} ./static")).succeeds().says("static is statically linked");
+    }
+}

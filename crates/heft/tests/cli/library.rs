@@ -15,10 +15,11 @@ fn it_exports_the_hooks_and_nothing_else() {
     assert_eq!(cpp.len(), 20);
     assert_eq!(
         c.join(" "),
-        "_exit aligned_alloc calloc dlclose dlopen execl execle execlp execv execve execveat execvp execvpe fexecve free \
-         free_aligned_sized free_sized heft_hook_allocated heft_hook_freeing heft_hook_serve malloc memalign mmap mmap64 \
-         mremap munmap posix_memalign posix_spawn posix_spawnp \
-         prctl pthread_setname_np pvalloc realloc reallocarray strdup strndup valloc"
+        "__longjmp_chk _exit _longjmp aligned_alloc calloc dl_iterate_phdr dlclose dlopen \
+         execl execle execlp execv execve execveat execvp execvpe fexecve free \
+         free_aligned_sized free_sized heft_hook_allocated heft_hook_freeing heft_hook_serve longjmp malloc memalign mmap mmap64 \
+         mremap munmap pidfd_spawn pidfd_spawnp posix_memalign posix_spawn posix_spawnp \
+         prctl pthread_setname_np pvalloc realloc reallocarray siglongjmp strdup strndup syscall valloc"
     );
 }
 
@@ -29,7 +30,7 @@ fn it_needs_only_libc_and_does_nothing_without_a_recorder() {
     let needed = folder.run("readelf -d libheft.so | grep NEEDED").succeeds().stdout;
     assert!(needed.lines().all(|line| line.contains("[libc.so.6]") || line.contains("[ld-linux")), "{needed}");
     let versions = folder.run("readelf -V libheft.so | grep -o 'GLIBC_[0-9.]*' | sort -V | tail -n 1").stdout;
-    assert_eq!(versions, "GLIBC_2.17\n", "a program in an older chroot would fail to start");
+    assert_eq!(versions, "GLIBC_2.16\n", "a program in an older chroot would fail to start");
     for variable in
         ["", "HEFT_RECORDER=nonsense", &format!("HEFT_RECORDER=heft-gone,{},/proc/self/fd/1", "0".repeat(32))]
     {

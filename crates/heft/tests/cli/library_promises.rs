@@ -4,10 +4,11 @@ use object::{Object, ObjectSymbol};
 
 use crate::support::Folder;
 
-/// None of these starts a thread or keeps a descriptor, and none allocates. `std` needs dozens of others.
+/// None of these starts a thread, keeps a descriptor or allocates, and `std` needs dozens of others. Nor does a
+/// sanitizer stand in for any that heft calls as it starts.
 const HARMLESS_IMPORTS: &str = "_ITM_deregisterTMCloneTable _ITM_registerTMCloneTable __cxa_finalize __errno_location \
-    __gmon_start__ __libc_stack_end __register_atfork _dl_debug_addr _exit _r_debug abort bcmp clock_gettime \
-    dl_iterate_phdr environ fflush getauxval memcmp memcpy memmove memset pthread_self sigaction strlen strnlen syscall";
+    __gmon_start__ __libc_stack_end __register_atfork _dl_debug_addr _exit _r_debug abort environ fflush getauxval \
+    pthread_self";
 
 fn with_counting_allocator() -> Folder {
     let folder = Folder::with("harm/self_inspection.c");

@@ -41,6 +41,33 @@ pub fn thread_pointer() -> usize {
     pointer
 }
 
+#[inline(always)]
+pub fn stack_pointer() -> usize {
+    let pointer: usize;
+    // SAFETY: this only reads the register.
+    unsafe { asm!("mov {}, sp", out(reg) pointer, options(nostack, nomem, preserves_flags)) };
+    pointer
+}
+
+/// The stack pointer that a `jmp_buf` leads to. glibc hides it with a secret, whose address `pointer_guard` gives.
+///
+/// # Safety
+/// `buffer` must be a `jmp_buf`, and the address that of a word.
+pub unsafe fn jump_buffer_stack_pointer(
+    buffer: *const usize,
+    pointer_guard: impl FnOnce() -> Option<usize>,
+) -> Option<usize> {
+    const SP: usize = 13;
+    // SAFETY: the caller vouches for both.
+    Some(unsafe { *buffer.add(SP) ^ *(pointer_guard()? as *const usize) })
+}
+
+/// Where glibc keeps a thread's id, from its `pthread_t`.
+pub const TID_OFFSET: u64 = 0xd0;
+
+/// `AUDIT_ARCH_AARCH64`, by which a seccomp filter knows the CPU.
+pub const AUDIT_ARCH: u32 = 0xc000_00b7;
+
 /// The relocations that store a symbol's address: `R_AARCH64_ABS64`, `GLOB_DAT` and `JUMP_SLOT`.
 pub const BINDING_RELOCATIONS: [u32; 3] = [257, 1025, 1026];
 
@@ -90,6 +117,13 @@ pub unsafe fn syscall<const N: usize>(number: libc::c_long, arguments: [usize; N
     result
 }
 
+#[cfg(shared_object)]
+macro_rules! jump_instruction {
+    () => {
+        "b"
+    };
+}
+
 /// The body of a naked function that runs `$inside` with a frame record at the bottom of `$bytes` bytes of stack, and
 /// then `$after` without them.
 macro_rules! with_frame {
@@ -125,14 +159,25 @@ macro_rules! call_with_site {
     ($target:path, passing $pass:literal) => { with_frame!(16, [$pass, "bl {target}"], ["ret"], $target) };
 }
 
-/// The body of a naked function that calls `$before` with its two arguments, then jumps with them to the function
-/// which that returns. The return address stays the program's.
+/// The body of a naked function that calls `$before` with its arguments, then jumps with them to the function which
+/// that returns. The return address stays the program's.
 macro_rules! call_then_jump {
     ($before:path) => {
         // A function that guards its entry takes a jump through x16 for a call.
         with_frame!(
-            32,
-            ["stp x0, x1, [sp, #16]", "bl {target}", "mov x16, x0", "ldp x0, x1, [sp, #16]"],
+            80,
+            [
+                "stp x0, x1, [sp, #16]",
+                "stp x2, x3, [sp, #32]",
+                "stp x4, x5, [sp, #48]",
+                "str x6, [sp, #64]",
+                "bl {target}",
+                "mov x16, x0",
+                "ldp x0, x1, [sp, #16]",
+                "ldp x2, x3, [sp, #32]",
+                "ldp x4, x5, [sp, #48]",
+                "ldr x6, [sp, #64]"
+            ],
             ["br x16"],
             $before
         )

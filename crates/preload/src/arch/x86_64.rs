@@ -33,6 +33,7 @@ pub fn thread_storage() -> *const u8 {
 }
 
 /// The address of the thread's control block, which glibc puts at the top of every stack but the first.
+#[inline(always)]
 pub fn thread_pointer() -> usize {
     let pointer: usize;
     // SAFETY: the ABI keeps the thread pointer at `fs:0`.
@@ -40,14 +41,40 @@ pub fn thread_pointer() -> usize {
     pointer
 }
 
+/// Where glibc keeps a thread's id, from its `pthread_t`.
+pub const TID_OFFSET: u64 = 0x2d0;
+
 /// The thread's id, from where glibc keeps it in the control block. Attaching checks that it does.
 #[inline(always)]
 pub fn cached_tid() -> u32 {
     let tid: u32;
     // SAFETY: the control block is larger than that.
-    unsafe { asm!("mov {:e}, fs:0x2d0", out(reg) tid, options(nostack, readonly, preserves_flags)) };
+    unsafe { asm!("mov {:e}, fs:{}", out(reg) tid, const TID_OFFSET, options(nostack, readonly, preserves_flags)) };
     tid
 }
+
+#[inline(always)]
+pub fn stack_pointer() -> usize {
+    let pointer: usize;
+    // SAFETY: this only reads the register.
+    unsafe { asm!("mov {}, rsp", out(reg) pointer, options(nostack, nomem, preserves_flags)) };
+    pointer
+}
+
+/// The stack pointer that a `jmp_buf` leads to. glibc hides it with a secret in the control block, and a rotation.
+///
+/// # Safety
+/// `buffer` must be a `jmp_buf`.
+pub unsafe fn jump_buffer_stack_pointer(buffer: *const usize, _: impl FnOnce() -> Option<usize>) -> Option<usize> {
+    const RSP: usize = 6;
+    const POINTER_GUARD: usize = 0x30;
+    const ROTATION: u32 = 17;
+    // SAFETY: the caller vouches for the buffer, and the control block is larger than that.
+    Some(unsafe { (*buffer.add(RSP)).rotate_right(ROTATION) ^ *((thread_pointer() + POINTER_GUARD) as *const usize) })
+}
+
+/// `AUDIT_ARCH_X86_64`, by which a seccomp filter knows the CPU.
+pub const AUDIT_ARCH: u32 = 0xc000_003e;
 
 /// The relocations that store a symbol's address: `R_X86_64_64`, `GLOB_DAT` and `JUMP_SLOT`.
 pub const BINDING_RELOCATIONS: [u32; 3] = [1, 6, 7];
@@ -93,6 +120,13 @@ pub unsafe fn syscall<const N: usize>(number: libc::c_long, arguments: [usize; N
     result
 }
 
+#[cfg(shared_object)]
+macro_rules! jump_instruction {
+    () => {
+        "jmp"
+    };
+}
+
 /// The body of a naked function that calls `$target` with its own `$count` arguments and then a `&CallSite`.
 macro_rules! call_with_site {
     ($target:path, 1) => { call_with_site!($target, passing "mov rsi, rbp") };
@@ -120,17 +154,21 @@ macro_rules! call_with_site {
     };
 }
 
-/// The body of a naked function that calls `$before` with its two arguments, then jumps with them to the function
-/// which that returns. The return address stays the program's.
+/// The body of a naked function that calls `$before` with its arguments, then jumps with them to the function which
+/// that returns. The return address stays the program's.
 macro_rules! call_then_jump {
     ($before:path) => {
         core::arch::naked_asm!(
             ".cfi_startproc",
-            "push rdi; push rsi; push rsi",
-            ".cfi_adjust_cfa_offset 24",
+            "sub rsp, 56",
+            ".cfi_adjust_cfa_offset 56",
+            "mov [rsp], rdi; mov [rsp + 8], rsi; mov [rsp + 16], rdx",
+            "mov [rsp + 24], rcx; mov [rsp + 32], r8; mov [rsp + 40], r9",
             "call {before}",
-            "pop rsi; pop rsi; pop rdi",
-            ".cfi_adjust_cfa_offset -24",
+            "mov rdi, [rsp]; mov rsi, [rsp + 8]; mov rdx, [rsp + 16]",
+            "mov rcx, [rsp + 24]; mov r8, [rsp + 32]; mov r9, [rsp + 40]",
+            "add rsp, 56",
+            ".cfi_adjust_cfa_offset -56",
             "jmp rax",
             ".cfi_endproc",
             before = sym $before,

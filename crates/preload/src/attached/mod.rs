@@ -5,6 +5,7 @@
 //! later recording. Whichever thread finds that the recorder has gone undoes the rest.
 
 mod diversion;
+mod find_object;
 mod operator_new;
 mod session_guard;
 mod thread_state;
@@ -16,13 +17,14 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use heft_wire::attach::{Answer, Fixup, Meaning, Request, THREAD_BYTES};
 
 use self::session_guard::SessionGuard;
+use self::thread_state::ThreadState;
 use crate::backend::Backend;
-use crate::hooks::exports::export_core_hooks;
+use crate::hooks::exports::{export, export_core_hooks};
 use crate::loader::{self, LoaderLock};
 use crate::mode::{self, GENERATION, Mode};
 use crate::recorder::{self, Client, export_recorder_hooks};
 use crate::sys::Descriptor;
-use crate::thread::{self, Thread};
+use crate::thread::{self, Departure, LibraryState, Thread};
 use crate::{arch, hooks, next, sampler, watch_filter};
 
 const _: () = assert!(size_of::<Thread>() as u64 <= THREAD_BYTES);
@@ -36,6 +38,9 @@ pub struct Attached;
 
 export_core_hooks!(Attached);
 export_recorder_hooks!(Attached);
+export! {
+    _dl_find_object(address: usize, result: *mut loader::Found) -> c_int => find_object::find_object;
+}
 
 impl Client for Attached {
     type SessionGuard = SessionGuard;
@@ -60,7 +65,18 @@ impl Client for Attached {
 
     #[inline(always)]
     fn update_thread(thread: &Thread) {
-        thread_state::bring_up_to_date(thread);
+        thread_state::notice_new_thread(thread);
+        thread_state::notice_new_recording(thread);
+    }
+
+    #[inline(always)]
+    fn may_have_guard(thread: &Thread) -> bool {
+        thread_state::notice_new_thread(thread);
+        ThreadState::of(thread).session_entry.get() != 0
+    }
+
+    fn abandon_guard(thread: &Thread, departure: Departure) {
+        session_guard::leave(thread, departure);
     }
 
     fn allocating_while_off(_: &Thread) {
@@ -136,7 +152,7 @@ fn attach(request: &Request, region: c_int) -> Result<(), Answer> {
 }
 
 fn slots() -> impl Iterator<Item = &'static next::Slot> {
-    hooks::slots().chain(recorder::SLOTS.iter().copied().flatten().copied())
+    hooks::slots().chain(recorder::SLOTS.iter().copied().flatten().chain(find_object::SLOTS).copied())
 }
 
 fn prepare(lock: &LoaderLock) -> Result<(), Answer> {

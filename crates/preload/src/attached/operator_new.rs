@@ -1,6 +1,6 @@
 //! An allocator's own `operator new`, in the forms that throw.
 //!
-//! The C++ runtime cannot find this library's unwind tables, so no exception may cross its frames. Each hook tries the
+//! An older C++ runtime cannot find this library's unwind tables, so no exception may cross its frames. Each hook tries the
 //! form that does not throw, and if that fails jumps to the original.
 
 use core::ffi::CStr;

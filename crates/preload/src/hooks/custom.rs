@@ -7,6 +7,7 @@ use core::ffi::{CStr, c_void};
 use super::malloc::{Block, allocate, needs_to_see_free, report_free, resize};
 use crate::arch::CallSite;
 use crate::backend::Backend;
+use crate::next;
 use crate::thread::Thread;
 
 pub const NAMES: [&CStr; 3] = [c"heft_hook_allocated", c"heft_hook_freeing", c"heft_hook_serve"];
@@ -23,6 +24,7 @@ pub unsafe extern "C" fn serve_at<B: Backend>(
     state: *mut c_void,
     site: &CallSite,
 ) -> Block {
+    next::note_allocator_may_nest();
     // SAFETY: the program vouches for the function and its argument.
     resize::<B>(old, size, site, || unsafe { serve(state) })
 }

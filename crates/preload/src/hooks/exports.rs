@@ -30,17 +30,19 @@ macro_rules! export_stubs {
 macro_rules! export_core_hooks {
     ($b:ty) => {
         const _: () = {
-            use core::ffi::c_int;
+            use core::ffi::{c_int, c_ulong};
 
             use $crate::hooks::exports::{export, export_stubs};
             use $crate::hooks::malloc::Block;
-            use $crate::hooks::{cpp, custom, libraries, malloc, mmap};
+            use $crate::hooks::{cpp, custom, jumps, libraries, malloc, mmap, sandbox};
 
             export! {
                 malloc(size: usize) -> Block => malloc::malloc::<$b>;
                 free(block: Block) => malloc::free::<$b>;
                 heft_hook_freeing(block: Block) => custom::freeing::<$b>;
                 dlclose(handle: Block) -> c_int => libraries::dlclose::<$b>;
+                prctl(option: c_int, first: c_ulong, second: c_ulong, third: c_ulong, fourth: c_ulong) -> c_int
+                    => sandbox::prctl::<$b>;
             }
             export_stubs! {
                 calloc => call_with_site!(malloc::calloc_at::<$b>, 2);
@@ -60,6 +62,11 @@ macro_rules! export_core_hooks {
                 mremap => call_with_site!(mmap::mremap_at::<$b>, 5);
                 munmap => call_with_site!(mmap::munmap_at::<$b>, 2);
                 dlopen => call_then_jump!(libraries::before_dlopen::<$b>);
+                syscall => call_then_jump!(sandbox::before_syscall::<$b>);
+                longjmp => call_then_jump!(jumps::before_longjmp::<$b, 0>);
+                _longjmp => call_then_jump!(jumps::before_longjmp::<$b, 1>);
+                siglongjmp => call_then_jump!(jumps::before_longjmp::<$b, 2>);
+                __longjmp_chk => call_then_jump!(jumps::before_longjmp::<$b, 3>);
             }
             cpp::for_each_new_form!(cpp::export_new_forms, $b);
             cpp::for_each_delete_form!(cpp::export_delete_forms, $b);

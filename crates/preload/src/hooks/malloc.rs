@@ -3,6 +3,7 @@
 use core::ffi::{CStr, c_char, c_int, c_void};
 use core::ptr::null_mut;
 
+use super::jumps::recover_if_unwound;
 use crate::arch::{self, CallSite};
 use crate::backend::Backend;
 use crate::mode::{self, Mode};
@@ -64,6 +65,7 @@ unsafe extern "C" fn free_slowly<B: Backend>(block: Block) {
 /// A block is about to be released. It starts heft if need be.
 #[inline(always)]
 pub fn report_free<B: Backend>(thread: &Thread, block: usize) {
+    recover_if_unwound::<B>();
     let is_recording = B::is_recording();
     if watch_filter::may_be_library_name(block) {
         B::unloading(Unloading::Freeing(block));
@@ -75,7 +77,8 @@ pub fn report_free<B: Backend>(thread: &Thread, block: usize) {
 
 #[inline(always)]
 fn report_allocation<B: Backend>(thread: &Thread, block: usize, size: usize, site: &CallSite) {
-    thread.last_block.set(block);
+    recover_if_unwound::<B>();
+    thread.last_block.set(block as u32);
     B::allocated(thread, block, size, site);
 }
 
@@ -196,7 +199,7 @@ pub fn allocate_unless_seen<B: Backend>(
     thread.last_block.set(0);
     let countdown = thread.sampler.countdown();
     let block = call();
-    let is_seen = thread.last_block.get() == block as usize || thread.sampler.countdown() != countdown;
+    let is_seen = thread.last_block.get() == block as u32 || thread.sampler.countdown() != countdown;
     if !is_seen && !block.is_null() && !thread.is_inside_allocator(site) {
         let size = size_of(block);
         if B::wants_block(thread, size) {

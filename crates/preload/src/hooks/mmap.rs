@@ -4,6 +4,7 @@ use core::ffi::{c_int, c_void};
 
 use libc::{MAP_FAILED, off_t};
 
+use super::jumps::recover_if_unwound;
 use crate::arch::{CallSite, untagged};
 use crate::backend::{Backend, Mapping};
 use crate::next::{self, next_functions};
@@ -23,7 +24,9 @@ next_functions! {
 }
 
 /// Whether a call is the program's own. An allocator's mappings are left out, or its blocks would count twice.
+#[inline(always)]
 fn is_recorded<B: Backend>(site: &CallSite) -> bool {
+    recover_if_unwound::<B>();
     B::is_recording() && !Thread::current().is_inside_allocator(site) && !next::is_allocators_code(site.return_address)
 }
 

@@ -3,15 +3,19 @@
 pub mod cpp;
 pub mod custom;
 pub mod exports;
+pub mod jumps;
 pub mod libraries;
 pub mod malloc;
 pub mod mmap;
+pub mod sandbox;
+pub mod sanitizers;
 
 use crate::next::Slot;
 
 /// The functions that these hooks forward to.
 pub fn slots() -> impl Iterator<Item = &'static Slot> {
-    malloc::SLOTS.iter().chain(mmap::SLOTS).copied().chain(optional_slots())
+    let always = [malloc::SLOTS, mmap::SLOTS, jumps::SLOTS, sandbox::SLOTS, sanitizers::SLOTS];
+    always.into_iter().flatten().copied().chain(optional_slots())
 }
 
 /// Those that a process may start without.

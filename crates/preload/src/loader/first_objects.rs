@@ -21,9 +21,14 @@ pub fn note_first_objects() {
         all().count()
     };
     COUNT.store(count, Relaxed);
-    if let Some(function) = definition(c"_dl_find_object") {
-        object::find_objects_with(function.address());
-    }
+    let address = |name| in_libc(name).map_or(0, Symbol::address);
+    object::find_objects_with(address(c"_dl_find_object"), address(c"dl_iterate_phdr"));
+}
+
+/// For heft's own calls: the C library's or the loader's definition, and not that of a sanitizer or of another hook.
+pub fn in_libc(name: &CStr) -> Option<Symbol> {
+    // Otherwise it is in the loader, in libpthread or in musl, and whatever overrides those comes earlier in the list.
+    definitions_elsewhere(name).find(|symbol| symbol.owner.is_glibc()).or_else(|| definitions_elsewhere(name).last())
 }
 
 pub fn first_objects() -> impl Iterator<Item = &'static LinkMap> {

@@ -14,12 +14,17 @@ use super::link_map::{LinkMap, is_heft_unlisted, is_hefts_code, rendezvous};
 const NT_GNU_BUILD_ID: u32 = 3;
 
 type FindObject = unsafe extern "C" fn(usize, *mut c_void) -> c_int;
+type Callback = unsafe extern "C" fn(*mut libc::dl_phdr_info, usize, *mut c_void) -> c_int;
+type Iterate = unsafe extern "C" fn(Callback, *mut c_void) -> c_int;
 
 /// The address of `_dl_find_object`, or 0 before glibc 2.35.
 static FIND_OBJECT: AtomicUsize = AtomicUsize::new(0);
+/// The address of libc's `dl_iterate_phdr`.
+static ITERATE: AtomicUsize = AtomicUsize::new(0);
 
-pub(super) fn find_objects_with(function: usize) {
-    FIND_OBJECT.store(function, Relaxed);
+pub(super) fn find_objects_with(find_object: usize, iterate: usize) {
+    FIND_OBJECT.store(find_object, Relaxed);
+    ITERATE.store(iterate, Relaxed);
 }
 
 fn find_object() -> Option<FindObject> {
@@ -29,12 +34,22 @@ fn find_object() -> Option<FindObject> {
 
 /// glibc's `struct dl_find_object`.
 #[repr(C)]
-struct Found {
+pub struct Found {
     flags: u64,
     start: usize,
     end: usize,
     link_map: *const LinkMap,
-    reserved: [u64; 12],
+    unwind_header: u64,
+    reserved: [u64; 7],
+}
+
+impl Found {
+    /// What glibc would say of an object, if it had loaded it.
+    pub fn describing(map: &'static LinkMap) -> Option<Self> {
+        let object = map.object()?;
+        let (start, end) = (object.bias as usize, object.of_kind(libc::PT_LOAD).last()?.0.end as usize);
+        Some(Self { flags: 0, start, end, link_map: map, unwind_header: object.unwind_header()?, reserved: [0; 7] })
+    }
 }
 
 impl LinkMap {
@@ -72,7 +87,7 @@ impl Object {
     }
 
     fn find_without_lock(find: FindObject, address: u64) -> Option<Self> {
-        // SAFETY: zeroes are valid, and `Found` is at least as large as glibc's structure.
+        // SAFETY: zeroes are valid, and `Found` is glibc's structure.
         let (map, start) = unsafe {
             let mut found: Found = core::mem::zeroed();
             if find(address as usize, from_mut(&mut found).cast()) != 0 {
@@ -100,7 +115,9 @@ impl Object {
                 };
                 let header = &*(at as *const Elf64_Ehdr);
                 // Tools such as patchelf may move the table out of the first page.
-                if header.e_phoff + u64::from(header.e_phnum) * size_of::<Elf64_Phdr>() as u64 > 4096 {
+                if header.e_phoff + u64::from(header.e_phnum) * size_of::<Elf64_Phdr>() as u64
+                    > crate::sys::SMALLEST_PAGE as u64
+                {
                     return Self::find_by_iterating(address);
                 }
                 (at + header.e_phoff, header.e_phnum.into())
@@ -123,8 +140,10 @@ impl Object {
             found.is_some().into()
         }
         let mut search = (address, None::<Self>);
-        // SAFETY: `visit` reads `search` as this type.
-        unsafe { libc::dl_iterate_phdr(Some(visit), from_mut(&mut search).cast()) };
+        // SAFETY: the address is 0 or that function's, and `visit` reads `search` as this type.
+        unsafe {
+            core::mem::transmute::<usize, Option<Iterate>>(ITERATE.load(Relaxed))?(visit, from_mut(&mut search).cast())
+        };
         search.1
     }
 
@@ -174,9 +193,13 @@ impl Object {
         unsafe { CStr::from_ptr(if *self.name == 0 { libc::getauxval(libc::AT_EXECFN) as _ } else { self.name }) }
     }
 
+    /// The address of `.eh_frame_hdr`.
+    fn unwind_header(&self) -> Option<u64> {
+        Some(self.of_kind(libc::PT_GNU_EH_FRAME).next()?.0.start)
+    }
+
     pub fn unwind_tables(&self) -> Option<Tables<'static>> {
-        let (header, _) = self.of_kind(libc::PT_GNU_EH_FRAME).next()?;
-        Tables::new(self.bytes_from(header.start)?, |entries| self.bytes_from(entries))
+        Tables::new(self.bytes_from(self.unwind_header()?)?, |entries| self.bytes_from(entries))
     }
 
     pub fn build_id(&self) -> Option<&'static [u8]> {
@@ -203,7 +226,8 @@ mod tests {
     #[test]
     fn both_ways_of_finding_an_object_agree() {
         // SAFETY: the name ends in a zero.
-        find_objects_with(unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"_dl_find_object".as_ptr()) } as usize);
+        let address = |name: &CStr| unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) } as usize;
+        find_objects_with(address(c"_dl_find_object"), address(c"dl_iterate_phdr"));
         let describe = |object: Object| (object.name, object.bias, object.code(), object.build_id());
         // SAFETY: the test loads no library.
         for map in unsafe { LinkMap::all() } {

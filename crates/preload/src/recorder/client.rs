@@ -1,7 +1,7 @@
 //! What differs between the two libraries that send events to a recorder.
 
 use crate::mode::{self, Mode};
-use crate::thread::Thread;
+use crate::thread::{Departure, Thread};
 
 /// A library that has a recorder. It is a [`crate::backend::Backend`] too.
 pub trait Client {
@@ -17,6 +17,15 @@ pub trait Client {
 
     /// `None` once the recorder has gone.
     fn enter_session(thread: &Thread) -> Option<Self::SessionGuard>;
+
+    /// Whether the thread may have a guard.
+    #[inline(always)]
+    fn may_have_guard(_: &Thread) -> bool {
+        false
+    }
+
+    /// Does the work of dropping the thread's guard, if that is among the frames which it is leaving.
+    fn abandon_guard(_: &Thread, _: Departure) {}
 
     /// Whether the thread's countdown was drawn for an earlier recording.
     #[inline(always)]

@@ -3,6 +3,7 @@
 use core::ptr::NonNull;
 
 use heft_unwind::{Frame, Walked};
+use heft_wire::BlindSpot;
 use heft_wire::record::StackChoice;
 
 use super::announce;
@@ -27,8 +28,13 @@ pub struct Context {
 
 impl Context {
     pub fn new() -> Option<NonNull<Self>> {
-        let writer = Writer::open()?;
+        // The memory comes first, since a thread buffer cannot be given back.
         let context = sys::map_private(CONTEXT_BYTES)?.cast::<Self>();
+        let Some(writer) = Writer::open() else {
+            // SAFETY: nothing else knows of the mapping.
+            unsafe { sys::unmap(context.cast(), CONTEXT_BYTES) };
+            return None;
+        };
         let frame_count = (CONTEXT_BYTES - size_of::<Self>()) / size_of::<Frame>();
         // SAFETY: the frames follow the context in its own mapping, and zeroes are valid frames.
         unsafe {
@@ -49,6 +55,12 @@ impl Context {
         }
     }
 
+    /// Makes this the running thread's, whatever its last user was in the middle of.
+    pub fn reset(&mut self) {
+        self.writer.drop_unpublished();
+        self.unwinder.adopt();
+    }
+
     /// Makes the stack at `site` known to the recorder, for a block that follows.
     #[inline(always)]
     pub fn choose_stack(&mut self, site: &CallSite) -> StackChoice {
@@ -67,6 +79,9 @@ impl Context {
             if walk.kept != depth || depth != self.sent_depth || depth == 0 {
                 writer.write_stack(walk);
                 self.sent_depth = depth;
+                if walk.truncated && sys::was_probe_refused() {
+                    session().region.header.report(BlindSpot::SeccompCutStacks);
+                }
             }
             number.map_or(StackChoice::Last, StackChoice::Remembered)
         };
@@ -80,7 +95,8 @@ impl Context {
             let words = words.next_power_of_two().max(512);
             let memory = sys::map_private(words * size_of::<usize>())?;
             // SAFETY: the mapping has that many words, and is never unmapped.
-            self.scratch = unsafe { core::slice::from_raw_parts_mut(memory.cast().as_ptr(), words) };
+            let larger = unsafe { core::slice::from_raw_parts_mut(memory.cast().as_ptr(), words) };
+            sys::without_signals(|| self.scratch = larger);
         }
         Some(self.scratch.as_mut_ptr())
     }

@@ -9,7 +9,7 @@ use core::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
 
 use super::context::Context;
 use super::process::process;
-use crate::{arch, sys};
+use crate::{arch, sys, thread};
 
 /// The contexts of further threads are never reused.
 const MAX_THREADS: usize = 1 << 16;
@@ -57,6 +57,24 @@ impl Entry {
     }
 }
 
+/// Whether the thread that is called `other` in an [`Entry`] has ended. The running thread is called `own`.
+///
+/// When a thread ends, the kernel clears the copy of its id that glibc keeps near the thread pointer. Asking by `futex`
+/// works under any seccomp filter that allows threads, even one that heft did not see being installed.
+fn has_ended(other: u64, own: u64) -> bool {
+    let tid = |owner: u64| owner as u32 & ((1 << TID_BITS) - 1);
+    let by_copy = || {
+        let distance = ((other >> TID_BITS).wrapping_sub(own >> TID_BITS)) << CONTROL_BLOCK_BITS;
+        let own_copy = thread::address_of_tid(tid(own))?;
+        Some(!sys::word_holds(own_copy.wrapping_add(distance), tid(other))?)
+    };
+    // A child that shares this memory may be in another pid namespace, where the ids mean nothing.
+    let by_signal =
+        || sys::try_pid().is_some_and(|pid| pid == process().own_pid() && sys::thread_has_ended(pid, tid(other)));
+    // The first thread counts as living until its process ends, and after a raw fork the copy of its id is wrong.
+    tid(other) != process().own_pid() && by_copy().unwrap_or_else(by_signal)
+}
+
 impl ContextPool {
     /// # Safety
     /// No context may be used again.
@@ -81,11 +99,8 @@ impl ContextPool {
     }
 
     fn take_from_ended(&self, entries: &[Entry], probes: usize, owner: u64) -> Option<NonNull<Context>> {
-        // A child that shares this memory may be in another pid namespace, where the ids mean nothing.
-        let pid = Some(process().own_pid()).filter(|&pid| !entries.is_empty() && pid == sys::pid())?;
         (0..probes.min(entries.len())).find_map(|_| {
-            let entry = &entries[self.next_probe.fetch_add(1, Relaxed) % entries.len()];
-            entry.take_if(owner, |last| sys::thread_has_ended(pid, last as u32 & ((1 << TID_BITS) - 1)))
+            entries[self.next_probe.fetch_add(1, Relaxed) % entries.len()].take_if(owner, |last| has_ended(last, owner))
         })
     }
 

@@ -3,20 +3,21 @@
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use heft_wire::record::{Kind, NewBlock};
+use heft_wire::{BlindSpot, Clock};
 
 use super::announce;
 use super::client::Client;
 use super::process::process;
-use super::sending::{Dropped, send, try_send};
+use super::sending::{self, Dropped, send, try_send};
 use super::session::session;
 use crate::arch::{CallSite, untagged};
 use crate::backend::{Backend, Mapping};
-use crate::block_table::shard_of;
-use crate::mode::Mode;
+use crate::block_table::{BlockTable, shard_of};
+use crate::mode::{self, Mode};
 use crate::sampler::scramble;
-use crate::thread::Thread;
+use crate::thread::{Departure, Thread};
 use crate::unwinding::Unloading;
-use crate::{sys, watch_filter};
+use crate::{seccomp, sys, watch_filter};
 
 /// Differs between threads and processes, and repeats between runs with one seed.
 #[cold]
@@ -28,17 +29,36 @@ fn thread_seed<C: Client>() -> u64 {
     scramble(session().settings.sample_seed).wrapping_add(identity)
 }
 
+/// Locks the table that a sampled block belongs in.
+fn with_samples<C: Client, R>(block: usize, work: impl FnOnce(&mut BlockTable<()>) -> R) -> R {
+    let shards = &process().sampled_blocks;
+    let locked = || shards[shard_of(block, shards.len())].with(work);
+    // An older unwinder cannot find the attached library, so a thread that ended in there would keep the lock.
+    if C::STARTS_WITH_PROCESS { locked() } else { sys::without_signals(locked) }
+}
+
+/// Tells the recorder, if there is one, that the figures lack something.
+fn report<C: Client>(blind_spot: BlindSpot) {
+    if C::is_connected()
+        && let Some(_guard) = C::enter_session(Thread::current())
+    {
+        session().region.header.report(blind_spot);
+    }
+}
+
 /// Notes a block as one whose release is to be sent. Returns false if there was no memory for that.
 #[inline(always)]
 fn watch<C: Client>(block: usize) -> bool {
     #[inline(never)]
     fn add_sample<C: Client>(block: usize) -> bool {
-        let shards = &process().sampled_blocks;
-        let inserted = shards[shard_of(block, shards.len())].with(|blocks| blocks.insert(block, ()));
-        match inserted {
-            Ok(None) => watch_filter::add(block),
-            Ok(Some(())) => {}
-            Err(_) => Dropped::NoBuffer.count::<C>(),
+        // The filter comes first: if the thread is stopped in between, a count too many only costs time.
+        watch_filter::add(block);
+        let inserted = with_samples::<C, _>(block, |blocks| blocks.insert(block, ()));
+        if !matches!(inserted, Ok(None)) {
+            watch_filter::remove(block);
+        }
+        if inserted.is_err() {
+            Dropped::NoBuffer.count::<C>();
         }
         inserted.is_ok()
     }
@@ -47,14 +67,13 @@ fn watch<C: Client>(block: usize) -> bool {
 
 /// Ends the watch on a block, and says whether there was one.
 #[inline(always)]
-fn unwatch(block: usize) -> bool {
+fn unwatch<C: Client>(block: usize) -> bool {
     #[inline(never)]
-    fn remove_sample(block: usize) -> bool {
-        let shards = &process().sampled_blocks;
-        let removed = shards[shard_of(block, shards.len())].with(|blocks| blocks.remove(block));
+    fn remove_sample<C: Client>(block: usize) -> bool {
+        let removed = with_samples::<C, _>(block, |blocks| blocks.remove(block));
         removed.map(|()| watch_filter::remove(block)).is_some()
     }
-    session().settings.sample_period == 0 || remove_sample(block)
+    session().settings.sample_period == 0 || remove_sample::<C>(block)
 }
 
 #[inline(always)]
@@ -110,7 +129,7 @@ impl<C: Client> Backend for C {
             thread,
             #[inline(always)]
             |context| {
-                if unwatch(block) {
+                if unwatch::<C>(block) {
                     context.writer.write(Kind::Free, [untagged(block)]);
                 }
             },
@@ -121,7 +140,7 @@ impl<C: Client> Backend for C {
     fn resizing(thread: &Thread, block: usize) -> Option<()> {
         let mut is_sent = false;
         send::<C>(thread, |context| {
-            is_sent = unwatch(block);
+            is_sent = unwatch::<C>(block);
             if is_sent {
                 context.writer.write(Kind::ResizeBegin, [untagged(block)]);
             }
@@ -175,6 +194,44 @@ impl<C: Client> Backend for C {
         if !C::see_deep_bound_calls() {
             try_send::<C>(|context| context.writer.write(Kind::DeepBindUnseen, []));
         }
+    }
+
+    fn thread_named(tid: u32, name: &[u8]) {
+        try_send::<C>(|context| context.writer.write_with_text(Kind::ThreadName, &[tid.into()], &[name]));
+    }
+
+    fn recover(thread: &Thread) {
+        sending::recover(thread);
+    }
+
+    #[inline(always)]
+    fn may_be_in_session(thread: &Thread) -> bool {
+        C::may_have_guard(thread)
+    }
+
+    fn leave_session(thread: &Thread, departure: Departure) {
+        C::abandon_guard(thread, departure);
+    }
+
+    /// The thread gets its context while it can still map memory.
+    fn before_seccomp_filter() {
+        try_send::<C>(|_| ());
+    }
+
+    fn after_seccomp_filter() {
+        if C::STARTS_WITH_PROCESS && seccomp::may_hide_children() {
+            report::<C>(BlindSpot::SeccompHidesChildren);
+        }
+    }
+
+    fn reads_libc_clock() -> bool {
+        C::is_connected() && matches!(session().settings.clock, Clock::Monotonic { .. })
+    }
+
+    /// Events cannot be put in order without their stamps.
+    fn clock_forbidden() {
+        report::<C>(BlindSpot::ClockForbidden);
+        mode::stop();
     }
 
     #[cold]

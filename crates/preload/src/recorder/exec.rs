@@ -1,6 +1,6 @@
-//! The `exec` family and `posix_spawn`.
+//! The `exec` family, `posix_spawn` and `pidfd_spawn`.
 //!
-//! The recorder is told of each new program, so that it can name those that never connect, and heft's two variables
+//! The recorder is told of each new program, so that it can name those that never connect, and heft's variables
 //! are put back into an environment that lacks them. All of this may run in a `vfork` child.
 
 use core::ffi::{CStr, c_char, c_int, c_void};
@@ -12,9 +12,11 @@ use super::client::Client;
 use super::process::process;
 use super::sending::{try_send, with_context};
 use super::session::session;
+use crate::buffer::Buffer;
 use crate::loader::{Strings, environ};
-use crate::next::next_functions;
-use crate::sys;
+use crate::next::{Next, Slot, next_functions};
+use crate::seccomp;
+use crate::sys::{self, Descriptor};
 use crate::thread::Thread;
 
 pub type Text = *const c_char;
@@ -31,7 +33,12 @@ next_functions! {
     EXECVEAT = c"execveat": unsafe extern "C" fn(c_int, Text, List, List, c_int) -> c_int;
     POSIX_SPAWN = c"posix_spawn": Spawn;
     POSIX_SPAWNP = c"posix_spawnp": Spawn;
+    PIDFD_SPAWN = c"pidfd_spawn": Spawn;
+    PIDFD_SPAWNP = c"pidfd_spawnp": Spawn;
 }
+
+/// The functions that came with glibc 2.39. Programs look for them before they use them.
+pub const OPTIONAL_SLOTS: &[&Slot] = &[PIDFD_SPAWN.slot(), PIDFD_SPAWNP.slot()];
 
 /// The environment to pass on: the program's, with heft's variables if it lacks them.
 ///
@@ -46,16 +53,25 @@ unsafe fn child_environment<C: Client>(environment: List) -> List {
     let preloads = || entries.variable("LD_PRELOAD").unwrap_or_default().split(|byte| b": ".contains(byte));
     let can_load = sys::can_read_file(session().library);
     let lacks_address = entries.variable(VARIABLE).is_none();
-    if preloads().any(|path| path == library) == can_load && !(can_load && lacks_address) {
+    let forbidden_calls = seccomp::to_pass_on();
+    let forbidden_calls = forbidden_calls.as_ref().map(|value| value.as_slice());
+    if preloads().any(|path| path == library) == can_load
+        && !(can_load && lacks_address)
+        && forbidden_calls.is_none_or(|value| entries.variable(seccomp::VARIABLE) == Some(value))
+    {
         return environment;
     }
     let others = || preloads().filter(|&path| !path.is_empty() && path != library);
     let paths = || can_load.then_some(library).into_iter().chain(others());
-    let pointers = entries.iter().len() + 3;
-    let text_bytes = "LD_PRELOAD=\0".len() + paths().map(|path| path.len() + 1).sum::<usize>();
-    let Ok(Some(scratch)) =
-        with_context::<C, _>(Thread::current(), |context| context.scratch(pointers + text_bytes.div_ceil(8)))
-    else {
+    let joined_paths = || paths().enumerate().flat_map(|(index, path)| [&b":"[..index.min(1)], path]);
+    let preload_entry = || [&b"LD_PRELOAD="[..]].into_iter().chain(joined_paths()).chain([&b"\0"[..]]).flatten();
+    let seccomp_entry = [seccomp::VARIABLE.as_bytes(), b"=", forbidden_calls.unwrap_or_default(), b"\0"];
+    let new_text = || preload_entry().chain(seccomp_entry.into_iter().flatten());
+
+    // The old entries, three new ones and a null.
+    let (pointers, text_bytes) = (entries.iter().len() + 4, new_text().count());
+    let words = pointers + text_bytes.div_ceil(size_of::<usize>());
+    let Ok(Some(scratch)) = with_context::<C, _>(Thread::current(), |context| context.scratch(words)) else {
         return environment;
     };
     // SAFETY: the scratch memory has room for the pointers and then the text.
@@ -63,12 +79,19 @@ unsafe fn child_environment<C: Client>(environment: List) -> List {
         let text = core::slice::from_raw_parts_mut(scratch.add(pointers).cast::<u8>(), text_bytes);
         (core::slice::from_raw_parts_mut(scratch.cast::<Text>(), pointers), text)
     };
-    let joined = paths().enumerate().flat_map(|(index, path)| [&b":"[..index.min(1)], path]).flatten();
-    for (to, from) in text.iter_mut().zip(b"LD_PRELOAD=".iter().chain(joined).chain(&[0])) {
+    for (to, from) in text.iter_mut().zip(new_text()) {
         *to = *from;
     }
-    let kept = entries.iter().filter(|entry| !entry.to_bytes().starts_with(b"LD_PRELOAD=")).map(CStr::as_ptr);
-    let added = [paths().next().map(|_| text.as_ptr().cast()), lacks_address.then(|| session().variable().as_ptr())];
+    let is_replaced = |entry: &CStr| {
+        let name = entry.to_bytes().split(|&byte| byte == b'=').next().unwrap_or_default();
+        name == b"LD_PRELOAD" || (forbidden_calls.is_some() && name == seccomp::VARIABLE.as_bytes())
+    };
+    let kept = entries.iter().filter(|entry| !is_replaced(entry)).map(CStr::as_ptr);
+    let added = [
+        paths().next().map(|_| text.as_ptr().cast()),
+        lacks_address.then(|| session().variable().as_ptr()),
+        forbidden_calls.map(|_| text[preload_entry().count()..].as_ptr().cast()),
+    ];
     for (to, from) in list.iter_mut().zip(kept.chain(added.into_iter().flatten()).chain([core::ptr::null()])) {
         *to = from;
     }
@@ -88,14 +111,19 @@ unsafe fn announce<C: Client>(pid: u32, path: Text) {
 
 /// Makes a call that returns only if it fails.
 unsafe fn exec<C: Client>(path: Text, environment: List, call: impl FnOnce(List) -> c_int) -> c_int {
-    let mut pid = 0;
-    try_send::<C>(|_| pid = Some(sys::pid()).filter(|&pid| pid != process().own_pid()).unwrap_or(0));
+    // If the caller cannot be told from a `vfork` child, the recorder is told nothing.
+    let mut pid = None;
+    try_send::<C>(|_| pid = process().vfork_child());
     // SAFETY: the program vouches for both.
     let result = unsafe {
-        announce::<C>(pid, path);
+        if let Some(pid) = pid {
+            announce::<C>(pid, path);
+        }
         call(child_environment::<C>(environment))
     };
-    try_send::<C>(|context| context.writer.write(Kind::ExecFailed, [pid.into()]));
+    if let Some(pid) = pid {
+        try_send::<C>(|context| context.writer.write(Kind::ExecFailed, [pid.into()]));
+    }
     result
 }
 
@@ -189,4 +217,67 @@ unsafe fn spawn<C: Client>(result: Pid, path: Text, environment: List, call: imp
         }
         error
     }
+}
+
+pub unsafe fn pidfd_spawn<C: Client>(
+    pidfd: Pid,
+    path: Text,
+    actions: Opaque,
+    options: Opaque,
+    arguments: List,
+    environment: List,
+) -> c_int {
+    // SAFETY: the program's own call.
+    unsafe {
+        spawn_with_pidfd::<C>(&PIDFD_SPAWN, pidfd, path, environment, |next, new| {
+            next(pidfd, path, actions, options, arguments, new)
+        })
+    }
+}
+
+pub unsafe fn pidfd_spawnp<C: Client>(
+    pidfd: Pid,
+    file: Text,
+    actions: Opaque,
+    options: Opaque,
+    arguments: List,
+    environment: List,
+) -> c_int {
+    // SAFETY: the program's own call.
+    unsafe {
+        spawn_with_pidfd::<C>(&PIDFD_SPAWNP, pidfd, file, environment, |next, new| {
+            next(pidfd, file, actions, options, arguments, new)
+        })
+    }
+}
+
+unsafe fn spawn_with_pidfd<C: Client>(
+    next: &Next<Spawn>,
+    pidfd: *const c_int,
+    path: Text,
+    environment: List,
+    call: impl FnOnce(Spawn, List) -> c_int,
+) -> c_int {
+    // SAFETY: the program vouches for the arguments, and a successful call fills `pidfd` in unless it is null.
+    unsafe {
+        let environment = child_environment::<C>(environment);
+        // A weak reference is bound before heft can withdraw the hook. glibc gives this error on an old kernel too.
+        let error = next.find().map_or(libc::ENOSYS, |next| call(next, environment));
+        if error == 0
+            && C::is_connected()
+            && let Some(pid) = pidfd.as_ref().and_then(|&pidfd| pid_of(pidfd))
+        {
+            announce::<C>(pid, path);
+        }
+        error
+    }
+}
+
+/// The pid that a pidfd stands for, from the line that `/proc` has for it.
+fn pid_of(pidfd: c_int) -> Option<u32> {
+    let (mut path, mut text) = (Buffer::new(), [0; 256]);
+    write!(path, "/proc/thread-self/fdinfo/{pidfd}");
+    let length = Descriptor::open(path.terminated()?, libc::O_RDONLY)?.read(&mut text);
+    let number = text[..length].split(|&byte| byte == b'\n').find_map(|line| line.strip_prefix(b"Pid:"))?;
+    core::str::from_utf8(number.trim_ascii()).ok()?.parse().ok().filter(|&pid| pid != 0)
 }

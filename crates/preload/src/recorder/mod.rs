@@ -28,7 +28,7 @@ pub const SLOTS: &[&[&Slot]] = &[exec::SLOTS, lifecycle::SLOTS];
 macro_rules! export_recorder_hooks {
     ($c:ty) => {
         const _: () = {
-            use core::ffi::{c_int, c_ulong};
+            use core::ffi::c_int;
 
             use $crate::hooks::exports::{export, export_stubs};
             use $crate::recorder::exec::{self, List, Opaque, Pid, Text};
@@ -46,10 +46,12 @@ macro_rules! export_recorder_hooks {
                     -> c_int => exec::posix_spawn::<$c>;
                 posix_spawnp(pid: Pid, file: Text, actions: Opaque, options: Opaque, arguments: List, environment: List)
                     -> c_int => exec::posix_spawnp::<$c>;
+                pidfd_spawn(fd: Pid, path: Text, actions: Opaque, options: Opaque, arguments: List, environment: List)
+                    -> c_int => exec::pidfd_spawn::<$c>;
+                pidfd_spawnp(fd: Pid, file: Text, actions: Opaque, options: Opaque, arguments: List, environment: List)
+                    -> c_int => exec::pidfd_spawnp::<$c>;
                 _exit(status: c_int) -> ! => lifecycle::exit::<$c>;
                 pthread_setname_np(thread: libc::pthread_t, name: Text) -> c_int => lifecycle::set_name::<$c>;
-                prctl(option: c_int, first: c_ulong, second: c_ulong, third: c_ulong, fourth: c_ulong) -> c_int
-                    => lifecycle::prctl::<$c>;
             }
             export_stubs! {
                 execl => call_with_list!(exec::execv::<$c>);

@@ -10,8 +10,8 @@ use super::session::session;
 use super::sole_writer::SoleWriter;
 use crate::block_table::BlockTable;
 use crate::lock::Lock;
-use crate::sys;
 use crate::unwinding::CodeMap;
+use crate::{seccomp, sys};
 
 /// In stamps: one to three milliseconds. A fork that ends sooner has little in RAM that its parent has not.
 const BRIEF_FORK: u64 = 1 << 20;
@@ -29,6 +29,7 @@ pub struct Process {
     own_pid: AtomicU32,
     started_at: AtomicU64,
     is_fork: AtomicBool,
+    has_vfork_children: AtomicBool,
     pub(super) sole_writer: SoleWriter,
     pub(super) sampled_blocks: [Lock<BlockTable<()>>; 16],
     /// Its epoch is 0 until the process has been announced.
@@ -37,6 +38,7 @@ pub struct Process {
 
 // These survive a fork.
 static LAST_KEY: AtomicU32 = AtomicU32::new(0);
+static LAST_PID: AtomicU32 = AtomicU32::new(0);
 static IS_IN_OTHER_NAMESPACE: AtomicBool = AtomicBool::new(false);
 
 static PROCESS: AtomicPtr<Process> = AtomicPtr::new(null_mut());
@@ -77,6 +79,17 @@ impl Process {
         self.own_pid.load(Relaxed)
     }
 
+    /// For a caller that is about to `exec`: its pid if it is a `vfork` child, or else 0. `None` if it may not ask.
+    pub(super) fn vfork_child(&self) -> Option<u32> {
+        let pid = sys::try_pid()?;
+        self.has_vfork_children.fetch_or(pid != self.own_pid(), Relaxed);
+        Some(if pid == self.own_pid() { 0 } else { pid })
+    }
+
+    pub(super) fn has_vfork_children(&self) -> bool {
+        self.has_vfork_children.load(Relaxed)
+    }
+
     /// Whether its exit is not worth a wait for the recorder's last look at its memory. The wait is as long as the
     /// recorder's backlog, which neither a server that forks for each request nor a build can afford.
     pub fn is_fleeting(&self) -> bool {
@@ -91,6 +104,15 @@ impl Process {
     /// Whether the pids that this process sees mean something to the recorder.
     pub fn shares_pids_with_recorder(&self) -> bool {
         !IS_IN_OTHER_NAMESPACE.load(Relaxed)
+    }
+
+    pub(super) fn is_unannounced_fork(&self) -> bool {
+        self.key() == 0 && LAST_KEY.load(Relaxed) != 0
+    }
+
+    /// Whether this is the child of a fork that ran no handlers, under a seccomp filter that forbids `getpid`.
+    pub(super) fn cannot_be_identified(&self) -> bool {
+        self.key() == 0 && seccomp::is_confined() && sys::try_pid().is_none() && sys::pid() == LAST_PID.load(Relaxed)
     }
 
     /// Returns the parent's key, or 0 after an exec, to the one thread that must then announce the process and
@@ -109,7 +131,8 @@ impl Process {
         let (parent, own_pid) = (LAST_KEY.swap(key, Relaxed), sys::pid());
         let pid = if parent == 0 {
             session().first_pid
-        } else if IS_IN_OTHER_NAMESPACE.load(Relaxed) || sys::parent_pid() == 0 {
+        } else if IS_IN_OTHER_NAMESPACE.load(Relaxed) || sys::parent_pid().map_or(own_pid == 1, |pid| pid == 0) {
+            // A parent outside the pid namespace has the pid 0, and the first process inside it has 1.
             session().ask_for_pid().unwrap_or(0)
         } else {
             own_pid
@@ -117,6 +140,7 @@ impl Process {
         IS_IN_OTHER_NAMESPACE.store(pid != own_pid, Relaxed);
         self.pid.store(pid, Relaxed);
         self.own_pid.store(own_pid, Relaxed);
+        LAST_PID.store(own_pid, Relaxed);
         self.started_at.store(session().now(), Relaxed);
         self.is_fork.store(parent != 0, Relaxed);
         Some(parent)

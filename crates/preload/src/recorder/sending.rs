@@ -1,9 +1,9 @@
 //! Giving a hook its thread's context, so that it can send an event.
 
 use core::ptr::NonNull;
-use core::sync::atomic::Ordering::{Relaxed, SeqCst};
-use core::sync::atomic::compiler_fence;
+use core::sync::atomic::Ordering::Relaxed;
 
+use heft_wire::BlindSpot;
 use heft_wire::record::Kind;
 
 use super::client::Client;
@@ -11,7 +11,9 @@ use super::context::Context;
 use super::process::process;
 use super::session::session;
 use super::{announce, context_pool};
+use crate::lock::Holdable;
 use crate::thread::{self, Thread};
+use crate::{mode, sys};
 
 /// Why an event could not be sent.
 pub enum Dropped {
@@ -31,6 +33,8 @@ impl Dropped {
         let header = session().region.header;
         let count = match self {
             Self::Interrupted => &header.lost_in_handlers,
+            Self::NoBuffer if process().cannot_be_identified() => return,
+            Self::NoBuffer if sys::was_mapping_refused() => return header.report(BlindSpot::SeccompLostEvents),
             Self::NoBuffer => &header.lost_without_lane,
             Self::Detached => return,
         };
@@ -42,10 +46,9 @@ impl Dropped {
 #[inline(always)]
 pub fn with_context<C: Client, R>(thread: &Thread, send: impl FnOnce(&mut Context) -> R) -> Result<R, Dropped> {
     let _guard = C::enter_session(thread).ok_or(Dropped::Detached)?;
-    if thread.is_recording.replace(true) {
+    if !thread.enter_heft() {
         return Err(Dropped::Interrupted);
     }
-    compiler_fence(SeqCst);
     let context = match thread.context.get() {
         Some(context) if thread.epoch.get() == process().code.epoch() => Some(context.cast()),
         _ => refresh::<C>(thread),
@@ -56,9 +59,30 @@ pub fn with_context<C: Client, R>(thread: &Thread, send: impl FnOnce(&mut Contex
         Some(mut context) => Ok(send(unsafe { context.as_mut() })),
         None => Err(Dropped::NoBuffer),
     };
-    compiler_fence(SeqCst);
-    thread.is_recording.set(false);
+    thread.leave_heft();
     result
+}
+
+/// For a thread that was taken out of [`with_context`], and so still has its guard.
+pub fn recover(thread: &Thread) {
+    for shard in &process().sampled_blocks {
+        // SAFETY: the thread is leaving the code that took it.
+        unsafe { shard.recover() };
+    }
+    if let Some(mut context) = own_context(thread) {
+        // SAFETY: the context is this thread's, and the code that had borrowed it will not run on.
+        unsafe { context.as_mut() }.reset();
+    }
+}
+
+/// The thread's context, unless that is a copy of one in the process that it was forked from.
+fn own_context(thread: &Thread) -> Option<NonNull<Context>> {
+    // SAFETY: contexts last as long as the session.
+    thread
+        .context
+        .get()
+        .map(NonNull::cast::<Context>)
+        .filter(|it| unsafe { it.as_ref() }.process_key == process().key())
 }
 
 /// Sends an event that the figures depend on, or counts it as lost.
@@ -82,14 +106,26 @@ pub fn announce_process<C: Client>() {
 /// Brings a thread up to date: it is new, its process is, or a library has been unloaded.
 #[cold]
 fn refresh<C: Client>(thread: &Thread) -> Option<NonNull<Context>> {
+    // A fork inherits signal handlers. If one jumped out of its announcement, all its threads would wait for ever.
+    if process().is_unannounced_fork() {
+        sys::without_signals(|| bring_up_to_date::<C>(thread))
+    } else {
+        bring_up_to_date::<C>(thread)
+    }
+}
+
+#[inline(never)]
+fn bring_up_to_date<C: Client>(thread: &Thread) -> Option<NonNull<Context>> {
     let process = process();
+    if process.cannot_be_identified() {
+        session().region.header.report(BlindSpot::SeccompLostEvents);
+        mode::stop();
+        return None;
+    }
     let parent = process.identify();
-    // SAFETY: contexts last as long as the session, and this one is this thread's, or its copy in a forked child.
-    let is_of_this_process = |context: &NonNull<Context>| unsafe { context.as_ref() }.process_key == process.key();
     // The thread that attaching stops can be any of them.
     let is_first_thread = parent.is_some_and(|parent| parent != 0 || C::STARTS_WITH_PROCESS);
-    let own = thread.context.get().map(NonNull::cast).filter(is_of_this_process);
-    let context = own.or_else(|| acquire::<C>(is_first_thread));
+    let context = own_context(thread).or_else(|| acquire::<C>(is_first_thread));
     thread.context.set(context.map(NonNull::cast));
     if let Some(mut context) = context {
         // SAFETY: the context is this thread's alone.
@@ -113,7 +149,7 @@ fn acquire<C: Client>(is_first_thread: bool) -> Option<NonNull<Context>> {
     let mut context = context_pool::pool().acquire(tid)?;
     // SAFETY: the context has just become this thread's.
     let own = unsafe { context.as_mut() };
-    own.unwinder.adopt();
+    own.reset();
     own.writer.write(Kind::ThreadStart, [tid.into()]);
     // In another pid namespace the recorder looks up its own id for this thread, which it can do only while the thread
     // lives. A process that is being attached to must not wait, since the recorder is not reading yet.

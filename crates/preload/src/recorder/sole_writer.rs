@@ -1,7 +1,9 @@
 //! Cheaper stamps for a thread that has its process to itself.
 //!
-//! A lane keeps its own order, so an exact stamp is needed only for a block that passes between threads. In most
-//! programs one thread does nearly all the allocating, and while it is alone it can do without the fence.
+//! `rdtsc` can run ahead of earlier loads, so a block that passes between threads could be stamped out of order. A
+//! fence prevents that, but is slow. A thread's own records are read in order anyway, and in most programs one thread
+//! does nearly all the allocating. So a thread that has claimed to be the only writer stamps without the fence, until
+//! another thread writes.
 
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 

@@ -52,6 +52,13 @@ impl Writer {
         self.cursor = start as u32;
     }
 
+    /// Goes back to the end of the last whole record, for a thread that was stopped in the middle of one.
+    pub(super) fn drop_unpublished(&mut self) {
+        self.cursor = self.lane.cursor.load(Relaxed);
+        let start = self.cursor as usize;
+        self.room = session().region.words.get(start..(start + 1).next_multiple_of(CHUNK_WORDS)).unwrap_or_default();
+    }
+
     /// Names this writer among those of its process. Never 0.
     #[inline(always)]
     fn identity(&self) -> usize {
@@ -102,6 +109,8 @@ impl Writer {
         link.store(head(Kind::NextChunk, 0), Relaxed);
         target.store(chunk.into(), Relaxed);
         self.enter(chunk);
+        // Until the link is published, a thread that is cancelled would lose the chunk for good.
+        self.publish();
         if self.chunks_filled.is_multiple_of(CHUNKS_BETWEEN_CLAIMS) {
             process().sole_writer.claim(self.identity(), session().settings.clock);
         }

@@ -1,4 +1,4 @@
-//! Dump files, and messages on stderr.
+//! Dump files, and building their text.
 
 use core::ffi::CStr;
 
@@ -11,13 +11,6 @@ pub fn text_of(parts: &[&[u8]]) -> Text {
     let mut text = Text::new();
     text.extend_with(parts);
     text
-}
-
-/// Writes one line, in one piece.
-pub fn say(parts: &[&[u8]]) {
-    let mut line = text_of(parts);
-    line.push(b'\n');
-    sys::write_to_stderr(&line);
 }
 
 pub fn formatted(arguments: core::fmt::Arguments<'_>) -> Text {
@@ -62,7 +55,8 @@ pub fn save(path: &[u8], contents: &Text) -> bool {
         file.is_some_and(|file| file.write_all_or_nothing(contents))
     };
     // A device, a pipe, a link, or an empty file that the program has made and may be holding open.
-    if sys::link_status(target).is_some_and(|file| file.st_mode & libc::S_IFMT != libc::S_IFREG || file.st_size == 0) {
+    let is_special = |file: libc::stat| file.st_mode & libc::S_IFMT != libc::S_IFREG || file.st_size == 0;
+    if sys::link_status(target).is_some_and(is_special) || !sys::may_rename() {
         return write(target);
     }
     let is_saved = write(partial) && sys::rename(partial, target);
@@ -76,9 +70,14 @@ pub fn exists(path: &[u8]) -> bool {
     text_of(&[path]).terminated().and_then(sys::link_status).is_some()
 }
 
+/// The directory, with its slash, and the rest.
+pub fn split_path(path: &[u8]) -> (&[u8], &[u8]) {
+    path.split_at(path.iter().rposition(|&byte| byte == b'/').map_or(0, |slash| slash + 1))
+}
+
 /// Deletes the dumps called `PREFIX.NUMBER.heap`.
 pub fn remove_series(prefix: &[u8]) {
-    let (directory, stem) = prefix.split_at(prefix.iter().rposition(|&byte| byte == b'/').map_or(0, |slash| slash + 1));
+    let (directory, stem) = split_path(prefix);
     let listing = text_of(&[directory, b"."]).terminated().and_then(|path| Descriptor::open(path, libc::O_DIRECTORY));
     if let Some(listing) = listing {
         listing.for_each_name(|name| {

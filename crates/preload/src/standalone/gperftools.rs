@@ -5,17 +5,18 @@ use core::ffi::c_int;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicU64};
 
-use super::environment::{set_variable, variable};
-use super::files::{self, Text, formatted, say, text_of};
+use super::files::{self, Text, formatted, text_of};
+use super::log::say;
+use super::prefix::Prefix;
 use super::stacks::{self, Pair, Stack};
 use super::threads::{guarded, run_outside_heft};
 use super::{live_blocks, mappings, sampling, walkers};
 use crate::arch::CallSite;
 use crate::buffer::Buffer;
-use crate::lock::Lock;
+use crate::lock::{Lock, Repair};
 use crate::mode::{self, Mode};
 use crate::thread::Thread;
-use crate::{loader, sys};
+use crate::{environment, loader, seccomp, sys};
 
 /// Tells programs that this one starts that the plain prefix is taken. gperftools sets the top bit of the prefix's first
 /// byte instead, which makes programs that check their environment for UTF-8 fail.
@@ -29,7 +30,7 @@ const IN_USE: usize = 2;
 const TIME: usize = 3;
 
 pub static FILES: Lock<Files> = Lock::new(Files {
-    prefix: Text::new(),
+    prefix: Prefix::EMPTY,
     pid: 0,
     numbered_for: 0,
     last_number: 0,
@@ -46,7 +47,7 @@ static LOGS_MAPPINGS: AtomicBool = AtomicBool::new(false);
 static DUE_AT: [AtomicU64; 4] = [const { AtomicU64::new(u64::MAX) }; 4];
 
 pub struct Files {
-    prefix: Text,
+    prefix: Prefix,
     /// The process that the prefix was chosen for.
     pid: u32,
     /// The forked child whose files `last_number` counts, if any.
@@ -86,7 +87,7 @@ fn log(parts: &[&[u8]]) {
 
 /// As `strtoll` reads it: whatever follows the digits is ignored, though not silently.
 fn number(name: &str, default: i64) -> i64 {
-    let Some(text) = variable(name).map(<[u8]>::trim_ascii) else { return default };
+    let Some(text) = environment::get(name).map(<[u8]>::trim_ascii) else { return default };
     let length = text
         .iter()
         .enumerate()
@@ -106,12 +107,12 @@ fn number(name: &str, default: i64) -> i64 {
 }
 
 fn switch(name: &str, default: bool) -> bool {
-    variable(name).map_or(default, |text| text.first().is_none_or(|first| b"tTyY1".contains(first)))
+    environment::get(name).map_or(default, |text| text.first().is_none_or(|first| b"tTyY1".contains(first)))
 }
 
 /// `None` if `HEAPPROFILE` is not set.
 pub(super) fn start_from_environment() -> Option<Mode> {
-    let given = variable("HEAPPROFILE").filter(|prefix| !prefix.is_empty())?;
+    let given = environment::get("HEAPPROFILE").filter(|prefix| !prefix.is_empty())?;
     if loader::is_defined_elsewhere(c"HeapProfilerStart") {
         STANDS_ASIDE.store(true, Relaxed);
         say(&[b"heft: tcmalloc is acting on HEAPPROFILE itself, so heft stands aside"]);
@@ -119,44 +120,57 @@ pub(super) fn start_from_environment() -> Option<Mode> {
     }
     let mut prefix = text_of(&[given]);
     let is_marked = given[0] >= 0x80 && core::str::from_utf8(given).is_err();
-    let is_child = is_marked || variable(TAKEN) == Some(given);
+    let is_child = is_marked || environment::get(TAKEN) == Some(given);
     if is_child {
         if let Some(first) = prefix.first_mut().filter(|_| is_marked) {
             *first &= 0x7f;
         }
         write!(prefix, "_{}", sys::pid());
-    } else if switch("HEAP_PROFILE_CLEANUP", true) {
-        files::remove_series(&prefix);
+    }
+    let prefix = Prefix::inherited(&prefix);
+    if !is_child && switch("HEAP_PROFILE_CLEANUP", true) {
+        files::remove_series(&prefix.path());
     }
     listen_for_signal();
-    begin(&prefix, is_child);
+    begin(prefix, is_child);
     Some(Mode::Exact)
 }
 
 /// The environment cannot be changed until libc has started.
-pub(super) fn on_load() {
-    if let Some(prefix) = variable("HEAPPROFILE").filter(|_| is_running()) {
-        // SAFETY: constructors run before any other thread.
-        unsafe { set_variable(TAKEN, prefix) };
+///
+/// # Safety
+/// No other thread may be using the environment.
+pub(super) unsafe fn on_load() {
+    if let Some(prefix) = environment::get("HEAPPROFILE").filter(|_| is_running()) {
+        // SAFETY: the caller vouches for that.
+        unsafe {
+            environment::set(TAKEN, prefix);
+            guarded(Thread::current(), || FILES.with(|files| files.prefix.pass_on()));
+        }
     }
 }
 
 fn listen_for_signal() {
+    type Sigaction = unsafe extern "C" fn(c_int, *const libc::sigaction, *mut libc::sigaction) -> c_int;
     extern "C" fn on_signal(_: c_int) {
         run_outside_heft(|| dump(b"signal"));
     }
-    let Some(text) = variable("HEAPPROFILESIGNAL") else { return };
+    let Some(text) = environment::get("HEAPPROFILESIGNAL") else { return };
     let signal = c_int::try_from(number("HEAPPROFILESIGNAL", 0)).unwrap_or(0);
-    // SAFETY: zeroes are a valid action, and the handler makes only system calls. errno's address is always valid.
-    let is_installed = unsafe {
+    let sigaction =
+        loader::in_libc(c"sigaction").filter(|_| seccomp::allows(libc::SYS_rt_sigaction, &[signal as usize]));
+    // SAFETY: the symbol is that function. Zeroes are a valid action, and the handler makes only system calls.
+    // errno's address is always valid.
+    let is_installed = sigaction.is_some_and(|sigaction| unsafe {
+        let sigaction = core::mem::transmute::<usize, Sigaction>(sigaction.address());
         let (mut action, mut old): (libc::sigaction, libc::sigaction) = core::mem::zeroed();
         (action.sa_sigaction, action.sa_flags) = (on_signal as *const () as usize, libc::SA_RESTART);
         let errno = *libc::__errno_location();
-        let is_free = libc::sigaction(signal, core::ptr::null(), &mut old) == 0 && old.sa_sigaction <= libc::SIG_IGN;
-        let is_installed = is_free && libc::sigaction(signal, &action, &mut old) == 0;
+        let is_free = sigaction(signal, core::ptr::null(), &mut old) == 0 && old.sa_sigaction <= libc::SIG_IGN;
+        let is_installed = is_free && sigaction(signal, &action, &mut old) == 0;
         *libc::__errno_location() = errno;
         is_installed
-    };
+    });
     match is_installed {
         true => log(&[&formatted(format_args!("Using signal {signal} as heap profiling switch"))]),
         false => say(&[b"heft: HEAPPROFILESIGNAL=", text, b" is not a signal that can be used, and is ignored"]),
@@ -168,12 +182,12 @@ pub fn start(prefix: &[u8]) {
     if sampling::is_jemalloc_style() {
         return say(&[b"heft: MALLOC_CONF has turned profiling on, so HeapProfilerStart is ignored"]);
     }
-    if guarded(Thread::current(), || begin(prefix, false)) == Some(true) {
+    if guarded(Thread::current(), || begin(Prefix::new(prefix), false)) == Some(true) {
         mode::set(Mode::Exact);
     }
 }
 
-fn begin(prefix: &[u8], keeps_old: bool) -> bool {
+fn begin(prefix: Prefix, keeps_old: bool) -> bool {
     FILES.with(|files| {
         if is_running() {
             return false;
@@ -187,8 +201,8 @@ fn begin(prefix: &[u8], keeps_old: bool) -> bool {
         let intervals =
             intervals.map(|(name, default, unit)| (number(name, default).max(0) as u64).saturating_mul(unit));
         // A forked child that starts afresh is still given the prefix that its parent uses.
-        let pid = if files.pid != 0 && *files.prefix == *prefix { files.pid } else { sys::pid() };
-        *files = Files { prefix: text_of(&[prefix]), pid, keeps_old, intervals, ..*files };
+        let pid = if files.pid != 0 && *files.prefix.given == *prefix.given { files.pid } else { sys::pid() };
+        *files = Files { prefix, pid, keeps_old, intervals, ..*files };
         let only_mappings = switch("HEAP_PROFILE_ONLY_MMAP", false);
         RECORDS_HEAP.store(!only_mappings, Relaxed);
         RECORDS_MAPPINGS.store(only_mappings || switch("HEAP_PROFILE_MMAP", false), Relaxed);
@@ -300,8 +314,14 @@ pub(super) fn dump_if_due() {
     }
     let (allocated, freed) = live_blocks::totals();
     if due(allocated, freed).is_some() {
-        FILES.with(dump_for_trigger);
+        // A timer that jumps out of every dump would otherwise keep the program from ever allocating again.
+        sys::without_signals(|| FILES.with(dump_for_trigger));
     }
+}
+
+impl Repair for Files {
+    /// Dumps that a `malloc` sets off are written with signals blocked.
+    fn repair(&mut self) {}
 }
 
 impl Files {
@@ -326,7 +346,7 @@ impl Files {
         }
         let path = loop {
             self.last_number += 1;
-            let mut path = text_of(&[&self.prefix]);
+            let mut path = self.prefix.path();
             if is_fork {
                 write!(path, "_{pid}");
             }

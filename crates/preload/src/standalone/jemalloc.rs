@@ -5,9 +5,10 @@ use core::ptr::{from_mut, null_mut};
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64};
 
-use super::environment::variable;
-use super::files::{self, Text, formatted, say, text_of};
+use super::files::{self, Text, formatted};
+use super::log::say;
 use super::malloc_conf::{Options, mentions};
+use super::prefix::Prefix;
 use super::sampling::{self, COUNT_PARTS, inverted, lg_sample};
 use super::stacks::{self, ARENA, Pair, Stack};
 use super::threads::{ThreadState, guarded, thread_number};
@@ -15,17 +16,20 @@ use super::{live_blocks, walkers};
 use crate::arch::CallSite;
 use crate::block_table::BlockTable;
 use crate::buffer::Buffer;
-use crate::lock::Lock;
+use crate::lock::{Lock, Repair};
 use crate::mode::{self, Mode};
 use crate::thread::{LibraryState, Thread};
-use crate::{loader, sys};
+use crate::{environment, loader, sys};
 
 /// `prof_gdump` dumps when the live bytes pass their last peak by this much.
 const PEAK_STEP: u64 = 64 << 10;
 
+/// What `MALLOC_CONF` is called by the jemalloc that Rust programs link in.
+const RUST_VARIABLE: &str = "_RJEM_MALLOC_CONF";
+
 pub static FILES: Lock<Files> = Lock::new(Files {
     options: Options::DEFAULT,
-    prefix: Text::new(),
+    prefix: Prefix::EMPTY,
     sequence: 0,
     of_kind: [0; 3],
     names: BlockTable::new(),
@@ -34,6 +38,7 @@ pub static FILES: Lock<Files> = Lock::new(Files {
 static INTERVAL: AtomicU64 = AtomicU64::new(0);
 static BYTES_SINCE_INTERVAL: AtomicU64 = AtomicU64::new(0);
 static PEAK: AtomicU64 = AtomicU64::new(0);
+static IS_ON_FOR_RUST: AtomicBool = AtomicBool::new(false);
 static ACCUMULATES: AtomicBool = AtomicBool::new(false);
 static READS_THREAD_NAMES: AtomicBool = AtomicBool::new(false);
 pub static IS_ACTIVE: AtomicBool = AtomicBool::new(false);
@@ -43,7 +48,7 @@ pub static THREADS_START_ACTIVE: AtomicBool = AtomicBool::new(false);
 pub struct Files {
     /// As they were at start-up.
     options: Options<'static>,
-    prefix: Text,
+    prefix: Prefix,
     sequence: u64,
     of_kind: [u64; 3],
     /// By [`name_key`].
@@ -81,7 +86,7 @@ static malloc_conf: AtomicPtr<c_char> = AtomicPtr::new(null_mut());
 
 /// Whether a real jemalloc, before or after this library, has its own profiler on.
 fn real_jemalloc_profiles() -> bool {
-    loader::definitions_elsewhere(c"mallctl").any(|symbol| {
+    [c"mallctl", c"_rjem_mallctl"].into_iter().flat_map(loader::definitions_elsewhere).any(|symbol| {
         let (mut is_on, mut size) = (false, size_of::<bool>());
         // SAFETY: the symbol is jemalloc's function, and the name is that of a bool.
         unsafe {
@@ -101,7 +106,12 @@ fn read_options() -> Options<'static> {
         _ = malloc_conf.compare_exchange(null_mut(), text.as_ptr().cast_mut().cast(), Relaxed, Relaxed);
     }
     let mut link = [0; 1024];
-    let sources = [symbol, sys::read_link(c"/etc/malloc.conf", &mut link), variable("MALLOC_CONF")];
+    let sources = [
+        symbol,
+        sys::read_link(c"/etc/malloc.conf", &mut link),
+        environment::get(RUST_VARIABLE),
+        environment::get("MALLOC_CONF"),
+    ];
     let mut options = Options::DEFAULT;
     // Each is copied, since programs that set their title overwrite the environment.
     for text in sources.into_iter().flatten().filter(|text| mentions(text, b"prof")).filter_map(keep) {
@@ -117,9 +127,16 @@ fn read_options() -> Options<'static> {
 
 pub(super) fn start_from_environment() -> Mode {
     let mut options = read_options();
+    IS_ON_FOR_RUST.store(environment::get(RUST_VARIABLE).is_some_and(|text| mentions(text, b"prof:true")), Relaxed);
     if options.prof && real_jemalloc_profiles() {
         say(&[b"heft: jemalloc is profiling by itself, so heft stands aside"]);
         return Mode::Off;
+    }
+    if options.prof
+        && IS_ON_FOR_RUST.load(Relaxed)
+        && !loader::first_objects().any(|map| map.bindings().any(|(name, _)| name == c"heft_hook_serve"))
+    {
+        say(&[b"heft: dumps will lack the blocks of a jemalloc that is linked into this program; wrap it in heft_alloc::Profiled"]);
     }
     // `opt.prof_prefix` hands it out as a C string.
     options.prefix = if options.prof { keep(options.prefix).unwrap_or_default() } else { c"jeprof" }.to_bytes();
@@ -127,7 +144,7 @@ pub(super) fn start_from_environment() -> Mode {
     if !options.prof {
         return Mode::Off;
     }
-    FILES.with(|files| files.prefix = text_of(&[options.prefix]));
+    FILES.with(|files| files.prefix = Prefix::inherited(options.prefix));
     INTERVAL.store(u32::try_from(options.lg_interval).map_or(0, |lg| 1 << lg), Relaxed);
     for (switch, value) in [
         (&ACCUMULATES, options.accum),
@@ -141,6 +158,13 @@ pub(super) fn start_from_environment() -> Mode {
         switch.store(value, Relaxed);
     }
     clear(options.lg_sample)
+}
+
+/// # Safety
+/// No other thread may be using the environment.
+pub(super) unsafe fn on_load() {
+    // SAFETY: the caller vouches for that.
+    guarded(Thread::current(), || FILES.with(|files| unsafe { files.prefix.pass_on() }));
 }
 
 fn clear(lg_sample: u32) -> Mode {
@@ -158,7 +182,7 @@ pub fn reset(lg_sample: u32) {
 
 /// `prof.prefix`.
 pub fn set_prefix(prefix: &[u8]) {
-    guarded(Thread::current(), || FILES.with(|files| files.prefix = text_of(&[prefix])));
+    guarded(Thread::current(), || FILES.with(|files| files.prefix = Prefix::new(prefix)));
 }
 
 /// `thread.prof.active`. A thread takes its first value when heft first meets it.
@@ -201,7 +225,7 @@ pub(super) fn allocated(thread: &Thread, address: usize, size: usize, site: &Cal
         let (allocated, freed) = live_blocks::totals();
         let live = (allocated - freed) / PEAK_STEP;
         if PEAK.load(Relaxed) < live && PEAK.fetch_max(live, Relaxed) < live && DUMPS_AT_PEAKS.load(Relaxed) {
-            FILES.with(|files| files.dump(Kind::Peak));
+            dump_from_malloc(Kind::Peak);
         }
     }
     if let interval @ 1.. = interval() {
@@ -211,9 +235,15 @@ pub(super) fn allocated(thread: &Thread, address: usize, size: usize, site: &Cal
             .fetch_update(Relaxed, Relaxed, add)
             .is_ok_and(|sum| sum.saturating_add(bytes) >= interval)
         {
-            FILES.with(|files| files.dump(Kind::Interval));
+            dump_from_malloc(Kind::Interval);
         }
     }
+}
+
+/// A timer must not jump out of the dump, which would leak its descriptor and its memory.
+#[cold]
+fn dump_from_malloc(kind: Kind) {
+    sys::without_signals(|| FILES.with(|files| files.dump(kind)));
 }
 
 fn record(thread: &Thread, address: usize, size: usize, site: &CallSite) {
@@ -302,12 +332,18 @@ fn write_counts(text: &mut Text, thread: Option<u32>, entries: &[Entry]) {
     write!(text, ": {live}: {live_bytes} [{all}: {all_bytes}]");
 }
 
+impl Repair for Files {
+    fn repair(&mut self) {
+        self.names.repair();
+    }
+}
+
 impl Files {
     fn dump(&mut self, kind: Kind) -> bool {
-        if self.prefix.is_empty() {
+        if self.prefix.given.is_empty() {
             return false;
         }
-        let mut path = text_of(&[&self.prefix]);
+        let mut path = self.prefix.path();
         write!(path, ".{}.{}.{}", sys::pid(), self.sequence, ['i', 'm', 'u', 'f'][kind as usize]);
         self.sequence += 1;
         if let Some(number) = self.of_kind.get_mut(kind as usize) {
@@ -315,6 +351,11 @@ impl Files {
             *number += 1;
         }
         path.extend(b".heap");
+        // A jemalloc that is linked in exports nothing to ask it by, and if it can profile, it picks the same names.
+        if IS_ON_FOR_RUST.load(Relaxed) && files::exists(&path) {
+            say(&[b"heft: jemalloc has written ", &path, b" by itself, so heft leaves it alone"]);
+            return true;
+        }
         save(&path, &self.profile().0)
     }
 

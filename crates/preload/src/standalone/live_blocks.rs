@@ -48,13 +48,17 @@ pub fn totals() -> (u64, u64) {
 }
 
 fn insert(table: &mut BlockTable<Block>, address: usize, block: Block) {
-    match table.insert(address, block) {
-        // Its release was not seen.
-        Ok(Some(stale)) => count_as_freed(stale),
-        Ok(None) if IS_SAMPLING.load(Relaxed) => watch_filter::add(address),
-        Ok(None) => {}
-        // With no room to note it, it must not seem to leak.
-        Err(_) => count_as_freed(block),
+    // The filter comes first: if the thread is stopped in between, a count too many only costs time.
+    let is_sampling = IS_SAMPLING.load(Relaxed);
+    if is_sampling {
+        watch_filter::add(address);
+    }
+    // Either an older block's release was not seen, or there is no room for this one, which must not seem to leak.
+    if let Some(gone) = table.insert(address, block).unwrap_or(Some(block)) {
+        count_as_freed(gone);
+        if is_sampling {
+            watch_filter::remove(address);
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use super::walkers;
 use crate::arch::CallSite;
 use crate::backend::Mapping;
 use crate::buffer::Buffer;
-use crate::lock::Lock;
+use crate::lock::{Lock, Repair};
 use crate::thread::Thread;
 
 /// The owner of the tallies that count mappings.
@@ -20,6 +20,11 @@ pub struct Range {
 
 /// Sorted, and never overlapping.
 pub static RANGES: Lock<Buffer<Range>> = Lock::new(Buffer::new());
+
+impl Repair for Buffer<Range> {
+    /// It is changed with signals blocked.
+    fn repair(&mut self) {}
+}
 
 pub fn change(change: Mapping, site: &CallSite) {
     RANGES.with(|ranges| {

@@ -6,7 +6,7 @@ use core::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};
 
 use heft_unwind::Frame;
 
-use crate::lock::Lock;
+use crate::lock::{Lock, Repair};
 use crate::sampler::scramble;
 use crate::sys;
 
@@ -42,6 +42,13 @@ pub struct Tally {
 pub struct Arena {
     next: usize,
     end: usize,
+}
+
+impl Repair for Arena {
+    /// Only one of the two may have moved on to a new mapping, so the rest of this one is given up.
+    fn repair(&mut self) {
+        (self.next, self.end) = (0, 0);
+    }
 }
 
 impl Arena {

@@ -4,7 +4,7 @@ use core::cell::Cell;
 use core::num::NonZeroU8;
 use core::ptr::null_mut;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
-use core::sync::atomic::{AtomicPtr, AtomicU32, compiler_fence};
+use core::sync::atomic::{AtomicPtr, AtomicU32};
 
 use crate::thread::{LibraryState, Thread};
 
@@ -36,13 +36,11 @@ pub fn thread_number(thread: &Thread) -> u32 {
 /// Runs `work` unless the thread is already inside heft, as it is when a signal handler interrupts that.
 #[inline(always)]
 pub fn guarded<R>(thread: &Thread, work: impl FnOnce() -> R) -> Option<R> {
-    if thread.is_recording.replace(true) {
+    if !thread.enter_heft() {
         return None;
     }
-    compiler_fence(SeqCst);
     let result = work();
-    compiler_fence(SeqCst);
-    thread.is_recording.set(false);
+    thread.leave_heft();
     if !DEFERRED.load(Relaxed).is_null() {
         run_deferred(thread);
     }
@@ -57,7 +55,7 @@ pub fn run_outside_heft(work: fn()) {
 
 #[cold]
 fn run_deferred(thread: &Thread) {
-    if !thread.is_recording.get() {
+    if !thread.is_inside_heft() {
         // SAFETY: it is null or a `fn()`.
         if let Some(work) = unsafe { core::mem::transmute::<*mut (), Option<fn()>>(DEFERRED.swap(null_mut(), SeqCst)) }
         {

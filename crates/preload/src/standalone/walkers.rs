@@ -10,7 +10,7 @@ use super::stacks::{self, Stack};
 use super::threads::thread_number;
 use crate::arch::CallSite;
 use crate::hooks::cpp;
-use crate::lock::{Holdable, Lock};
+use crate::lock::{Holdable, Lock, Repair};
 use crate::thread::Thread;
 use crate::unwinding::{CodeMap, Unloading, Unwinder};
 use crate::{loader, next, sys};
@@ -30,6 +30,15 @@ struct Walker {
     last_use: Option<(u32, u32)>,
     /// By the unwinder's numbers.
     remembered: &'static mut [Option<&'static Stack>; RecentStacks::CAPACITY],
+}
+
+impl Repair for Option<Walker> {
+    /// A walker that changes hands forgets all its stacks.
+    fn repair(&mut self) {
+        if let Some(walker) = self {
+            walker.last_use = None;
+        }
+    }
 }
 
 pub fn locks() -> impl Iterator<Item = &'static dyn Holdable> {
@@ -64,7 +73,9 @@ pub fn stack_at(thread: &Thread, site: &CallSite) -> Option<&'static Stack> {
         if walker.is_none() {
             // SAFETY: zeroes are an array of `None`, and the mapping is never unmapped.
             let remembered = unsafe { sys::map_private(size_of::<usize>() * RecentStacks::CAPACITY)?.cast().as_mut() };
-            *walker = Some(Walker { unwinder: Unwinder::new(&mut []), last_use: None, remembered });
+            sys::without_signals(|| {
+                *walker = Some(Walker { unwinder: Unwinder::new(&mut []), last_use: None, remembered })
+            });
         }
         walker.as_mut()?.stack_at(site, code, number)
     };

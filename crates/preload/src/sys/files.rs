@@ -3,14 +3,37 @@
 use core::ffi::CStr;
 use core::ptr::{NonNull, from_mut, from_ref};
 
+use super::gate::{REFUSED, syscall};
 use super::memory::map;
-use crate::arch::syscall;
+use crate::seccomp;
 
 const HERE: usize = libc::AT_FDCWD as usize;
+const FILE_MODE: usize = 0o644;
 
+/// True also if a seccomp filter forbids asking.
 pub fn can_read_file(path: &CStr) -> bool {
     // SAFETY: the path ends in a zero.
-    unsafe { syscall(libc::SYS_faccessat, [HERE, path.as_ptr() as usize, libc::R_OK as usize]) == 0 }
+    matches!(unsafe { syscall(libc::SYS_faccessat, [HERE, path.as_ptr() as usize, libc::R_OK as usize]) }, 0 | REFUSED)
+}
+
+/// `None` if it does not fit, or has no path from the root.
+pub fn working_directory(buffer: &mut [u8]) -> Option<&[u8]> {
+    // SAFETY: the length is the buffer's.
+    let length_with_zero = unsafe { syscall(libc::SYS_getcwd, [buffer.as_mut_ptr() as usize, buffer.len()]) };
+    buffer.get(..usize::try_from(length_with_zero - 1).ok()?).filter(|path| path.starts_with(b"/"))
+}
+
+/// Whether the program's seccomp filters let heft create a file and write to it.
+pub fn may_write_files() -> bool {
+    // Stands for an address, a length and a descriptor.
+    const ANY: usize = 0x1000;
+    let flags = libc::O_WRONLY | libc::O_CREAT | libc::O_TRUNC | libc::O_CLOEXEC;
+    seccomp::allows(libc::SYS_openat, &[HERE, ANY, flags as usize, FILE_MODE])
+        && seccomp::allows(libc::SYS_write, &[ANY; 3])
+}
+
+pub fn may_rename() -> bool {
+    seccomp::allows(libc::SYS_renameat, &[HERE, 1, HERE, 1])
 }
 
 pub fn read_link<'a>(path: &CStr, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
@@ -64,7 +87,7 @@ impl Descriptor {
     }
 
     pub fn open(path: &CStr, flags: i32) -> Option<Self> {
-        let arguments = [HERE, path.as_ptr() as usize, (flags | libc::O_CLOEXEC) as usize, 0o644];
+        let arguments = [HERE, path.as_ptr() as usize, (flags | libc::O_CLOEXEC) as usize, FILE_MODE];
         // SAFETY: the path ends in a zero.
         Self::new(retrying(|| unsafe { syscall(libc::SYS_openat, arguments) }))
     }

@@ -1,19 +1,62 @@
 //! Mapping memory of heft's own, and probing the program's.
 
 use core::ptr::{NonNull, from_ref};
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use crate::arch::syscall;
+use super::gate::{REFUSED, syscall};
+
+/// No page is smaller, so one probe proves this much.
+pub const SMALLEST_PAGE: usize = 4096;
+
+static WAS_PROBE_REFUSED: AtomicBool = AtomicBool::new(false);
+static WAS_MAPPING_REFUSED: AtomicBool = AtomicBool::new(false);
 
 pub fn page_size() -> usize {
     // SAFETY: the kernel always supplies this entry, so errno is left alone.
     unsafe { libc::getauxval(libc::AT_PAGESZ) as usize }
 }
 
-/// Whether the word at a non-zero `address` can be read.
+/// Whether the word at a non-zero `address` can be read. `None` if seccomp filters forbid both ways of asking.
+pub fn probe(address: u64) -> Option<bool> {
+    // SAFETY: the kernel copies the signal set in before it rejects the operation, so nothing changes. Most sandboxes
+    // allow this call, and it needs no descriptor.
+    let result = match unsafe { syscall(libc::SYS_rt_sigprocmask, [usize::MAX, address as usize, 0, 8]) } {
+        // The value does not matter.
+        REFUSED => compare_word(address & !3, u32::MAX),
+        result => result,
+    };
+    if result == REFUSED {
+        WAS_PROBE_REFUSED.store(true, Relaxed);
+        return None;
+    }
+    Some([libc::EINVAL, libc::EAGAIN, libc::ETIMEDOUT].contains(&(-result as i32)))
+}
+
 pub fn is_readable(address: u64) -> bool {
-    // SAFETY: the kernel copies the signal set in before it rejects the operation, so nothing changes. Sandboxes allow
-    // this call, and it needs no descriptor.
-    unsafe { syscall(libc::SYS_rt_sigprocmask, [usize::MAX, address as usize, 0, 8]) == -(libc::EINVAL as isize) }
+    probe(address) == Some(true)
+}
+
+pub fn was_probe_refused() -> bool {
+    WAS_PROBE_REFUSED.load(Relaxed)
+}
+
+/// Whether a 32-bit word, which may be unmapped at any moment, holds `value`. `None` if the kernel will not say.
+pub fn word_holds(address: u64, value: u32) -> Option<bool> {
+    match -compare_word(address, value) as i32 {
+        libc::ETIMEDOUT => Some(true),
+        libc::EAGAIN | libc::EFAULT => Some(false),
+        _ => None,
+    }
+}
+
+/// Waits on a futex until a time that is long past, as glibc's timed waits may.
+fn compare_word(address: u64, value: u32) -> isize {
+    let (operation, past) =
+        (libc::FUTEX_WAIT_BITSET | libc::FUTEX_PRIVATE_FLAG, libc::timespec { tv_sec: 0, tv_nsec: 0 });
+    let arguments =
+        [address as usize, operation as usize, value as usize, from_ref(&past) as usize, 0, u32::MAX as usize];
+    // SAFETY: the kernel only reads the word, and reports a bad address.
+    unsafe { syscall(libc::SYS_futex, arguments) }
 }
 
 /// Whether the aligned word at `address` can be written.
@@ -25,12 +68,31 @@ pub fn is_writable(address: u64) -> bool {
 }
 
 pub(super) fn map(bytes: usize, flags: i32, descriptor: isize) -> Option<NonNull<u8>> {
+    // SAFETY: a new mapping at an address of the kernel's choice disturbs nothing.
+    let map = |rights: i32, flags: i32| unsafe {
+        syscall(libc::SYS_mmap, [0, bytes, rights as usize, flags as usize, descriptor as usize, 0])
+    };
     // The right to write implies reading. Asked for alone, it keeps heft's memory from merging with the program's
     // mappings, and lets the recorder tell them apart.
-    let protection = libc::PROT_WRITE as usize;
-    // SAFETY: a new mapping at an address of the kernel's choice disturbs nothing.
-    let address = unsafe { syscall(libc::SYS_mmap, [0, bytes, protection, flags as usize, descriptor as usize, 0]) };
+    let mut address = map(libc::PROT_WRITE, flags);
+    if address == REFUSED {
+        // A filter may allow just what `malloc` asks for.
+        address = map(libc::PROT_READ | libc::PROT_WRITE, flags & !libc::MAP_NORESERVE);
+    }
+    if address == REFUSED {
+        WAS_MAPPING_REFUSED.store(true, Relaxed);
+    }
     NonNull::new(address.max(0) as *mut u8)
+}
+
+/// Tries it out.
+pub fn can_map() -> bool {
+    // SAFETY: nothing uses the page.
+    map_private(1).map(|page| unsafe { unmap(page, 1) }).is_some()
+}
+
+pub fn was_mapping_refused() -> bool {
+    WAS_MAPPING_REFUSED.load(Relaxed)
 }
 
 /// Zeroed memory of heft's own.
@@ -80,9 +142,11 @@ mod tests {
     fn the_probe_tells_readable_pages_from_others() {
         let page = map_private(1).unwrap().as_ptr() as usize;
         assert!(is_readable(page as u64));
+        assert_eq!([0, 1].map(|value| word_holds(page as u64, value)), [Some(true), Some(false)]);
         // SAFETY: nothing uses the page.
         assert!(unsafe { protect_page(page, libc::PROT_NONE) });
         assert!(!is_readable(page as u64));
+        assert_eq!(word_holds(page as u64, 0), Some(false));
         assert!(!is_readable(u64::MAX - 7));
     }
 }

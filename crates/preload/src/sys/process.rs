@@ -1,18 +1,36 @@
-//! Ids, clocks, signals and futexes.
+//! Ids, signals and futexes.
 
 use core::ptr::{from_mut, from_ref};
 use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 
-use crate::arch::syscall;
+use super::gate::{Count, IN_PROGRESS, REFUSED, syscall};
 
-pub fn pid() -> u32 {
+/// How many milliseconds to give calls that were checked before a new filter came. Longer ones are asleep in the kernel.
+const PATIENCE: usize = 200;
+
+/// For when a seccomp filter forbids asking.
+static REMEMBERED_PID: AtomicU32 = AtomicU32::new(0);
+
+/// `None` if a seccomp filter forbids asking.
+pub fn try_pid() -> Option<u32> {
     // SAFETY: no arguments.
-    unsafe { syscall(libc::SYS_getpid, []) as u32 }
+    u32::try_from(unsafe { syscall(libc::SYS_getpid, []) }).ok()
 }
 
-pub fn parent_pid() -> u32 {
+/// Where a filter forbids asking, a `vfork` child and the child of a fork that ran no handlers get their parent's.
+pub fn pid() -> u32 {
+    try_pid().unwrap_or_else(|| REMEMBERED_PID.load(Relaxed))
+}
+
+pub fn remember_pid(pid: u32) {
+    REMEMBERED_PID.store(pid, Relaxed);
+}
+
+/// `None` if a seccomp filter forbids asking.
+pub fn parent_pid() -> Option<u32> {
     // SAFETY: no arguments.
-    unsafe { syscall(libc::SYS_getppid, []) as u32 }
+    u32::try_from(unsafe { syscall(libc::SYS_getppid, []) }).ok()
 }
 
 pub fn tid() -> u32 {
@@ -30,13 +48,6 @@ pub fn yield_now() {
     unsafe { syscall(libc::SYS_sched_yield, []) };
 }
 
-pub fn monotonic_nanoseconds() -> u64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is valid. This clock cannot fail, and libc reads it without entering the kernel.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
-}
-
 /// Returns the old mask.
 pub fn replace_signal_mask(mask: u64) -> u64 {
     let mut old = 0_u64;
@@ -46,12 +57,36 @@ pub fn replace_signal_mask(mask: u64) -> u64 {
     old
 }
 
+/// For a change that takes several stores, so that no signal handler can jump out of the middle of it.
+pub fn without_signals<R>(change: impl FnOnce() -> R) -> R {
+    let mask = replace_signal_mask(u64::MAX);
+    let result = change();
+    replace_signal_mask(mask);
+    result
+}
+
 /// Sleeps while `word` is `expected`, for a tenth of a second at most. Works between processes.
 pub fn futex_wait(word: &AtomicU32, expected: u32) {
-    let limit = libc::timespec { tv_sec: 0, tv_nsec: 100_000_000 };
+    futex_wait_for(word, expected, 100);
+}
+
+fn futex_wait_for(word: &AtomicU32, expected: u32, milliseconds: i64) {
+    let limit = libc::timespec { tv_sec: 0, tv_nsec: milliseconds * 1_000_000 };
     let arguments = [word.as_ptr() as usize, libc::FUTEX_WAIT as usize, expected as usize, from_ref(&limit) as usize];
     // SAFETY: both pointers are valid.
-    unsafe { syscall(libc::SYS_futex, arguments) };
+    if unsafe { syscall(libc::SYS_futex, arguments) } == REFUSED {
+        yield_now();
+    }
+}
+
+/// Waits until no other thread can be between checking a call against the filters and making it.
+pub fn wait_for_calls_in_progress() {
+    let mut tries = 0..PATIENCE;
+    for Count(count) in &IN_PROGRESS {
+        while count.load(SeqCst) != 0 && tries.next().is_some() {
+            futex_wait_for(&AtomicU32::new(0), 0, 1);
+        }
+    }
 }
 
 pub fn futex_wake_one(word: &AtomicU32) {
@@ -79,9 +114,4 @@ pub fn thread_name() -> [u8; 16] {
     // SAFETY: the kernel writes sixteen bytes.
     unsafe { syscall(libc::SYS_prctl, [libc::PR_GET_NAME as usize, name.as_mut_ptr() as usize]) };
     name
-}
-
-pub fn write_to_stderr(text: &[u8]) {
-    // SAFETY: the length is the slice's.
-    unsafe { syscall(libc::SYS_write, [2, text.as_ptr() as usize, text.len()]) };
 }

@@ -6,8 +6,7 @@ use heft_unwind::StackMemory;
 
 use crate::sys;
 
-/// No page is smaller, so one probe proves this much.
-const PROBE_STEP: u64 = 4096;
+const PROBE_STEP: u64 = sys::SMALLEST_PAGE as u64;
 /// A stack pointer further than this below the known part is on some other stack. The kernel keeps twice as much
 /// free under the main stack, so probing never grows it.
 const MAX_EXTENSION: u64 = 64 << 20;
@@ -23,22 +22,28 @@ pub struct LiveStack {
     own_span: u64,
     /// The own stack is known not to reach below this.
     floor: u64,
-    /// Other memory that this walk has proved.
-    visited: Range<u64>,
+    is_main: bool,
+    /// A page elsewhere that this walk has found to be readable.
+    probed: Range<u64>,
 }
 
 impl LiveStack {
     /// `top` is a readable address in the thread's own stack, above all its frames.
     pub fn new(top: usize) -> Self {
         let own_start = top as u64 & !(PROBE_STEP - 1);
-        Self { own_start, own_span: PROBE_STEP - 7, floor: 0, visited: 0..0 }
+        Self { own_start, own_span: PROBE_STEP - 7, floor: 0, is_main: false, probed: 0..0 }
+    }
+
+    /// For the stack that the kernel made.
+    pub fn main(top: usize) -> Self {
+        Self { is_main: true, ..Self::new(top) }
     }
 
     /// Prepares for a walk from `sp`, just under which lies the caller's return address.
     #[inline(always)]
     pub fn begin(&mut self, sp: u64) {
         let page = (sp - 8) & !(PROBE_STEP - 1);
-        self.visited = page..page + PROBE_STEP;
+        self.probed = page..page + PROBE_STEP;
         if page < self.own_start && page >= self.floor {
             self.extend_own_stack(page);
         }
@@ -50,7 +55,8 @@ impl LiveStack {
             return;
         }
         while self.own_start > page {
-            if !sys::is_readable(self.own_start - PROBE_STEP) {
+            // Where seccomp forbids probing: nothing but the main stack lies in the room that is kept free for it.
+            if !sys::probe(self.own_start - PROBE_STEP).unwrap_or(self.is_main && self.own_span < MAX_EXTENSION) {
                 self.floor = self.own_start;
                 return;
             }
@@ -77,12 +83,12 @@ impl StackMemory for LiveStack {
         if !address.is_multiple_of(8) || address < PROBE_STEP {
             return None;
         }
-        if !self.visited.contains(&address) {
+        if !self.probed.contains(&address) {
             if !sys::is_readable(address) {
                 return None;
             }
             let page = address & !(PROBE_STEP - 1);
-            self.visited = page..page + PROBE_STEP;
+            self.probed = page..page + PROBE_STEP;
         }
         // SAFETY: the word is aligned, and its page has been shown to be readable.
         Some(unsafe { (address as *const u64).read_volatile() })

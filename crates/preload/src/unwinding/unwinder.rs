@@ -39,8 +39,11 @@ impl Unwinder {
     /// Makes this the running thread's unwinder.
     pub fn adopt(&mut self) {
         self.forget();
-        self.stack =
-            LiveStack::new(if thread::is_main_thread() { loader::main_stack_top() } else { arch::thread_pointer() });
+        self.stack = if thread::is_main_thread() {
+            LiveStack::main(loader::main_stack_top())
+        } else {
+            LiveStack::new(arch::thread_pointer())
+        };
     }
 
     pub fn forget(&mut self) {
@@ -84,7 +87,7 @@ impl Unwinder {
                     let recent = self.recent.as_mut().filter(|_| may_remember);
                     return finish(state, &walk, recent.and_then(|recent| recent.remember(registers, &walk)));
                 }
-                Err(NeedsRoom) => max_depth = self.make_room(max_depth),
+                Err(NeedsRoom) => max_depth = sys::without_signals(|| self.make_room(max_depth)),
             }
         }
     }

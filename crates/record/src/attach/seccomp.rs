@@ -1,10 +1,10 @@
 //! Whether a process's seccomp filters allow the system calls that heft will make in it. One may kill it for any other.
 
+use heft_preload::bpf::{self, Call};
 use libc::{c_long, sock_filter};
 
 use super::Refusal;
 
-const AUDIT_ARCH_X86_64: u32 = 0xc000_003e;
 /// Stands for an address, a length or a descriptor.
 const ANY: i32 = 0x1000;
 
@@ -12,7 +12,7 @@ const PRIVATE: i32 = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
 const WRITABLE: i32 = libc::PROT_READ | libc::PROT_WRITE;
 
 /// The stub's and the library's, with the arguments that filters look at.
-const CALLS: [(&str, c_long, &[i32]); 30] = [
+const CALLS: [(&str, c_long, &[i32]); 31] = [
     ("rt_sigprocmask", libc::SYS_rt_sigprocmask, &[libc::SIG_SETMASK]),
     ("rt_sigprocmask", libc::SYS_rt_sigprocmask, &[-1]),
     ("rt_sigpending", libc::SYS_rt_sigpending, &[]),
@@ -38,6 +38,7 @@ const CALLS: [(&str, c_long, &[i32]); 30] = [
     ("futex", libc::SYS_futex, &[ANY, libc::FUTEX_WAKE]),
     ("futex", libc::SYS_futex, &[ANY, libc::FUTEX_WAKE | libc::FUTEX_PRIVATE_FLAG]),
     ("futex", libc::SYS_futex, &[ANY, libc::FUTEX_WAKE_OP | libc::FUTEX_PRIVATE_FLAG]),
+    ("futex", libc::SYS_futex, &[ANY, libc::FUTEX_WAIT_BITSET | libc::FUTEX_PRIVATE_FLAG]),
     ("getpid", libc::SYS_getpid, &[]),
     ("getppid", libc::SYS_getppid, &[]),
     ("tgkill", libc::SYS_tgkill, &[ANY, ANY, 0]),
@@ -65,35 +66,7 @@ pub fn check(filters: &[Vec<sock_filter>], has_symbols_among_code: bool) -> Resu
 
 /// Whether every filter answers a call with one of `actions`.
 fn ends_in(actions: &[u32], filters: &[Vec<sock_filter>], number: c_long, arguments: &[i32]) -> bool {
-    // `struct seccomp_data`: the number, the architecture, the instruction pointer and six arguments.
-    let mut call = [0; 16];
-    (call[0], call[1]) = (number as u32, AUDIT_ARCH_X86_64);
-    for (halves, &argument) in call[4..].chunks_mut(2).zip(arguments) {
-        halves.copy_from_slice(&[argument as u32, (argument >> 31) as u32]);
-    }
-    let mut verdicts = filters.iter().map(|filter| verdict(filter, &call));
-    verdicts.all(|verdict| verdict.is_some_and(|verdict| actions.contains(&(verdict & libc::SECCOMP_RET_ACTION_FULL))))
-}
-
-/// Runs classic BPF. `None` for an instruction that filter compilers do not use.
-fn verdict(filter: &[sock_filter], call: &[u32; 16]) -> Option<u32> {
-    use libc::{BPF_ABS, BPF_ALU, BPF_AND, BPF_JA, BPF_JEQ, BPF_JGE, BPF_JGT, BPF_JMP, BPF_JSET, BPF_LD, BPF_RET};
-    let (mut accumulator, mut at) = (0, 0);
-    loop {
-        let &sock_filter { code, jt, jf, k } = filter.get(at)?;
-        let branch = |holds: bool| usize::from(if holds { jt } else { jf });
-        let mut skipped = 0;
-        match (u32::from(code) & 7, u32::from(code) & !7) {
-            (BPF_RET, 0) => return Some(k),
-            (BPF_LD, BPF_ABS) => accumulator = *call.get(k as usize / 4)?,
-            (BPF_ALU, BPF_AND) => accumulator &= k,
-            (BPF_JMP, BPF_JA) => skipped = k as usize,
-            (BPF_JMP, BPF_JEQ) => skipped = branch(accumulator == k),
-            (BPF_JMP, BPF_JGT) => skipped = branch(accumulator > k),
-            (BPF_JMP, BPF_JGE) => skipped = branch(accumulator >= k),
-            (BPF_JMP, BPF_JSET) => skipped = branch(accumulator & k != 0),
-            _ => return None,
-        }
-        at += 1 + skipped;
-    }
+    let call = Call::new(number, &Vec::from_iter(arguments.iter().map(|&argument| argument as usize)));
+    let action = |filter: &Vec<sock_filter>| bpf::action(|at| filter.get(at).copied(), &call);
+    filters.iter().all(|filter| action(filter).is_some_and(|action| actions.contains(&action)))
 }

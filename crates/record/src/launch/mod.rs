@@ -168,11 +168,6 @@ impl Injection<'_> {
         if !matches!(loading, Loading::OtherLoader(_) | Loading::OtherMachine) {
             command.env("LD_PRELOAD", preload_list(self.library)).env(VARIABLE, self.address);
         }
-        if matches!(loading, Loading::Glibc { needed } if needed.iter().any(|name| name.starts_with("libasan"))) {
-            // AddressSanitizer otherwise refuses to run behind a preloaded library.
-            let options = env::var_os("ASAN_OPTIONS").unwrap_or_default();
-            command.env("ASAN_OPTIONS", [OsStr::new("verify_asan_link_order=0"), &options].join(OsStr::new(":")));
-        }
     }
 }
 

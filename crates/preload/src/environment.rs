@@ -1,4 +1,4 @@
-//! The variables that configure the library.
+//! The environment, as it was at start-up and as the programs that this one runs will get it.
 
 use core::ffi::CStr;
 
@@ -6,7 +6,7 @@ use crate::buffer::Buffer;
 use crate::loader::{self, Strings};
 
 /// A variable that the process started with. A setuid program obeys none.
-pub fn variable(name: &str) -> Option<&'static [u8]> {
+pub fn get(name: &str) -> Option<&'static [u8]> {
     // SAFETY: the kernel always supplies this entry.
     loader::initial_environment().variable(name).filter(|_| unsafe { libc::getauxval(libc::AT_SECURE) } == 0)
 }
@@ -15,7 +15,7 @@ pub fn variable(name: &str) -> Option<&'static [u8]> {
 ///
 /// # Safety
 /// No other thread may be using the environment.
-pub unsafe fn set_variable(name: &str, value: &[u8]) {
+pub unsafe fn set(name: &str, value: &[u8]) {
     let (mut entry, mut entries) = (Buffer::new(), Buffer::new());
     entry.extend_with(&[name.as_bytes(), b"=", value, b"\0"]);
     let is_other =
