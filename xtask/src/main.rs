@@ -18,7 +18,7 @@ enum Task {
     Bpf(bpf::Arguments),
     Client(client::Arguments),
     Dist(dist::Arguments),
-    /// Test in a QEMU guest with Debian's kernel: swap, cgroups, the whole system and refusals, or arm64
+    /// Test in a QEMU guest with Debian's kernel: swap, cgroups and the whole system; arm64; or the newest system
     VmTest(vm::Arguments),
     Web(web::Arguments),
 }

@@ -18,8 +18,15 @@ cd /disk
 record() {
     name=$1
     shift
+    echo "$name, at $(cut -d . -f 1 /proc/uptime) s"
     $user heft record -o "/results/$name.heft" "$@" >"/results/$name.log" 2>&1
     echo "status $?" >>"/results/$name.log"
+}
+
+# The limit only turns a hang into a failed check.
+wait_until() {
+    for _ in $(seq 300); do "$@" && return || sleep 0.2; done
+    echo "gave up waiting until $*"
 }
 
 finish() {

@@ -14,22 +14,22 @@ pub struct Results<'a> {
 
 impl Results<'_> {
     pub fn json(&self, command: &str, name: &str, options: &str) -> Result<Value> {
-        let path = format!("{}/results/{name}.heft", self.guest);
+        let path = format!("downloads/results/{}/{name}.heft", self.guest);
         let text =
             self.scratch.run(&format!("heft {command} {path} --format json {options} 2>errors || cat errors"))?;
         serde_json::from_str(&text).or_else(|_| anyhow::bail!("{text}{}", self.log(name)?))
     }
 
     pub fn log(&self, name: &str) -> Result<String> {
-        self.scratch.run(&format!("cat {}/results/{name}.log", self.guest))
+        self.scratch.run(&format!("cat downloads/results/{}/{name}.log", self.guest))
     }
 
     pub fn says(&self, name: &str, phrases: &[&str]) -> Result<()> {
         let log = self.log(name)?;
-        phrases.iter().try_for_each(|phrase| {
+        for phrase in phrases {
             ensure!(log.contains(phrase), "{name} does not say {phrase:?}:\n{log}");
-            Ok(())
-        })
+        }
+        Ok(())
     }
 
     /// The faults of one kind under a function. Its own code may have to be brought in too.
@@ -56,13 +56,22 @@ pub fn total(table: &Value, name: &str) -> i64 {
     rows.find(|row| row["name"] == name).and_then(|row| row["total"].as_i64()).unwrap_or(0)
 }
 
-pub const COMMON_KINDS: [(&str, &str, i64); 5] = [
+const COMMON_KINDS: [(&str, &str, i64); 5] = [
     ("fill_anonymous", "zero-fill", 1000),
     ("write_after_fork", "copy-on-write", 1000),
     ("read_cold_file", "file-backed-in", 1000),
     ("read_cached_file", "page-cache-hit", 1000),
     ("fill_huge", "huge-page", 8),
 ];
+
+pub fn ebpf_kinds(results: &Results<'_>) -> Result<()> {
+    let own = [
+        ("read_untouched", "zero-page", 1000),
+        ("write_private_file", "copy-on-write", 1000),
+        ("read_into_fresh", "zero-fill", 1000),
+    ];
+    COMMON_KINDS.into_iter().chain(own).try_for_each(|expected| results.has_kind("ebpf_kinds", expected))
+}
 
 pub fn perf_kinds(results: &Results<'_>) -> Result<()> {
     let own = [
@@ -85,6 +94,9 @@ pub fn judge<'a>(outcomes: impl Iterator<Item = (&'a str, Result<()>)>, console:
             }
         }
     }
-    ensure!(failures == 0, "{failures} checks failed. The guest's console:\n{console}");
+    ensure!(
+        failures == 0,
+        "{failures} checks failed; target/vm/results has the files. The guest's console:\n{console}"
+    );
     Ok(())
 }

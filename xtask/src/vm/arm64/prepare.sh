@@ -1,14 +1,8 @@
 . ./make_guest.sh
 
-# apt keeps arm64's lists apart, so that this machine's own stay as they are.
-apt=$PWD/apt
-mkdir -p apt/lists/partial
-touch apt/status
-apt_options="-o APT::Architecture=arm64 -o APT::Architectures=arm64 -o Acquire::Retries=3 -o Dir::Cache=$apt
-    -o Dir::State::Lists=$apt/lists -o Dir::State::Status=$apt/status"
-apt-get $apt_options update -qq
+use_own_apt -o APT::Architecture=arm64 -o APT::Architectures=arm64
 
-mkdir -p root/bin root/lib root/etc root/cases compilers
+mkdir -p root/bin root/lib root/etc
 busybox=$(unpack busybox-static)
 cp "$busybox/bin/busybox" root/bin
 ln -s busybox root/bin/sh
@@ -23,18 +17,12 @@ for package in libjemalloc2 libtcmalloc-minimal4 libmimalloc2.0; do
 done
 for library in root/lib/*malloc*.so.?; do ln -s "${library##*/}" "${library%.?}"; done
 
-# The tables' commands find these first. A CPU that signs nothing skips the instructions that sign.
-compiler() {
-    flags="-mbranch-protection=standard -L$PWD/root/lib -I$PWD/crates/preload/include"
-    printf '#!/bin/sh\nexec %s %s "$@"\n' "$2" "$flags" >"compilers/$1"
-    chmod +x "compilers/$1"
-}
-compiler gcc aarch64-linux-gnu-gcc
-compiler g++ aarch64-linux-gnu-g++
-compiler clang "$(command -v clang) --target=aarch64-linux-gnu"
-export PATH="$PWD/compilers:$PATH" programs="$PWD/crates/heft/tests/programs"
-xargs -d '\n' -n 1 -P "$(nproc)" sh -ec <builds
-find root/cases -type l -delete
+# A CPU that signs no return addresses skips the instructions that sign.
+flags="-mbranch-protection=standard -L$PWD/root/lib"
+use_compiler gcc "aarch64-linux-gnu-gcc $flags"
+use_compiler g++ "aarch64-linux-gnu-g++ $flags"
+use_compiler clang "$(command -v clang) --target=aarch64-linux-gnu $flags"
+build_cases
 
 gcc -O2 -g -o root/bin/fault_kinds fault_kinds.c
 # Without eBPF, only so much of a stack is copied.

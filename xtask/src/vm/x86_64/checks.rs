@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use crate::vm::results::{COMMON_KINDS, Check, Results, perf_kinds, rows, total};
+use crate::vm::results::{Check, Results, ebpf_kinds, perf_kinds, rows, total};
 
 pub const ALL: &[(&str, Check)] = &[
     ("every kind, with eBPF", ebpf_kinds),
@@ -15,15 +15,6 @@ pub const ALL: &[(&str, Check)] = &[
     ("what was in RAM at an OOM kill", out_of_memory),
     ("swapped pages in the ledger", swapped),
 ];
-
-fn ebpf_kinds(results: &Results<'_>) -> Result<()> {
-    let own = [
-        ("read_untouched", "zero-page", 1000),
-        ("write_private_file", "copy-on-write", 1000),
-        ("read_into_fresh", "zero-fill", 1000),
-    ];
-    COMMON_KINDS.into_iter().chain(own).try_for_each(|expected| results.has_kind("ebpf_kinds", expected))
-}
 
 fn refusals(results: &Results<'_>) -> Result<()> {
     let cure = "sysctl kernel.perf_event_paranoid=2";
@@ -71,12 +62,11 @@ fn record_page(results: &Results<'_>) -> Result<()> {
 fn out_of_memory(results: &Results<'_>) -> Result<()> {
     results.says("out_of_memory", &["Killed by SIGKILL", "OOM killer", "status 137"])?;
     let table = results.json("report", "out_of_memory", "--metric resident --at peak")?;
-    let mebibytes = |name: &str| total(&table, name) >> 20;
-    // The cgroup's 300 MiB leave about 135 for the last block. A snapshot that is read among faults misses some.
-    let expected = [("load_index", 99..101), ("map_spill", 56..65), ("decode_request", 100..140)];
-    ensure!(expected.iter().all(|(name, range)| range.contains(&mebibytes(name))), "{table}");
+    let [index, spill, last] = ["load_index", "map_spill", "decode_request"].map(|name| total(&table, name));
+    // The cgroup's 300 MiB leave 136 for the last block, less block headers, page tables and the rest of the program.
+    ensure!(index == 100 << 20 && spill == 64 << 20 && (133 << 20..136 << 20).contains(&last), "{table}");
     let ledger = results.json("explain rss", "out_of_memory", "")?;
-    ensure!(ledger["out_of_memory"] == true && ledger["signal"] == 9, "{ledger}");
+    ensure!(ledger["out_of_memory"] == true && ledger["signal"] == 9 && ledger["estimate"] == true, "{ledger}");
     Ok(())
 }
 

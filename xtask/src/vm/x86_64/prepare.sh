@@ -3,6 +3,8 @@
 mkdir -p root/bin
 cp "$(command -v busybox)" "$(command -v setpriv)" root/bin
 strip -o root/bin/heft "$(command -v heft)"
-for program in fault_kinds swapper killed_at_peak; do cc -O2 -g -o root/bin/$program $program.c; done
-cp --parents $(ldd root/bin/* 2>/dev/null | grep -o '/[^ :]*\.so[^ :]*' | sort -u) root
-make_guest guest linux-image-amd64
+for source in fault_kinds.c swapper.c "$programs/killed_on_cue.c"; do
+    cc -O2 -g -o "root/bin/$(basename "$source" .c)" "$source"
+done
+copy_libraries root/bin/*
+make_guest stable linux-image-amd64

@@ -39,7 +39,22 @@ swapoff /dev/vdb /dev/zram0
 echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 mkdir /sys/fs/cgroup/small
 echo 300M >/sys/fs/cgroup/small/memory.max
-record out_of_memory sh -c 'echo $$ >/sys/fs/cgroup/small/cgroup.procs; exec killed_at_peak'
+# A snapshot that is read among faults misses some of them, so the recorder is stopped while the last block is touched.
+mkfifo /tmp/cue
+heft record -o /results/out_of_memory.heft --max-depth 4 sh -c 'echo $$ >/sys/fs/cgroup/small/cgroup.procs; exec killed_on_cue' \
+    <>/tmp/cue >/results/out_of_memory.log 2>&1 &
+has_still_snapshot() {
+    heft explain rss /results/out_of_memory.heft --at end --format json 2>/dev/null |
+        grep '"estimate":false' | grep -q '"bytes":67108864'
+}
+wait_until has_still_snapshot
+kill -STOP $!
+wait_until grep -q stopped /proc/$!/status
+echo 300 >/tmp/cue
+wait_until grep -q 'populated 0' /sys/fs/cgroup/small/cgroup.events
+kill -CONT $!
+wait $!
+echo "status $?" >>/results/out_of_memory.log
 record swapped sh -c 'swapon /dev/zram0; exec swapper stay'
 
 mkdir -p /sys/fs/cgroup/service/worker

@@ -14,9 +14,10 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn read_all() -> Result<Vec<Self>> {
+    /// `directories` are those of the tests' programs that have a `cases.tsv`.
+    pub fn read_all(directories: &[&'static str]) -> Result<Vec<Self>> {
         let mut cases = Vec::new();
-        for directory in ["awkward", "more", "arm64"] {
+        for &directory in directories {
             let path = workspace().join("crates/heft/tests/programs").join(directory).join("cases.tsv");
             let table = fs::read_to_string(path)?;
             let mut rows = table.lines().map(|line| line.split('\t').map(String::from));
