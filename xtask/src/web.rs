@@ -27,7 +27,7 @@ pub fn npm_script(name: &str) -> Result<Command> {
     };
     if !web.join("node_modules").exists() {
         let status =
-            npm(&["ci", "--ignore-scripts"]).status().context("cannot run npm; install Node.js 20 or later")?;
+            npm(&["ci", "--ignore-scripts"]).status().context("cannot run npm; install Node.js 20.19 or later")?;
         ensure!(status.success(), "npm ci failed");
     }
     Ok(npm(&["run", "--silent", name, "--"]))
