@@ -7,11 +7,11 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use heft_profile::query::browse::IndexedProfile;
-use heft_profile::query::evidence::{Churn, Growth, Ledger};
-use heft_profile::query::{Filters, Grouping, Metric, Moment, Nesting, Selection, Statistics, Summary};
-use heft_profile::{Profile, Query};
-use heft_report::evidence::{churn, growth, rss};
+use heft_analysis::{Churn, Growth, Ledger, Overview, Summary};
+use heft_model::Profile;
+use heft_query::browse::IndexedProfile;
+use heft_query::{Filters, Grouping, Metric, Moment, Nesting, Query, Scope, Selection, Statistics};
+use heft_report::analysis::{churn, growth, rss};
 use heft_report::{Style, events, flamegraph, html, pprof, statistics, summary, text, trace};
 use rustix::fs::{MemfdFlags, memfd_create};
 
@@ -46,22 +46,23 @@ fn ask(profile: Profile, mut dice: usize) {
         Some(Grouping::ALL[roll(Grouping::ALL.len())]).filter(|by| metric.is_of_faults() || !by.needs_faults());
     let query =
         Query { metric, unit: metric.unit(), selection, grouping: grouping.unwrap_or_default(), ..Query::default() };
-    let (all, filters, style, output) = (Selection::default(), Filters::default(), Style::default(), &mut sink());
+    let (style, output) = (Style::default(), &mut sink());
+    let scope = Scope::new(&profile, &Selection { at, ..Selection::default() }, &Filters::default()).unwrap();
     _ = match question {
-        0 => Summary::new(&profile, &all, &filters).map(|answer| summary::write(&answer, ROWS, style, output)),
+        0 => Summary::new(&scope).map(|answer| summary::write(&answer, ROWS, style, output)),
         1 => query
             .run(&[&profile], &[])
             .map(|table| text::write(&table, ROWS, style, output).and_then(|()| flamegraph::write(&table, output))),
         2 => query.samples(&[&profile], &[]).map(|samples| pprof::write(&samples, metric, query.unit, output)),
-        3 => Ledger::new(&profile, &Selection { at, ..all }, &filters)
-            .map(|answer| rss::write_text(&answer, ROWS, style, output)),
-        4 => Growth::new(&profile, &all, &filters).map(|answer| growth::write_text(&answer, ROWS, style, output)),
-        5 => Churn::new(&profile, &all, &filters).map(|answer| churn::write_text(&answer, ROWS, style, output)),
+        3 => Ledger::new(&scope).map(|answer| rss::write_text(&answer, ROWS, style, output)),
+        4 => Growth::new(&scope).map(|answer| growth::write_text(&answer, ROWS, style, output)),
+        5 => Churn::new(&scope).map(|answer| churn::write_text(&answer, ROWS, style, output)),
         6 => Query { metric: Metric::Faults, ..Query::default() }.faults(&profile).and_then(|faults| {
             _ = events::write_text(&faults, ROWS, style, output);
             Statistics::new(&faults, Nesting::Kind, true).map(|tree| statistics::write_text(&tree, ROWS, style, output))
         }),
-        7 => query.overview(&IndexedProfile::new(profile), false).map(|overview| html::write(&overview, ROWS, output)),
+        7 => Overview::new(&IndexedProfile::new(profile), &query, false)
+            .map(|overview| html::write(&overview, ROWS, output)),
         _ => query.trace(&IndexedProfile::new(profile)).map(|events| trace::write(&events, output)),
     };
 }

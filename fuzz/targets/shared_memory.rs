@@ -1,7 +1,8 @@
 //! The shared memory. Whatever a program writes there, the recorder must end, and its file must open.
 #![no_main]
 
-use heft_profile::query::{QueryError, Summary};
+use heft_analysis::Summary;
+use heft_query::{QueryError, Scope};
 use heft_record::replay::{FIRST_LANE_INDEX, LANES, Step, replay};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -19,7 +20,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let path = heft_fuzz::file_of(&[]);
     replay(steps, &path).unwrap();
     let profile = heft_trace::open(&path).unwrap();
-    Summary::new(&profile, &Default::default(), &Default::default()).map(drop).unwrap_or_else(|error| {
+    let scope = Scope::new(&profile, &Default::default(), &Default::default()).unwrap();
+    Summary::new(&scope).map(drop).unwrap_or_else(|error| {
         assert!(matches!(error, QueryError::NoHeap(_)), "{error}");
     });
 });

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use heft_import::Resolver;
-use heft_profile::{LocationId, Profile, file_name, is_allocator_library, is_system_path};
+use heft_model::{LocationId, Profile, file_name, is_allocator_library, is_system_path};
 use heft_symbols::demangle_in_full;
 use rustc_hash::{FxHashMap, FxHashSet};
 

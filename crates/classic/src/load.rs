@@ -12,9 +12,9 @@ use anyhow::{Context, Result, bail, ensure};
 use heft_import::debuginfod::Debuginfod;
 use heft_import::remote::{Remote, is_url};
 use heft_import::{Dump, Input, Lookup, Resolver};
-use heft_profile::query::{Metric, Query};
-use heft_profile::{Amount, Profile, StackId};
-use heft_terminal::progress;
+use heft_model::{Amount, Profile, StackId};
+use heft_query::{Evaluation, Metric, Query, Weight, evaluate};
+use heft_terminal::{progress, say_caveats};
 
 use crate::frames::{self, Frame};
 use crate::options::{Measure, Options};
@@ -68,7 +68,9 @@ impl Loaded {
             [program, names @ ..] if is_executable(program) => (Some(program), names),
             names => (None, names),
         };
-        program.into_iter().for_each(|program| say(&format!("Using local file {}.", program.display())));
+        if let Some(program) = program {
+            say(&format!("Using local file {}.", program.display()));
+        }
         let lookup = Lookup {
             program: program.map(PathBuf::from),
             prefixes: options.library_prefixes.clone(),
@@ -111,12 +113,13 @@ impl Loaded {
         for (profile, role) in recordings {
             loaded.add_recording(&profile, options, role)?;
         }
-        loaded.resolver.warnings.iter().for_each(|warning| say(&format!("warning: {warning}")));
+        for warning in &loaded.resolver.warnings {
+            say(&format!("warning: {warning}"));
+        }
         for library in &loaded.resolver.libraries {
-            library
-                .problem
-                .iter()
-                .for_each(|problem| say(&format!("note: {} is shown as addresses: {problem}", library.path.display())));
+            if let Some(problem) = &library.problem {
+                say(&format!("note: {} is shown as addresses: {problem}", library.path.display()));
+            }
         }
         Ok(loaded)
     }
@@ -128,7 +131,9 @@ impl Loaded {
     }
 
     fn add_dump(&mut self, dump: Dump, path: &Path, measure: Measure, role: Role) {
-        dump.warnings.iter().for_each(|warning| say(&format!("warning: {}: {warning}", path.display())));
+        for warning in &dump.warnings {
+            say(&format!("warning: {}: {warning}", path.display()));
+        }
         if let Some(period) = dump.sample_period.filter(|_| !dump.is_jemallocs) {
             say(&format!("Adjusting heap profiles for 1-in-{period} sampling rate"));
         }
@@ -156,8 +161,9 @@ impl Loaded {
     fn add_recording(&mut self, profile: &Profile, options: &Options, role: Role) -> Result<()> {
         let (measure, first) = (options.measure(), self.frames.len() as u32);
         let metric = if measure.is_lifetime { Metric::Allocated } else { Metric::Live };
-        let (amounts, quality) = Query { metric, ..Query::default() }.by_site(profile)?;
-        quality.warnings.iter().for_each(|warning| say(&format!("warning: {warning}")));
+        let Evaluation { by_site: amounts, caveats, .. } = evaluate(profile, &Query { metric, ..Query::default() })?;
+        // As in the two tools, all messages come before the report.
+        say_caveats(&caveats.for_bare_figures(), &[Weight::Voids, Weight::Warning, Weight::Note], say);
         if self.program.is_empty() {
             self.program = profile.run.command.first().cloned().unwrap_or_default();
         }

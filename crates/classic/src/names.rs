@@ -26,7 +26,7 @@ pub fn is_allocator(short_name: &str, tool: Tool) -> bool {
     matches!(name, "operator new" | "operator new[]")
         || is_in(ALLOCATOR)
         || TCMALLOC_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-        || (tool == Tool::Jeprof && (is_in(JEMALLOC) || heft_profile::is_allocator_entry(name)))
+        || (tool == Tool::Jeprof && (is_in(JEMALLOC) || heft_model::is_allocator_entry(name)))
 }
 
 fn is_in_word(character: char) -> bool {

@@ -1,7 +1,7 @@
 //! The samples that a report shows: added up, less the base, filtered, and labelled.
 
 use fancy_regex::Regex;
-use heft_profile::query::{CallTree, LabelId, NodeId};
+use heft_query::{CallTree, LabelId, NodeId};
 use rustc_hash::FxHashMap;
 
 use crate::frames::{Frame, Scope};
@@ -61,15 +61,21 @@ impl<'a> View<'a> {
         } else {
             merge(own.chain(base), <[u32]>::to_vec)
         };
-        stacks.iter_mut().filter(|stack| options.drops_negative && stack.1 < 0.0).for_each(|stack| stack.1 = 0.0);
+        for (_, value) in stacks.iter_mut().filter(|stack| options.drops_negative && stack.1 < 0.0) {
+            *value = 0.0;
+        }
         let (total, size) =
             stacks.iter().fold((0.0, 1.0), |(total, size), stack| (total + stack.1, size + stack.1.abs()));
         // Recursion can count a stack hundreds of times in an edge, so room is left for that.
         let scale = 2_f64.powi((54 - size.log2().ceil() as i32).min(30));
         let mut view = Self { loaded, options, thread, total, stacks, scale };
         view.drop_frames();
-        options.focus.iter().for_each(|pattern| view.keep_stacks(pattern, true));
-        options.ignore.iter().for_each(|pattern| view.keep_stacks(pattern, false));
+        if let Some(pattern) = &options.focus {
+            view.keep_stacks(pattern, true);
+        }
+        if let Some(pattern) = &options.ignore {
+            view.keep_stacks(pattern, false);
+        }
         view
     }
 

@@ -10,14 +10,14 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use heft_profile::query::evidence::{Budget, Check, Limit, Outcome, Suppression};
-use heft_profile::query::{Filters, Selection};
-use heft_report::evidence::check;
+use heft_analysis::{Budget, Check, Limit, Outcome, Suppression};
+use heft_query::{Filters, Scope, Selection};
+use heft_report::analysis::check;
 use regex::Regex;
 
+use crate::BAD_INPUT;
 use crate::lookup::LookupOptions;
 use crate::options::OutputOptions;
-use crate::{BAD_INPUT, terminal};
 
 const OVER_BUDGET: u8 = 1;
 
@@ -58,6 +58,9 @@ pub struct Arguments {
     /// Charge matching functions, such as your own allocation helpers, to their callers
     #[arg(long, value_name = "RE")]
     prune: Vec<Regex>,
+    /// Judge the limits despite a caveat with this id, such as program-not-seen
+    #[arg(long, value_name = "CAVEAT", value_delimiter = ',')]
+    allow: Vec<String>,
 
     #[command(flatten)]
     places: LookupOptions,
@@ -84,9 +87,10 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let profile = arguments.places.open(&arguments.files)?;
     let base = arguments.base.as_ref().map(|base| arguments.places.open(std::slice::from_ref(base))).transpose()?;
     let filters = Filters { prune: arguments.prune, ..Filters::default() };
-    let answer = Check::new(&profile, base.as_ref(), &budget, &Selection::default(), &filters)?;
-    arguments.output.write(&answer, check::write_text, check::write_json)?;
-    terminal::say_quality(&answer.quality);
+    let scope_of = |profile| Scope::new(profile, &Selection::default(), &filters);
+    let (scope, base) = (scope_of(&profile)?, base.as_ref().map(scope_of).transpose()?);
+    let answer = Check::new(&scope, base.as_ref(), &budget, &arguments.allow)?;
+    arguments.output.write(&answer, &answer.caveats, check::write_text, check::write_json)?;
     Ok(match answer.outcome() {
         Outcome::Within => ExitCode::SUCCESS,
         Outcome::Over => OVER_BUDGET.into(),

@@ -7,8 +7,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 use clap::Args;
+use heft_model::FaultSource;
 use heft_procfs::maps;
-use heft_profile::FaultSource;
 use heft_record::Trial;
 use heft_report::checklist::{self, Item};
 use heft_report::graphviz;

@@ -5,14 +5,13 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
-use heft_profile::query::evidence::{Churn, Growth, Ledger};
-use heft_profile::query::{Moment, Selection};
-use heft_report::evidence::{churn, growth, rss};
-use regex::Regex;
+use heft_analysis::{Churn, Growth, Ledger};
+use heft_query::{Moment, Scope, Selection};
+use heft_report::analysis::{churn, growth, rss};
 
+use crate::BAD_INPUT;
 use crate::lookup::LookupOptions;
 use crate::options::{OutputOptions, SelectionOptions, StackOptions, parse_moment};
-use crate::{BAD_INPUT, terminal};
 
 const EXAMPLES: &str = "Examples:
   heft explain rss run.heft                  why RSS was what it was at its peak
@@ -59,31 +58,26 @@ enum Question {
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let Arguments { question, files, at, selected, stacks, places, output } = arguments;
-    let (selection, filters) = (selected.selection(), stacks.filters());
     ensure!(at.is_none() || matches!(question, Question::Rss), "--at applies to rss; give --from and --to instead");
     let profile = places.open(&files)?;
-    let (is_answered, quality) = match question {
+    let selection = Selection { at: at.unwrap_or(Moment::Peak), ..selected.selection() };
+    let scope = Scope::new(&profile, &selection, &stacks.filters())?;
+    let is_answered = match question {
         Question::Rss => {
-            let answer = Ledger::new(&profile, &Selection { at: at.unwrap_or(Moment::Peak), ..selection }, &filters)?;
-            output.write(&answer, rss::write_text, rss::write_json)?;
-            (!answer.entries.is_empty(), answer.quality)
+            let answer = Ledger::new(&scope)?;
+            output.write(&answer, &answer.caveats, rss::write_text, rss::write_json)?;
+            !answer.entries.is_empty()
         }
         Question::Growth => {
-            let answer = Growth::new(&profile, &selection, &filters)?;
-            output.write(&answer, growth::write_text, growth::write_json)?;
-            (answer.window.is_some(), answer.quality)
+            let answer = Growth::new(&scope)?;
+            output.write(&answer, &answer.caveats, growth::write_text, growth::write_json)?;
+            answer.window.is_some()
         }
         Question::Churn => {
-            let answer = Churn::new(&profile, &selection, &filters)?;
-            output.write(&answer, churn::write_text, churn::write_json)?;
-            (answer.is_answered(), answer.quality)
+            let answer = Churn::new(&scope)?;
+            output.write(&answer, &answer.caveats, churn::write_text, churn::write_json)?;
+            answer.is_answered()
         }
     };
-    terminal::say_quality(&quality);
-    // An empty answer would otherwise read as a clean bill of health.
-    let is_unmatched = |pattern: &&Regex| !profile.names.values().any(|name| pattern.is_match(name));
-    for pattern in filters.focus.iter().filter(is_unmatched) {
-        terminal::say(&format!("warning: no function on a recorded stack matches --focus {pattern}"));
-    }
     Ok(if is_answered { ExitCode::SUCCESS } else { BAD_INPUT.into() })
 }

@@ -9,7 +9,7 @@ use anyhow::{Result, anyhow};
 use clap::Args;
 use heft_import::Lookup;
 use heft_import::debuginfod::Debuginfod;
-use heft_profile::Profile;
+use heft_model::Profile;
 
 use crate::terminal::{self, progress};
 use crate::watched_history;
@@ -59,7 +59,9 @@ impl LookupOptions {
 
     fn lookup_with(&self, ignores_misses: bool) -> Result<Lookup> {
         let mut server = Debuginfod::from_environment(terminal::say)?;
-        server.iter_mut().for_each(|server| server.ignores_misses = ignores_misses);
+        if let Some(server) = &mut server {
+            server.ignores_misses = ignores_misses;
+        }
         Ok(Lookup {
             program: self.binary.clone(),
             prefixes: self.sysroot.clone(),
@@ -88,7 +90,9 @@ impl LookupOptions {
         };
         begin_reading(paths);
         let mut profiles = heft_import::open_profiles(paths, &self.lookup()?, &on_read)?;
-        profiles.iter_mut().for_each(watched_history::watch);
+        for profile in &mut profiles {
+            watched_history::watch(profile);
+        }
         progress::step("adding up");
         Ok(profiles)
     }

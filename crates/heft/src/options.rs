@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use heft_profile::query::{Filters, Moment, Selection};
+use heft_query::{Caveats, Filters, Moment, Selection};
 use heft_report::{Style, units};
 use regex::Regex;
 
@@ -96,20 +96,23 @@ impl OutputOptions {
     pub fn write<T>(
         &self,
         answer: &T,
+        caveats: &Caveats,
         as_text: fn(&T, usize, Style, &mut Output) -> io::Result<()>,
         as_json: fn(&T, usize, &mut Output) -> io::Result<()>,
     ) -> Result<()> {
         let top = |default| rows_to_show(self.top, default);
-        progress::write_to_stdout();
-        let mut output = BufWriter::new(io::stdout().lock());
-        let written = match self.format {
-            Format::Text => as_text(answer, top(SUMMARY_ROWS), terminal::style_for(io::stdout()), &mut output),
-            Format::Json => as_json(answer, top(0), &mut output),
-        };
-        match written.and_then(|()| output.flush()) {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-            result => result.context("cannot write the answer"),
-        }
+        terminal::with_caveats(caveats, || {
+            progress::write_to_stdout();
+            let mut output = BufWriter::new(io::stdout().lock());
+            let written = match self.format {
+                Format::Text => as_text(answer, top(SUMMARY_ROWS), terminal::style_for(io::stdout()), &mut output),
+                Format::Json => as_json(answer, top(0), &mut output),
+            };
+            match written.and_then(|()| output.flush()) {
+                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+                result => result.context("cannot write the answer"),
+            }
+        })
     }
 }
 

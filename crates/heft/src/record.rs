@@ -8,8 +8,9 @@ use std::thread;
 use std::time::Duration;
 
 use clap::{ArgGroup, Args, ValueEnum};
-use heft_profile::query::{Filters, Metric, Quality, Selection, Summary};
-use heft_profile::{Ending, FaultSource};
+use heft_analysis::Summary;
+use heft_model::{Ending, FaultSource};
+use heft_query::{Caveats, Filters, Metric, Scope, Selection, Weight};
 use heft_record::{
     Error, FaultOptions, MAX_BUFFER, MAX_STACK_SAMPLE, MIN_BUFFER, Observer, Options, Progress, Recording, Subject,
 };
@@ -331,21 +332,20 @@ fn summarise(path: &Path, is_quiet: bool) -> anyhow::Result<()> {
         anyhow::bail!("the file was replaced")
     };
     if is_quiet {
-        terminal::say_quality(&Quality { notes: Vec::new(), ..Quality::of_recording(&profile) });
+        terminal::say_caveats(&Caveats::of_recording(&profile), &[Weight::Voids, Weight::Warning], terminal::say);
         return Ok(());
     }
-    let summary = Summary::new(&profile, &Selection::default(), &Filters::default())?;
+    let summary = Summary::new(&Scope::new(&profile, &Selection::default(), &Filters::default())?)?;
     let mut text = b"\n".to_vec();
     heft_report::summary::write(&summary, SUMMARY_ROWS, terminal::style_for(stderr()), &mut text)?;
     text.push(b'\n');
     terminal::progress::end();
-    _ = stderr().write_all(&text);
-    terminal::say_quality(&summary.quality);
+    _ = terminal::with_caveats(&summary.caveats, || stderr().write_all(&text));
     let path = if path.to_string_lossy().starts_with('-') { &Path::new(".").join(path) } else { path };
     let file = names::shell_word(&path.to_string_lossy()).into_owned();
     let size = units::bytes(path.metadata()?.len() as i64);
     let steps = [(Metric::Live, "--metric live --at peak"), (Metric::Faults, "--stats")];
-    let steps = steps.iter().filter(|(metric, _)| profile.run.holds(*metric));
+    let steps = steps.iter().filter(|(metric, _)| metric.is_held_by(&profile.run));
     let next: String = steps.map(|(_, options)| format!("\n  heft report {file} {options}")).collect();
     let next = if next.is_empty() { next } else { format!(". Next:{next}") };
     terminal::say(&format!("wrote {file} ({size}){next}"));

@@ -9,8 +9,9 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use heft_import::Lookup;
 use heft_import::late_names::{self, Finding};
-use heft_profile::query::how_to_name;
-use heft_profile::{FrameId, Profile};
+use heft_model::{FrameId, Profile};
+use heft_query::Naming;
+use heft_report::caveats::naming_advice;
 use heft_report::{names, units};
 
 use crate::lookup::LookupOptions;
@@ -114,7 +115,9 @@ pub fn run(Arguments { file, output, places }: Arguments) -> Result<()> {
         named.save(&file, path).with_context(|| format!("cannot write {}", path.display()))?;
     }
     progress::end();
-    refusals.iter().for_each(|refusal| terminal::say(&format!("warning: {refusal}")));
+    for refusal in &refusals {
+        terminal::say(&format!("warning: {refusal}"));
+    }
     let mut lines: Vec<_> = findings.iter().filter_map(|finding| describe(profile, finding)).collect();
     let name = names::shell_word(&path.to_string_lossy()).into_owned();
     lines.push(match (has_gained, &output) {
@@ -123,8 +126,8 @@ pub fn run(Arguments { file, output, places }: Arguments) -> Result<()> {
     });
     lines.iter().try_for_each(|line| writeln!(io::stdout(), "{}", names::printable(line)))?;
     let lacking = findings.iter().filter(|finding| finding.unnamed > 0 && finding.improved.is_empty());
-    for advice in how_to_name(lacking.map(|finding| &profile.libraries[finding.library])) {
-        terminal::say(&format!("note: {advice}"));
+    for way in Naming::for_libraries(lacking.map(|finding| &profile.libraries[finding.library])) {
+        terminal::say(&format!("note: {}", naming_advice(way)));
     }
     Ok(())
 }

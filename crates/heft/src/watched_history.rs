@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use heft_profile::{Event, Fault, History, HistoryError, Holding, Profile, Total};
+use heft_model::{Event, Fault, History, HistoryError, Holding, Profile, Total};
 
 use crate::terminal::progress;
 
@@ -13,12 +13,11 @@ struct WatchedHistory {
 }
 
 pub fn watch(profile: &mut Profile) {
-    let stored = std::mem::replace(&mut profile.history, Box::new(Vec::new()));
     let (segments, batches) = (profile.segments.len() as u64, profile.fault_batches.len() as u64);
-    profile.history = Box::new(WatchedHistory { stored, segments, batches });
+    profile.replace_history(|stored, _| Box::new(WatchedHistory { stored, segments, batches }));
 }
 
-#[deny(clippy::missing_trait_methods, reason = "a default method would hide what is stored")]
+/// Every method that reads must be passed on, or its default would hide what is stored.
 impl History for WatchedHistory {
     fn events(&self, segment: usize) -> Result<Vec<Event>, HistoryError> {
         progress::reach(segment as u64, self.segments);

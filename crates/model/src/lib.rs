@@ -11,6 +11,7 @@ pub mod checkpoints;
 mod column;
 mod faults;
 mod history;
+mod lacks;
 mod metric;
 pub mod peak;
 mod position;
@@ -27,6 +28,7 @@ pub use column::{
 };
 pub use faults::{Fault, FaultBatch, FaultGroup, FaultKind, FaultSource, Mapping, Owner, Tally, Tracing};
 pub use history::{Age, BlockEvent, Event, Flow, History, HistoryError, Level, Levels, ProcessSpan, Segment, Total};
+pub use lacks::RSS_NEVER_READ;
 pub use metric::{StoredMetric, Unit};
 pub use position::{Position, ended_by, for_each_total};
 pub use profile::{Ending, Frame, Library, Location, Process, Profile, Run, Site, Stack, Thread, file_name};

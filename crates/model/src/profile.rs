@@ -88,11 +88,6 @@ impl Run {
         let has_source = if metric.is_of_faults() { self.tracing.is_some() } else { self.why_no_heap.is_none() };
         has_source && self.why_lacking(metric).is_none()
     }
-
-    #[doc(hidden)]
-    pub fn why_lacking(&self, metric: StoredMetric) -> Option<&'static str> {
-        self.lacks.iter().find(|lack| lack.0 == metric).map(|lack| lack.1)
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

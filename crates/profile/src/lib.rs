@@ -1,4 +1,7 @@
-//! A profile as column tables joined by typed ids, and the one query over them.
+//! A profile as column tables joined by typed ids, and the questions that can be asked of it.
+//!
+//! This is the stable face of heft's internal crates `heft-model`, `heft-query` and `heft-analysis`. A type that has not
+//! changed since its release is re-exported. One that has changed, or must grow, keeps its released shape here and converts.
 
 pub mod query;
 

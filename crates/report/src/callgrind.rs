@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use heft_profile::query::{Cost, Source, Table, Unit};
+use heft_model::Unit;
+use heft_query::{Cost, Source, Table, ToCurrent};
 
 use crate::names::printable;
 
@@ -25,7 +26,8 @@ impl Abbreviations {
 }
 
 /// The table must be by line.
-pub fn write(table: &Table, output: &mut impl Write) -> io::Result<()> {
+pub fn write(table: &impl ToCurrent<Table>, output: &mut impl Write) -> io::Result<()> {
+    let table = &*table.to_current();
     let event = match table.query.unit {
         Unit::Bytes => "Bytes",
         Unit::Count if table.query.metric.is_of_faults() => "Faults",

@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
-use heft_profile::query::Table;
+use heft_query::{Table, ToCurrent};
 
-pub fn write(table: &Table, top: usize, output: &mut impl Write) -> io::Result<()> {
+pub fn write(table: &impl ToCurrent<Table>, top: usize, output: &mut impl Write) -> io::Result<()> {
+    let table = &*table.to_current();
     writeln!(output, "name,self,self_percent,running_percent,total,total_percent")?;
     let mut running = 0_i64;
     for row in table.rows().iter().take(top) {

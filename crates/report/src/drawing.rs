@@ -1,8 +1,8 @@
 //! How a call graph looks, whichever program lays it out.
 
-use heft_profile::query::{Graph, Table};
+use heft_query::{Graph, Table, ToCurrent};
 
-use crate::{names, text, units};
+use crate::{caveats, names, text, units};
 
 const NAME_COLUMNS: usize = 34;
 const NEUTRAL: [u8; 3] = [0x9a, 0xa0, 0xa6];
@@ -92,7 +92,8 @@ impl Drawing {
     }
 
     /// A table's graph, of at most `top` names.
-    pub fn of_table(table: &Table, top: usize) -> Self {
+    pub fn of_table(table: &impl ToCurrent<Table>, top: usize) -> Self {
+        let table = &*table.to_current();
         let (graph, figure) = (table.graph(top), |value: i64| units::value(value, table.query.unit));
         let remarks = [
             (graph.hidden > 0).then(|| {
@@ -103,11 +104,9 @@ impl Drawing {
             }),
             table.is_difference.then(|| "Red grew, and blue shrank".into()),
         ];
-        let warnings = table
-            .quality
-            .warnings
-            .iter()
-            .map(|warning| names::elide(&format!("Warning: {}", names::printable(warning)), 120));
+        let warnings = caveats::warnings(&table.caveats)
+            .into_iter()
+            .map(|warning| names::elide(&format!("Warning: {}", names::printable(&warning)), 120));
         let legend = [text::headline(table)].into_iter().chain(remarks.into_iter().flatten()).chain(warnings).collect();
         Self::new(&graph, legend, table.whole, table.is_difference, figure)
     }

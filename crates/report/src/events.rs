@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 
-use heft_profile::query::SelectedFaults;
-use heft_profile::{Fault, FaultGroup, Profile, file_name};
+use heft_model::{Fault, FaultGroup, Profile, file_name};
+use heft_query::{SelectedFaults, ToCurrent};
 use serde::Serialize;
 
 use crate::{Style, csv, json, names, units};
@@ -59,7 +59,13 @@ fn write_each(
     stop.map_err(io::Error::other)?.unwrap_or(Ok(false))
 }
 
-pub fn write_text(faults: &SelectedFaults<'_>, top: usize, style: Style, output: &mut impl Write) -> io::Result<()> {
+pub fn write_text<'a>(
+    faults: &impl ToCurrent<SelectedFaults<'a>>,
+    top: usize,
+    style: Style,
+    output: &mut impl Write,
+) -> io::Result<()> {
+    let faults = &*faults.to_current();
     let line = |[start, duration, thread, kind, address, size, place]: [&str; 7]| {
         format!("{start:>14} {duration:>9}  {thread:24} {kind:14} {address:>14} {size:>9}  {place}")
     };
@@ -86,9 +92,14 @@ pub fn write_text(faults: &SelectedFaults<'_>, top: usize, style: Style, output:
     Ok(())
 }
 
-pub fn write_json(faults: &SelectedFaults<'_>, top: usize, output: &mut impl Write) -> io::Result<()> {
+pub fn write_json<'a>(
+    faults: &impl ToCurrent<SelectedFaults<'a>>,
+    top: usize,
+    output: &mut impl Write,
+) -> io::Result<()> {
+    let faults = &*faults.to_current();
     let mut head = Vec::new();
-    json::write_with_quality(&serde_json::json!({ "unit": "nanoseconds" }), &faults.quality(), &mut head)?;
+    json::write_with_caveats(&serde_json::json!({ "unit": "nanoseconds" }), &faults.caveats(), &mut head)?;
     output.write_all(head.strip_suffix(b"}\n").unwrap_or_default())?;
     output.write_all(b",\"events\":[")?;
     write_each(faults, top, |index, fault| {
@@ -98,7 +109,12 @@ pub fn write_json(faults: &SelectedFaults<'_>, top: usize, output: &mut impl Wri
     writeln!(output, "]}}")
 }
 
-pub fn write_csv(faults: &SelectedFaults<'_>, top: usize, output: &mut impl Write) -> io::Result<()> {
+pub fn write_csv<'a>(
+    faults: &impl ToCurrent<SelectedFaults<'a>>,
+    top: usize,
+    output: &mut impl Write,
+) -> io::Result<()> {
+    let faults = &*faults.to_current();
     writeln!(output, "start_ns,duration_ns,pid,process,tid,thread,kind,address,size,file,offset")?;
     let write = |_, fault: Fields<'_>| {
         let Fields { start, duration, pid, tid, kind, address, size, .. } = fault;

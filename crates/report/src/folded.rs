@@ -2,11 +2,12 @@
 
 use std::io::{self, Write};
 
-use heft_profile::query::Table;
+use heft_query::{Table, ToCurrent};
 
 use crate::names;
 
-pub fn write(table: &Table, top: usize, output: &mut impl Write) -> io::Result<()> {
+pub fn write(table: &impl ToCurrent<Table>, top: usize, output: &mut impl Write) -> io::Result<()> {
+    let table = &*table.to_current();
     for row in table.stacks().iter().take(top) {
         for (index, name) in table.frames(row).into_iter().enumerate() {
             // The format has no escape for its separator, which Rust's array types contain.

@@ -3,15 +3,18 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use heft_profile::query::{FaultSummary, Grouping, Metric, Quality, Row, Section, SiteRow, Summary, Table};
-use heft_profile::{Amount, Ending, FaultSource};
+use heft_analysis::{FaultSummary, Summary};
+use heft_model::{Amount, Ending, FaultSource};
+use heft_query::{Caveats, Grouping, Metric, Row, Section, SiteRow, Table, ToCurrent};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
+use crate::caveats::{self, Worded};
 use crate::source::Excerpt;
 
+/// The fields that every answer has, which say how far to trust it.
 #[derive(Serialize)]
-struct QualityFields<'a> {
+pub(crate) struct CaveatFields {
     sampled: bool,
     lost: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -19,18 +22,20 @@ struct QualityFields<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     fault_source: Option<&'static str>,
     complete: bool,
-    warnings: &'a [String],
+    warnings: Vec<String>,
+    pub caveats: Vec<Worded>,
 }
 
-impl<'a> From<&'a Quality> for QualityFields<'a> {
-    fn from(quality: &'a Quality) -> Self {
+impl From<&Caveats> for CaveatFields {
+    fn from(caveats: &Caveats) -> Self {
         Self {
-            sampled: quality.sample_period.is_some(),
-            lost: quality.lost,
-            lost_callers: quality.fault_source.map(|_| quality.lost_callers),
-            fault_source: quality.fault_source.map(FaultSource::name),
-            complete: !quality.is_cut_short,
-            warnings: &quality.warnings,
+            sampled: caveats.sample_period().is_some(),
+            lost: caveats.lost(),
+            lost_callers: caveats.fault_source.map(|_| caveats.lost_callers),
+            fault_source: caveats.fault_source.map(FaultSource::name),
+            complete: !caveats.is_cut_short(),
+            warnings: caveats::warnings(caveats),
+            caveats: caveats::all(caveats),
         }
     }
 }
@@ -41,7 +46,7 @@ struct TableFields<'a> {
     unit: &'a str,
     total: i64,
     #[serde(flatten)]
-    quality: QualityFields<'a>,
+    caveats: CaveatFields,
     #[serde(skip_serializing_if = "Option::is_none")]
     at_seconds: Option<f64>,
     rows: Rows<'a>,
@@ -73,8 +78,13 @@ impl Serialize for Rows<'_> {
     }
 }
 
-pub fn write_source(table: &Table, functions: &[Excerpt<'_>], output: &mut impl Write) -> io::Result<()> {
-    let mut fields = serde_json::to_value(QualityFields::from(&table.quality))?;
+pub fn write_source(
+    table: &impl ToCurrent<Table>,
+    functions: &[Excerpt<'_>],
+    output: &mut impl Write,
+) -> io::Result<()> {
+    let table = &*table.to_current();
+    let mut fields = serde_json::to_value(CaveatFields::from(&table.caveats))?;
     fields["metric"] = table.query.metric.name().into();
     fields["unit"] = table.query.unit.name().into();
     fields["total"] = table.total.into();
@@ -88,9 +98,9 @@ fn write_line(value: &impl Serialize, output: &mut impl Write) -> io::Result<()>
 }
 
 /// An object's fields, followed by those that say how far to trust it.
-pub(crate) fn write_with_quality(
+pub(crate) fn write_with_caveats(
     fields: &impl Serialize,
-    quality: &Quality,
+    caveats: impl Into<CaveatFields>,
     output: &mut impl Write,
 ) -> io::Result<()> {
     #[derive(Serialize)]
@@ -98,9 +108,9 @@ pub(crate) fn write_with_quality(
         #[serde(flatten)]
         fields: &'a T,
         #[serde(flatten)]
-        quality: QualityFields<'a>,
+        caveats: CaveatFields,
     }
-    write_line(&Both { fields, quality: quality.into() }, output)
+    write_line(&Both { fields, caveats: caveats.into() }, output)
 }
 
 /// Who a site is. The caller adds its figures.
@@ -109,13 +119,14 @@ pub(crate) fn site_fields(site: &SiteRow) -> Value {
     json!({ "name": site.function, "file": file, "line": line, "library": site.library, "via": site.wrapper })
 }
 
-pub fn write_table(table: &Table, top: usize, output: &mut impl Write) -> io::Result<()> {
+pub fn write_table(table: &impl ToCurrent<Table>, top: usize, output: &mut impl Write) -> io::Result<()> {
+    let table = &*table.to_current();
     let rows = table.rows();
     let fields = TableFields {
         metric: table.query.metric.name(),
         unit: table.query.unit.name(),
         total: table.total,
-        quality: (&table.quality).into(),
+        caveats: (&table.caveats).into(),
         at_seconds: table.time.map(|time| time.as_secs_f64()),
         rows: Rows(table, &rows[..top.min(rows.len())]),
     };
@@ -131,7 +142,7 @@ struct SummaryFields<'a> {
     processes: usize,
     threads: usize,
     #[serde(flatten)]
-    quality: QualityFields<'a>,
+    caveats: CaveatFields,
     peak: Value,
     end: Value,
     allocated: Value,
@@ -152,7 +163,8 @@ fn fault_fields(faults: &FaultSummary, top: usize) -> Value {
     with(json!({ "kinds": kinds, "sites": sites, "hefts_own": faults.hefts.samples }), faults.section.total)
 }
 
-pub fn write_summary(summary: &Summary, top: usize, output: &mut impl Write) -> io::Result<()> {
+pub fn write_summary(summary: &impl ToCurrent<Summary>, top: usize, output: &mut impl Write) -> io::Result<()> {
+    let summary = &*summary.to_current();
     let section = |section: &Section| {
         let sites = section.sites.iter().take(top).map(|site| {
             let mut fields = site_fields(site);
@@ -170,7 +182,7 @@ pub fn write_summary(summary: &Summary, top: usize, output: &mut impl Write) -> 
         _ => (None, None),
     };
     let if_held = |metric: Metric, value: Value| {
-        if summary.run.holds(metric) { value } else { Value::Null }
+        if metric.is_held_by(&summary.run) { value } else { Value::Null }
     };
     let fields = SummaryFields {
         command: &summary.run.command,
@@ -179,7 +191,7 @@ pub fn write_summary(summary: &Summary, top: usize, output: &mut impl Write) -> 
         signal,
         processes: summary.processes,
         threads: summary.threads,
-        quality: (&summary.quality).into(),
+        caveats: (&summary.caveats).into(),
         peak: if_held(Metric::Live, section(&summary.peak)),
         end: if_held(Metric::Live, section(&summary.end)),
         allocated: if_held(Metric::Allocated, section(&summary.allocated)),

@@ -1,11 +1,15 @@
 //! Query results as text, JSON, CSV, graphs, a page and other tools' formats. No figure is computed here.
+//!
+//! A writer takes `&impl ToCurrent<Answer>`, which is the answer itself or its released shape from `heft-profile`.
 
+pub mod analysis;
 pub mod callgrind;
+#[doc(hidden)]
+pub mod caveats;
 pub mod checklist;
 pub mod csv;
 pub mod drawing;
 pub mod events;
-pub mod evidence;
 pub mod flamegraph;
 pub mod folded;
 pub mod graphviz;
@@ -23,6 +27,11 @@ mod svg;
 pub mod text;
 pub mod trace;
 pub mod units;
+
+#[deprecated(note = "use `analysis`")]
+pub mod evidence {
+    pub use crate::analysis::{check, churn, growth, rss};
+}
 
 /// How text is to be laid out.
 #[derive(Clone, Copy, Debug, Default)]

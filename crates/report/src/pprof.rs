@@ -5,10 +5,12 @@ use std::io::{self, Write};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use heft_model::{FrameId, LibraryId, Unit, file_name};
 use heft_pprof::{Function, Line, Location, Mapping, Message, Profile, Sample, ValueType, sample_types};
-use heft_profile::query::export::{SampleFrame, Samples};
-use heft_profile::query::{Metric, Unit};
-use heft_profile::{FrameId, LibraryId, file_name};
+use heft_query::export::{SampleFrame, Samples};
+use heft_query::{Metric, ToCurrent, Weight};
+
+use crate::caveats;
 
 /// Profiles keep offsets and no load addresses, so each library is given a range of this size. pprof matches the
 /// mappings of two profiles only if their sizes are equal.
@@ -25,13 +27,19 @@ struct Builder<'a> {
 }
 
 /// Readers show `metric` in `unit` unless they are told otherwise.
-pub fn write(samples: &Samples, metric: Metric, unit: Unit, output: &mut impl Write) -> io::Result<()> {
+pub fn write(
+    samples: &impl ToCurrent<Samples>,
+    metric: impl Into<Metric>,
+    unit: Unit,
+    output: &mut impl Write,
+) -> io::Result<()> {
+    let samples = &*samples.to_current();
     let (profile, string_ids, function_ids, mapping_ids, location_ids) = Default::default();
     let mut builder = Builder { samples, profile, string_ids, function_ids, mapping_ids, location_ids };
     builder.string("");
     builder.add_facts();
     let mut gzip = GzEncoder::new(output, Compression::fast());
-    builder.write_samples(metric, unit, &mut gzip)?;
+    builder.write_samples(metric.into(), unit, &mut gzip)?;
     gzip.write_all(&builder.profile.encode_to_vec())?;
     gzip.try_finish()
 }
@@ -48,12 +56,19 @@ impl Builder<'_> {
     }
 
     fn add_facts(&mut self) {
-        let Samples { libraries, program, quality, started, duration, .. } = self.samples;
+        let Samples { libraries, program, caveats, started, duration, .. } = self.samples;
         self.profile.time_nanos = started.as_nanos() as i64;
         self.profile.duration_nanos = duration.as_nanos() as i64;
         self.profile.period_type = Some(ValueType { name: self.string("space"), unit: self.string("bytes") });
-        self.profile.period = quality.sample_period.unwrap_or(1) as i64;
-        self.profile.comments = quality.warnings.iter().map(|text| self.string(&format!("warning: {text}"))).collect();
+        self.profile.period = caveats.sample_period().unwrap_or(1) as i64;
+        for caveat in caveats::all(caveats).into_iter().filter(|caveat| caveat.weight >= Weight::Warning) {
+            // The second comment lets heft read the caveat back with its id and its weight.
+            let voids = if caveat.voids { " voids" } else { "" };
+            for text in [format!("warning: {}", caveat.text), format!("caveat: {}{voids}", caveat.id)] {
+                let comment = self.string(&text);
+                self.profile.comments.push(comment);
+            }
+        }
         let own_files = || libraries.iter().skip(1).filter(|(_, library)| !library.name().contains(".so"));
         let named = own_files().find(|(_, library)| library.name() == file_name(program));
         if let Some((program, _)) = named.or(own_files().next()) {
@@ -69,7 +84,7 @@ impl Builder<'_> {
         metrics.sort_by_key(|&(_, metric)| metric != Metric::Allocated);
         let (mut columns, mut part) = (Vec::new(), Profile::default());
         for (index, metric) in metrics {
-            for (name, unit) in sample_types(metric) {
+            for (name, unit) in sample_types(metric.stored()) {
                 let sample_type = ValueType { name: self.string(&name), unit: self.string(unit.name()) };
                 part.sample_types.push(sample_type);
                 if (metric, unit) == (default_metric, default_unit) {

@@ -24,8 +24,8 @@ fn check_parser<T: Into<Value> + Debug>(name: &str, parse: impl Fn(&str) -> Resu
 
 #[test]
 fn figures_are_written_as_in_the_browser() {
-    let writers: [(_, fn(i64) -> String); 3] =
-        [("bytes", units::bytes), ("count", units::count), ("duration", units::nanoseconds)];
+    let writers =
+        [("bytes", units::bytes as fn(i64) -> String), ("count", units::count), ("duration", units::nanoseconds)];
     for (name, write) in writers {
         for (value, expected) in cases::<(i64, String)>(name) {
             assert_eq!(write(value), expected, "{name}({value})");

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use heft_profile::Profile;
-use heft_profile::query::{Quality, Statistics, Subject};
+use heft_model::Profile;
+use heft_query::{Caveats, Statistics, Subject, ToCurrent};
 use serde_json::{Value, json};
 
 use crate::{Style, csv, json, units};
@@ -64,13 +64,14 @@ fn fields(profile: &Profile, node: &Statistics, top: usize) -> Value {
 pub fn write_json(
     profile: &Profile,
     root: &Statistics,
-    quality: &Quality,
+    caveats: &impl ToCurrent<Caveats>,
     top: usize,
     output: &mut impl Write,
 ) -> io::Result<()> {
+    let caveats = &*caveats.to_current();
     let mut fields = fields(profile, root, top);
     fields["unit"] = "nanoseconds".into();
-    json::write_with_quality(&fields, quality, output)
+    json::write_with_caveats(&fields, caveats, output)
 }
 
 /// A row names all the levels down to its own.

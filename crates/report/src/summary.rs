@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
-use heft_profile::query::{FaultSummary, Metric, Section, SiteRow, Summary, Unit};
-use heft_profile::{Amount, Ending};
+use heft_analysis::{FaultSummary, Summary};
+use heft_model::{Amount, Ending, Unit};
+use heft_query::{Metric, Section, SiteRow, ToCurrent};
 
 use crate::{Style, names, units};
 
@@ -53,7 +54,8 @@ fn fault_figures(faults: &FaultSummary) -> String {
 }
 
 /// `top` is the most sites in each section.
-pub fn write(summary: &Summary, top: usize, style: Style, output: &mut impl Write) -> io::Result<()> {
+pub fn write(summary: &impl ToCurrent<Summary>, top: usize, style: Style, output: &mut impl Write) -> io::Result<()> {
+    let summary = &*summary.to_current();
     let run = &summary.run;
     let command = names::shell_line(&run.command);
     writeln!(output, "{}", style.bold(&names::elide(&command, style.width.unwrap_or(200))))?;
@@ -67,7 +69,7 @@ pub fn write(summary: &Summary, top: usize, style: Style, output: &mut impl Writ
         None if summary.processes == 0 => return writeln!(output, "{outcome}. No heap was recorded."),
         None => {
             let threads = units::counted(summary.threads as i64, "thread", "threads");
-            let heap = if run.holds(Metric::Live) { "" } else { ". No heap was recorded." };
+            let heap = if Metric::Live.is_held_by(run) { "" } else { ". No heap was recorded." };
             writeln!(output, "{outcome}; {processes}, {threads}{heap}")?
         }
     }
@@ -87,14 +89,15 @@ pub fn write(summary: &Summary, top: usize, style: Style, output: &mut impl Writ
         ("Live at the end", held(end.total) + &at(end), end, Unit::Bytes, top),
     ];
     // The highest of some dumps may well be the last, or the only one.
-    if !run.holds(Metric::Live) {
+    if !Metric::Live.is_held_by(run) {
         sections.clear();
     } else if run.origin.is_some() && peak.total == end.total {
         sections.remove(0);
     }
-    if run.holds(Metric::Allocated) {
-        let temporary =
-            run.holds(Metric::Temporary).then(|| format!(", {:.0}% of them temporary", summary.temporary_percent()));
+    if Metric::Allocated.is_held_by(run) {
+        let temporary = Metric::Temporary
+            .is_held_by(run)
+            .then(|| format!(", {:.0}% of them temporary", summary.temporary_percent()));
         sections.push((
             "Allocated",
             held(allocated.total) + &temporary.unwrap_or_default(),

@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use heft_profile::query::{Grouping, Metric, Moment, Table, Unit};
+use heft_model::Unit;
+use heft_query::{Grouping, Metric, Moment, Table, ToCurrent};
 
 use crate::{Style, units};
 
@@ -36,7 +37,7 @@ fn title(table: &Table) -> String {
         (Moment::Time(time), _) | (Moment::End, Some(time)) => phrase("at", Some(time)),
         (Moment::End, None) => " at the end".into(),
     };
-    let since = selection.base.or(selection.from.filter(|_| selection.at != Moment::Peak));
+    let since = selection.level_base();
     let change = match since.filter(|_| query.metric.is_level()) {
         _ if !table.is_difference => String::new(),
         Some(time) => format!(", less those at {}", units::time(time)),
@@ -55,13 +56,14 @@ pub(crate) fn signed(table: &Table, value: i64) -> String {
 /// What the table shows, and its total.
 pub(crate) fn headline(table: &Table) -> String {
     let sampling = table
-        .quality
-        .sample_period
+        .caveats
+        .sample_period()
         .map(|period| format!(" (estimated: sampled every {})", units::bytes(period as i64)));
     format!("{}: {}{}", title(table), signed(table, table.total), sampling.unwrap_or_default())
 }
 
-pub fn write(table: &Table, top: usize, style: Style, output: &mut impl Write) -> io::Result<()> {
+pub fn write(table: &impl ToCurrent<Table>, top: usize, style: Style, output: &mut impl Write) -> io::Result<()> {
+    let table = &*table.to_current();
     let figure = |value: i64| signed(table, value);
     writeln!(output, "{}", style.bold(&headline(table)))?;
     let rows = table.rows();

@@ -4,20 +4,25 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 
-use heft_profile::query::SelectedFaults;
-use heft_profile::query::export::{Gauge, Trace, Track};
-use heft_profile::{Column, Fault, GroupId};
+use heft_model::{Column, Fault, GroupId};
+use heft_query::export::{Gauge, Trace, Track};
+use heft_query::{SelectedFaults, ToCurrent};
 use serde_json::{Value, json};
+
+use crate::caveats;
 
 /// The format counts in microseconds. This keeps every nanosecond.
 fn microseconds(nanoseconds: u64) -> String {
     format!("{}.{:03}", nanoseconds / 1000, nanoseconds % 1000)
 }
 
-pub fn write(trace: &Trace<'_>, output: &mut impl Write) -> io::Result<()> {
-    let (profile, quality) = (trace.profile, &trace.quality);
-    let facts =
-        json!({ "sampled": quality.sample_period.is_some(), "lost": quality.lost, "warnings": quality.warnings });
+pub fn write<'a>(trace: &impl ToCurrent<Trace<'a>>, output: &mut impl Write) -> io::Result<()> {
+    let trace = &*trace.to_current();
+    let (profile, caveats) = (trace.profile, &trace.caveats);
+    let facts = json!({
+        "sampled": caveats.sample_period().is_some(), "lost": caveats.lost(), "warnings": caveats::warnings(caveats),
+        "caveats": caveats::all(caveats),
+    });
     let processes = trace.processes.iter().map(|(&pid, (name, _))| ("process_name", pid, pid, *name));
     let threads = profile.threads.iter().map(|(id, thread)| ((profile.processes[thread.process].pid, thread.tid), id));
     let threads: BTreeMap<_, _> = threads.filter(|((pid, _), _)| trace.processes.contains_key(pid)).collect();

@@ -4,7 +4,7 @@ mod typed;
 
 use std::time::Duration;
 
-use heft_profile::query::Unit;
+use heft_model::Unit;
 
 pub use self::typed::{parse_bytes, parse_count, parse_number, parse_time};
 
@@ -58,6 +58,16 @@ pub fn time(time: Duration) -> String {
         1..120 => format!("{:.3} s", time.as_secs_f64()),
         seconds @ 120..3600 => format!("{} min {} s", seconds / 60, seconds % 60),
         seconds => format!("{} h {} min", seconds / 3600, seconds / 60 % 60),
+    }
+}
+
+/// A round or a rough time, such as `100 ms` or `7.5 s`.
+pub(crate) fn rough_time(time: Duration) -> String {
+    match time.as_micros() {
+        0 => "0 s".into(),
+        microseconds @ 1..1000 => format!("{microseconds} µs"),
+        1_000_000..120_000_000 => format!("{} s", (time.as_millis() as f64 / 100.0).round() / 10.0),
+        _ => self::time(time),
     }
 }
 

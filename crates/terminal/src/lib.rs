@@ -5,7 +5,7 @@ pub mod progress;
 use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
 
-use heft_profile::query::Quality;
+use heft_query::{Caveats, ToCurrent, Weight};
 use heft_report::{Style, names};
 
 pub fn say(message: &str) {
@@ -18,9 +18,29 @@ pub fn say_unsigned(message: &str) {
     progress::suspend(|| _ = io::stderr().write_all((lines.join("\n") + "\n").as_bytes()));
 }
 
-pub fn say_quality(quality: &Quality) {
-    quality.warnings.iter().for_each(|warning| say(&format!("warning: {}", names::printable(warning))));
-    quality.notes.iter().for_each(|note| say(&format!("note: {}", names::printable(note))));
+/// Says all of an answer's caveats at once. [`with_caveats`] puts those that void it first.
+pub fn say_quality(caveats: &impl ToCurrent<Caveats>) {
+    say_caveats(&caveats.to_current(), &[Weight::Voids, Weight::Warning, Weight::Note], say);
+}
+
+/// Says the caveats that void an answer, has it written, and then says those that qualify it.
+#[doc(hidden)]
+pub fn with_caveats<T, E>(caveats: &Caveats, write: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+    say_caveats(caveats, &[Weight::Voids], say);
+    let written = write()?;
+    say_caveats(caveats, &[Weight::Warning, Weight::Note], say);
+    Ok(written)
+}
+
+/// Passes on a line for each caveat of these weights that the answer's own text does not say.
+#[doc(hidden)]
+pub fn say_caveats(caveats: &Caveats, weights: &[Weight], say: fn(&str)) {
+    for &weight in weights {
+        let prefix = if weight == Weight::Note { "note" } else { "warning" };
+        for text in heft_report::caveats::sentences(caveats, weight) {
+            say(&format!("{prefix}: {}", names::printable(&text)));
+        }
+    }
 }
 
 fn is_dumb() -> bool {

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use heft_model::SourceCaveat;
-use heft_profile::query::{Metric, Moment};
-use heft_profile::{Age, Ending, Event, Profile, Query, Scale, Site, SiteId, Stack, StackId};
+use heft_model::{Age, Ending, Event, Profile, Scale, Site, SiteId, Stack, StackId};
+use heft_query::{Metric, Moment, Query};
 use heft_trace::{Error, Fact, SourceLine, Writer, read};
 use proptest::prelude::*;
 
@@ -138,7 +138,7 @@ fn a_chunk_that_unpacks_too_far_is_refused_and_the_writer_makes_none() {
     assert!(read(bomb).err().unwrap().to_string().contains("more than 16 times its size"));
 
     let mut writer = Writer::new(Vec::new(), Vec::new(), Scale::Exact).unwrap();
-    let frame = writer.add_frame(heft_profile::LibraryId::NONE, 0);
+    let frame = writer.add_frame(heft_model::LibraryId::NONE, 0);
     (0..100_000).fold(StackId::ROOT, |caller, _| writer.add_stack(Stack { caller, frame }));
     writer.flush(Duration::ZERO, 0).unwrap();
     assert_eq!(read(std::mem::take(writer.output())).unwrap().stacks.len(), 100_002);

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use heft_profile::query::{Graph, GraphLimits};
+use heft_query::{Graph, GraphLimits};
 use heft_report::drawing::Drawing;
 use heft_report::graphviz::{self, escape};
 

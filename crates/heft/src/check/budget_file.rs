@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
-use heft_profile::query::evidence::{Budget, Limit};
+use heft_analysis::{Budget, Limit};
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
@@ -84,7 +84,7 @@ fn has_signed_number(written: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use heft_profile::query::evidence::Bound;
+    use heft_analysis::Bound;
 
     use super::*;
 

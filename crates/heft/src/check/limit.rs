@@ -1,8 +1,8 @@
 //! Limits as users write them.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use heft_profile::query::Unit;
-use heft_profile::query::evidence::{Bound, Limit, Quantity};
+use heft_analysis::{Bound, Limit, Quantity};
+use heft_model::Unit;
 use heft_report::units;
 use regex::Regex;
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use heft_profile::query::evidence::Suppression;
+use heft_analysis::Suppression;
 use regex::Regex;
 
 use super::{limit, text_file};

@@ -3,14 +3,15 @@
 use std::io::Write;
 
 use anyhow::{Result, bail, ensure};
+use heft_analysis::{Overview, Summary};
 use heft_import::Lookup;
-use heft_profile::query::browse::IndexedProfile;
-use heft_profile::query::{Grouping, Quality, Statistics, Summary};
-use heft_profile::{Profile, Query};
+use heft_model::Profile;
+use heft_query::browse::IndexedProfile;
+use heft_query::{Cause, Caveats, Grouping, Query, Scope, Statistics};
 use heft_report::drawing::Drawing;
 use heft_report::source::{self, Excerpt};
 use heft_report::{
-    callgrind, csv, events, flamegraph, folded, graphviz, html, json, pprof, statistics, summary, text, trace, units,
+    callgrind, csv, events, flamegraph, folded, graphviz, html, json, pprof, statistics, summary, text, trace,
 };
 use regex::Regex;
 
@@ -37,20 +38,12 @@ pub fn write(arguments: &Arguments, query: &Query, profiles: Vec<Profile>) -> Re
     }
 }
 
-fn say_if_estimated(quality: &Quality) {
-    if let Some(period) = quality.sample_period {
-        terminal::say(&format!("note: these are estimates, sampled every {}", units::bytes(period as i64)));
-    }
-}
-
 fn write_pprof(arguments: &Arguments, query: &Query, profiles: &[Profile]) -> Result<()> {
     ensure!(arguments.by.is_none() && !query.invert, "pprof holds whole stacks, so it takes no --by or --invert");
     arguments.keep_off_terminal("a pprof profile")?;
     let samples = query.samples(&Vec::from_iter(profiles), &Vec::from_iter(&arguments.bases()?))?;
-    arguments.write(|output, _| pprof::write(&samples, query.metric, query.unit, output))?;
-    say_if_estimated(&samples.quality);
-    terminal::say_quality(&samples.quality);
-    Ok(())
+    let caveats = samples.caveats.clone().for_bare_figures();
+    arguments.write(&caveats, |output, _| pprof::write(&samples, query.metric, query.unit, output))
 }
 
 /// The formats that have a timeline.
@@ -59,20 +52,15 @@ fn write_whole_run(arguments: &Arguments, query: &Query, profiles: Vec<Profile>)
         bail!("trace and html show one recording or one series of dumps, and take no --base");
     };
     let indexed = IndexedProfile::new(profile);
-    let quality = if arguments.format == Format::Html {
-        let overview = query.overview(&indexed, arguments.has_table_option())?;
-        arguments.write(|output, _| html::write(&overview, arguments.top(SUMMARY_ROWS), output))?;
-        overview.quality
-    } else {
-        let events = query.trace(&indexed)?;
-        let has_counters = events.processes.values().any(|(_, tracks)| !tracks.is_empty());
-        ensure!(has_counters || events.faults.is_some(), "a trace shows change over time, and this file holds none");
-        arguments.write(|output, _| trace::write(&events, output))?;
-        say_if_estimated(&events.quality);
-        events.quality
-    };
-    terminal::say_quality(&quality);
-    Ok(())
+    if arguments.format == Format::Html {
+        let overview = Overview::new(&indexed, query, arguments.has_table_option())?;
+        return arguments
+            .write(&overview.caveats, |output, _| html::write(&overview, arguments.top(SUMMARY_ROWS), output));
+    }
+    let events = query.trace(&indexed)?;
+    let has_counters = events.processes.values().any(|(_, tracks)| !tracks.is_empty());
+    ensure!(has_counters || events.faults.is_some(), "a trace shows change over time, and this file holds none");
+    arguments.write(&events.caveats.clone().for_bare_figures(), |output, _| trace::write(&events, output))
 }
 
 fn write_table(arguments: &Arguments, query: &Query, profiles: &[Profile]) -> Result<()> {
@@ -91,7 +79,9 @@ fn write_table(arguments: &Arguments, query: &Query, profiles: &[Profile]) -> Re
         _ => Vec::new(),
     };
     let text_rows = if query.grouping == Grouping::Stack { STACK_ROWS } else { TABLE_ROWS };
-    arguments.write(|output, style| match arguments.format {
+    let is_bare = matches!(arguments.format, Format::Csv | Format::Folded | Format::Callgrind);
+    let caveats = if is_bare { table.caveats.clone().for_bare_figures() } else { table.caveats.clone() };
+    arguments.write(&caveats, |output, style| match arguments.format {
         Format::Text => text::write(&table, arguments.top(text_rows), style, output),
         Format::Json => json::write_table(&table, arguments.top(0), output),
         Format::Csv => csv::write(&table, arguments.top(0), output),
@@ -100,16 +90,12 @@ fn write_table(arguments: &Arguments, query: &Query, profiles: &[Profile]) -> Re
         Format::Flamegraph => flamegraph::write(&table, output),
         _ => output.write_all(&picture),
     })?;
-    if matches!(arguments.format, Format::Csv | Format::Folded | Format::Callgrind) {
-        say_if_estimated(&table.quality);
-    }
     if query.invert
         && query.grouping != Grouping::Stack
         && !matches!(arguments.format, Format::Folded | Format::Flamegraph)
     {
         terminal::say("note: --invert changes only whole stacks; add --by stack");
     }
-    terminal::say_quality(&table.quality);
     Ok(())
 }
 
@@ -120,18 +106,16 @@ fn write_source(arguments: &Arguments, query: &Query, profiles: &[Profile], patt
     let listings = table.listings(pattern);
     ensure!(!listings.is_empty(), "no function that matches `{pattern}` has a share in `{}`", query.metric.name());
     if profiles.len() + bases.len() > 1 {
-        table.quality.warnings.push("lines are matched by number, so these runs must be of the same source".into());
+        table.caveats.warn(Cause::LinesOfSeveralRuns);
     }
     let lookup = Lookup { source_directories: arguments.source_dir.clone(), ..arguments.places.lookup()? };
     let recorded = profiles.iter().map(|profile| profile.run.started).min().unwrap_or_default();
     let shown = listings.iter().take(arguments.top(if is_json { 0 } else { SOURCE_FUNCTIONS }));
     let excerpts: Vec<_> = shown.map(|listing| Excerpt::of(listing, |file| lookup.sources(file), recorded)).collect();
-    arguments.write(|output, style| match is_json {
+    arguments.write(&table.caveats, |output, style| match is_json {
         true => json::write_source(&table, &excerpts, output),
         false => source::write_text(&table, &excerpts, listings.len() - excerpts.len(), style, output),
-    })?;
-    terminal::say_quality(&table.quality);
-    Ok(())
+    })
 }
 
 fn write_faults(arguments: &Arguments, query: &Query, profiles: &[Profile]) -> Result<()> {
@@ -141,29 +125,34 @@ fn write_faults(arguments: &Arguments, query: &Query, profiles: &[Profile]) -> R
     ensure!(matches!(format, Format::Text | Format::Json | Format::Csv), "--stats and --events are text, json or csv");
     let faults = query.faults(profile)?;
     let tree = arguments.stats.map(|nesting| Statistics::new(&faults, nesting, true)).transpose()?;
-    let (quality, all) = (faults.quality(), arguments.top(0));
-    arguments.write(|output, style| match (&tree, format) {
-        (Some(tree), Format::Json) => statistics::write_json(profile, tree, &quality, all, output),
+    let (caveats, all) = (faults.caveats(), arguments.top(0));
+    arguments.write(&caveats, |output, style| match (&tree, format) {
+        (Some(tree), Format::Json) => statistics::write_json(profile, tree, &caveats, all, output),
         (Some(tree), Format::Csv) => statistics::write_csv(tree, all, output),
         (Some(tree), _) => statistics::write_text(tree, arguments.top(TABLE_ROWS), style, output),
         (None, Format::Json) => events::write_json(&faults, all, output),
         (None, Format::Csv) => events::write_csv(&faults, all, output),
         (None, _) => events::write_text(&faults, arguments.top(EVENT_ROWS), style, output),
-    })?;
-    terminal::say_quality(&quality);
-    Ok(())
+    })
 }
 
 fn write_summaries(arguments: &Arguments, query: &Query, profiles: &[Profile]) -> Result<()> {
-    let summaries = profiles.iter().map(|profile| Summary::new(profile, &query.selection, &query.filters));
-    let summaries = summaries.collect::<Result<Vec<_>, _>>()?;
+    let (mut summaries, mut caveats) = (Vec::new(), Caveats::default());
+    for profile in profiles {
+        let summary = Summary::new(&Scope::new(profile, &query.selection, &query.filters)?)?;
+        caveats.add_profile(summary.caveats.clone());
+        summaries.push(summary);
+    }
     let top = arguments.top(SUMMARY_ROWS);
-    arguments.write(|output, style| {
-        summaries.iter().enumerate().try_for_each(|(index, one)| match arguments.format {
-            Format::Json => json::write_summary(one, top, output),
-            _ => output.write_all(&b"\n"[..index.min(1)]).and_then(|()| summary::write(one, top, style, output)),
-        })
-    })?;
-    summaries.iter().for_each(|summary| terminal::say_quality(&summary.quality));
-    Ok(())
+    arguments.write(&caveats, |output, style| {
+        for (index, one) in summaries.iter().enumerate() {
+            if arguments.format == Format::Json {
+                json::write_summary(one, top, output)?;
+            } else {
+                output.write_all(if index == 0 { b"" } else { b"\n" })?;
+                summary::write(one, top, style, output)?;
+            }
+        }
+        Ok(())
+    })
 }

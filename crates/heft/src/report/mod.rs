@@ -10,8 +10,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
-use heft_profile::query::{Grouping, Metric, Moment, Nesting, Selection, Unit};
-use heft_profile::{FaultKind, Profile, Query};
+use heft_model::{FaultKind, Profile, Unit};
+use heft_query::{Caveats, Grouping, Metric, Moment, Nesting, Query, Selection};
 use heft_report::{Style, units};
 use regex::Regex;
 
@@ -113,6 +113,8 @@ enum Format {
     Html,
 }
 
+type Output = BufWriter<Box<dyn Write>>;
+
 impl Arguments {
     /// Whether it asks for anything that only a table can show.
     fn has_table_option(&self) -> bool {
@@ -155,6 +157,7 @@ impl Arguments {
                 self.by.unwrap_or_default()
             },
             invert: self.invert,
+            only_programs_faults: false,
         })
     }
 
@@ -173,10 +176,14 @@ impl Arguments {
     }
 
     /// Called once there is something to write, so that a failed query leaves an earlier report alone.
-    fn write(&self, write: impl FnOnce(&mut BufWriter<Box<dyn Write>>, Style) -> io::Result<()>) -> Result<()> {
+    fn write(&self, caveats: &Caveats, write: impl FnOnce(&mut Output, Style) -> io::Result<()>) -> Result<()> {
+        terminal::with_caveats(caveats, || self.write_answer(write))
+    }
+
+    fn write_answer(&self, write: impl FnOnce(&mut Output, Style) -> io::Result<()>) -> Result<()> {
         let Some(path) = self.output.as_ref().filter(|path| *path != "-") else {
             progress::write_to_stdout();
-            let mut output: BufWriter<Box<dyn Write>> = BufWriter::new(Box::new(io::stdout().lock()));
+            let mut output: Output = BufWriter::new(Box::new(io::stdout().lock()));
             let written = write(&mut output, terminal::style_for(io::stdout())).and_then(|()| output.flush());
             return written.context("cannot write the report");
         };
@@ -194,7 +201,7 @@ impl Arguments {
             } else {
                 progress::end()
             }
-            let mut output: BufWriter<Box<dyn Write>> = BufWriter::new(Box::new(file));
+            let mut output: Output = BufWriter::new(Box::new(file));
             write(&mut output, Style::default()).and_then(|()| output.flush())
         });
         written.with_context(|| format!("cannot write {}", path.display()))
@@ -205,7 +212,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     // Wrong options are refused before any file is read.
     arguments.query(Metric::Live)?;
     let profiles = arguments.places.open_all(&arguments.files)?;
-    let is_held = |metric: &Metric| profiles.iter().all(|profile| profile.run.holds(*metric));
+    let is_held = |metric: &Metric| profiles.iter().all(|profile| metric.is_held_by(&profile.run));
     let usual_metric = [Metric::Live, Metric::Allocated, Metric::Faults].into_iter().find(is_held);
     let is_for_heap = arguments.blocks || arguments.at.is_some();
     let query = arguments.query(usual_metric.filter(|_| !is_for_heap).unwrap_or_default())?;

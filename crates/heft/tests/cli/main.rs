@@ -1,9 +1,11 @@
 //! heft as its users run it, on programs that the tests build from source.
 
 mod allocators;
+mod architecture;
 mod attach;
 mod bad_input;
 mod bounded;
+mod caveats;
 mod check;
 mod classic;
 mod command;

@@ -2,11 +2,10 @@
 
 use std::io::{self, Write};
 
-use heft_profile::query::Table;
-use heft_profile::query::export::{Flame, FlameBox};
+use heft_query::{Flame, FlameBox, Table, ToCurrent};
 
 use crate::markup::escape;
-use crate::{names, text};
+use crate::{caveats, names, text};
 
 pub(crate) const STYLE: &str = include_str!("style.css");
 pub(crate) const SCRIPT: &str = include_str!("zoom.js");
@@ -17,16 +16,18 @@ const WIDTH: usize = 1200;
 const CHARACTER_WIDTH: f64 = 7.0;
 const ROW: usize = 20;
 
-pub fn write(table: &Table, output: &mut impl Write) -> io::Result<()> {
+pub fn write(table: &impl ToCurrent<Table>, output: &mut impl Write) -> io::Result<()> {
+    let table = &*table.to_current();
     let (flame, title) = (table.flame(LEAST_WIDTH), escape(&text::headline(table)));
-    let top = 44 + ROW * table.quality.warnings.len();
+    let warnings = caveats::warnings(&table.caveats);
+    let top = 44 + ROW * warnings.len();
     let height = top + height(&flame) + 12;
     writeln!(output, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
     writeln!(output, r#"<svg xmlns="http://www.w3.org/2000/svg" class="alone" width="{WIDTH}" height="{height}">"#)?;
     writeln!(output, "<title>{title}</title>\n<style>{STYLE}</style>")?;
     writeln!(output, r##"<rect width="100%" height="100%" fill="#fff"/>"##)?;
     writeln!(output, r#"<text class="heading" x="1%" y="27">{title}</text>"#)?;
-    for (index, warning) in table.quality.warnings.iter().enumerate() {
+    for (index, warning) in warnings.iter().enumerate() {
         writeln!(
             output,
             r#"<text class="warning" x="1%" y="{}">Warning: {}</text>"#,

@@ -2,8 +2,7 @@
 
 use std::io::{self, Write};
 
-use heft_profile::query::Table;
-use heft_profile::query::export::{Flame, FlameBox};
+use heft_query::{Flame, FlameBox, Table};
 
 use crate::markup::escape;
 use crate::names;

@@ -4,8 +4,9 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::ops::Range;
 
-use heft_profile::query::browse::{Grid, Lane};
-use heft_profile::query::export::{Gauge, Overview, Track};
+use heft_analysis::Overview;
+use heft_query::browse::{Grid, Lane};
+use heft_query::export::{Gauge, Track};
 
 use crate::units;
 

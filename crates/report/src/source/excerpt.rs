@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use heft_profile::query::Listing;
+use heft_query::Listing;
 use serde::Serialize;
 
 const CONTEXT_LINES: u32 = 4;

@@ -2,88 +2,114 @@
 //!
 //! Times are nanoseconds from the start of the recording.
 
-mod addresses;
-mod events;
-mod frames;
-mod kept_history;
-mod lanes;
-mod parallel;
-#[cfg(test)]
-mod tests;
 mod tree;
 
-use std::sync::{Mutex, OnceLock};
+use std::ops::Range;
 
-pub use addresses::{Area, PlotCell};
-pub use events::{EventId, EventKey, EventOrder, EventPage};
-pub use frames::SourceFrame;
-pub use lanes::{Family, FaultCounts, Grid, HeapTrack, Lane, LaneHeading, Span};
-pub use tree::{
-    BranchId, Figures, Flame, FlameFrame, FunctionKey, Level, Line, Opening, Side, StackLine, Tree, TreePage,
-    TreeQuery, TreeRow,
+pub use heft_query::browse::{
+    Area, BranchId, EventId, EventKey, EventOrder, EventPage, Family, FaultCounts, Figures, Flame, FlameFrame,
+    FunctionKey, Grid, HeapTrack, Lane, LaneHeading, Level, Line, Opening, PlotCell, SourceFrame, Span, StackLine,
+    TreePage, TreeRow,
 };
+use heft_query::browse::{Browse, Indexes};
+pub use tree::{Side, Tree, TreeQuery};
 
-use self::kept_history::KeptHistory;
-use super::{Quality, SelectedFaults, Subject};
-use crate::{Column, HistoryError, LocationId, Profile};
-use heft_model::Role;
-
-/// Holds the cause if it could not be built.
-type Index<T> = OnceLock<Result<T, String>>;
+use super::{Quality, QueryError, SelectedFaults};
+use crate::{Fault, FaultKind, Profile, Rss, SiteId};
 
 /// A profile that will be asked many questions. Each index is built when it is first needed.
 pub struct IndexedProfile {
     pub profile: Profile,
-    /// By batch, as `hits` is.
-    fault_cells: Index<Vec<Vec<lanes::Cell>>>,
-    hits: Index<Vec<Option<Vec<addresses::Hits>>>>,
-    heap_series: Index<lanes::HeapSeries>,
-    rss_series: OnceLock<lanes::RssSeries>,
-    roles: OnceLock<Column<LocationId, Role>>,
-    /// The stretch of sorted events around the last page that was asked for.
-    sorted_events: Mutex<Option<events::SortedStretch>>,
+    indexes: Indexes,
+}
+
+impl Browse for IndexedProfile {
+    fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    fn indexes(&self) -> &Indexes {
+        &self.indexes
+    }
 }
 
 impl IndexedProfile {
     pub fn new(mut profile: Profile) -> Self {
-        profile.replace_history(|stored, profile| Box::new(KeptHistory::new(stored, profile)));
-        Self {
-            profile,
-            fault_cells: OnceLock::new(),
-            hits: OnceLock::new(),
-            heap_series: OnceLock::new(),
-            rss_series: OnceLock::new(),
-            roles: OnceLock::new(),
-            sorted_events: Mutex::default(),
-        }
+        Self { indexes: Indexes::new(&mut profile), profile }
+    }
+
+    fn current(&self) -> &dyn Browse {
+        self
     }
 
     /// What bears on every figure of the recording.
     pub fn quality(&self) -> Quality {
-        Quality { sample_period: self.profile.run.scale.period(), ..Quality::of_recording(&self.profile) }
-    }
-}
-
-fn built<T>(index: &Index<T>, build: impl FnOnce() -> Result<T, HistoryError>) -> Result<&T, HistoryError> {
-    index.get_or_init(|| build().map_err(|error| error.0)).as_ref().map_err(|cause| HistoryError(cause.clone()))
-}
-
-impl SelectedFaults<'_> {
-    /// Leaves out the time of which a bounded file has kept only totals.
-    pub fn narrow_to_detail(&mut self) {
-        self.range.start = self.range.start.max(self.profile.run.detail_from.as_nanos() as u64);
+        Quality::released(&self.current().caveats())
     }
 
-    /// Keeps the faults under one row of the statistics. Unlike a pid, this tells one exec from the next.
-    pub fn narrow_to(&mut self, subject: Subject) {
-        let profile = self.profile;
-        for (id, group) in profile.fault_groups.iter() {
-            self.is_selected[id] &= match subject {
-                Subject::All => true,
-                Subject::Kind(kind) => group.kind == kind,
-                Subject::Process(process) => profile.process_of(group.site) == process,
-                Subject::Thread(thread) => profile.sites[group.site].thread == thread,
-            };
-        }
+    /// The recorded machine's.
+    pub fn page_size(&self) -> u64 {
+        self.current().page_size()
+    }
+
+    /// The areas that these faults hit, the busiest first.
+    pub fn areas(&self, faults: &SelectedFaults<'_>) -> Result<Vec<Area>, QueryError> {
+        self.current().areas(&faults.current())
+    }
+
+    /// `None` if there is no such fault.
+    pub fn event(&self, id: EventId) -> Result<Option<Fault>, QueryError> {
+        self.current().event(id)
+    }
+
+    /// One page of these faults, in any order.
+    pub fn events(
+        &self,
+        faults: &SelectedFaults<'_>,
+        order: EventOrder,
+        rows: Range<usize>,
+    ) -> Result<EventPage, QueryError> {
+        self.current().events(&faults.current(), order, rows)
+    }
+
+    /// From the outermost frame in, without the allocator's frames.
+    pub fn stack_of(&self, site: SiteId) -> Vec<SourceFrame<'_>> {
+        self.current().stack_of(site)
+    }
+
+    /// The lane of everything, with those of the processes and threads that have something to show.
+    pub fn lanes(&self, family: Family, kinds: &[FaultKind]) -> Result<LaneHeading, QueryError> {
+        self.current().lanes(family, kinds)
+    }
+
+    /// For each of `lanes`, the faults that start in each bucket.
+    pub fn fault_counts(
+        &self,
+        lanes: &[Lane],
+        kinds: &[FaultKind],
+        grid: Grid,
+    ) -> Result<Vec<FaultCounts>, QueryError> {
+        self.current().fault_counts(lanes, kinds, grid)
+    }
+
+    /// The faults of a lane that are in progress at some time in `times`, or `None` if they are more than `most`.
+    pub fn fault_spans(
+        &self,
+        lane: Lane,
+        kinds: &[FaultKind],
+        times: Range<u64>,
+        most: usize,
+    ) -> Result<Option<Vec<Span>>, QueryError> {
+        self.current().fault_spans(lane, kinds, times, most)
+    }
+
+    /// The heap's clock is coarse, so the grid that is returned may be wider than the one asked for.
+    pub fn heap_tracks(&self, lanes: &[Lane], grid: Grid) -> Result<(Grid, Vec<HeapTrack>), QueryError> {
+        self.current().heap_tracks(lanes, grid)
+    }
+
+    /// For each bucket, the greatest reading that held in it.
+    pub fn rss_track(&self, lane: Lane, grid: Grid) -> Vec<Rss> {
+        self.current().rss_track(lane, grid)
     }
 }

@@ -1,0 +1,150 @@
+//! The one-screen answer: the peak, what was left, and the busiest sites, each charged to the user's own code.
+
+use std::cmp::Reverse;
+
+use heft_model::{Amount, FaultKind, Run, Unit};
+use heft_query::{
+    Caveats, Evaluation, Figure, Grouping, Metric, Moment, Query, QueryError, Scope, Section, Selection, percent,
+};
+
+#[derive(Clone, Default)]
+pub struct Summary {
+    pub run: Run,
+    pub processes: usize,
+    pub threads: usize,
+    /// Whether the end of every selected process was seen.
+    pub have_all_ended: bool,
+    pub peak: Section,
+    pub end: Section,
+    /// Sites by their number of allocations.
+    pub allocated: Section,
+    pub temporary: Amount,
+    /// At its own peak.
+    pub mapped: Section,
+    /// `None` if no faults were traced.
+    pub faults: Option<FaultSummary>,
+    /// The process that had the most in RAM, and how much.
+    pub peak_rss: Option<(String, u64)>,
+    /// That process ended without a last reading, or a peak between readings may have been in the selected time.
+    pub may_rss_be_higher: bool,
+    pub caveats: Caveats,
+}
+
+heft_query::is_current!(Summary);
+
+#[derive(Clone)]
+pub struct FaultSummary {
+    /// The program's own, with sites by their number of faults.
+    pub section: Section,
+    /// The most frequent first.
+    pub kinds: Vec<(FaultKind, Amount)>,
+    /// Those that heft's library caused, which the others leave out.
+    pub hefts: Amount,
+}
+
+/// The queries behind a summary, each with the figure that it gives.
+const PARTS: [(Part, Metric, Moment); 6] = [
+    (Part::Peak, Metric::Live, Moment::Peak),
+    (Part::End, Metric::Live, Moment::End),
+    (Part::Allocated, Metric::Allocated, Moment::End),
+    (Part::Temporary, Metric::Temporary, Moment::End),
+    (Part::Mapped, Metric::Mapped, Moment::Peak),
+    (Part::Faults, Metric::Faults, Moment::End),
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    Peak,
+    End,
+    Allocated,
+    Temporary,
+    Mapped,
+    Faults,
+}
+
+fn query_for(scope: &Scope<'_>, (part, metric, at): (Part, Metric, Moment)) -> Query {
+    // With a start, a level at the end would be the change since then.
+    let from = scope.selection().from.filter(|_| part != Part::End);
+    // Missing symbols are worth a note only for the parts that lead the summary.
+    let grouping = if matches!(part, Part::Temporary | Part::Mapped) { Grouping::Process } else { Grouping::Function };
+    let selection = Selection { at, from, ..scope.selection().clone() };
+    Query { selection, grouping, only_programs_faults: true, ..scope.query(metric) }
+}
+
+impl FaultSummary {
+    fn new(evaluation: &Evaluation<'_>) -> Self {
+        let mut kinds = evaluation.by_kind();
+        kinds.sort_by_key(|(_, amount)| Reverse(amount.samples));
+        Self { section: evaluation.section(Unit::Count), kinds, hefts: evaluation.hefts_faults }
+    }
+}
+
+impl Summary {
+    /// A figure that the recording does not hold is left empty.
+    pub fn new(scope: &Scope<'_>) -> Result<Self, QueryError> {
+        let mut summary = Self::of_processes(scope);
+        let held = Vec::from_iter(PARTS.into_iter().filter(|(_, metric, _)| metric.is_held_by(scope.run())));
+        let queries = Vec::from_iter(held.iter().map(|&part| query_for(scope, part)));
+        for ((part, ..), evaluation) in held.into_iter().zip(scope.evaluate_together(&queries)?) {
+            match part {
+                Part::Peak => summary.peak = evaluation.section(Unit::Bytes),
+                Part::End => summary.end = evaluation.section(Unit::Bytes),
+                Part::Allocated => summary.allocated = evaluation.section(Unit::Count),
+                Part::Temporary => summary.temporary = evaluation.total(),
+                Part::Mapped => summary.mapped = evaluation.section(Unit::Bytes),
+                Part::Faults => summary.faults = Some(FaultSummary::new(&evaluation)),
+            }
+            summary.caveats.merge(evaluation.caveats.about((part == Part::Peak).then_some(Figure::Peak)));
+        }
+        Ok(summary)
+    }
+
+    fn of_processes(scope: &Scope<'_>) -> Self {
+        let (largest, Selection { from, to, .. }) = (scope.peak_rss(), scope.selection());
+        let may_be_higher = |process| from.or(*to).is_some() || scope.processes()[process].may_have_hidden_peak();
+        Self {
+            run: scope.run().clone(),
+            processes: scope.selected_processes().count(),
+            threads: scope.threads().values().filter(|&&is_selected| is_selected).count(),
+            have_all_ended: scope.selected_processes().all(|(_, process)| process.ended.is_some()),
+            peak_rss: largest.map(|(bytes, process)| (scope.process_labels()[process].clone(), bytes)),
+            may_rss_be_higher: largest.is_some_and(|(_, process)| may_be_higher(process)),
+            caveats: scope.recording_caveats(),
+            ..Self::default()
+        }
+    }
+
+    /// The share of all blocks that were temporary.
+    pub fn temporary_percent(&self) -> f64 {
+        percent(self.temporary.block_parts, self.allocated.total.block_parts)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use heft_model::{ProcessId, Rss, RssSample};
+    use heft_query::Filters;
+
+    use super::*;
+    use crate::fixtures::Program;
+
+    #[test]
+    fn the_peak_rss_keeps_to_the_selected_time() {
+        let (mut program, time) = (Program::new(), Duration::from_millis);
+        program.run(100, |_| {});
+        let mut profile = program.exit();
+        let sample =
+            |(at, anonymous, highest)| RssSample { time: time(at), rss: Rss { anonymous, highest, ..Rss::default() } };
+        profile.processes[ProcessId(0)].rss = [(10, 5, 5), (20, 7, 90), (30, 3, 90), (40, 4, 95)].map(sample).to_vec();
+        let peak = |from: Option<u64>, to: Option<u64>| {
+            let selection = Selection { from: from.map(time), to: to.map(time), ..Selection::default() };
+            let summary = Summary::new(&Scope::new(&profile, &selection, &Filters::default()).unwrap()).unwrap();
+            summary.peak_rss.map(|(_, bytes)| (bytes, summary.may_rss_be_higher))
+        };
+        assert_eq!([peak(None, None), peak(None, Some(25))], [Some((95, false)), Some((90, true))]);
+        assert_eq!([peak(Some(25), Some(35)), peak(Some(25), None)], [Some((7, true)), Some((95, true))]);
+        assert_eq!([peak(None, Some(5)), peak(Some(50), None)], [None, Some((4, true))]);
+    }
+}

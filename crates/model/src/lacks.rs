@@ -1,0 +1,50 @@
+//! Why a profile does not hold a figure.
+//!
+//! Most reasons are stored by whoever made the profile. These are the ones that follow from its tables alone.
+
+use crate::{Amount, Profile, Run, StoredMetric, Unit};
+
+/// Why no process has a peak RSS.
+pub const RSS_NEVER_READ: &str = "it was never read";
+
+impl Run {
+    #[doc(hidden)]
+    pub fn why_lacking(&self, metric: StoredMetric) -> Option<&'static str> {
+        self.lacks.iter().find(|lack| lack.0 == metric).map(|lack| lack.1)
+    }
+
+    /// As [`Self::why_lacking`], for a metric in one unit.
+    #[doc(hidden)]
+    pub fn why_lacking_in(&self, metric: StoredMetric, unit: Unit) -> Option<&'static str> {
+        match (metric, unit) {
+            (StoredMetric::Resident, Unit::Count) => Some("it is measured in bytes, and not in blocks"),
+            _ => self.why_lacking(metric),
+        }
+    }
+
+    /// Another tool's file may give bytes without blocks, or blocks without bytes. Its heap's total shows which.
+    #[doc(hidden)]
+    pub fn why_lacking_unit(&self, total: Amount, unit: Unit) -> Option<&'static str> {
+        match (unit, total) {
+            _ if self.origin.is_none() => None,
+            (Unit::Bytes, Amount { bytes: 0, block_parts: 1.., .. }) => Some("it counts only blocks"),
+            (Unit::Count, Amount { bytes: 1.., block_parts: 0, .. }) => Some("it counts only bytes"),
+            _ => None,
+        }
+    }
+
+    /// `None` if it holds faults.
+    #[doc(hidden)]
+    pub fn why_lacking_faults(&self) -> Option<&str> {
+        self.tracing.is_none().then(|| self.why_no_faults.as_deref().unwrap_or("they were not traced"))
+    }
+}
+
+impl Profile {
+    /// `None` if it holds a heap.
+    #[doc(hidden)]
+    pub fn why_lacking_heap(&self) -> Option<&str> {
+        let has_no_process = self.processes.is_empty().then_some("no process loaded heft's library");
+        self.run.why_no_heap.as_deref().or(has_no_process)
+    }
+}

@@ -1,0 +1,234 @@
+//! Everything that a reader may have to be told about an answer, with its figures.
+
+use std::time::Duration;
+
+use heft_model::{Ending, FaultSource, Library, SourceCaveat};
+
+/// `heft-report` gives each its words and its remedy.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The recorder or the importer has said it.
+    Source(SourceCaveat),
+    /// The file has no end, because the recorder died or is still writing. Released shapes do not keep the time.
+    CutShort {
+        read_up_to: Option<Duration>,
+    },
+    /// `--max-size` has reduced the start of the recording to totals.
+    DetailDropped {
+        before: Duration,
+    },
+    /// The timeline was put together from another tool's files.
+    Imported {
+        origin: String,
+    },
+    /// Blocks from before heft attached are unknown.
+    Attached,
+
+    Sampled {
+        period: u64,
+    },
+    FewSamples {
+        figure: Figure,
+        samples: i64,
+    },
+
+    FaultsLost {
+        count: u64,
+        source: FaultSource,
+    },
+    FaultCallersLost {
+        count: u64,
+        source: FaultSource,
+    },
+    /// Perf events tell fewer kinds apart than eBPF does.
+    PerfFaults {
+        sees_kernel_mode: bool,
+    },
+    /// The owners of faults were asked for. With the reason why there is no heap.
+    OwnersWithoutHeap {
+        reason: String,
+    },
+    OwnersSampled,
+
+    /// Pages that the processes share count once for each.
+    ProcessesSummed {
+        count: usize,
+    },
+    ProcessesWithoutSnapshot {
+        count: usize,
+    },
+    /// The faults since a snapshot of this age have been added to it.
+    ResidentEstimated {
+        age: Duration,
+    },
+    SnapshotAge {
+        age: Duration,
+    },
+
+    /// The library's file could not be used for names.
+    UnusableLibrary {
+        path: String,
+        problem: String,
+    },
+    NoSymbols {
+        library: Library,
+    },
+    /// The library has debug data, which does not cover its stubs.
+    UnnamedStubs {
+        path: String,
+    },
+    /// Code that is in no library, such as a JIT compiler's.
+    UnnamedGeneratedCode,
+    HowToName(Naming),
+
+    /// Source lines of several recordings were added up by their numbers.
+    LinesOfSeveralRuns,
+    FocusUnmatched {
+        pattern: String,
+    },
+
+    /// The largest process ended between two readings of its RSS.
+    RssPeakUnseen {
+        is_of_base: bool,
+    },
+    ProgramFailed {
+        is_of_base: bool,
+        ending: Ending,
+    },
+    /// A function with a limit of 0 is on no stack.
+    LimitUnmatched {
+        pattern: String,
+    },
+    SuppressionsUnused,
+
+    Gap(Gap),
+}
+
+impl Cause {
+    /// Scripts match on it, so it never changes. `docs/caveats.md` lists them all.
+    pub fn id(&self) -> &str {
+        match self {
+            Self::Source(caveat) => &caveat.id,
+            Self::CutShort { .. } => "cut-short",
+            Self::DetailDropped { .. } => "detail-dropped",
+            Self::Imported { .. } => "imported",
+            Self::Attached => "attached",
+            Self::Sampled { .. } => "sampled",
+            Self::FewSamples { .. } => "few-samples",
+            Self::FaultsLost { .. } => "faults-lost",
+            Self::FaultCallersLost { .. } => "fault-callers-lost",
+            Self::PerfFaults { .. } => "perf-faults",
+            Self::OwnersWithoutHeap { .. } => "owners-without-heap",
+            Self::OwnersSampled => "owners-sampled",
+            Self::ProcessesSummed { .. } => "processes-summed",
+            Self::ProcessesWithoutSnapshot { .. } => "processes-without-snapshot",
+            Self::ResidentEstimated { .. } => "resident-estimated",
+            Self::SnapshotAge { .. } => "snapshot-age",
+            Self::UnusableLibrary { .. } => "unusable-library",
+            Self::NoSymbols { .. } => "no-symbols",
+            Self::UnnamedStubs { .. } => "unnamed-stubs",
+            Self::UnnamedGeneratedCode => "unnamed-generated-code",
+            Self::HowToName(_) => "how-to-name",
+            Self::LinesOfSeveralRuns => "lines-of-several-runs",
+            Self::FocusUnmatched { .. } => "focus-unmatched",
+            Self::RssPeakUnseen { .. } => "rss-peak-unseen",
+            Self::ProgramFailed { .. } => "program-failed",
+            Self::LimitUnmatched { .. } => "limit-unmatched",
+            Self::SuppressionsUnused => "suppressions-unused",
+            Self::Gap(gap) => gap.id(),
+        }
+    }
+
+    pub(super) fn is_about_names(&self) -> bool {
+        use Cause::{HowToName, NoSymbols, UnnamedGeneratedCode, UnnamedStubs, UnusableLibrary};
+        matches!(
+            self,
+            UnusableLibrary { .. } | NoSymbols { .. } | UnnamedStubs { .. } | UnnamedGeneratedCode | HowToName(_)
+        )
+    }
+}
+
+/// Which of an answer's figures a caveat is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Figure {
+    Total,
+    Base,
+    Peak,
+    Live,
+    TemporaryBlocks,
+}
+
+/// A way to get the names that a library lacks, in the order in which they are offered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Naming {
+    /// Without a build id, nothing can be matched with it afterwards.
+    RecordAgain,
+    SystemPackages,
+    OwnDebugFiles,
+    /// Another tool's file is named as it is read, and cannot be amended.
+    WhileImporting,
+}
+
+/// A part of a question that the profile cannot answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Gap {
+    /// With the reason that the recording gives.
+    NoHeap(String),
+    /// With the reason that the recording gives.
+    NoFaults(String),
+    TooShort {
+        length: Duration,
+    },
+    TooFewDumps {
+        count: usize,
+        needed: usize,
+    },
+    /// Dumps hold levels, and neither lifetimes nor the order of events.
+    OnlyDumps,
+    /// A site that grows more slowly than this leaves too few samples.
+    SlowGrowthUnseen {
+        bytes_per_second: i64,
+    },
+    /// None of the selected processes has one for that moment.
+    NoSnapshots {
+        has_others: bool,
+    },
+    /// Another tool's file says nothing of pages.
+    NoPageTables,
+    /// Samples do not say which blocks lie on a page.
+    PinsUnseen,
+    /// It was killed, and no faults show what it touched after its last snapshot.
+    LastMomentsUnseen,
+    /// Samples skip steps of a chain.
+    ChainsUnseen,
+    /// Processes that lived too briefly to show a trend.
+    BriefProcesses {
+        count: usize,
+    },
+    /// What stopped growing may only have run out of work.
+    WentIdle {
+        at: Duration,
+    },
+}
+
+impl Gap {
+    #[doc(hidden)]
+    pub fn id(&self) -> &'static str {
+        match self {
+            Self::NoHeap(_) => "no-heap",
+            Self::NoFaults(_) => "no-faults",
+            Self::TooShort { .. } => "too-short",
+            Self::TooFewDumps { .. } => "too-few-dumps",
+            Self::OnlyDumps => "only-dumps",
+            Self::SlowGrowthUnseen { .. } => "slow-growth-unseen",
+            Self::NoSnapshots { has_others: false } => "no-snapshots",
+            Self::NoSnapshots { has_others: true } => "no-snapshots-then",
+            Self::NoPageTables => "no-page-tables",
+            Self::PinsUnseen => "pins-unseen",
+            Self::LastMomentsUnseen => "last-moments-unseen",
+            Self::ChainsUnseen => "chains-unseen",
+            Self::BriefProcesses { .. } => "brief-processes",
+            Self::WentIdle { .. } => "went-idle",
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Why a profile cannot answer a question.
+
+use std::time::Duration;
+
+use heft_model::{HistoryError, StoredMetric};
+
+/// An error lists this many of the ids that exist, which fit on a line.
+const IDS_LISTED: usize = 8;
+
+#[derive(Debug, thiserror::Error)]
+pub enum QueryError {
+    #[error("the recording has no {what} {id}; it has {}", list(.known))]
+    NoSuchId { what: &'static str, id: u32, known: Vec<u32> },
+    #[error("{:.3} s is past the end of the recording, which lasts {:.3} s", .time.as_secs_f64(), .duration.as_secs_f64())]
+    PastTheEnd { time: Duration, duration: Duration },
+    #[error("the time range ends before it starts")]
+    BackwardRange,
+    #[error("the profile has no `{}`: {reason}", .metric.name())]
+    Lacks { metric: StoredMetric, reason: &'static str },
+    #[error("the recording holds no heap: {0}")]
+    NoHeap(String),
+    #[error("the recording holds no page faults: {0}")]
+    NoFaults(String),
+    #[error(
+        "the profile has no snapshots of what was in RAM; `heft record -- COMMAND` takes them, unless --only is given"
+    )]
+    NoSnapshots,
+    #[error("only totals are left of the time before {:.3} s, which was dropped to stay within --max-size", .0.as_secs_f64())]
+    Dropped(Duration),
+    #[error(transparent)]
+    History(#[from] HistoryError),
+}
+
+fn list(ids: &[u32]) -> String {
+    let shown: Vec<String> = ids.iter().take(IDS_LISTED).map(u32::to_string).collect();
+    match ids.len() - shown.len() {
+        _ if ids.is_empty() => "none".into(),
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

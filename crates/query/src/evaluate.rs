@@ -1,0 +1,136 @@
+//! The one way from a question to figures and caveats.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use heft_model::{Amount, Column, FaultKind, GroupId, Profile, SiteId, Unit};
+
+use crate::blame::{Blame, Wrappers};
+use crate::caveat::MissingNames;
+use crate::measure::{Measurement, measure};
+use crate::stacks::{FilteredStacks, StackFilter};
+use crate::{Caveats, Figure, Grouping, Query, QueryError, ResidentPages, Section, parallel};
+
+/// The answer to a query, before it is arranged as a table, a tree or a list of sites.
+pub struct Evaluation<'a> {
+    pub(crate) profile: &'a Profile,
+    /// The sites that passed the filters, with their stacks and amounts.
+    pub(crate) stacks: FilteredStacks,
+    /// Built when it is first needed, and shared by the evaluations that share their stacks.
+    blame: Arc<OnceLock<Blame>>,
+    /// Before the stack filters.
+    pub by_site: Column<SiteId, Amount>,
+    /// Before the stack filters. Empty unless the metric is of faults.
+    pub(crate) by_group: Column<GroupId, Amount>,
+    /// What [`Query::only_programs_faults`] has left out.
+    pub hefts_faults: Amount,
+    /// The snapshots that a resident metric was read from.
+    pub pages: Option<ResidentPages>,
+    /// When a level was measured, unless that is each process's own end.
+    pub time: Option<Duration>,
+    /// Whether it is the difference between two moments.
+    pub is_change: bool,
+    pub caveats: Caveats,
+}
+
+/// Checks that the profile can answer, measures, filters, and collects the caveats.
+pub fn evaluate<'a>(profile: &'a Profile, query: &Query) -> Result<Evaluation<'a>, QueryError> {
+    let measurement = check_and_measure(profile, query)?;
+    let stacks = StackFilter::new(profile, &query.filters).apply(&measurement.by_site);
+    let names = query.grouping.names_functions().then(|| MissingNames::new(profile, &stacks.steps));
+    Ok(Evaluation::new(profile, query, measurement, stacks, names.as_ref(), Arc::default()))
+}
+
+/// As [`evaluate`] for each of some queries that have the same filters, but faster.
+///
+/// Every `heft record` ends with a summary of six figures. So the stacks are filtered once for all of them, while other
+/// threads measure.
+pub(crate) fn evaluate_together<'a>(
+    profile: &'a Profile,
+    queries: &[Query],
+) -> Result<Vec<Evaluation<'a>>, QueryError> {
+    let Some(Query { filters, .. }) = queries.first() else { return Ok(Vec::new()) };
+    let (measurements, (stacks, names, blame)) = parallel::join(
+        || parallel::map(queries, |query| check_and_measure(profile, query)),
+        || {
+            let stacks = StackFilter::new(profile, filters).apply_to_all();
+            let (names, blame) =
+                (MissingNames::new(profile, &stacks.steps), Blame::new(profile, &stacks, Wrappers::All));
+            (stacks, names, Arc::new(OnceLock::from(blame)))
+        },
+    );
+    let evaluations = queries.iter().zip(measurements).map(|(query, measurement)| {
+        let measurement = measurement?;
+        let (stacks, names) =
+            (stacks.with_amounts(&measurement.by_site), query.grouping.names_functions().then_some(&names));
+        Ok(Evaluation::new(profile, query, measurement, stacks, names, blame.clone()))
+    });
+    evaluations.collect()
+}
+
+fn check_and_measure(profile: &Profile, query: &Query) -> Result<Measurement, QueryError> {
+    let metric = query.metric.stored();
+    if let Some(reason) = profile.run.why_no_heap.as_ref().filter(|_| !metric.is_of_faults()) {
+        return Err(QueryError::NoHeap(reason.clone()));
+    }
+    match profile.run.why_lacking_in(metric, query.unit) {
+        Some(reason) => Err(QueryError::Lacks { metric, reason }),
+        None => measure(profile, query),
+    }
+}
+
+impl<'a> Evaluation<'a> {
+    fn new(
+        profile: &'a Profile,
+        query: &Query,
+        measurement: Measurement,
+        stacks: FilteredStacks,
+        names: Option<&MissingNames<'_>>,
+        blame: Arc<OnceLock<Blame>>,
+    ) -> Self {
+        let Measurement { by_site, by_group, hefts_faults, pages, time, is_change } = measurement;
+        let mut caveats = Caveats::of_metric(profile, query.metric);
+        if query.metric.is_of_blocks() {
+            caveats.add_sample_count(Figure::Total, stacks.ends.iter().map(|end| end.2.samples.abs()).sum());
+        }
+        if query.grouping == Grouping::Owner {
+            caveats.add_ownership(profile);
+        }
+        if let Some(names) = names {
+            caveats.merge(names.caveats(&stacks.steps, &stacks.ends));
+        }
+        if let Some(pages) = &pages {
+            caveats.merge(pages.caveats());
+        }
+        Self { profile, stacks, blame, by_site, by_group, hefts_faults, pages, time, is_change, caveats }
+    }
+
+    /// Of the stacks that passed the filters.
+    pub fn total(&self) -> Amount {
+        self.stacks.ends.iter().map(|end| end.2).sum()
+    }
+
+    /// Drops the sites for which `is_kept` says so. It is given each site's amount too.
+    pub fn retain(&mut self, mut is_kept: impl FnMut(SiteId, Amount) -> bool) {
+        self.stacks.ends.retain(|&(site, _, amount)| is_kept(site, amount));
+    }
+
+    /// Each stack charged to a line of the user's own code. `unit` is what the lines are ranked by.
+    pub fn section(&self, unit: Unit) -> Section {
+        let blame = self.blame.get_or_init(|| Blame::new(self.profile, &self.stacks, Wrappers::All));
+        Section { total: self.total(), time: self.time, sites: blame.rows(self.profile, &self.stacks.ends, unit) }
+    }
+
+    /// The kinds of the faults whose stacks passed the filters, in the order of [`FaultKind::ALL`].
+    pub fn by_kind(&self) -> Vec<(FaultKind, Amount)> {
+        let is_kept = self.stacks.kept_sites(self.profile);
+        let mut kinds = FaultKind::ALL.map(|kind| (kind, Amount::default())).to_vec();
+        for (group, &amount) in self.profile.fault_groups.values().zip(self.by_group.values()) {
+            if is_kept[group.site] {
+                kinds[group.kind as usize].1 += amount;
+            }
+        }
+        kinds.retain(|(_, amount)| amount.samples != 0);
+        kinds
+    }
+}

@@ -1,0 +1,78 @@
+//! What is measured.
+
+use heft_model::{Run, StoredMetric, Unit};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Metric {
+    /// Heap blocks not yet freed.
+    #[default]
+    Live,
+    /// Heap blocks ever allocated.
+    Allocated,
+    /// Heap blocks freed within a millisecond.
+    Temporary,
+    /// Anonymous mappings that the program made itself and has not unmapped.
+    Mapped,
+    /// Bytes in RAM, by who allocated or mapped them.
+    Resident,
+    /// Page faults, by their number.
+    Faults,
+    /// Page faults, by their duration.
+    FaultTime,
+}
+
+impl Metric {
+    pub const ALL: [Self; 7] =
+        [Self::Live, Self::Allocated, Self::Temporary, Self::Mapped, Self::Resident, Self::Faults, Self::FaultTime];
+
+    /// Its name, and what a file must hold for it. The latter also gives its unit, and whether it is a level.
+    fn definition(self) -> (&'static str, StoredMetric) {
+        match self {
+            Self::Live => ("live", StoredMetric::Live),
+            Self::Allocated => ("allocated", StoredMetric::Allocated),
+            Self::Temporary => ("temporary", StoredMetric::Temporary),
+            Self::Mapped => ("mapped", StoredMetric::Mapped),
+            Self::Resident => ("resident", StoredMetric::Resident),
+            Self::Faults => ("faults", StoredMetric::Faults),
+            Self::FaultTime => ("fault-time", StoredMetric::FaultTime),
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.definition().0
+    }
+
+    pub fn stored(self) -> StoredMetric {
+        self.definition().1
+    }
+
+    pub fn is_held_by(self, run: &Run) -> bool {
+        run.holds(self.stored())
+    }
+
+    /// What it is measured in, unless blocks are counted.
+    pub fn unit(self) -> Unit {
+        self.stored().unit()
+    }
+
+    /// Whether it describes one moment, and not a stretch of time.
+    pub fn is_level(self) -> bool {
+        self.stored().is_level()
+    }
+
+    pub fn is_of_faults(self) -> bool {
+        self.stored().is_of_faults()
+    }
+
+    /// Whether it adds up heap blocks, which may be sampled or unseen.
+    pub fn is_of_blocks(self) -> bool {
+        matches!(self.stored(), StoredMetric::Live | StoredMetric::Allocated | StoredMetric::Temporary)
+    }
+}
+
+impl From<StoredMetric> for Metric {
+    fn from(stored: StoredMetric) -> Self {
+        let same = Self::ALL.into_iter().find(|metric| metric.name() == stored.name());
+        same.expect("every stored metric can be asked for by its own name")
+    }
+}

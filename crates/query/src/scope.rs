@@ -1,0 +1,225 @@
+//! All that an analysis may ask of a profile.
+
+use std::ops::Range;
+
+use heft_model::{
+    Column, Event, FaultGroup, FaultKind, GroupId, LocationId, NameId, Position, Process, ProcessId, Profile, Run,
+    Segment, Site, SiteId, ThreadId, Total, peak,
+};
+
+use crate::evaluate::evaluate_together;
+use crate::selection::{check_in_recording, tick_after};
+use crate::{
+    CallPaths, Cause, Caveats, Evaluation, Filters, Metric, Query, QueryError, SelectedFaults, Selection, Table,
+    evaluate,
+};
+
+/// A profile, with a selection that is valid for it and the stack filters.
+///
+/// The profile is private, so that stacks and events reach an analysis only through the query's selection, filters and
+/// rule of blame.
+pub struct Scope<'a> {
+    profile: &'a Profile,
+    selection: Selection,
+    filters: Filters,
+    processes: Column<ProcessId, bool>,
+    threads: Column<ThreadId, bool>,
+}
+
+/// The names by which a pattern can match a frame.
+#[derive(Clone, Copy)]
+pub struct Whereabouts<'a> {
+    pub function: &'a str,
+    pub file: Option<&'a str>,
+    /// Its path.
+    pub library: &'a str,
+}
+
+/// Figures and caveats.
+impl<'a> Scope<'a> {
+    pub fn new(profile: &'a Profile, selection: &Selection, filters: &Filters) -> Result<Self, QueryError> {
+        let (threads, processes) = (selection.threads(profile)?, selection.processes(profile)?);
+        Ok(Self { profile, selection: selection.clone(), filters: filters.clone(), processes, threads })
+    }
+
+    pub fn selection(&self) -> &Selection {
+        &self.selection
+    }
+
+    /// A query with this scope's selection and filters, which the caller may adjust.
+    pub fn query(&self, metric: Metric) -> Query {
+        let (selection, filters) = (self.selection.clone(), self.filters.clone());
+        Query { metric, unit: metric.unit(), selection, filters, ..Query::default() }
+    }
+
+    pub fn evaluate(&self, query: &Query) -> Result<Evaluation<'a>, QueryError> {
+        evaluate(self.profile, query)
+    }
+
+    pub fn table(&self, query: &Query) -> Result<Table, QueryError> {
+        query.run(&[self.profile], &[])
+    }
+
+    /// For queries that all have this scope's filters.
+    pub fn evaluate_together(&self, queries: &[Query]) -> Result<Vec<Evaluation<'a>>, QueryError> {
+        evaluate_together(self.profile, queries)
+    }
+
+    /// What [`evaluate`] starts a metric's caveats with, for an answer that follows the events themselves.
+    pub fn caveats(&self, metric: Metric) -> Caveats {
+        Caveats::of_metric(self.profile, metric)
+    }
+
+    pub fn recording_caveats(&self) -> Caveats {
+        Caveats::of_recording(self.profile)
+    }
+
+    /// A `--focus` that matches nothing leaves an empty answer, which would read as a clean bill of health.
+    pub fn focus_caveats(&self) -> Caveats {
+        let mut caveats = Caveats::default();
+        for pattern in &self.filters.focus {
+            if !self.profile.names.values().any(|name| pattern.is_match(name)) {
+                caveats.warn(Cause::FocusUnmatched { pattern: pattern.to_string() });
+            }
+        }
+        caveats
+    }
+
+    /// The selected process that had the most in RAM within the selected time, and how much.
+    pub fn peak_rss(&self) -> Option<(u64, ProcessId)> {
+        let Selection { from, to, .. } = self.selection;
+        self.selected_processes().filter_map(|(id, process)| Some((peak::of_rss(process, from, to)?, id))).max()
+    }
+}
+
+/// Stacks.
+impl<'a> Scope<'a> {
+    pub fn call_paths(&self) -> CallPaths<'a> {
+        CallPaths::new(self.profile, &self.filters, &self.threads)
+    }
+
+    /// For naming the owners of faults, which need not be selected. `None` if [`Self::call_paths`] has them all.
+    pub fn call_paths_of_owners(&self) -> Option<CallPaths<'a>> {
+        let is_narrowed = self.filters.drops_stacks() || !self.selection.tids.is_empty();
+        is_narrowed
+            .then(|| CallPaths::new(self.profile, &self.filters.keeping_all_stacks(), &self.threads.map(|_| true)))
+    }
+
+    /// For each site, the least answer that `test` gives for a frame of its unfiltered stack.
+    pub fn first_match(&self, test: impl Fn(Whereabouts<'_>) -> Option<usize>) -> Column<SiteId, Option<usize>> {
+        let profile = self.profile;
+        let of_location = profile.locations.map(|location| {
+            let (function, library) = (&profile.names[location.function], &profile.libraries[location.library].path);
+            test(Whereabouts { function, file: location.file.map(|file| &*profile.names[file]), library })
+        });
+        let mut of_stack = profile.stacks.map(|_| None);
+        for (id, stack) in profile.stacks.iter().skip(2) {
+            let own = profile.frames[stack.frame].locations.clone().filter_map(|at| of_location[LocationId(at)]);
+            of_stack[id] = own.chain(of_stack[stack.caller]).min();
+        }
+        profile.sites.map(|site| of_stack[site.stack])
+    }
+
+    pub fn has_function(&self, pattern: &regex::Regex) -> bool {
+        self.profile.locations.values().any(|location| pattern.is_match(self.name(location.function)))
+    }
+}
+
+/// Events in order.
+impl<'a> Scope<'a> {
+    /// The selected milliseconds, of those whose events `--max-size` has left.
+    pub fn ticks(&self) -> Result<Range<u64>, QueryError> {
+        let from = self.selection.start();
+        check_in_recording(self.profile, from)?;
+        let end = self.selection.early_end(self.profile).map_or(u64::MAX, tick_after);
+        Ok(tick_after(from.max(self.profile.run.detail_from))..end)
+    }
+
+    /// Passes on each event within `ticks`, with its position and its millisecond. One segment is in memory at a time.
+    pub fn replay(&self, ticks: Range<u64>, mut visit: impl FnMut(Position, u64, Event)) -> Result<(), QueryError> {
+        for (index, segment) in self.profile.segments.iter().enumerate() {
+            if segment.last_tick < ticks.start || segment.first_tick >= ticks.end {
+                continue;
+            }
+            let mut tick = segment.first_tick;
+            self.profile.history.for_each_event(index, 0..usize::MAX, |place, event| match event {
+                Event::Tick(now) => tick = now,
+                _ if ticks.contains(&tick) => visit(Position { segment: index, event: place }, tick, event),
+                _ => {}
+            })?;
+        }
+        Ok(())
+    }
+
+    /// The leading segments that have totals and no events: heap dumps, or the checkpoints of `--max-size`.
+    pub fn dumps(&self) -> &'a [Segment] {
+        let segments = &self.profile.segments;
+        &segments[..segments.iter().take_while(|segment| segment.is_snapshot).count()]
+    }
+
+    /// What changed between one of [`Self::dumps`] and the one before it.
+    pub fn dump_totals(&self, index: usize) -> Result<Vec<Total>, QueryError> {
+        Ok(self.profile.history.totals(index)?.unwrap_or_default())
+    }
+
+    /// The faults of some kinds in the selected processes and time, on any thread and stack.
+    pub fn faults(&self, kinds: &[FaultKind]) -> Result<SelectedFaults<'a>, QueryError> {
+        SelectedFaults::new(
+            self.profile,
+            &Selection { tids: Vec::new(), kinds: kinds.into(), ..self.selection.clone() },
+        )
+    }
+}
+
+/// What the ids in events and figures stand for.
+impl<'a> Scope<'a> {
+    pub fn run(&self) -> &'a Run {
+        &self.profile.run
+    }
+
+    pub fn why_lacking_heap(&self) -> Option<&'a str> {
+        self.profile.why_lacking_heap()
+    }
+
+    pub fn is_of_dumps(&self) -> bool {
+        self.profile.is_of_dumps()
+    }
+
+    pub fn processes(&self) -> &'a Column<ProcessId, Process> {
+        &self.profile.processes
+    }
+
+    pub fn is_selected(&self, process: ProcessId) -> bool {
+        self.processes[process]
+    }
+
+    pub fn selected_processes(&self) -> impl Iterator<Item = (ProcessId, &'a Process)> {
+        self.processes().iter().filter(|&(id, _)| self.is_selected(id))
+    }
+
+    pub fn process_labels(&self) -> Column<ProcessId, String> {
+        self.profile.process_labels()
+    }
+
+    /// Whether each thread is selected.
+    pub fn threads(&self) -> &Column<ThreadId, bool> {
+        &self.threads
+    }
+
+    pub fn sites(&self) -> &'a Column<SiteId, Site> {
+        &self.profile.sites
+    }
+
+    #[inline]
+    pub fn process_of(&self, site: SiteId) -> ProcessId {
+        self.profile.process_of(site)
+    }
+
+    pub fn fault_groups(&self) -> &'a Column<GroupId, FaultGroup> {
+        &self.profile.fault_groups
+    }
+
+    pub fn name(&self, name: NameId) -> &'a str {
+        &self.profile.names[name]
+    }
+}

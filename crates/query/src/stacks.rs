@@ -1,0 +1,180 @@
+//! Stacks with their inline frames spelled out and the filters applied.
+
+use std::sync::Arc;
+
+use heft_model::{Amount, Column, Id, LocationId, Profile, Role, SiteId, StackId, ids, roles};
+use regex::Regex;
+
+use crate::Filters;
+
+ids!(StepId);
+
+impl StepId {
+    pub const ROOT: Self = Self(0);
+}
+
+/// One frame of a filtered stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    Location(LocationId),
+    Marker(Marker),
+}
+
+/// Stands for frames that are missing, or for a stack that has none left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Marker {
+    Root,
+    Truncated,
+    Pruned,
+    System,
+}
+
+impl Marker {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Root => "",
+            Self::Truncated => "[truncated]",
+            Self::Pruned => "[pruned]",
+            Self::System => "[system]",
+        }
+    }
+}
+
+pub(crate) const TRUNCATED: Place = Place::Marker(Marker::Truncated);
+
+/// A site, the step at which its stack ends, and what it contributes.
+pub(crate) type End = (SiteId, StepId, Amount);
+
+/// What the filters make of one location.
+#[derive(Clone, Copy)]
+struct Verdict {
+    is_focus: bool,
+    is_ignored: bool,
+    is_pruned: bool,
+    is_hidden: bool,
+}
+
+/// What the filters have made of a stack so far, from its root.
+#[derive(Clone, Copy)]
+struct Path {
+    step: StepId,
+    is_focused: bool,
+    is_ignored: bool,
+    is_pruned: bool,
+}
+
+/// One for each [`Marker`].
+const MARKER_STEPS: usize = 4;
+
+/// Filters, worked out once for each location of a profile.
+pub(crate) struct StackFilter<'a> {
+    pub profile: &'a Profile,
+    pub roles: Arc<Column<LocationId, Role>>,
+    verdicts: Column<LocationId, Verdict>,
+    needs_focus: bool,
+}
+
+/// The filtered stacks as a prefix tree, parents first. A step is one frame, with the step of its caller.
+pub(crate) type Steps = Column<StepId, (StepId, Place)>;
+
+/// A tree of steps, and the sites whose stacks end in it.
+pub(crate) struct FilteredStacks {
+    pub steps: Arc<Steps>,
+    pub roles: Arc<Column<LocationId, Role>>,
+    pub ends: Vec<End>,
+}
+
+impl FilteredStacks {
+    /// The same tree, with the ends that [`StackFilter::apply`] would give for these amounts. It must hold every site.
+    pub fn with_amounts(&self, by_site: &Column<SiteId, Amount>) -> Self {
+        let ends = self.ends.iter().map(|&(site, step, _)| (site, step, by_site[site]));
+        let ends = ends.filter(|&(.., amount)| amount != Amount::default()).collect();
+        Self { steps: self.steps.clone(), roles: self.roles.clone(), ends }
+    }
+
+    pub fn kept_sites(&self, profile: &Profile) -> Column<SiteId, bool> {
+        let mut is_kept = profile.sites.map(|_| false);
+        for &(site, ..) in &self.ends {
+            is_kept[site] = true;
+        }
+        is_kept
+    }
+}
+
+impl<'a> StackFilter<'a> {
+    pub fn new(profile: &'a Profile, filters: &Filters) -> Self {
+        let matches = |patterns: &[Regex], text: &str| patterns.iter().any(|pattern| pattern.is_match(text));
+        let is_pruned_library = profile
+            .libraries
+            .map(|library| [library.name(), &library.path].iter().any(|text| matches(&filters.prune_library, text)));
+        let roles = roles(profile);
+        let verdicts = profile.locations.iter().map(|(id, location)| {
+            let (function, is_seen) = (&profile.names[location.function], roles[id] != Role::Allocator);
+            Verdict {
+                is_focus: is_seen && matches(&filters.focus, function),
+                is_ignored: is_seen && matches(&filters.ignore, function),
+                is_pruned: is_seen && (is_pruned_library[location.library] || matches(&filters.prune, function)),
+                is_hidden: !is_seen || (filters.hide_system && roles[id] != Role::User),
+            }
+        });
+        Self { profile, verdicts: verdicts.collect(), roles: roles.into(), needs_focus: !filters.focus.is_empty() }
+    }
+
+    pub fn apply(&self, by_site: &Column<SiteId, Amount>) -> FilteredStacks {
+        self.apply_to(|| by_site.iter().map(|(site, &amount)| (site, amount)).filter(|end| end.1 != Amount::default()))
+    }
+
+    /// For every site, with amounts of zero.
+    pub fn apply_to_all(&self) -> FilteredStacks {
+        self.apply_to(|| self.profile.sites.ids().map(|site| (site, Amount::default())))
+    }
+
+    fn apply_to<S: Iterator<Item = (SiteId, Amount)>>(&self, sites: impl Fn() -> S) -> FilteredStacks {
+        let profile = self.profile;
+        let mut is_needed = profile.stacks.map(|_| false);
+        for (site, _) in sites() {
+            is_needed[profile.sites[site].stack] = true;
+        }
+        let last_needed = profile.stacks.ids().rfind(|&id| is_needed[id]).unwrap_or_default().max(StackId::TRUNCATED);
+        // Callers have lower ids than what they call, so one pass backwards finds all the stacks that are needed.
+        // Their steps are counted on the way, so that the largest column is allocated only once.
+        let mut most_steps = MARKER_STEPS;
+        for id in (2..=last_needed.0).rev().map(StackId) {
+            if is_needed[id] {
+                is_needed[profile.stacks[id].caller] = true;
+                most_steps += profile.frames[profile.stacks[id].frame].locations.len();
+            }
+        }
+
+        let mut steps: Column<StepId, _> = Column::with_capacity(most_steps);
+        steps.push((StepId::ROOT, Place::Marker(Marker::Root)));
+        let root = Path { step: StepId::ROOT, is_focused: !self.needs_focus, is_ignored: false, is_pruned: false };
+        let mut paths: Column<StackId, _> = Column::filled(last_needed.index() + 1, root);
+        paths[StackId::TRUNCATED].step = steps.push((StepId::ROOT, TRUNCATED));
+        for (id, stack) in profile.stacks.iter().take(paths.len()).skip(2).filter(|&(id, _)| is_needed[id]) {
+            let mut path = paths[stack.caller];
+            for location in profile.frames[stack.frame].locations.clone().map(LocationId) {
+                let verdict = self.verdicts[location];
+                path.is_focused |= verdict.is_focus;
+                path.is_ignored |= verdict.is_ignored;
+                path.is_pruned |= verdict.is_pruned;
+                if !path.is_pruned && !verdict.is_hidden {
+                    path.step = steps.push((path.step, Place::Location(location)));
+                }
+            }
+            paths[id] = path;
+        }
+
+        let [pruned, hidden] = [Marker::Pruned, Marker::System].map(|it| steps.push((StepId::ROOT, Place::Marker(it))));
+        let ends = sites().filter_map(|(site, amount)| {
+            let path = paths[profile.sites[site].stack];
+            let step = match path.step {
+                StepId::ROOT if path.is_pruned => pruned,
+                StepId::ROOT => hidden,
+                step => step,
+            };
+            (path.is_focused && !path.is_ignored).then_some((site, step, amount))
+        });
+        FilteredStacks { ends: ends.collect(), steps: steps.into(), roles: self.roles.clone() }
+    }
+}

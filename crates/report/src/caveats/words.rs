@@ -1,0 +1,181 @@
+//! The sentence, the remedy and the named figures of each cause.
+
+use std::time::Duration;
+
+use heft_model::{Ending, FaultSource};
+use heft_query::{Cause, Figure, Naming};
+use serde_json::{Map, Value};
+
+use super::gap_words;
+use crate::units;
+
+pub const CUT_SHORT: &str = "the recording is cut short or still being written";
+
+pub(super) struct Words {
+    pub text: String,
+    pub remedy: Option<String>,
+    pub figures: Map<String, Value>,
+}
+
+impl Words {
+    fn new(problem: impl Into<String>) -> Self {
+        Self { text: problem.into(), remedy: None, figures: Map::new() }
+    }
+
+    fn remedy(self, remedy: &str) -> Self {
+        Self { text: format!("{}; {remedy}", self.text), remedy: Some(remedy.into()), ..self }
+    }
+
+    fn figure(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.figures.insert(name.into(), value.into());
+        self
+    }
+
+    fn seconds(self, time: Duration) -> Self {
+        self.figure("seconds", time.as_secs_f64())
+    }
+}
+
+pub(super) fn words(cause: &Cause) -> Words {
+    let whose = |is_of_base: bool| if is_of_base { "the base's" } else { "the" };
+    match *cause {
+        Cause::Source(ref caveat) => Words {
+            text: caveat.text.clone(),
+            remedy: caveat.remedy.clone(),
+            figures: caveat.figures.iter().map(|(name, value)| (name.clone(), (*value).into())).collect(),
+        },
+        Cause::CutShort { read_up_to: None } => Words::new(CUT_SHORT),
+        Cause::CutShort { read_up_to: Some(time) } => {
+            Words::new(format!("{CUT_SHORT}; it is read up to {:.3} s", time.as_secs_f64())).seconds(time)
+        }
+        Cause::DetailDropped { before } => Words::new(format!(
+            "to stay within --max-size, only totals and the overall peaks are left of the time before {:.3} s; events \
+             and percentiles start there",
+            before.as_secs_f64()
+        ))
+        .seconds(before),
+        Cause::Imported { ref origin } => Words::new(origin),
+        Cause::Attached => {
+            Words::new("heft attached to a running process, so blocks from before the attach are not counted")
+        }
+
+        Cause::Sampled { period } => {
+            Words::new(format!("these are estimates, sampled every {}", units::bytes(period as i64)))
+                .figure("period", period)
+        }
+        Cause::FewSamples { figure, samples } => few_samples(figure, samples),
+
+        Cause::FaultsLost { count, source } => buffer_was_full(count, "were lost", source),
+        Cause::FaultCallersLost { count, source } => buffer_was_full(count, "lost their callers", source),
+        Cause::PerfFaults { sees_kernel_mode } => Words::new(format!(
+            "faults were traced with perf events, not eBPF: zero-page reads as zero-fill, a write to the zero page as \
+             copy-on-write, a first write to a private file page as a cache hit; sizes leave out fault-around{}",
+            if sees_kernel_mode { "" } else { ", and faults inside system calls are not seen" }
+        )),
+        Cause::OwnersWithoutHeap { ref reason } => {
+            Words::new(format!("faults on the heap have no owners, because the recording holds no heap: {reason}"))
+        }
+        Cause::OwnersSampled => Words::new("only sampled blocks own their faults, and the rest are [unknown]")
+            .remedy("record without --sample"),
+
+        Cause::ProcessesSummed { count } => {
+            Words::new(format!("this is the sum over {count} processes, so pages that they share count more than once"))
+                .remedy("choose one with --pid")
+                .figure("processes", count)
+        }
+        Cause::ProcessesWithoutSnapshot { count } => Words::new(format!(
+            "{count} processes are left out: they have no snapshot, being brief or not seen by the library"
+        ))
+        .figure("processes", count),
+        Cause::ResidentEstimated { age } => Words::new(format!(
+            "this is an estimate, from a snapshot that was {} ms old and the page faults since",
+            age.as_millis()
+        ))
+        .seconds(age),
+        Cause::SnapshotAge { age } => {
+            Words::new(format!("the snapshot shown was taken {} ms from that moment", age.as_millis())).seconds(age)
+        }
+
+        Cause::UnusableLibrary { ref path, ref problem } => {
+            Words::new(format!("{path} is shown as offsets: {problem}"))
+        }
+        Cause::NoSymbols { ref library } => {
+            Words::new(format!("{} lacks symbols ({}), so some frames are offsets", library.path, library.identity()))
+        }
+        Cause::UnnamedStubs { ref path } => {
+            Words::new(format!("{path} has stubs that no symbol covers, shown as offsets"))
+        }
+        Cause::UnnamedGeneratedCode => Words::new("bare addresses are in code that was generated at run time")
+            .remedy("a JIT compiler names it in /tmp/perf-PID.map if asked, as by node --perf-basic-prof"),
+        Cause::HowToName(way) => Words { remedy: Some(naming_advice(way).into()), ..Words::new(naming_advice(way)) },
+
+        Cause::LinesOfSeveralRuns => {
+            Words::new("lines are matched by number, so these runs must be of the same source")
+        }
+        Cause::FocusUnmatched { ref pattern } => {
+            Words::new(format!("no function on a recorded stack matches --focus {pattern}"))
+        }
+
+        Cause::RssPeakUnseen { is_of_base } => Words::new(format!(
+            "{} largest process ended without a last reading of its RSS, so a peak in its last 20 ms may be missed",
+            whose(is_of_base)
+        )),
+        Cause::ProgramFailed { is_of_base, ending } => {
+            let failure = match ending {
+                Ending::Killed { signal } => format!("was killed by signal {signal}"),
+                Ending::Exited { status } => format!("exited with status {status}"),
+                Ending::Stopped => "was still running".into(),
+            };
+            Words::new(format!("{} program {failure}, and may not have done all of its work", whose(is_of_base)))
+        }
+        Cause::LimitUnmatched { ref pattern } => {
+            Words::new(format!("`{pattern}` is on no recorded stack: it allocates nothing, or is misspelt"))
+        }
+        Cause::SuppressionsUnused => Words::new("suppressions apply to limits on `live`, and there is none"),
+
+        Cause::Gap(ref gap) => {
+            let (problem, remedy) = gap_words(gap);
+            Words { text: format!("{problem} {remedy}"), remedy: Some(remedy), figures: Map::new() }
+        }
+    }
+}
+
+fn few_samples(figure: Figure, samples: i64) -> Words {
+    let what = match figure {
+        Figure::Total => "this estimate",
+        Figure::Base => "the base",
+        Figure::Peak => "the peak",
+        Figure::Live => "the live heap",
+        Figure::TemporaryBlocks => "the count of short-lived blocks",
+    };
+    let problem = if samples == 0 {
+        format!("{what} rests on no samples, so small amounts may be missing")
+    } else {
+        let (blocks, error) = (units::counted(samples, "block", "blocks"), 100.0 / (samples as f64).sqrt());
+        format!("{what} rests on few samples ({blocks}) and may be off by {error:.0}%")
+    };
+    Words::new(problem).remedy("sample more often, or record exactly").figure("samples", samples)
+}
+
+fn buffer_was_full(count: u64, what: &str, source: FaultSource) -> Words {
+    let remedy = match source {
+        FaultSource::Ebpf => "raise --buffer",
+        FaultSource::Perf => "record under sudo, or raise `ulimit -l`",
+    };
+    Words::new(format!("{count} faults {what}, because the buffer was full")).remedy(remedy).figure("faults", count)
+}
+
+pub fn naming_advice(way: Naming) -> &'static str {
+    match way {
+        Naming::RecordAgain => {
+            "a file without a build id cannot be named later: record it unstripped, or link it with -Wl,--build-id"
+        }
+        Naming::SystemPackages => {
+            "to name the system's code, set DEBUGINFOD_URLS or install its debug packages (-dbgsym, -debuginfo)"
+        }
+        Naming::OwnDebugFiles => {
+            "to name your own code: heft symbolize FILE --debug-dir DIR, where DIR has the unstripped or debug files"
+        }
+        Naming::WhileImporting => "for names, install debug packages, set DEBUGINFOD_URLS or give --debug-dir",
+    }
+}
