@@ -5,6 +5,7 @@ mod faults;
 mod recording;
 mod service;
 mod size;
+mod stalls;
 mod start;
 mod timing;
 mod web;
@@ -35,6 +36,7 @@ enum Part {
     Recording,
     Threads,
     Start,
+    Stalls,
     Size,
     Faults,
     ExactDumps,
@@ -69,6 +71,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             Part::Recording => recording::measure(scratch, arguments, targets)?,
             Part::Threads => recording::measure_threads(scratch, arguments, targets)?,
             Part::Start => start::measure(scratch, arguments, targets)?,
+            Part::Stalls => stalls::measure(scratch, arguments, targets)?,
             Part::Size => size::measure(scratch, targets)?,
             Part::Faults => faults::measure(scratch, arguments, targets)?,
             Part::ExactDumps => dumps::measure_exact(scratch, arguments, targets)?,
