@@ -30,7 +30,9 @@ impl Subject {
             Self::Command(_) => Target::Children,
             Self::All => Target::All,
             Self::Processes(pids) => {
-                pids.iter().try_for_each(|&pid| check_process(pid).map_err(Error::NoSubject))?;
+                for &pid in pids {
+                    check_process(pid).map_err(Error::NoSubject)?;
+                }
                 Target::Processes(pids.clone())
             }
             Self::Cgroup(path) => {

@@ -39,7 +39,9 @@ pub fn amend(file: &File, profile: &Profile, frames: &[FrameId], output: impl Wr
         });
         tables.name_frame(frame, &lines.collect::<Vec<_>>());
         if tables.pending_bytes() >= CHUNK_BYTES || index + 1 == frames.len() {
-            tables::KINDS.into_iter().zip(tables.pending()).try_for_each(|(kind, rows)| writer.add(kind, rows))?;
+            for (kind, rows) in tables::KINDS.into_iter().zip(tables.pending()) {
+                writer.add(kind, rows)?;
+            }
         }
     }
     Ok(writer.flush()?)

@@ -8,7 +8,9 @@ pub trait Put {
     fn number(&mut self, value: u64);
 
     fn numbers(&mut self, values: &[u64]) {
-        values.iter().for_each(|&value| self.number(value));
+        for &value in values {
+            self.number(value);
+        }
     }
 
     /// Zigzag, so that small values of either sign are short.
@@ -21,7 +23,9 @@ pub trait Put {
 
     fn texts(&mut self, texts: &[String]) {
         self.number(texts.len() as u64);
-        texts.iter().for_each(|text| self.bytes(text.as_bytes()));
+        for text in texts {
+            self.bytes(text.as_bytes());
+        }
     }
 }
 

@@ -23,7 +23,7 @@ pub fn compact(file: &File, detail_bytes: u64, output: impl Write) -> Result<[u6
     let (source, profile) = (Source::File(file.try_clone()?), reader::load(Source::File(file.try_clone()?), &|_| {})?);
     let (chunks, length) = (source.chunks()?, source.length()?);
     let is_detail = |chunk: &&Chunk| chunk::DETAILS.contains(&chunk.kind);
-    // Each flush ends with a fact, and detail is kept from the end of one on.
+    // Each flush ends with a chunk of facts. The cut is made at one, so that no segment is parted from its events.
     let is_boundary = |chunk: &Chunk| chunk.kind == chunk::FACTS && chunk.end() + detail_bytes >= length;
     let (old, recent) = chunks.split_at(chunks.iter().position(is_boundary).unwrap_or(chunks.len()));
     let [segment_count, batch_count, snapshot_count] = [chunk::SEGMENT, chunk::BATCH, chunk::SNAPSHOT]
@@ -55,7 +55,9 @@ pub fn compact(file: &File, detail_bytes: u64, output: impl Write) -> Result<[u6
         writer.add(chunk::TOTALS, &mut segments::encode_totals(&totals, profile.run.scale))?;
         writer.add(chunk::SEGMENT, &mut segments::encode_segment(&segment))?;
     }
-    batch.iter().try_for_each(|batch| writer.add(chunk::BATCH, &mut faults::encode_batch(batch)))?;
+    if let Some(batch) = &batch {
+        writer.add(chunk::BATCH, &mut faults::encode_batch(batch))?;
+    }
 
     let snapshots: Vec<&Chunk> =
         old.iter().filter(|chunk| [chunk::HOLDINGS, chunk::SNAPSHOT].contains(&chunk.kind)).collect();
@@ -68,7 +70,9 @@ pub fn compact(file: &File, detail_bytes: u64, output: impl Write) -> Result<[u6
     }
     let (run, mut last_facts) = (&profile.run, Vec::new());
     let passing = [Fact::DetailFrom(detail_from), Fact::Progress { time: run.duration, lost: run.lost }];
-    passing.into_iter().chain(run.tracing.map(Fact::Tracing)).for_each(|fact| fact.encode(&mut last_facts));
+    for fact in passing.into_iter().chain(run.tracing.map(Fact::Tracing)) {
+        fact.encode(&mut last_facts);
+    }
     writer.add(chunk::FACTS, &mut last_facts).and_then(|()| writer.flush())?;
     Ok([writer.written(), recent.iter().filter(is_detail).map(|chunk| chunk.end() - chunk.offset).sum()])
 }
@@ -76,7 +80,9 @@ pub fn compact(file: &File, detail_bytes: u64, output: impl Write) -> Result<[u6
 /// Of the first `count`: the largest, and those that are still the last of a living process.
 fn snapshots_to_keep(profile: &Profile, count: usize) -> Vec<usize> {
     let mut last = profile.processes.map(|_| usize::MAX);
-    profile.snapshots.iter().enumerate().for_each(|(index, snapshot)| last[snapshot.process] = index);
+    for (index, snapshot) in profile.snapshots.iter().enumerate() {
+        last[snapshot.process] = index;
+    }
     let largest = (0..count).max_by_key(|&index| profile.snapshots[index].resident);
     let is_current =
         |index: usize, process: ProcessId| last[process] == index && profile.processes[process].ended.is_none();
@@ -90,10 +96,12 @@ fn write_rss(profile: &Profile, detail_from: Duration, writer: &mut ChunkWriter<
             .rss
             .chunk_by(|a, b| b.time < detail_from && a.time.as_nanos() / stretch == b.time.as_nanos() / stretch);
         let highest = stretches.filter_map(|samples| samples.iter().max_by_key(|sample| sample.rss.total()));
-        // The last knows the highest RSS between samples.
+        // The last sample stays, since it has the kernel's own figure for the highest RSS.
         let mut samples: Vec<_> = highest.chain(process.rss.last()).collect();
         samples.dedup();
-        samples.into_iter().for_each(|sample| memory_tables::encode_rss(id, sample, &mut rows));
+        for sample in samples {
+            memory_tables::encode_rss(id, sample, &mut rows);
+        }
         if rows.len() >= JOINED_BYTES {
             writer.add(chunk::RSS, &mut rows)?;
         }

@@ -9,16 +9,16 @@ const MAP: u64 = 1;
 const UNMAP: u64 = 2;
 const TICK: u64 = 3;
 const PROCESS_END: u64 = 4;
-/// Plus the age class.
+/// A free's code is this plus its age class.
 const FREE: u64 = 8;
 const CODE_BITS: u32 = 4;
 /// How many events are encoded at a time, and the bytes that they can take in a column.
 const RUN: usize = 64;
 const ROOM: usize = RUN * 8;
-/// So many decoded events stay in the nearest cache.
+/// Events are decoded this many at a time, which fit in the CPU's first-level cache.
 const DECODED_RUN: usize = 1024;
 
-/// Sites repeat where sizes may not, and frees repeat the sizes of earlier allocations. Apart, each compresses better.
+/// Sites, allocated sizes and freed sizes each repeat in their own way, so they compress better in separate columns.
 #[derive(Default)]
 pub struct Columns {
     heads: Vec<u8>,
@@ -53,7 +53,7 @@ impl Columns {
                 let (bytes, length) = encode(u64::from(event.site.0) << CODE_BITS | code);
                 heads[heads_end..][..bytes.len()].copy_from_slice(&bytes);
                 heads_end += length;
-                // The column that it is not for overwrites it.
+                // The size goes to both columns, and only the right one's end moves past it.
                 let (bytes, length) = encode(event.size);
                 added[added_end..][..bytes.len()].copy_from_slice(&bytes);
                 released[released_end..][..bytes.len()].copy_from_slice(&bytes);

@@ -149,7 +149,7 @@ fn decode_caveat(body: &mut Input<'_>) -> Result<SourceCaveat, Malformed> {
     Ok(SourceCaveat { id, text, remedy, figures, voids_heap })
 }
 
-/// A fork shows this much of its parent's arguments. A few bytes of file must not copy megabytes.
+/// A fork shows this much of its parent's arguments. Without a limit, a small file with many forks could take gigabytes.
 const INHERITED_COMMAND_BYTES: usize = 4096;
 
 /// Facts of unknown kinds, and fields after the known ones, are skipped.

@@ -22,7 +22,9 @@ pub fn encode(faults: &[Fault]) -> Vec<u8> {
         (group, mapping) = (fault.group.0.into(), fault.mapping.0.into());
     }
     let mut content = Vec::new();
-    columns.iter().for_each(|column| content.bytes(column));
+    for column in &columns {
+        content.bytes(column);
+    }
     content
 }
 

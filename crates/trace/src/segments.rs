@@ -9,7 +9,9 @@ const FLOW_BITS: u32 = 3;
 pub fn encode_segment(segment: &Segment) -> Vec<u8> {
     let put_levels = |output: &mut Vec<u8>, levels: Levels| {
         for Level { start, highest, end } in [levels.heap, levels.mapped] {
-            [start, highest, end].into_iter().for_each(|bytes| output.signed(bytes));
+            for bytes in [start, highest, end] {
+                output.signed(bytes);
+            }
         }
     };
     let mut output = Vec::new();

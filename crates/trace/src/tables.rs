@@ -77,9 +77,9 @@ impl Tables {
         self.lines.number(lines.len() as u64);
         for line in lines {
             let (function, file) = (self.name(line.function), line.file.map(|file| self.name(file)));
-            [function.0, file.map_or(0, |file| file.0 + 1), line.line]
-                .into_iter()
-                .for_each(|n| self.lines.number(n.into()));
+            for number in [function.0, file.map_or(0, |file| file.0 + 1), line.line] {
+                self.lines.number(number.into());
+            }
         }
     }
 

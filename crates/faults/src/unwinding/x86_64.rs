@@ -33,7 +33,9 @@ impl Registers {
     /// From the words of a sample with [`Self::PERF_ALL`].
     pub fn from_perf(mut next: impl FnMut() -> u64) -> Self {
         let mut registers = [0; Self::COUNT];
-        [0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15].into_iter().for_each(|at| registers[at] = next());
+        for number in [0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15] {
+            registers[number] = next();
+        }
         Self(registers)
     }
 
