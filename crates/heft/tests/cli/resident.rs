@@ -84,6 +84,20 @@ fn huge_pages_are_shown_as_the_cause() {
     assert!(text.lines().any(|line| line.contains("sparse") && line.contains("huge pages")), "{text}");
 }
 
+/// The stacks of 40 threads make a mapping so sparse that it is searched in another way.
+#[test]
+fn stacks_without_a_guard_mapping_are_stacks() {
+    let folder = Folder::with("marked_stacks.c");
+    if folder.run("./marked_stacks 1").status == 77 {
+        return skip("guard marks need Linux 6.13");
+    }
+    for threads in [4, 40] {
+        folder.record(&format!("./marked_stacks {threads}"));
+        let ledger = Ledger::of(&folder, "--at end");
+        ledger.assert_about(&ledger.entry("stacks")["bytes"], f64::from(threads));
+    }
+}
+
 /// The state of a process, as a letter.
 fn state(pid: i32) -> Option<char> {
     std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?.rsplit_once(") ")?.1.chars().next()

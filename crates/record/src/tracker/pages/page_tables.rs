@@ -34,7 +34,8 @@ pub struct Area {
     pub pages: Pages,
     /// In order of address. Empty for a file, whose pages need no owners.
     pub runs: Vec<Run>,
-    /// It starts with a guard that is a mark in the page table, as a thread's stack does from glibc 2.42.
+    /// It has a guard that is a mark in the page table. From glibc 2.42 a thread's stack has one in place of a
+    /// `PROT_NONE` mapping, so stacks merge with each other and with any neighbour that has the same flags.
     pub has_guard_mark: bool,
     /// The part that was too large to search, and the pages that lie somewhere in it.
     pub unsearched: Option<(Range<u64>, Pages)>,
@@ -137,8 +138,10 @@ impl Area {
             // The zero page reads as present and shared, but is no part of RSS. Only the count tells them apart.
             PRESENT if left.shared > 0 => State::Shared,
             bits if bits & SWAPPED == 0 => return,
-            // Before Linux 6.15 a guard reads as a swapped page, but `smaps` does not count it as one.
-            bits if bits & GUARD != 0 || self.pages.swapped == 0 => {
+            bits if bits & GUARD != 0 => return self.has_guard_mark = true,
+            // Before Linux 6.15 a guard reads as a swapped page that `smaps` does not count. So does a page that the
+            // kernel is moving, so it is taken for a guard only where a stack would have one.
+            _ if self.pages.swapped == 0 => {
                 self.has_guard_mark |= start == self.region.range.start;
                 return;
             }
@@ -196,12 +199,13 @@ mod tests {
 
     #[test]
     fn a_guard_mark_is_no_swapped_page() {
-        for (entry, swapped) in [(SWAPPED, 0), (SWAPPED | GUARD, 0x1000)] {
+        let cases = [(SWAPPED, 0, 0, true), (SWAPPED, 0, 0x1000, false), (SWAPPED | GUARD, 0x1000, 0x1000, true)];
+        for (entry, swapped, address, is_guard) in cases {
             let (region, pages) =
                 (Region { range: 0..0x8000, ..Region::default() }, Pages { swapped, ..Pages::default() });
             let mut area = Area { region, pages, ..Area::default() };
-            area.add_page(0..0x1000, entry, &mut { pages });
-            assert!(area.has_guard_mark && area.runs.is_empty());
+            area.add_page(address..address + 0x1000, entry, &mut { pages });
+            assert_eq!((area.has_guard_mark, area.runs), (is_guard, vec![]));
         }
     }
 }
