@@ -6,6 +6,7 @@ use std::ops::Range;
 use heft_procfs::maps::{self, Region};
 use heft_procfs::process::{comm, threads};
 use rustc_hash::FxHashMap;
+use rustix::time::{ClockId, clock_gettime};
 
 use crate::event::{Fault, FaultStack, Place, Queue, What};
 use crate::monotonic;
@@ -40,6 +41,12 @@ pub struct Processes {
     max_depth: usize,
     max_queued: usize,
     next_review: u64,
+}
+
+/// In nanoseconds. Unlike the time on the wall, it does not grow while the thread waits for a CPU.
+fn thread_time() -> u64 {
+    let time = clock_gettime(ClockId::ThreadCPUTime);
+    (time.tv_sec * 1_000_000_000 + time.tv_nsec) as u64
 }
 
 fn overlap(one: &Range<u64>, other: &Range<u64>) -> bool {
@@ -173,7 +180,7 @@ impl Processes {
 
     /// Closes the files that would keep a program from unmounting a file system that it no longer uses.
     fn release_unmapped_files(&mut self) {
-        let (start, blocking) = (monotonic(), self.files.blocking_unmount());
+        let (start, blocking) = (thread_time(), self.files.blocking_unmount());
         let mut idle = blocking.clone();
         for (&pid, process) in self.by_pid.iter_mut().filter(|_| !blocking.is_empty()) {
             // The faults from before the last review have been unwound by now.
@@ -196,8 +203,7 @@ impl Processes {
         if !idle.is_empty() {
             self.files.release(|file| idle.contains(&file), &mut self.queue);
         }
-        let end = monotonic();
-        self.next_review = end + REVIEW_INTERVAL.max((end - start) * REVIEW_TIME_SHARE);
+        self.next_review = monotonic() + REVIEW_INTERVAL.max((thread_time() - start) * REVIEW_TIME_SHARE);
     }
 
     /// Makes the copied stack the thread's current one.

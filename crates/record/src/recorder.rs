@@ -109,7 +109,7 @@ impl Recorder {
             writer.add_fact(&Fact::NoFaults(reason.clone()));
         }
         let trust = Trust::new(memory.name.clone(), matches!(options.subject, Subject::Command(_)));
-        let tracker = Tracker::new(writer, memory.region.header, timebase, Kernel::new(tracer.ok()), trust, &options)
+        let tracker = Tracker::new(writer, memory.region, timebase, Kernel::new(tracer.ok()), trust, &options)
             .map_err(failed_to("start the recorder"))?;
         Ok(Self { memory, merger, tracker, options })
     }

@@ -60,7 +60,7 @@ pub fn replay(steps: impl Iterator<Item = Step>, path: &Path) -> io::Result<()> 
 
     let writer = Writer::new(Output::open(Some(path), path).map_err(io::Error::other)?, Vec::new(), Scale::Exact)?;
     let (trust, options) = (Trust::new(String::new(), false), options());
-    let mut tracker = Tracker::new(writer, region.header, timebase, Kernel::new(None), trust, &options)?;
+    let mut tracker = Tracker::new(writer, region, timebase, Kernel::new(None), trust, &options)?;
     let mut merger = Merger::new(region)?;
     for step in steps.chain([Step::Round]) {
         match step {

@@ -83,7 +83,9 @@ impl<'a> Search<'a> {
         let unnamed = build_id.map(|_| self.other_places()).into_iter().flatten();
         let mut without_lines = None;
         for (is_named, path) in named.into_iter().map(|path| (true, path)).chain(unnamed.map(|path| (false, path))) {
-            let Some(image) = Image::open(&path).filter(Image::has_symbols) else { continue };
+            // The library may be a copy in memory, made so that its file can be overwritten or unmounted.
+            let image = library.filter(|_| path == self.path).cloned().or_else(|| Image::open(&path));
+            let Some(image) = image.filter(Image::has_symbols) else { continue };
             match is_match(&image) {
                 true if dwarf::is_in(&image) => return Some((image, path)),
                 true => without_lines = without_lines.or(Some((image, path))),

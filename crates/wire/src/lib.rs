@@ -14,6 +14,7 @@ mod clock;
 mod held;
 pub mod record;
 mod region;
+mod request;
 
 pub use address::{Address, TOKEN_LENGTH, VARIABLE};
 #[doc(hidden)]

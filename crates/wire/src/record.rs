@@ -32,7 +32,7 @@ kinds! {
     /// `chunk`: the buffer goes on there.
     NextChunk = 1,
     /// `StackChange, addresses...`: the stack of the events that follow, as a change to the buffer's last, root first.
-    /// It needs no stamp, because its libraries were announced before the thread started or before an answer.
+    /// Its stamp is just after the last change to the process's libraries, so that it is read after that change.
     Stack = 2,
     /// `address, NewBlock`. Published before the block is returned.
     Allocate = 3,
@@ -70,13 +70,13 @@ kinds! {
     Exec = 19,
     /// `pid`.
     ExecFailed = 20,
-    /// The process has begun to exit. A question follows, so its memory stands while the recorder looks.
+    /// The process has begun to exit. As a request, it keeps its memory while the recorder looks.
     Exiting = 21,
     /// `stamp`: the thread has been waiting for the recorder since then.
     Waited = 22,
     /// A library was loaded with `RTLD_DEEPBIND`, and its calls to the allocator cannot be seen.
     DeepBindUnseen = 23,
-    /// The thread waits until the recorder has read this far, so that files it named cannot vanish first.
+    /// The thread waits until the recorder has read this far. Unpublished, it ends a request.
     Question = 24,
     /// `address, length`: anonymous memory that an allocator has mapped.
     AllocatorMap = 25,

@@ -21,6 +21,11 @@ const NO_CHUNK: u32 = u32::MAX;
 /// The recorder must not spin for ever on a word that programs can keep changing.
 const RETURN_TRIES: usize = 64;
 
+/// Enough for the threads and processes that start while the recorder is writing one segment.
+const RESERVE_CHUNKS: usize = 32;
+/// Buffers can hold on to three quarters of the chunks. A region has a reserve only if that leaves half of the rest.
+const LEAST_CHUNKS_FOR_RESERVE: usize = 8 * RESERVE_CHUNKS;
+
 /// Keeps a busy value off its neighbours' cache lines.
 #[repr(C, align(64))]
 pub struct Alone<T>(T);
@@ -72,6 +77,11 @@ pub struct Header {
     /// The stamp up to which the recorder has read everything.
     pub read_up_to: Alone<AtomicU64>,
     pub held_libraries: HeldLibraries,
+    requests_posted: Alone<AtomicU32>,
+    is_overloaded: AtomicU32,
+    /// Free chunks for threads that write little, so that a busy thread cannot make them wait. Each is the chunk's
+    /// number plus one, or 0 for none.
+    reserve: [AtomicU32; RESERVE_CHUNKS],
     /// The first free chunk in the low half. The high half counts changes, so that a compare-and-swap fails if the
     /// same chunk was taken and returned meanwhile.
     free_chunks: Alone<AtomicU64>,
@@ -102,6 +112,23 @@ impl Header {
             sample_seed: self.sample_seed.load(Relaxed),
             max_depth: self.max_depth.load(Relaxed),
         }
+    }
+
+    /// A futex: programs add one when they have posted a request.
+    #[doc(hidden)]
+    pub fn requests_posted(&self) -> &AtomicU32 {
+        &self.requests_posted
+    }
+
+    /// Whether the kernel's events are about to outgrow their queue, so that new processes should wait.
+    #[doc(hidden)]
+    pub fn is_overloaded(&self) -> bool {
+        self.is_overloaded.load(Relaxed) != 0
+    }
+
+    #[doc(hidden)]
+    pub fn set_overloaded(&self, is_overloaded: bool) {
+        self.is_overloaded.store(is_overloaded.into(), Relaxed);
     }
 
     /// Whether the recorder has finished or died.
@@ -144,7 +171,7 @@ pub struct ThreadBuffer {
     pub first_chunk: AtomicU32,
     /// The index in [`Region::words`] after the last whole record.
     pub cursor: AtomicU32,
-    /// A futex: the recorder adds one when it has dealt with a record that the thread waits on.
+    /// A futex, which changes when the recorder has answered the thread's question or request.
     pub answers: AtomicU32,
 }
 
@@ -211,6 +238,25 @@ impl<'a> Region<'a> {
         }
         let next_untouched = |touched: u32| ((touched as usize) < self.chunk_count()).then_some(touched + 1);
         self.header.touched_chunks.fetch_update(Relaxed, Relaxed, next_untouched).ok()
+    }
+
+    /// For a thread that writes little, when the pool is empty.
+    #[doc(hidden)]
+    pub fn take_reserved_chunk(&self) -> Option<u32> {
+        let mut filled = self.header.reserve.iter().filter(|slot| slot.load(Relaxed) != 0);
+        filled.find_map(|slot| slot.swap(0, Acquire).checked_sub(1))
+    }
+
+    /// Puts chunks that have been read into the reserve's empty places. For the recorder alone.
+    #[doc(hidden)]
+    pub fn fill_reserve(&self, mut spent_chunk: impl FnMut() -> Option<u32>) {
+        if self.chunk_count() < LEAST_CHUNKS_FOR_RESERVE {
+            return;
+        }
+        for slot in self.header.reserve.iter().filter(|slot| slot.load(Relaxed) == 0) {
+            let Some(chunk) = spent_chunk() else { return };
+            slot.store(chunk.wrapping_add(1), Release);
+        }
     }
 
     /// Returns chunks to the pool. Gives up if programs keep changing the pool, and the caller tries again later.
@@ -282,6 +328,25 @@ mod tests {
         let buffers = std::iter::from_fn(|| region.claim_buffer()).count();
         let chunks = std::iter::from_fn(|| region.take_chunk()).count();
         assert_eq!((buffers, chunks), (12, 15));
+    }
+
+    #[test]
+    fn a_busy_thread_cannot_take_the_reserve() {
+        #[repr(align(4096))]
+        struct Large([u8; 2 << 20]);
+
+        // SAFETY: zeroes are valid bytes, and the memory is aligned and never freed.
+        let region = unsafe {
+            let memory = Box::leak(Box::<Large>::new_zeroed().assume_init());
+            Region::new(memory.0.as_mut_ptr(), memory.0.len()).unwrap()
+        };
+        region.header.free_chunks.store(NO_CHUNK.into(), Relaxed);
+        let mut spent: Vec<u32> = std::iter::from_fn(|| region.take_chunk()).collect();
+        region.fill_reserve(|| spent.pop());
+        assert!(region.return_chunks(&spent));
+        let busy = std::iter::from_fn(|| region.take_chunk()).count();
+        let light = std::iter::from_fn(|| region.take_reserved_chunk()).count();
+        assert_eq!((busy + light, light), (region.chunk_count(), RESERVE_CHUNKS));
     }
 
     #[test]

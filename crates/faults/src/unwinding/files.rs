@@ -102,7 +102,7 @@ impl CodeFiles {
         };
         let number = self.file_count;
         self.file_count += 1;
-        let blocks_unmount = is_on_other_device && contents.as_ref().is_ok_and(Contents::is_held_unchanged);
+        let blocks_unmount = is_on_other_device && contents.is_ok();
         let file =
             CodeFile { contents: contents.clone().ok(), tables: None, rules: FxHashMap::default(), blocks_unmount };
         self.files.insert(number, file);
@@ -121,7 +121,8 @@ impl CodeFiles {
         })
     }
 
-    /// The files that are held open on another file system than the root, and so keep it from being unmounted.
+    /// The files on another file system than the root. Holding one, or the debug files beside it, keeps that from being
+    /// unmounted.
     pub fn blocking_unmount(&self) -> FxHashSet<u32> {
         self.files.iter().filter(|(_, file)| file.blocks_unmount).map(|(&number, _)| number).collect()
     }

@@ -1,8 +1,9 @@
 //! Telling the recorder of new processes and libraries, and waiting until it holds their files.
+//!
+//! The waits are requests, which the recorder answers at once however many records it has yet to read.
 
 use core::sync::atomic::Ordering::Relaxed;
 
-use heft_wire::Region;
 use heft_wire::record::{Kind, MAX_TEXT};
 
 use super::client::Client;
@@ -15,41 +16,62 @@ use crate::loader::{self, Object};
 pub fn new_process<C: Client>(parent: u32, writer: &mut Writer) {
     // A running program may have done anything to its arguments, and must not be held up.
     let is_starting = parent == 0 && C::STARTS_WITH_PROCESS;
-    let arguments = if is_starting { argument_bytes() } else { &[] };
-    writer.write_with_text(Kind::ProcessStart, &[parent.into()], &[arguments]);
-    let (header, mut may_run_on) = (session().region.header, process().is_in_crowd() && is_recorder_keeping_up());
-    for object in loader::first_objects().filter_map(|map| map.object()) {
-        may_run_on = may_run_on
-            && header.held_libraries.contains(object.path().to_bytes(), object.build_id().unwrap_or_default());
+    let objects = || loader::first_objects().filter_map(|map| map.object());
+    // A fork runs the files of its parent, which the recorder holds. So do most processes of a large build.
+    let is_known = || process().is_in_crowd() && is_recorder_keeping_up() && objects().all(|object| is_held(&object));
+    let waits = is_starting && !is_known();
+    writer.stage(Kind::ProcessStart, &[parent.into()], &[if is_starting { argument_bytes() } else { &[] }]);
+    for object in objects() {
+        if !waits {
+            writer.publish();
+        }
         writer.describe(&object);
         process().code.add(&object);
     }
-    // A forked child runs the same files as its parent, which the recorder already holds.
-    if is_starting && !may_run_on {
+    if waits {
+        writer.request();
+    }
+    writer.publish();
+    // Processes that come faster than the recorder can finish with them would use up the buffers, or lose faults.
+    if (is_starting || parent != 0) && (writer.is_short_of_buffers() || session().region.header.is_overloaded()) {
         writer.wait_for_recorder();
+    } else if waits {
+        session().wake_recorder();
     }
 }
 
 /// The program is about to `dlopen` this path.
 pub fn opening_library(path: &[u8], writer: &mut Writer) {
-    writer.write_with_text(Kind::LibraryOpening, &[], &[path]);
+    writer.stage(Kind::LibraryOpening, &[], &[path]);
     // Programs often unpack a library, load it and delete it at once.
     if path.contains(&b'/') && !path.starts_with(b"/usr/") && !path.starts_with(b"/lib") {
-        writer.wait_for_recorder();
+        writer.request();
     }
+    writer.publish();
 }
 
 /// A stack has a frame in a library that the recorder has not been told of.
 pub fn new_library(writer: &mut Writer, object: &Object) {
     writer.describe(object);
-    writer.wait_for_recorder();
+    if !is_held(object) {
+        writer.request();
+    }
+    writer.publish();
+    process().note_library_change();
 }
 
-/// Processes wait for one that does not, which keeps them from using up the lanes and the buffers of faults.
+pub fn unloaded_library(writer: &mut Writer, start: u64) {
+    writer.write(Kind::LibraryUnloaded, [start]);
+    process().note_library_change();
+}
+
+fn is_held(object: &Object) -> bool {
+    session().region.header.held_libraries.contains(object.path().to_bytes(), object.build_id().unwrap_or_default())
+}
+
+/// If it is, it will reach a new process's records while `/proc` still describes the same program.
 fn is_recorder_keeping_up() -> bool {
-    let Region { header, lanes, .. } = session().region;
-    let lag = session().now().wrapping_sub(header.read_up_to.load(Relaxed));
-    lag < BRIEF_IN_CROWD && (header.lanes_used.load(Relaxed) as usize) < lanes.len() / 2
+    session().now().wrapping_sub(session().region.header.read_up_to.load(Relaxed)) < BRIEF_IN_CROWD
 }
 
 /// The arguments, which the kernel lays end to end.

@@ -237,7 +237,7 @@ impl<C: Client> Backend for C {
     #[cold]
     fn unloading(how: Unloading) {
         try_send::<C>(|context| {
-            process().code.forget_unloaded(how, |start| context.writer.write(Kind::LibraryUnloaded, [start]));
+            process().code.forget_unloaded(how, |start| announce::unloaded_library(&mut context.writer, start));
         });
     }
 }

@@ -53,10 +53,12 @@ fn announce_exit<C: Client>(may_be_vfork_child: impl FnOnce() -> bool) {
     try_send::<C>(|context| {
         // A `vfork` child's exit is not its parent's.
         if !may_be_vfork_child() || sys::pid() == process().own_pid() {
-            context.writer.write(Kind::Exiting, []);
+            context.writer.stage(Kind::Exiting, &[], &[]);
             if !process().is_fleeting() {
-                context.writer.wait_for_recorder();
-            } else if !process().is_in_crowd() {
+                context.writer.request();
+            }
+            context.writer.publish();
+            if !process().is_in_crowd() {
                 session().wake_recorder();
             }
         }

@@ -28,6 +28,7 @@ pub struct Process {
     pid: AtomicU32,
     own_pid: AtomicU32,
     started_at: AtomicU64,
+    libraries_changed_at: AtomicU64,
     is_fork: AtomicBool,
     has_vfork_children: AtomicBool,
     pub(super) sole_writer: SoleWriter,
@@ -90,11 +91,22 @@ impl Process {
         self.has_vfork_children.load(Relaxed)
     }
 
-    /// Whether its exit is not worth a wait for the recorder's last look at its memory. The wait is as long as the
-    /// recorder's backlog, which neither a server that forks for each request nor a build can afford.
+    /// Whether its exit is not worth a wait for the recorder's last look at its memory. A server that forks for
+    /// each request, or a build, would be slowed by so many waits.
     pub fn is_fleeting(&self) -> bool {
         let life = session().now().wrapping_sub(self.started_at.load(Relaxed));
         (self.is_fork.load(Relaxed) && life < BRIEF_FORK) || (self.is_in_crowd() && life < BRIEF_IN_CROWD)
+    }
+
+    /// The stamp for a stack. The recorder then reads it after the records of its libraries, whichever thread wrote those.
+    #[inline(always)]
+    pub(super) fn libraries_changed_at(&self) -> u64 {
+        self.libraries_changed_at.load(Relaxed)
+    }
+
+    /// To follow the record of a library's loading or unloading, before other threads can learn of that.
+    pub(super) fn note_library_change(&self) {
+        self.libraries_changed_at.fetch_max(session().now() + 1, AcqRel);
     }
 
     pub fn is_in_crowd(&self) -> bool {

@@ -150,11 +150,12 @@ fn acquire<C: Client>(is_first_thread: bool) -> Option<NonNull<Context>> {
     // SAFETY: the context has just become this thread's.
     let own = unsafe { context.as_mut() };
     own.reset();
-    own.writer.write(Kind::ThreadStart, [tid.into()]);
+    own.writer.stage(Kind::ThreadStart, &[tid.into()], &[]);
     // In another pid namespace the recorder looks up its own id for this thread, which it can do only while the thread
     // lives. A process that is being attached to must not wait, since the recorder is not reading yet.
     if !is_first_thread && !process().shares_pids_with_recorder() && C::STARTS_WITH_PROCESS {
-        own.writer.wait_for_recorder();
+        own.writer.request();
     }
+    own.writer.publish();
     Some(context)
 }

@@ -1,4 +1,4 @@
-//! Appending records to a lane.
+//! Appending records to a thread's buffer.
 
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use core::sync::atomic::{AtomicU32, AtomicU64};
@@ -15,34 +15,38 @@ use crate::{arch, mode, sys};
 const MAX_BUILD_ID: usize = 64;
 /// A claim to be the sole writer costs every other busy thread a cache miss.
 const CHUNKS_BETWEEN_CLAIMS: u32 = 32;
-/// In stamps: 4 to 12 milliseconds. A thread that runs out of chunks twice in this time is among the causes.
+/// In stamps: 4 to 12 milliseconds. A thread that runs out of chunks twice in this time is one of those that fill
+/// the buffer.
 const SOON_AFTER: u64 = 1 << 22;
+/// A thread that has filled no more chunks than this may use the reserve. It is enough for a small program's whole run.
+const FEW_CHUNKS: u32 = 16;
 
 /// Once the recorder has gone, writing does nothing.
 pub struct Writer {
-    lane: &'static ThreadBuffer,
+    buffer: &'static ThreadBuffer,
     /// The room left in the current chunk.
     room: &'static [AtomicU64],
     /// Where `room` starts among the region's words.
     cursor: u32,
-    questions: u32,
     chunks_filled: u32,
     /// When it last got a chunk that it had to wait for.
-    fed_at: Option<u64>,
+    last_waited_at: Option<u64>,
 }
 
 impl Writer {
     pub(super) fn open() -> Option<Self> {
-        let lane = session().region.claim_buffer()?;
-        let chunk = session().region.take_chunk().or_else(|| wait_for_chunk(&session().region.header.starved))?;
-        let mut writer = Self { lane, room: &[], cursor: 0, questions: 0, chunks_filled: 0, fed_at: None };
+        let region = session().region;
+        let buffer = region.claim_buffer()?;
+        let chunk = region.take_chunk().or_else(|| region.take_reserved_chunk());
+        let chunk = chunk.or_else(|| wait_for_chunk(&region.header.starved))?;
+        let mut writer = Self { buffer, room: &[], cursor: 0, chunks_filled: 0, last_waited_at: None };
         writer.enter(chunk);
-        lane.process.store(process().key(), Relaxed);
-        lane.pid.store(process().pid(), Relaxed);
-        lane.first_chunk.store(chunk, Relaxed);
-        lane.cursor.store(writer.cursor, Relaxed);
-        lane.answers.store(0, Relaxed);
-        lane.state.store(BufferState::Open as u32, Release);
+        buffer.process.store(process().key(), Relaxed);
+        buffer.pid.store(process().pid(), Relaxed);
+        buffer.first_chunk.store(chunk, Relaxed);
+        buffer.cursor.store(writer.cursor, Relaxed);
+        buffer.withdraw_request();
+        buffer.state.store(BufferState::Open as u32, Release);
         Some(writer)
     }
 
@@ -54,7 +58,8 @@ impl Writer {
 
     /// Goes back to the end of the last whole record, for a thread that was stopped in the middle of one.
     pub(super) fn drop_unpublished(&mut self) {
-        self.cursor = self.lane.cursor.load(Relaxed);
+        self.buffer.withdraw_request();
+        self.cursor = self.buffer.cursor.load(Relaxed);
         let start = self.cursor as usize;
         self.room = session().region.words.get(start..(start + 1).next_multiple_of(CHUNK_WORDS)).unwrap_or_default();
     }
@@ -62,7 +67,7 @@ impl Writer {
     /// Names this writer among those of its process. Never 0.
     #[inline(always)]
     fn identity(&self) -> usize {
-        core::ptr::from_ref(self.lane).addr()
+        core::ptr::from_ref(self.buffer).addr()
     }
 
     #[inline(always)]
@@ -85,8 +90,8 @@ impl Writer {
     }
 
     #[inline(always)]
-    fn publish(&self) {
-        self.lane.cursor.store(self.cursor, Release);
+    pub(super) fn publish(&self) {
+        self.buffer.cursor.store(self.cursor, Release);
     }
 
     #[cold]
@@ -97,9 +102,13 @@ impl Writer {
         let mut waiting_since = None;
         let chunk = region.take_chunk().or_else(|| {
             let now = *waiting_since.insert(session().now());
-            let is_again = self.fed_at.is_some_and(|fed_at| now.wrapping_sub(fed_at) < SOON_AFTER);
-            let chunk = wait_for_chunk(if is_again { &region.header.starved_again } else { &region.header.starved });
-            self.fed_at = Some(session().now());
+            let is_again = self.last_waited_at.is_some_and(|then| now.wrapping_sub(then) < SOON_AFTER);
+            let chunk = if is_again && self.chunks_filled > FEW_CHUNKS {
+                wait_for_chunk(&region.header.starved_again)
+            } else {
+                region.take_reserved_chunk().or_else(|| wait_for_chunk(&region.header.starved))
+            };
+            self.last_waited_at = Some(session().now());
             chunk
         });
         let (Some(chunk), [link, target, ..], false) = (chunk, self.room, region.header.is_closed()) else {
@@ -133,8 +142,22 @@ impl Writer {
 
     /// Only the last text may be long, and it is cut to fit.
     pub fn write_with_text(&mut self, kind: Kind, fields: &[u64], texts: &[&[u8]]) {
+        self.stage(kind, fields, texts);
+        self.publish();
+    }
+
+    fn has_staged(&self) -> bool {
+        self.buffer.cursor.load(Relaxed) != self.cursor
+    }
+
+    /// Writes a record without publishing it, for a [`Self::request`].
+    pub fn stage(&mut self, kind: Kind, fields: &[u64], texts: &[&[u8]]) {
         let texts = texts.iter().map(|text| &text[..text.len().min(MAX_TEXT)]);
         let length = 1 + fields.len() + texts.clone().map(|text| text_words(text.len())).sum::<usize>();
+        // A request lies in one chunk, so those staged so far make one of their own.
+        if self.room.len() < length + LINK_WORDS {
+            self.request();
+        }
         let Some(record) = self.reserve(length) else { return };
         let stamp = self.stamp();
         let mut words = record.iter();
@@ -149,13 +172,13 @@ impl Writer {
                 push(bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)));
             }
         }
-        self.publish();
     }
 
+    /// Stages the library's announcement.
     pub(super) fn describe(&mut self, object: &Object) {
         let (code, build_id) = (object.code(), object.build_id().filter(|id| id.len() <= MAX_BUILD_ID));
         let texts = [build_id.unwrap_or_default(), object.path().to_bytes()];
-        self.write_with_text(Kind::LibraryLoaded, &[code.start, code.end, object.bias], &texts);
+        self.stage(Kind::LibraryLoaded, &[code.start, code.end, object.bias], &texts);
     }
 
     /// Published with the event that follows it.
@@ -165,7 +188,7 @@ impl Writer {
         loop {
             let added = &walk.frames[kept..walk.frames.len().min(kept + MAX_FRAMES)];
             let Some([first, change, rest @ ..]) = self.reserve(2 + added.len()) else { return };
-            first.store(head(Kind::Stack, 0), Relaxed);
+            first.store(head(Kind::Stack, process().libraries_changed_at()), Relaxed);
             change.store(
                 StackChange { kept: kept as u32, added: added.len() as u16, truncated: walk.truncated }.pack(),
                 Relaxed,
@@ -180,20 +203,44 @@ impl Writer {
         }
     }
 
-    /// Returns when the recorder has read everything written so far, or has gone.
+    /// Has the recorder act on the staged records at once, and then publishes them.
+    pub fn request(&mut self) {
+        // A chunk always has room for a link, and so for the question. Later records overwrite it.
+        let (Some(end), true) = (self.room.first(), self.has_staged()) else { return };
+        end.store(head(Kind::Question, 0), Relaxed);
+        let (header, start) = (session().region.header, session().now());
+        let ticket = self.buffer.post_request();
+        // A recorder that is suspended with its command is continued when the doorbell changes.
+        header.doorbell.fetch_add(1, Release);
+        header.requests_posted().fetch_add(1, Release);
+        sys::futex_wake_one(header.requests_posted());
+        self.wait_for_answer(ticket, start);
+    }
+
+    /// Returns when the recorder has read everything written so far. That takes as long as its backlog.
     pub fn wait_for_recorder(&mut self) {
-        let start = session().now();
+        let (start, unanswered) = (session().now(), self.buffer.answers.load(Relaxed));
         self.write(Kind::Question, []);
-        let answered = self.questions;
-        self.questions = answered.wrapping_add(1);
         session().wake_recorder();
-        while self.lane.answers.load(Acquire) == answered {
+        self.wait_for_answer(unanswered, start);
+    }
+
+    /// Also returns if the recorder has gone.
+    fn wait_for_answer(&mut self, unanswered: u32, start: u64) {
+        while self.buffer.answers.load(Acquire) == unanswered {
             if session().region.header.is_closed() {
                 return mode::stop();
             }
-            sys::futex_wait(&self.lane.answers, answered);
+            sys::futex_wait(&self.buffer.answers, unanswered);
         }
+        self.publish();
         self.write(Kind::Waited, [start]);
+    }
+
+    /// Whether half of all the buffers were in use when this one was claimed.
+    pub(super) fn is_short_of_buffers(&self) -> bool {
+        let buffers = session().region.buffers();
+        buffers.get(buffers.len() / 2).is_some_and(|middle| self.identity() >= core::ptr::from_ref(middle).addr())
     }
 }
 

@@ -22,6 +22,8 @@ pub struct CodeMap {
     /// Changes when threads must forget their stacks, as when a library is unloaded.
     epoch: AtomicU32,
     used: AtomicUsize,
+    /// How many of the used entries are free again. While none is, a new library need not search for one.
+    vacancies: AtomicUsize,
     libraries: [Library; MAX_LIBRARIES],
     rules: TieredCache,
 }
@@ -56,9 +58,17 @@ impl CodeMap {
         &self.libraries[..self.used.load(Acquire).min(MAX_LIBRARIES)]
     }
 
+    fn contains(&self, object: &Object) -> bool {
+        // The filter rules out nearly every new library, and a new return address is likeliest in the newest.
+        let name = object.name as usize;
+        watch_filter::may_hold(name) && self.libraries().iter().rev().any(|library| library.name.load(Acquire) == name)
+    }
+
     pub fn add(&self, object: &Object) {
         let claim = |library: &Library| library.name.compare_exchange(FREE, CHANGING, Acquire, Relaxed).is_ok();
-        let Some(index) = self.libraries.iter().position(claim) else { return };
+        let has_vacancy = self.vacancies.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1)).is_ok();
+        let first = if has_vacancy { 0 } else { self.libraries().len() };
+        let Some(index) = self.libraries.iter().skip(first).position(claim).map(|index| first + index) else { return };
         let library = &self.libraries[index];
         library.start.store(object.code().start, Relaxed);
         library.end.store(object.code().end, Relaxed);
@@ -87,6 +97,7 @@ impl CodeMap {
                 self.begin_epoch();
                 watch_filter::remove(name);
                 library.name.store(FREE, Release);
+                self.vacancies.fetch_add(1, Relaxed);
             }
         }
     }
@@ -112,7 +123,7 @@ impl<F: FnMut(&Object)> LiveCode<'_, F> {
         let Some(object) = Object::containing(return_address.wrapping_sub(1)) else {
             return Rule::NO_TABLE.or_by_code(return_address, instruction_at);
         };
-        if !self.map.libraries().iter().any(|library| library.name.load(Acquire) == object.name as usize) {
+        if !self.map.contains(&object) {
             (self.announce)(&object);
             self.map.add(&object);
         }

@@ -48,6 +48,13 @@ impl BufferReader {
         Self { buffer, words: region.words, position, end: position, links_left: 0 }
     }
 
+    /// Reads the unpublished records after the cursor. They end within its chunk.
+    pub(super) fn of_request(region: Region<'static>, buffer: &'static ThreadBuffer) -> Self {
+        let position = buffer.cursor.load(Acquire) as usize;
+        let words = region.words.get(..(position + 1).next_multiple_of(CHUNK_WORDS)).unwrap_or_default();
+        Self { buffer, words, position, end: usize::MAX, links_left: 0 }
+    }
+
     pub(super) fn read_cursor(&mut self) {
         self.end = self.buffer.cursor.load(Acquire) as usize;
         self.links_left = self.words.len() / CHUNK_WORDS;
@@ -105,7 +112,7 @@ impl BufferReader {
         Ok(words.iter().flat_map(|word| word.load(Relaxed).to_le_bytes()).take(length).collect())
     }
 
-    /// Releases the thread from its wait.
+    /// Answers a question, which the thread waits on.
     pub fn answer(&self) {
         self.buffer.answers.fetch_add(1, Release);
         _ = futex::wake(&self.buffer.answers, futex::Flags::empty(), 1);

@@ -4,11 +4,17 @@ use std::time::Duration;
 
 use heft_faults::monotonic;
 use heft_wire::Clock;
+use rustix::time::{ClockId, clock_gettime};
 
 /// The kernel picks `tsc` only if that counter runs steadily and agrees between CPUs, so heft follows its choice.
 const CLOCK_SOURCE: &str = "/sys/devices/system/clocksource/clocksource0/current_clocksource";
 /// Set to `monotonic` to stamp events with the kernel's clock anyway.
 const CLOCK_VARIABLE: &str = "HEFT_CLOCK";
+
+/// The CPU time of this thread, which is what its work costs the machine.
+pub fn thread_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+}
 
 /// A stamp and `CLOCK_MONOTONIC` at one moment. An interrupt can part the two, so the quickest of three tries counts.
 fn read_both(clock: Clock) -> (u64, u64) {

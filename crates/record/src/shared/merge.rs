@@ -285,6 +285,7 @@ impl<C: Consumer> Merger<C> {
     }
 
     fn return_spent(&mut self, wake: Wake) {
+        self.region.fill_reserve(|| self.spent.pop());
         // This fails for long only if a program overwrites the pool, and then the chunks are not needed.
         if self.region.return_chunks(&self.spent) || self.spent.len() > self.region.chunk_count() {
             self.spent.clear();

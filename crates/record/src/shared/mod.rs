@@ -8,12 +8,14 @@ mod fd_server;
 mod memory;
 mod merge;
 mod merge_queue;
+mod request;
 #[cfg(test)]
-mod testing;
+pub mod testing;
 
 pub use buffer_reader::{Corrupt, prefetch};
-pub use clock::Timebase;
+pub use clock::{Timebase, thread_time};
 pub use decode::{Announcement, Handler, MappingCall, ProcessKey, Record};
 pub use exit_watch::is_gone;
 pub use memory::SharedMemory;
 pub use merge::{Consumer, Merger, Stop};
+pub use request::{Request, Requests};

@@ -1,18 +1,24 @@
 //! The kernel's events, and handing each to the parts that it concerns.
 
+use std::sync::{Arc, Weak};
+
 use heft_faults::{Event, Queue, Tracer, What};
 use heft_model::Tracing;
-use heft_procfs::User;
+use heft_procfs::{User, maps};
 
 use super::Tracker;
 use super::faults::Context;
 use super::owners::Owners;
+use super::processes::Process;
+
+/// The tracer drops faults once twice this many events are waiting.
+const OVERLOAD_EVENTS: usize = 1 << 18;
 
 /// The fault tracer, and its events that have not been handled yet.
 #[derive(Default)]
 pub struct Kernel {
     /// `None` if no faults are traced.
-    tracer: Option<Tracer>,
+    tracer: Option<Arc<Tracer>>,
     /// The final counts, once it has stopped.
     outcome: Option<Tracing>,
     queue: Queue,
@@ -20,7 +26,7 @@ pub struct Kernel {
 
 impl Kernel {
     pub fn new(tracer: Option<Tracer>) -> Self {
-        Self { tracer, ..Self::default() }
+        Self { tracer: tracer.map(Arc::new), ..Self::default() }
     }
 
     pub fn is_tracing(&self) -> bool {
@@ -38,6 +44,14 @@ impl Kernel {
         self.outcome = self.tracer.as_ref().map(|tracer| tracer.stop(&mut self.queue));
     }
 
+    pub(super) fn tracer(&self) -> Weak<Tracer> {
+        self.tracer.as_ref().map(Arc::downgrade).unwrap_or_default()
+    }
+
+    pub(super) fn is_overloaded(&self) -> bool {
+        self.queue.events.len() > OVERLOAD_EVENTS
+    }
+
     pub(super) fn collect(&mut self) {
         if let Some(tracer) = &self.tracer {
             tracer.collect(&mut self.queue);
@@ -50,12 +64,12 @@ impl Kernel {
     }
 
     pub(super) fn tracing(&self) -> Option<Tracing> {
-        self.outcome.or_else(|| self.tracer.as_ref().map(Tracer::tracing))
+        self.outcome.or_else(|| self.tracer.as_deref().map(Tracer::tracing))
     }
 
     /// Reports of mappings, forks and exits that found their ring full.
     pub(super) fn lost_records(&self) -> u64 {
-        self.tracer.as_ref().map_or(0, Tracer::lost_records)
+        self.tracer.as_deref().map_or(0, Tracer::lost_records)
     }
 }
 
@@ -68,7 +82,12 @@ impl Tracker {
         match what {
             What::Fault(fault) => {
                 let (start, owners) = (clock.timebase.time_at(fault.start), Owners { heap, mappings });
-                let context = Context { process: processes.entry(pid, start), owners, stacks, writer, now: clock.time };
+                let read_maps = &mut |process: &Process| {
+                    let at_exit = process.key.map(|key| self.requests.regions_at_exit(key)).unwrap_or_default();
+                    if at_exit.is_empty() { maps::read(pid) } else { at_exit }
+                };
+                let (process, now) = (processes.entry(pid, start), clock.time);
+                let context = Context { process, owners, stacks, writer, now, read_maps };
                 faults.add_fault(tid, start, &fault, context);
             }
             What::Stack { kept, added, is_truncated } => {

@@ -5,11 +5,12 @@ use heft_trace::Fact;
 use heft_wire::record::{NewBlock, StackChange, StackChoice};
 
 use super::Tracker;
-use super::code::Loader;
+use super::code::{LibraryOpener, Loader};
 use super::heap::Resizing;
 use super::mappings::Remapping;
 use super::pages::Heaps;
 use super::processes::Identity;
+use super::requests::Notice;
 use super::stacks::ThreadStack;
 use crate::shared::{Announcement, Corrupt, Handler, ProcessKey, Record};
 
@@ -184,11 +185,11 @@ impl Tracker {
             Record::LibraryLoaded(announcement) => self.load_library(key, &announcement, thread.is_inheriting),
             Record::LibraryUnloaded { start } => {
                 self.code.unload(key, start);
-                self.opener.note_unloaded(key, start);
+                self.requests.notify(Notice::Unloaded(key, start));
             }
-            Record::LibraryOpening(name) => {
+            Record::LibraryOpening(_) => {
                 let loader = self.loader(key);
-                self.opener.expect(&loader, &name);
+                self.requests.notify(Notice::Opening(loader));
             }
             Record::Exec { child, program } => {
                 let (runner, user) = (child.unwrap_or(pid), self.processes.user_of(key));
@@ -199,18 +200,25 @@ impl Tracker {
             Record::ExecFailed { child } => self.unseen.cancel(child.unwrap_or(pid)),
             Record::Exiting => {
                 let heaps = Heaps { blocks: &mut self.heap, mappings: &self.mappings };
-                self.pages.exit(self.processes.entry(pid, now), None, heaps, now, &mut self.writer);
+                self.pages.exit(
+                    self.processes.entry(pid, now),
+                    self.requests.take_exit(key),
+                    heaps,
+                    now,
+                    &mut self.writer,
+                );
             }
             Record::Waited { since } => self.heap.add_wait(key, since, stamp),
             Record::DeepBindUnseen => self.outcome.has_unseen_deep_binding = true,
-            Record::Question => self.opener.forget_maps(key),
+            Record::Question => {}
         }
         Ok(())
     }
 
     fn start_thread(&mut self, key: ProcessKey, own_tid: u32, thread: &mut ThreadState) {
         let is_first = self.processes.id_of(key).is_none();
-        let identity = self.processes.identify(key, own_tid, thread.identity, self.clock.time, &mut self.writer);
+        let tids = (own_tid, self.requests.take_outer_tid(key, own_tid));
+        let identity = self.processes.identify(key, tids, thread.identity, self.clock.time, &mut self.writer);
         if is_first {
             self.heap.add_process(key, identity.process);
             self.mappings.add_process(key, identity.process);
@@ -222,9 +230,11 @@ impl Tracker {
         let Self { processes, writer, .. } = self;
         let (pid, now) = (processes.pid_of(key), self.clock.time);
         let Some(id) = processes.id_of(key) else { return };
+        let start = self.requests.take_start(key);
         // The user is learnt now, in case the process has gone by the time that it matters.
-        processes.user_of(key);
-        self.pages.add_heap(processes.entry(pid, now), None);
+        let user = start.as_ref().map_or_else(|| processes.user_of(key), |start| start.user.clone());
+        processes.note_user(key, user);
+        self.pages.add_heap(processes.entry(pid, now), start.and_then(|start| start.page_tables));
         let Some(parent) = parent else {
             // A process that heft attached to sends no arguments, and is known from `/proc`.
             if !arguments.is_empty() {
@@ -246,10 +256,13 @@ impl Tracker {
     }
 
     fn load_library(&mut self, key: ProcessKey, announcement: &Announcement, is_inherited: bool) {
-        self.opener.note_loaded(key, &announcement.code);
-        if !self.code.load_known(key, announcement, is_inherited) {
-            let loader = self.loader(key);
-            self.code.load(key, announcement, self.opener.open(&loader, announcement));
-        }
+        self.requests.notify(Notice::Loaded(key, announcement.code.clone()));
+        let file = match self.requests.take_library(key, announcement) {
+            Some(file) => file,
+            None if self.code.load_known(key, announcement, is_inherited) => return,
+            // The process did not wait, as while it is being attached to, so the file is looked for now.
+            None => LibraryOpener::default().open(&self.loader(key), announcement),
+        };
+        self.code.load(key, announcement, file);
     }
 }

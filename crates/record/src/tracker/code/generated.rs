@@ -9,7 +9,7 @@ use std::io::{BufReader, Read};
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
 use heft_model::FrameId;
@@ -110,19 +110,44 @@ impl Process {
     }
 }
 
-/// On the recorder's thread, which sees a process's frames while it still lives.
+/// The processes with a map that have exited, while their last records wait to be read. Clones share them.
+#[derive(Clone, Default)]
+pub struct ExitedAuthors(Arc<Mutex<FxHashMap<u32, Author>>>);
+
+impl ExitedAuthors {
+    fn lock(&self) -> MutexGuard<'_, FxHashMap<u32, Author>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// To be called while the process waits at its exit.
+    pub fn add(&self, pid: u32) {
+        if let Some(process) = Process::living(pid).filter(|process| process.open_map().is_some()) {
+            self.lock().insert(pid, process.into());
+        }
+    }
+
+    pub fn remove(&self, pid: u32) {
+        self.lock().remove(&pid);
+    }
+}
+
+/// On the merge's thread, which looks a process up when it meets a frame outside every library.
 pub struct Authors {
     recent: FxHashMap<u32, Author>,
+    exited: ExitedAuthors,
     recording_began: SystemTime,
 }
 
 impl Authors {
-    pub fn new() -> Self {
-        Self { recent: FxHashMap::default(), recording_began: SystemTime::now() }
+    pub fn new(exited: ExitedAuthors) -> Self {
+        Self { recent: FxHashMap::default(), exited, recording_began: SystemTime::now() }
     }
 
     pub fn of(&mut self, pid: u32) -> Author {
-        let look = || Process::living(pid).unwrap_or_else(|| Process::gone(pid, self.recording_began)).into();
+        let look = || {
+            let known = Process::living(pid).map(Author::from).or_else(|| self.exited.lock().get(&pid).cloned());
+            known.unwrap_or_else(|| Process::gone(pid, self.recording_began).into())
+        };
         self.recent.entry(pid).or_insert_with(look).clone()
     }
 

@@ -16,7 +16,7 @@ use object::{Object, ObjectSymbol};
 use rustc_hash::FxHashMap;
 
 use super::namer::{Namer, Reply, Request};
-use super::{LibraryFile, Role};
+use super::{ExitedAuthors, LibraryFile, Role};
 use crate::caveats::Warning;
 use crate::shared::Announcement;
 use crate::tracker::owners::is_hefts_library;
@@ -25,8 +25,8 @@ use crate::tracker::owners::is_hefts_library;
 pub const VDSO: &str = "linux-vdso.so.1";
 /// Libraries that no process uses are kept, since a build runs the same few again and again, until there are this many.
 const MAX_IDLE: usize = 48;
-/// A file that is kept open stops its volume being unmounted. So it is let go after this many looks, a fifth of a second
-/// apart, at which no process used it.
+/// An open file stops its volume being unmounted. So a library's files are closed after this many looks, a fifth of a
+/// second apart, at which no process used it.
 const OPEN_IDLE_LOOKS: u32 = 3;
 
 pub struct Library {
@@ -79,9 +79,9 @@ pub struct Libraries {
 }
 
 impl Libraries {
-    pub fn new(lookup: Lookup, listed: &'static HeldLibraries) -> io::Result<Self> {
+    pub fn new(lookup: Lookup, listed: &'static HeldLibraries, exited: ExitedAuthors) -> io::Result<Self> {
         let (all, by_name, by_file, warnings) = Default::default();
-        Ok(Self { all, by_name, by_file, listed, namer: Namer::start(lookup)?, warnings })
+        Ok(Self { all, by_name, by_file, listed, namer: Namer::start(lookup, exited)?, warnings })
     }
 
     pub fn known(&mut self, announcement: &Announcement, is_inherited: bool) -> Option<Rc<Library>> {
@@ -96,7 +96,9 @@ impl Libraries {
         let library = self.share(path, announcement.build_id.clone(), contents, user);
         let (key, weak) = ((announcement.name.clone(), announcement.build_id.clone()), Rc::downgrade(&library));
         let is_new = self.by_name.insert(key, weak.clone()).is_none_or(|last| !last.ptr_eq(&weak));
-        let Ok(contents) = &library.contents else { return library };
+        let Ok(contents) = &library.contents else {
+            return if announcement.name == Path::new(VDSO) { self.list(announcement, library) } else { library };
+        };
         if is_new {
             self.namer.ask(Request::Inspect { contents: contents.clone(), path: library.path.clone(), is_executable });
         }
@@ -192,6 +194,11 @@ impl Libraries {
         for library in self.all.extract_if(.., is_to_go) {
             if let Some(&id) = library.id.get() {
                 self.namer.ask(Request::Release(id));
+            }
+        }
+        for library in self.all.iter().filter(|library| library.idle_looks.get() == OPEN_IDLE_LOOKS) {
+            if let Some(&id) = library.id.get().filter(|_| !is_system_path(&library.path.to_string_lossy())) {
+                self.namer.ask(Request::CloseDebugFiles(id));
             }
         }
         if self.all.len() < count {

@@ -12,7 +12,7 @@ use heft_symbols::{Contents, Image, Location, Lookup, Names, Symbols, own_alloca
 use object::{Object, ObjectSymbol};
 use rustc_hash::FxHashMap;
 
-use super::generated::{Author, Authors, GeneratedCode};
+use super::generated::{Author, Authors, ExitedAuthors, GeneratedCode};
 use crate::caveats::Warning;
 
 /// How often to see whether JIT compilers have listed more of their code.
@@ -37,6 +37,8 @@ pub enum Request {
         frame: FrameId,
         offset: u64,
     },
+    /// Lets go of its debug files, which are opened again if another frame needs them.
+    CloseDebugFiles(LibraryId),
     Release(LibraryId),
     NameGenerated {
         author: Author,
@@ -67,7 +69,7 @@ pub struct Namer {
 }
 
 impl Namer {
-    pub fn start(lookup: Lookup) -> io::Result<Self> {
+    pub fn start(lookup: Lookup, exited: ExitedAuthors) -> io::Result<Self> {
         let ((requests, inbox), (outbox, replies)) = (channel::<Vec<Request>>(), channel());
         std::thread::Builder::new().name("namer".into()).stack_size(heft_symbols::NAMING_STACK_BYTES).spawn(
             move || {
@@ -85,7 +87,7 @@ impl Namer {
                 std::mem::forget(worker);
             },
         )?;
-        Ok(Self { batch: Vec::new(), unanswered: 0, authors: Authors::new(), next_maps: None, requests, replies })
+        Ok(Self { batch: Vec::new(), unanswered: 0, authors: Authors::new(exited), next_maps: None, requests, replies })
     }
 
     pub fn ask(&mut self, request: Request) {
@@ -142,6 +144,7 @@ impl Worker {
                 replies.extend(warning.flatten().map(Reply::Warning));
             }
             Request::Load { id, contents, path, user } => _ = self.libraries.insert(id, (contents, path, user, None)),
+            Request::CloseDebugFiles(id) => _ = self.libraries.get_mut(&id).map(|(.., symbols)| symbols.take()),
             Request::Release(id) => _ = self.libraries.remove(&id),
             Request::Name { library, frame, offset } => match self.name(library, offset, replies) {
                 Some(Ok(locations)) => replies.push(Reply::Named(frame, locations)),

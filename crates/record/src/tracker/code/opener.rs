@@ -17,7 +17,7 @@ use heft_procfs::{User, descriptors};
 use heft_symbols::Contents;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::shared::{Announcement, ProcessKey, is_gone};
+use crate::shared::{Announcement, ProcessKey, is_gone, thread_time};
 
 /// One process may not use up the recorder's descriptors. Beyond this many, the file held longest is let go.
 const MAX_HELD: usize = 256;
@@ -25,7 +25,7 @@ const MAX_HELD: usize = 256;
 const LOADING_TIME: Duration = Duration::from_millis(500);
 /// How often held files are compared with the mappings, unless that would take more than one part in
 /// `REVIEW_TIME_SHARE` of the time.
-pub const REVIEW_INTERVAL: Duration = Duration::from_millis(200);
+const REVIEW_INTERVAL: Duration = Duration::from_millis(200);
 const REVIEW_TIME_SHARE: u32 = 100;
 /// A file that is loaded again within this time is not read again.
 const CACHE_TIME: Duration = Duration::from_millis(300);
@@ -198,11 +198,11 @@ impl LibraryOpener {
             return;
         }
         self.cache.retain(|_, (_, used)| now < *used + CACHE_TIME);
-        let start = Instant::now();
+        let start = thread_time();
         for process in self.processes.values_mut() {
             process.review(now);
         }
-        self.next_review = Some(now + REVIEW_INTERVAL.max(start.elapsed() * REVIEW_TIME_SHARE));
+        self.next_review = Some(now + REVIEW_INTERVAL.max((thread_time() - start) * REVIEW_TIME_SHARE));
     }
 }
 

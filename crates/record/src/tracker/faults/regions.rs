@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use heft_faults::Backing;
 use heft_model::{Mapping, MappingId, NameId, ProcessId};
-use heft_procfs::maps::{self, Region};
+use heft_procfs::maps::Region;
 use heft_trace::Writer;
 
 /// The widest guard under a thread's stack that is known as one.
@@ -147,12 +147,12 @@ impl Regions {
 
     /// Finds out what `mremap` has put at an address. The process has run on since, so a file is believed only if it is
     /// one that was mapped already.
-    pub fn recover(&mut self, pid: u32, address: u64, now: Duration) {
+    pub fn recover(&mut self, address: u64, now: Duration, read_maps: impl FnOnce() -> Vec<Region>) {
         let is_due = self.last_reading.is_none_or(|last| now > last + READING_INTERVAL);
         self.last_reading = if is_due { Some(now) } else { self.last_reading };
         let is_credible =
             |region: &Region| !region.is_file() || self.known.values().any(|known| known.region.inode == region.inode);
-        let current = if is_due { maps::read(pid) } else { Vec::new() };
+        let current = if is_due { read_maps() } else { Vec::new() };
         let found = current.into_iter().find(|region| region.range.contains(&address)).filter(is_credible);
         let stale = self.get(address).map(|known| known.region.clone());
         let found = found

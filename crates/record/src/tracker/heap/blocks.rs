@@ -2,6 +2,9 @@
 //!
 //! Each zone of addresses has a small table of its own. So blocks that are neighbours in the program are neighbours in
 //! the recorder's cache, a slot need hold only part of an address, and no table takes long to grow.
+//!
+//! An event costs most when the live blocks outgrow the cache, since the tables then push the program's own data out of
+//! it too. That is why a slot is kept to 16 bytes.
 
 use std::collections::BTreeMap;
 
@@ -23,7 +26,7 @@ const LARGE: u64 = 4096;
 /// Enough for the zones of a 64 MiB heap, in a kilobyte.
 const HINTS: usize = 256;
 const NO_HINT: u32 = u32::MAX;
-/// Their tables take up to 16 MiB.
+/// A heap with more zones than this is dropped on another thread. Their tables take up to 16 MiB.
 const LARGE_ZONE_COUNT: usize = 64;
 
 /// Which blocks to look among. A search for a small one costs a hundred times as much.

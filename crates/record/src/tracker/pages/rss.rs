@@ -6,7 +6,6 @@ use std::time::Duration;
 use heft_model::{Rss, RssSample};
 use heft_procfs::rss::{Counters, Reader};
 use heft_trace::Writer;
-use rustix::time::{ClockId, clock_gettime};
 
 use crate::shared::is_gone;
 use crate::tracker::processes::Process;
@@ -24,11 +23,6 @@ const EXIT_REPORT_TIME: Duration = Duration::from_secs(1);
 /// How long to wait before reading every process again, if that has just taken `cost`.
 pub fn interval(now: Duration, cost: Duration) -> Duration {
     (now / SAMPLES).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL).max(cost * TIME_SHARE)
-}
-
-/// The CPU time of this thread, which is what its work costs the machine.
-pub fn thread_time() -> Duration {
-    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }
 
 /// `None` for a process that has ended, and for a kernel thread.

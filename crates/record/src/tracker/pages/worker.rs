@@ -13,9 +13,10 @@ use rustc_hash::FxHashSet;
 
 use super::ledger::{self, Circumstances, Item};
 use super::page_tables::{Area, PageTables, page_size};
-use super::rss::{self, thread_time};
+use super::rss;
 use super::schedule::LEAST_CHANGE;
-use crate::shared::Timebase;
+use crate::shared::{Timebase, thread_time};
+use crate::tracker::HELPER_STACK_BYTES;
 use crate::tracker::heap::{Blocks, FrozenBlocks};
 use crate::tracker::mappings::Mappings;
 use crate::tracker::processes::Serial;
@@ -42,6 +43,8 @@ pub enum Moment {
     Running { page_tables: PageTables, rss: u64, is_retake: bool },
     /// They were read while it waited at its exit.
     Exit { areas: Vec<Area>, time: Duration },
+    /// It is exiting and does not wait, so it may be gone already.
+    BriefExit { page_tables: PageTables, time: Duration },
 }
 
 /// The addresses of what a fork inherited.
@@ -88,7 +91,7 @@ pub struct Worker {
 impl Worker {
     pub fn start(scale: Scale, timebase: Timebase) -> io::Result<Self> {
         let ((work, inbox), (outbox, outcomes)) = (channel(), channel());
-        std::thread::Builder::new().name("snapshots".into()).spawn(move || {
+        std::thread::Builder::new().name("snapshots".into()).stack_size(HELPER_STACK_BYTES).spawn(move || {
             for work in inbox {
                 let Work::Take(jobs, allowance) = work else { continue };
                 let (start, mut spent) = (Instant::now(), None::<Duration>);
@@ -144,6 +147,7 @@ impl Job {
         let mut blur = None;
         let reading = match self.moment {
             Moment::Exit { areas, time } => Some((areas, time)),
+            Moment::BriefExit { page_tables, time } => page_tables.read().map(|areas| (areas, time)),
             Moment::Running { page_tables, rss: before, .. } => page_tables.read().map(|areas| {
                 let after = rss::read(&mut Default::default(), self.pid);
                 blur = after.filter(|after| after.total().abs_diff(before) > LEAST_CHANGE).map(|after| after.highest);

@@ -1,5 +1,7 @@
 //! What a recorder that is root believes of the pids in shared memory, and whose rights it acts with.
 
+use std::sync::{Arc, OnceLock};
+
 use heft_procfs::{Status, User, maps};
 
 use crate::launch::Caller;
@@ -11,12 +13,22 @@ pub struct Trust {
     region: String,
     /// Whom the command runs as under sudo. Every file is then opened as that user, even for a setuid child.
     caller: Option<User>,
+    /// The pid of the command, which all clones learn together.
+    command: Arc<OnceLock<u32>>,
 }
 
 impl Trust {
     pub fn new(region: String, has_command: bool) -> Self {
         let caller = Caller::of_sudo().filter(|_| has_command).map(Caller::user);
-        Self { is_root: rustix::process::geteuid().is_root(), region, caller }
+        Self { is_root: rustix::process::geteuid().is_root(), region, caller, command: Arc::default() }
+    }
+
+    pub fn set_command(&self, pid: u32) {
+        _ = self.command.set(pid);
+    }
+
+    pub fn is_command(&self, pid: u32) -> bool {
+        self.command.get() == Some(&pid)
     }
 
     /// Whether to believe a pid that came from shared memory. Otherwise a program could name any process, and have root
@@ -25,6 +37,7 @@ impl Trust {
         let has_recorded_parent =
             |status: &Status| status.numbers("PPid").next().is_some_and(|parent| parent != 0 && is_recorded(parent));
         !self.is_root
+            || self.is_command(pid)
             || is_recorded(pid)
             || Status::of(pid).is_none_or(|status| status.is_dead() || has_recorded_parent(&status))
             || self.has_region(pid) == Some(true)
