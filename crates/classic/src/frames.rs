@@ -28,7 +28,7 @@ pub struct Frame {
     pub is_in_allocator: bool,
     /// The resolver's library, and the function's addresses in it.
     pub routine: Option<(usize, Range<u64>)>,
-    /// Whether the function's own symbol bears its name, which is when the classic tools tell namesakes apart.
+    /// Whether the function has a symbol with its own name. Only then do the classic tools tell apart two with one name.
     is_told_apart: bool,
 }
 

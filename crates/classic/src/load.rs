@@ -204,7 +204,7 @@ fn open(name: &OsStr, lookup: &Lookup, tool: Tool) -> Result<Input> {
     Ok(Input::Dump(dump.into()))
 }
 
-/// A running program's heap cannot be fetched a second time as it was.
+/// Saves a fetched dump, since the running program's heap will have changed by the next fetch.
 fn keep_copy(dump: &Dump, host: &str, tool: Tool) -> Result<PathBuf> {
     let chosen = env::var_os(format!("{}_TMPDIR", tool.name().to_uppercase())).map(PathBuf::from);
     let directory =

@@ -37,7 +37,7 @@ fn is_in_word(character: char) -> bool {
 pub fn short(full: &str, keeps_templates: bool) -> String {
     const OPERATORS: [&str; 13] = ["()", "<=>", "<<=", ">>=", "->*", "<<", ">>", "<=", ">=", "->", "<", ">", ""];
     let (mut name, mut rest) = (String::new(), full);
-    // For each open bracket, whether what is in it goes.
+    // For each open bracket, whether its contents are dropped.
     let mut open: Vec<bool> = Vec::new();
     while let Some(first) = rest.chars().next() {
         let after = rest.strip_prefix("operator").filter(|_| !full[..full.len() - rest.len()].ends_with(is_in_word));

@@ -91,7 +91,7 @@ pub fn pattern(text: &str) -> Result<Regex> {
     Regex::new(text).with_context(|| format!("{text:?} is not a valid regular expression"))
 }
 
-/// The flag that a name is, or is the only start of.
+/// The flag with this name, or the only one whose name starts with it.
 fn complete(name: &str) -> Result<&'static str> {
     let all = || [SWITCHES, WITH_VALUES, UNSUPPORTED].into_iter().flat_map(str::split_whitespace);
     let matches: Vec<&str> = all().filter(|flag| flag.starts_with(name)).collect();
@@ -147,7 +147,7 @@ impl Options {
             let (name, value) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value.into())));
             let name = name.to_lowercase();
             let negated = name.strip_prefix("no").map(|name| name.trim_start_matches('-'));
-            // `--nocum` and the like ask for what is so already.
+            // `--nocum` and the like ask for the default, so they change nothing.
             if negated.is_some_and(|name| SWITCHES.split_whitespace().any(|flag| flag == name)) {
                 continue;
             }
@@ -196,7 +196,7 @@ impl Options {
             "show_bytes" => self.shows_bytes = true,
             "drop_negative" => self.drops_negative = true,
             "no_strip_temp" => self.keeps_templates = true,
-            // Debug files are always sought by build id, and heap dumps have no profiling signal's frame.
+            // These change nothing: heft always finds debug files by build id, and a heap dump has no signal frame to drop.
             _ => {}
         }
         Ok(())

@@ -57,7 +57,7 @@ pub struct BlockEvent {
     pub site: SiteId,
     pub size: u64,
     pub is_free: bool,
-    /// The youngest, for an allocation.
+    /// For an allocation it is class 0, which [`Self::flow`] relies on.
     pub age: Age,
 }
 
@@ -149,7 +149,7 @@ pub struct ProcessSpan {
     pub ends: bool,
 }
 
-/// A run of events, summarised so that a query need not read it unless an edge or a peak falls inside.
+/// A run of events, summarised so that a query reads them only if its range starts or ends here, or the peak may.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Segment {
     /// The millisecond of the first event.

@@ -79,7 +79,7 @@ fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
     prefixes.iter().any(|prefix| text.starts_with(prefix))
 }
 
-/// `operator new` and the like are the allocator's. A class's own, or a placement form, calls nothing that is hooked.
+/// Any `operator new` on a stack is the allocator's: a placement form never reaches a hook, so it is never on one.
 fn is_allocator_function(name: &str) -> bool {
     ALLOCATOR_FUNCTIONS.contains(&name)
         || starts_with_any(name, &ALLOCATOR_PREFIXES)

@@ -12,7 +12,7 @@ const ABSENT: u32 = u32::MAX;
 pub struct SegmentBuilder {
     scale: Scale,
     segment: Segment,
-    /// The process of the latest events, and what they come to. It joins `segment` when another process has one.
+    /// The process of the latest events, and their levels. Those are added to `segment` when another process has an event.
     run: Option<ProcessId>,
     run_levels: Levels,
     sums: Vec<Sum>,

@@ -52,7 +52,7 @@ fn wrap(name: &str) -> Vec<String> {
 }
 
 impl Drawing {
-    /// Shares are of `whole`, and `figure` words a value.
+    /// Percentages are of `whole`. `figure` formats a value for a label.
     pub fn new(
         graph: &Graph,
         legend: Vec<String>,

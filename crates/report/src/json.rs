@@ -113,7 +113,7 @@ pub(crate) fn write_with_caveats(
     write_line(&Both { fields, caveats: caveats.into() }, output)
 }
 
-/// Who a site is. The caller adds its figures.
+/// A site's name, file, line, library and wrapper. The caller adds its figures.
 pub(crate) fn site_fields(site: &SiteRow) -> Value {
     let (file, line) = site.source.clone().unzip();
     json!({ "name": site.function, "file": file, "line": line, "library": site.library, "via": site.wrapper })

@@ -76,7 +76,7 @@ impl Builder<'_> {
         }
     }
 
-    /// Messages that follow each other read as one, so the samples need not all be in memory.
+    /// A protocol buffer reader merges messages that follow each other, so the samples can be written a part at a time.
     fn write_samples(&mut self, default_metric: Metric, default_unit: Unit, output: &mut impl Write) -> io::Result<()> {
         let samples = self.samples;
         // Scrapers know Go's heap profile by its order, which starts with what was allocated.
@@ -110,7 +110,7 @@ impl Builder<'_> {
         }
         let (id, known) = (self.profile.mappings.len() as u64 + 1, &self.samples.libraries[library]);
         let build_id: String = known.build_id.iter().map(|byte| format!("{byte:02x}")).collect();
-        // All is claimed to be there, or pprof would look for a binary and might take names from another build.
+        // The mapping claims to have all its names. Otherwise pprof would look for the binary, and might find another build.
         let mapping = Mapping {
             id,
             memory_start: id.wrapping_mul(LIBRARY_SPAN),

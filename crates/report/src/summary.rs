@@ -88,7 +88,7 @@ pub fn write(summary: &impl ToCurrent<Summary>, top: usize, style: Style, output
         ("Peak heap", held(peak.total) + &at(peak), peak, Unit::Bytes, top),
         ("Live at the end", held(end.total) + &at(end), end, Unit::Bytes, top),
     ];
-    // The highest of some dumps may well be the last, or the only one.
+    // For dumps the peak is often the last one, and then it is shown only once.
     if !Metric::Live.is_held_by(run) {
         sections.clear();
     } else if run.origin.is_some() && peak.total == end.total {

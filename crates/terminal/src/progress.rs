@@ -43,7 +43,7 @@ pub fn reach(done: u64, total: u64) {
     }
 }
 
-/// The last step. What goes to anything but a file may end up on the bar's screen, as through a pager.
+/// The last step. Unless stdout is a file, the bar is removed: the output may reach the same screen, as through a pager.
 pub fn write_to_stdout() {
     let is_file = fstat(stdout()).is_ok_and(|status| FileType::from_raw_mode(status.st_mode).is_file());
     if is_file { step("writing") } else { end() }

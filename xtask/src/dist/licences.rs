@@ -43,7 +43,9 @@ pub fn of_dependencies() -> Result<String> {
             if texts.is_empty() {
                 texts.push(format!("Under {}. The text is at {}", field("license"), field("repository")));
             }
-            texts.into_iter().for_each(|text| crates_by_text.entry(text).or_default().push(name.clone()));
+            for text in texts {
+                crates_by_text.entry(text).or_default().push(name.clone());
+            }
         }
     }
     ensure!(!crates_by_text.is_empty(), "no dependency was found");

@@ -13,7 +13,7 @@ use super::{CALLERS_SHOWN, Sizes, by_line};
 use heft_model::{Amount, Column, Event, SiteId, ThreadId};
 use heft_query::{CallPath, CallPaths, PathId, Place, Scope};
 
-/// A single step is too often two unrelated blocks.
+/// A chain of one step is too often just two unrelated blocks that were allocated and freed in turn.
 const FEWEST_STEPS: u64 = 2;
 
 /// The buffers that reached their last size on one line.

@@ -16,7 +16,7 @@ pub fn write(loaded: &Loaded, output: &mut impl Write) -> Result<()> {
     let frames = dump.addresses.iter().zip(frames).map(|(&address, &frame)| (address, &loaded.frames[frame as usize]));
     let named: BTreeMap<u64, _> = frames.filter(|(_, frame)| frame.is_named || frame.is_in_allocator).collect();
     let names = named.into_iter().map(|(address, frame)| match frame.is_in_allocator {
-        // Without the maps' files, a reader knows an allocator's frames only by such a name.
+        // The reader will not have the libraries, so it can recognise an allocator's frames only by a name like this.
         true => (address, "malloc".into()),
         false => (address, frame.scopes.iter().map(|scope| &*scope.full).collect::<Vec<_>>().join("--")),
     });

@@ -22,7 +22,7 @@ const DEPENDENCIES: [(&str, &str); 13] = [
     ("procfs", ""),
     ("query", "model"),
     ("report", "analysis model pprof query"),
-    ("symbols", ""),
+    ("symbols", "model"),
     ("trace", "model"),
     ("unwind", ""),
     ("wire", ""),

@@ -145,7 +145,9 @@ fn the_real_server_names_a_recording_and_shares_its_cache() {
     // A profile that has neither names nor its binary needs the code as well.
     folder.report("--format pprof -o named.pb.gz");
     let mut bare = heft_pprof::Profile::decode(&*folder.shell("zcat named.pb.gz").output().unwrap().stdout).unwrap();
-    bare.locations.iter_mut().for_each(|location| location.lines.clear());
+    for location in &mut bare.locations {
+        location.lines.clear();
+    }
     fs::write(folder.path("bare.pb"), bare.encode_to_vec()).unwrap();
     let report = with_servers(&folder, &url, &format!("rm inlined && heft report bare.pb {STACK}"));
     assert!(report.says("the code of inlined").stdout.ends_with(WHOLE));

@@ -41,7 +41,9 @@ fn run_cases(directory: &str, half: usize, runs: usize) {
 
 #[test]
 fn awkward_programs() {
-    (0..2).for_each(|half| run_cases("awkward", half, 2));
+    for half in 0..2 {
+        run_cases("awkward", half, 2);
+    }
 }
 
 #[test]
@@ -57,13 +59,17 @@ fn more_programs_second_half() {
 #[test]
 #[ignore = "slow"]
 fn twenty_runs_of_the_first_half() {
-    ["awkward", "more"].into_iter().for_each(|directory| run_cases(directory, 0, 20));
+    for directory in ["awkward", "more"] {
+        run_cases(directory, 0, 20);
+    }
 }
 
 #[test]
 #[ignore = "slow"]
 fn twenty_runs_of_the_second_half() {
-    ["awkward", "more"].into_iter().for_each(|directory| run_cases(directory, 1, 20));
+    for directory in ["awkward", "more"] {
+        run_cases(directory, 1, 20);
+    }
 }
 
 #[test]

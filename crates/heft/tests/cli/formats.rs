@@ -58,7 +58,9 @@ fn pprof_keeps_inline_frames_and_build_ids_and_reads_back() {
 fn a_pprof_profile_without_names_gets_them_only_from_the_same_build() {
     let folder = recorded("inlined.c", "./inlined");
     let mut bare = pprof(&folder, "").0;
-    bare.locations.iter_mut().for_each(|location| location.lines.clear());
+    for location in &mut bare.locations {
+        location.lines.clear();
+    }
     fs::write(folder.path("run.heft"), bare.encode_to_vec()).unwrap();
     assert_eq!(folder.table("--metric live").own("inner"), 1000);
     folder.run("mv inlined moved && gcc -O1 -g -o inlined \"$PROGRAMS/inlined.c\"").succeeds();

@@ -48,7 +48,9 @@ struct Program(Option<OwnedFd>);
 
 impl Program {
     fn kill(&self) {
-        self.0.iter().for_each(|program| _ = pidfd_send_signal(program, Signal::KILL));
+        for program in &self.0 {
+            _ = pidfd_send_signal(program, Signal::KILL);
+        }
     }
 
     fn has_ended(&self) -> bool {

@@ -28,7 +28,7 @@ fn the_walkthrough_in_every_format() {
     );
     assert_eq!(
         report("--format json --top 1 --blocks"),
-        r#"{"metric":"live","unit":"count","total":400,"sampled":false,"lost":0,"complete":true,"warnings":[],"rows":[{"name":"test2","self":200,"total":200}]}"#.to_owned() + "\n"
+        r#"{"metric":"live","unit":"count","total":400,"sampled":false,"lost":0,"complete":true,"warnings":[],"caveats":[],"rows":[{"name":"test2","self":200,"total":200}]}"#.to_owned() + "\n"
     );
     assert_eq!(
         report("--format csv --top 1"),

@@ -40,7 +40,7 @@ pub struct PlotCell {
     pub kind: FaultKind,
 }
 
-/// For each mapping, the one that stands for its area.
+/// For each mapping, the lowest mapping of its [`Area`].
 fn leaders(profile: &Profile) -> Column<MappingId, MappingId> {
     let mut order: Vec<_> = profile.mappings.iter().collect();
     order.sort_by_key(|(_, mapping)| (mapping.process, mapping.name, mapping.range.start));

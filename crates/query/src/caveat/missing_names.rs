@@ -16,7 +16,7 @@ ids!(SetId);
 /// For each stack of a tree, the libraries in which it has nameless frames.
 pub(crate) struct MissingNames<'a> {
     profile: &'a Profile,
-    /// A library with lines has its debug data, and lacks names only for stubs.
+    /// A library that has line numbers has its debug data, so any frames without names are stubs, such as PLT entries.
     has_lines: Column<LibraryId, bool>,
     /// The distinct sets of libraries. The first is empty.
     sets: Column<SetId, Vec<LibraryId>>,

@@ -70,7 +70,7 @@ fn tracks(
     let is_one_moment = matches!(&profile.segments[..], [only] if only.is_snapshot);
     if Metric::Live.is_held_by(&profile.run) && !is_one_moment {
         let (grid, heaps) = indexed.heap_tracks(&[lane], grid)?;
-        // Totals fall in one bucket, so they would give a rate that never was.
+        // A dump's totals all fall in one bucket, which would show as a burst that never happened.
         let has_rate = !profile.segments.iter().any(|it| it.is_snapshot && it.last_tick >= grid.start / 1_000_000);
         for heap in heaps {
             add(Gauge::Heap, grid, vec![("live", heap.highest)]);

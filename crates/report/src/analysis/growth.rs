@@ -13,6 +13,8 @@ use crate::{Style, json, names, units};
 
 const INDENT: usize = 4;
 const SETTLED_SHOWN: usize = 3;
+/// A start within the first part in this many of the window is only the time to load the program, and is shown as 0.
+const STARTUP_DIVISOR: u128 = 50;
 
 /// Its id, and its heading.
 fn strength_names(strength: Strength) -> (&'static str, &'static str) {
@@ -53,7 +55,7 @@ fn headline(growth: &Growth) -> String {
         count => units::counted(count as i64, "site is", "sites are"),
     };
     let teardown = if growth.leaves_out_teardown { ", leaving out the frees at exit" } else { "" };
-    let start = if start.as_millis() < end.as_millis() / 50 { Default::default() } else { start };
+    let start = if start.as_millis() < end.as_millis() / STARTUP_DIVISOR { Default::default() } else { start };
     format!("{subject} growing, judged from {} to {}{teardown}.", rough_time(start), rough_time(end))
 }
 

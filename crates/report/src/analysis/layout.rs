@@ -71,7 +71,7 @@ pub(super) fn share(percent: f64) -> String {
     }
 }
 
-/// Who a site is, followed by the fields of the object `figures`.
+/// A site's own fields, followed by those of the object `figures`.
 pub(super) fn site_with(site: &SiteRow, figures: Value) -> Value {
     let mut fields = json::site_fields(site);
     if let (Value::Object(fields), Value::Object(figures)) = (&mut fields, figures) {

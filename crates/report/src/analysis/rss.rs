@@ -16,8 +16,16 @@ use crate::{Style, json, names, units};
 const INDENT: usize = 35;
 /// A part under this share of RSS is not worth a line.
 const LEAST_PERCENT: f64 = 0.5;
-/// A snapshot this close to the peak stands for it without a word.
+/// If the snapshot is within this share of the kernel's peak, the difference is not worth a sentence.
 const NEAR_PEAK_PERCENT: f64 = 3.0;
+/// What was requested is shown if less than this share of it is resident. Blocks often have a few untouched pages.
+const SPARSE_PERCENT: u64 = 80;
+/// Huge and shared pages are mentioned from this share of a row.
+const NOTABLE_PERCENT: u64 = 1;
+/// Every allocator keeps some freed memory. From this share of RSS it is worth doing something about.
+const KEPT_ADVICE_PERCENT: f64 = 20.0;
+/// From this share of RSS, the size of huge pages may be what makes RSS high.
+const HUGE_ADVICE_PERCENT: f64 = 50.0;
 
 /// Its id, and its heading.
 fn holder_names(holder: Holder) -> (&'static str, &'static str) {
@@ -83,8 +91,8 @@ fn provenance(ledger: &Ledger) -> Vec<String> {
 
 /// What is special about some pages, in brackets.
 fn remarks(pages: &Pages) -> String {
-    let is_sparse = pages.requested / 5 * 4 > pages.resident;
-    let is_notable = |part: u64| part > 0 && part >= pages.resident / 100;
+    let is_sparse = pages.requested / 100 * SPARSE_PERCENT > pages.resident;
+    let is_notable = |part: u64| part > 0 && part >= pages.resident / 100 * NOTABLE_PERCENT;
     let remarks = [
         is_sparse.then(|| format!("of {} requested", bytes(pages.requested))),
         is_notable(pages.huge).then(|| format!("{} in huge pages", bytes(pages.huge))),
@@ -100,7 +108,7 @@ fn advice(ledger: &Ledger) -> Option<String> {
     let entry = ledger
         .entries
         .iter()
-        .find(|entry| entry.holder == Holder::Kept && ledger.percent(entry.pages.resident) >= 20.0);
+        .find(|entry| entry.holder == Holder::Kept && ledger.percent(entry.pages.resident) >= KEPT_ADVICE_PERCENT);
     let kept = entry.and_then(|entry| entry.parts.first()).map(|(part, _)| match part {
         Part::Path(path) => format!(
             "The allocator cannot give back what lies around the surviving blocks of {}. Allocate long-lived blocks apart \
@@ -110,7 +118,7 @@ fn advice(ledger: &Ledger) -> Option<String> {
         _ => "The allocator keeps freed memory for reuse. Ask it to give that back, with glibc by malloc_trim.".into(),
     });
     kept.or_else(|| {
-        (ledger.percent(ledger.total.huge) >= 50.0).then(|| {
+        (ledger.percent(ledger.total.huge) >= HUGE_ADVICE_PERCENT).then(|| {
             "Most of it is in huge pages, each of which is resident as a whole once one byte is touched.".into()
         })
     })

@@ -53,7 +53,7 @@ fn write_track(track: &Track, times: &Range<u64>, output: &mut impl Write) -> io
         write!(output, r#"<span class="key {name}">{name}</span>"#)?;
     }
     writeln!(output, r#"</p><svg class="chart" viewBox="0 0 {WIDTH} {HEIGHT}" preserveAspectRatio="none">"#)?;
-    // Each layer covers the foot of the one above it.
+    // Layers are drawn from the top down, so each one paints over the lower part of the one before.
     for (index, (name, _)) in track.layers.iter().enumerate().rev() {
         let (mut path, mut last) = (format!("M0 {HEIGHT}"), 0);
         for (value, bucket) in track.stacked(index + 1).zip(0..) {

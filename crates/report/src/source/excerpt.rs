@@ -42,7 +42,7 @@ pub struct Line {
 /// A recording may name anything, so only a regular file of text is read.
 fn read(path: &Path) -> io::Result<(String, SystemTime)> {
     let facts = path.metadata()?;
-    // Those of `/proc` have no length, and a read of some waits for good.
+    // Files under `/proc` report a length of 0, and reading some of them blocks forever.
     if !facts.is_file() || !(1..=MAX_FILE_BYTES).contains(&facts.len()) {
         return Err(io::Error::other("it is empty, larger than 32 MiB, or not a regular file"));
     }

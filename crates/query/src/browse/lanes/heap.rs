@@ -117,7 +117,7 @@ impl Builder<'_> {
         }
     }
 
-    /// A snapshot has no order inside it, so only the level that it ends at was ever true.
+    /// A dump's totals have no order, so the levels on the way through them mean nothing. Only the final one counts.
     fn add_snapshot(&mut self, segment: &Segment, totals: &[Total]) {
         for total in totals.iter().filter(|total| total.flow.is_heap()) {
             self.add(total);

@@ -27,7 +27,7 @@ pub(super) struct Branch {
     is_shown: Option<bool>,
 }
 
-/// Where a branch's children come from.
+/// Where a branch's children come from, or their places once it has been unfolded.
 enum Children {
     Callees(NodeId),
     /// For each stack, the node that this branch stands for and the one at which the stack ends.

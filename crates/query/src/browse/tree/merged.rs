@@ -117,7 +117,7 @@ impl Merged {
         self.caveats.add_profile(caveats.about(Some([Figure::Total, Figure::Base][side])));
         self.time = if side == 0 { time } else { self.time };
 
-        // In this order a step needs to remember only its node under the latest level.
+        // With the shares of each level together, a step has to remember only one node: its node under the current level.
         shares.sort_by_key(|&(top, _)| top);
         let mut nodes: Column<StepId, Option<(NodeId, NodeId)>> = stacks.steps.map(|_| None);
         let mut names: Column<LocationId, Option<(LabelId, Home)>> = profile.locations.map(|_| None);

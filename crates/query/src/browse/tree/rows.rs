@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{BranchId, Line, Tree};
 
-/// Unasked, a branch is open if it has this share of the tree and is no deeper than `OPEN_DEPTH`.
+/// By default a branch is open if it has this share of the tree and is no deeper than `OPEN_DEPTH`.
 const OPEN_SHARE: f64 = 0.2;
 const OPEN_DEPTH: usize = 24;
 /// The share at which a branch opens on the way to a match of the keyword.

@@ -36,7 +36,7 @@ impl Tree {
                     _ => (nodes[parent].0, false),
                 };
             }
-            // The keyword has taken the weight from the nodes that it drops.
+            // A node that the keyword filters out has had its weight set to zero.
             for &(_, step, value) in ends.iter().filter(|end| self.merged.facts[end.0].own != Weight::default()) {
                 let (node, is_own) = nodes[step];
                 let node = if is_own { node } else { tree.child(node, elsewhere) };
