@@ -48,7 +48,7 @@ struct Program(Option<OwnedFd>);
 
 impl Program {
     fn kill(&self) {
-        for program in &self.0 {
+        if let Some(program) = &self.0 {
             _ = pidfd_send_signal(program, Signal::KILL);
         }
     }
