@@ -47,16 +47,16 @@ pub fn tls(roots: RootCerts) -> TlsConfig {
     TlsConfig::builder().root_certs(roots).build()
 }
 
-/// The system's certificate authorities, or those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name. Where there are none, as
-/// in many containers, Mozilla's list is used, which is built in.
+/// The system's certificate authorities, or those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name, and Mozilla's list, since a
+/// container may have none or old ones.
 #[doc(hidden)]
 pub fn system_roots() -> RootCerts {
-    let found = rustls_native_certs::load_native_certs().certs;
-    if found.is_empty() {
-        RootCerts::WebPki
-    } else {
-        found.iter().map(|der| Certificate::from_der(der).to_owned()).into()
-    }
+    let system = rustls_native_certs::load_native_certs().certs;
+    system
+        .iter()
+        .chain(webpki_root_certs::TLS_SERVER_ROOT_CERTS)
+        .map(|der| Certificate::from_der(der).to_owned())
+        .into()
 }
 
 impl Remote {

@@ -119,7 +119,7 @@ struct Builder {
     tables: Tables,
     resolver: Resolver,
     names: Names,
-    /// By the resolver's frame: whether it is an allocator's entry, inside which nothing is of interest.
+    /// By the resolver's frame: whether it is an allocator's entry point. The frames that it calls are dropped.
     is_allocator_entry: Vec<bool>,
     thread_ids: FxHashMap<Option<u32>, ThreadId>,
     /// Each site's live and allocated amounts in the last dump.
@@ -178,7 +178,8 @@ impl Builder {
         self.copy_new_frames();
         let mut now = vec![[Amount::default(); 2]; self.last.len()];
         for of_stack in dump.records.chunk_by(|_, next| next.thread.is_some()) {
-            // The line for all threads is the better estimate, and those for each say how to share it out.
+            // A dump gives a stack's total, and each thread's part. The total is the better estimate, so it is
+            // divided among the threads in proportion to their parts.
             let (all, parts) = (&of_stack[0], if of_stack.len() > 1 { &of_stack[1..] } else { of_stack });
             for part in parts {
                 let site = self.site(&frames[part.stack.clone()], part.thread, dump);

@@ -31,6 +31,7 @@ pub enum Warning {
     },
     /// It is worded in `heft-symbols`, since readers of a recording can find the same.
     DebugDataMissing(SourceCaveat),
+    UnreadUnwindRules(PathBuf),
     DeepBinding,
     UnseenFrees(u64),
     LostInHandlers(u64),
@@ -82,6 +83,15 @@ impl Warning {
                 SourceCaveat::new("direct-allocator-calls", text)
             }
             Self::DebugDataMissing(ref caveat) => caveat.clone(),
+            Self::UnreadUnwindRules(ref path) => {
+                let text = format!(
+                    "stacks through {} lack callers: its unwind rules are only in .debug_frame, which heft does not read \
+                     if it is compressed or in a separate debug file, or after attaching",
+                    path.display()
+                );
+                SourceCaveat::new("unread-unwind-rules", text)
+                    .with_remedy("build it with -fasynchronous-unwind-tables or -fno-omit-frame-pointer")
+            }
             Self::DeepBinding => {
                 let text =
                     "a library was loaded with RTLD_DEEPBIND, and its own calls to malloc and free were not seen";

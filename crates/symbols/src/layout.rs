@@ -103,15 +103,16 @@ impl Image {
         Some(Placed { address, bytes })
     }
 
+    pub(crate) fn eh_frame(&self) -> Option<Placed> {
+        let address = self.elf()?.section_by_name(".eh_frame")?.address();
+        Some(Placed { address, bytes: self.section(".eh_frame")? })
+    }
+
     pub fn unwind_sections(&self) -> UnwindSections {
         let index =
             self.segments(PT_GNU_EH_FRAME).next().and_then(|segment| self.placed_from(addresses(segment).start));
-        let entries = || {
-            let address = self.elf()?.section_by_name(".eh_frame")?.address();
-            Some(Placed { address, bytes: self.section(".eh_frame")? })
-        };
         let entry_point = self.header().map_or(0, |header| header.e_entry(NativeEndian));
-        UnwindSections { entries: if index.is_none() { entries() } else { None }, index, entry_point }
+        UnwindSections { entries: if index.is_none() { self.eh_frame() } else { None }, index, entry_point }
     }
 
     /// Whether a call instruction of this CPU ends at `address`.

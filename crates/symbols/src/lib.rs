@@ -2,6 +2,7 @@
 
 mod contents;
 mod debug_file;
+mod debug_frame;
 mod demangle;
 mod dwarf;
 mod image;
@@ -21,6 +22,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use contents::{Contents, Version};
+#[doc(hidden)]
+pub use debug_frame::{DebugFrame, Readable, UnreadRules};
 pub use demangle::{demangle, demangle_in_full};
 pub use dwarf::Scope;
 use heft_model::SourceCaveat;

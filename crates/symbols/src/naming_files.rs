@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::debug_file::{self, Search};
 use crate::dwarf::{self, Dwarf};
 use crate::symbol_table::SymbolTable;
-use crate::{Image, Lookup, Symbols};
+use crate::{Image, Lookup, Readable, Symbols, UnreadRules};
 
 pub struct NamingFiles {
     library: Option<(Image, PathBuf)>,
@@ -43,6 +43,11 @@ impl NamingFiles {
 
     pub fn has_lines(&self) -> bool {
         self.best().is_some_and(|(image, _)| dwarf::is_in(image))
+    }
+
+    #[doc(hidden)]
+    pub fn unread_rules(&self, readable: Readable) -> Option<UnreadRules> {
+        UnreadRules::find(&self.library.as_ref()?.0, self.separate.as_ref().map(|(image, _)| image), readable)
     }
 
     pub fn load(&self, lookup: &Lookup) -> Symbols {

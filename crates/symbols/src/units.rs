@@ -125,7 +125,8 @@ impl Units {
             let root = header.entries_raw(&abbreviations, None).ok()?.read_abbreviation().ok()??;
             Some(root.attributes().iter().any(|attribute| attribute.name() == gimli::DW_AT_GNU_dwo_name))
         };
-        // DWARF 4 marks them only by an attribute, which is slow to look for, but it has address tables for nothing else.
+        // DWARF 4 marks a skeleton only by an attribute, which is slow to look for. A file without `.debug_addr` can have
+        // no skeletons, so it is spared the search.
         let has_addresses = self.own.others.contains_key(&SectionId::DebugAddr);
         has_addresses
             && headers(&self.dwarf).any(|(_, header)| match header.type_() {

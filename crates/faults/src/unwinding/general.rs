@@ -2,11 +2,13 @@
 //!
 //! It is for linkage stubs, the loader's lazy binding, stack probes, and start-up code that has no tables.
 
-use gimli::{CfaRule, EvaluationResult, Expression, Location, Register, RegisterRule, UnwindContext, Value};
+use gimli::{
+    CfaRule, EvaluationResult, Expression, Location, Register, RegisterRule, UnwindContext, UnwindSection, Value,
+};
 use heft_unwind::{Code, Rule, without_signature};
 
 use super::code_map::ProcessCode;
-use super::tables::{Reader, UnwindTables};
+use super::tables::{Entry, Reader};
 use super::{Registers, StackCopy, cpu};
 
 /// Real expressions have a dozen operations at most. A damaged one may loop.
@@ -41,7 +43,11 @@ pub fn walk(
                 .filter(|caller| caller[Registers::IP].is_some_and(|at| code.is_plausible(at))),
             rule => cpu::interrupted(rule, &known, stack).or_else(|| {
                 let (file, at) = code.locate(return_address)?;
-                by_table(file.tables()?, at - 1, &known, stack, &mut context)
+                let (tables, address) = (file.tables()?, at - 1);
+                match tables.entry(address) {
+                    Some(entry) => by_table(entry, address, &known, stack, &mut context),
+                    None => by_table(tables.debug_entry(address)?, address, &known, stack, &mut context),
+                }
             }),
         };
         match caller {
@@ -63,14 +69,13 @@ fn by_frame_pointer(known: &Known, stack: &StackCopy<'_>) -> Option<Known> {
     Some(caller)
 }
 
-fn by_table(
-    tables: &UnwindTables,
+fn by_table<'a>(
+    (section, bases, entry): Entry<'a, impl UnwindSection<Reader<'a>>>,
     address: u64,
     known: &Known,
     stack: &StackCopy<'_>,
     context: &mut UnwindContext<usize>,
 ) -> Option<Known> {
-    let (section, bases, entry) = tables.entry(address)?;
     let row = entry.unwind_info_for_address(&section, &bases, context, address).ok()?;
     let value_of = |register: Register| known.get(usize::from(register.0)).copied().flatten();
     // In an expression, the instruction pointer is that of the instruction in progress, one before the return address.

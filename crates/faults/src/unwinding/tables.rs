@@ -1,12 +1,14 @@
 //! One file's unwind tables.
 
 use gimli::{BaseAddresses, CieOrFde, EhFrame, EhFrameHdr, EndianSlice, NativeEndian, UnwindSection};
-use heft_symbols::{Image, Placed, UnwindSections};
+use heft_symbols::{DebugFrame, Image, Placed, UnwindSections};
 use heft_unwind::{Rule, Section, Tables};
 
 use super::Registers;
 
 pub type Reader<'a> = EndianSlice<'a, NativeEndian>;
+/// A function's entry, after its section and what its addresses count from.
+pub type Entry<'a, S> = (S, BaseAddresses, gimli::FrameDescriptionEntry<Reader<'a>>);
 
 /// The loader's entry point has no table in older glibcs. Its code is shorter than this.
 const ENTRY_CODE: u64 = 0x80;
@@ -14,6 +16,8 @@ const ENTRY_CODE: u64 = 0x80;
 pub struct UnwindTables {
     /// `.eh_frame_hdr`, and from `.eh_frame` on.
     sections: Option<(Placed, Placed)>,
+    /// For the code that those do not cover.
+    debug_frame: Option<DebugFrame>,
     entry_point: u64,
 }
 
@@ -24,7 +28,7 @@ impl UnwindTables {
             Some(index) => entries_address(&index).and_then(|at| image.placed_from(at)).map(|entries| (index, entries)),
             None => entries.map(|entries| (make_index(&entries), entries)),
         };
-        Self { sections, entry_point }
+        Self { sections, debug_frame: DebugFrame::of(image), entry_point }
     }
 
     pub fn exist(&self) -> bool {
@@ -35,7 +39,9 @@ impl UnwindTables {
     pub fn rule(&self, return_address: u64) -> Rule {
         let tables =
             self.sections.as_ref().and_then(|(index, entries)| Tables::new(section(index), |_| Some(section(entries))));
-        match tables.map_or(Rule::NO_TABLE, |tables| Rule::find(&tables, return_address)) {
+        let all = tables.into_iter().chain(self.debug_frame.as_ref().map(DebugFrame::tables));
+        let rule = all.map(|tables| Rule::find(&tables, return_address)).find(|&rule| rule != Rule::NO_TABLE);
+        match rule.unwrap_or(Rule::NO_TABLE) {
             Rule::NO_TABLE if self.entry_point != 0 && return_address.wrapping_sub(self.entry_point) < ENTRY_CODE => {
                 Rule::OUTERMOST
             }
@@ -45,17 +51,24 @@ impl UnwindTables {
         }
     }
 
-    /// The entry that covers `address`, for a reader that follows every register.
-    pub fn entry(
-        &self,
-        address: u64,
-    ) -> Option<(EhFrame<Reader<'_>>, BaseAddresses, gimli::FrameDescriptionEntry<Reader<'_>>)> {
+    /// The entry of `.eh_frame` that covers `address`, for a reader that follows every register.
+    pub fn entry(&self, address: u64) -> Option<Entry<'_, EhFrame<Reader<'_>>>> {
         let (index, entries) = self.sections.as_ref()?;
         let bases = BaseAddresses::default().set_eh_frame_hdr(index.address).set_eh_frame(entries.address);
         let header = EhFrameHdr::new(&index.bytes, NativeEndian).parse(&bases, 8).ok()?;
         let mut section = EhFrame::new(&entries.bytes, NativeEndian);
         section.set_vendor(Registers::DWARF_VENDOR);
         let entry = header.table()?.fde_for_address(&section, &bases, address, EhFrame::cie_from_offset).ok()?;
+        Some((section, bases, entry))
+    }
+
+    /// The same from `.debug_frame`.
+    pub fn debug_entry(&self, address: u64) -> Option<Entry<'_, gimli::DebugFrame<Reader<'_>>>> {
+        let (tables, bases) = (self.debug_frame.as_ref()?, BaseAddresses::default());
+        let mut section = gimli::DebugFrame::new(&tables.bytes, NativeEndian);
+        section.set_vendor(Registers::DWARF_VENDOR);
+        let offset = tables.entry_offset(address)?.into();
+        let entry = section.fde_from_offset(&bases, offset, gimli::DebugFrame::cie_from_offset).ok()?;
         Some((section, bases, entry))
     }
 }

@@ -22,7 +22,7 @@ const DEPENDENCIES: [(&str, &str); 13] = [
     ("procfs", ""),
     ("query", "model"),
     ("report", "analysis model pprof query"),
-    ("symbols", "model"),
+    ("symbols", "model unwind"),
     ("trace", "model"),
     ("unwind", ""),
     ("wire", ""),
@@ -72,9 +72,17 @@ fn crates_depend_only_on_those_below_them() {
 #[test]
 fn the_core_does_no_io() {
     assert!(!lines_matching("report", IO).is_empty(), "the pattern finds nothing");
-    for name in ["model", "query", "analysis", "wire", "unwind"] {
+    for name in ["model", "query", "analysis", "wire", "unwind", "pprof"] {
         assert_eq!(lines_matching(name, IO), [""; 0]);
     }
+}
+
+#[test]
+fn only_the_readers_of_a_recording_can_download_symbols() {
+    let pattern = r"\bureq\b|\bnet::";
+    assert!(!lines_matching("import", pattern).is_empty(), "the pattern finds nothing");
+    assert_eq!(lines_matching("symbols", pattern), [""; 0]);
+    assert!(!dependencies("record").contains("heft-import"));
 }
 
 #[test]

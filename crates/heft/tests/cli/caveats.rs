@@ -81,7 +81,7 @@ fn the_manual_lists_every_id() {
     };
     let mut ids =
         find(r#"=> "([a-z-]+)","#, &read("crates/query/src/caveat/cause.rs crates/analysis/src/check/finding.rs"));
-    let sources = read("$(find crates/record/src crates/import/src crates/trace/src -name '*.rs')");
+    let sources = read("$(find crates/record/src crates/import/src crates/symbols/src crates/trace/src -name '*.rs')");
     ids.extend(find(r#"SourceCaveat::new\(\s*"([a-z-]+)""#, &sources));
     ids.insert(heft_model::SourceCaveat::UNTYPED.into());
 

@@ -1,6 +1,7 @@
 //! The forms that compilers and packagers give to debug data.
 
-use crate::support::{Folder, has};
+use crate::attach::{attach, start};
+use crate::support::{Folder, Level, has, is_root};
 use crate::symbols::{STACK, WHOLE};
 
 const MISSING: &str = "lacks a part of its debug data";
@@ -91,4 +92,76 @@ fn a_supplementary_file_of_dwarf_5_is_read_or_said_to_be_missing() {
     folder.record("--only heap ./inlined");
     assert!(folder.report(STACK).says(MISSING).says("/common").stdout.ends_with(WITHOUT_INLINED));
     assert!(folder.report(&format!("{STACK} --debug-dir kept")).stdout.ends_with(WHOLE));
+}
+
+const UNREAD_RULES: &str = "only in .debug_frame";
+const WITHOUT_EH_FRAME: &str = "-O2 -g -fno-asynchronous-unwind-tables \"$PROGRAMS/symbols/two_callers.c\"";
+
+/// What each of the two callers has in `fill`, in stacks that reach `main`.
+fn by_caller(folder: &Folder, metric: &str) -> [i64; 2] {
+    let table = folder.table(&format!("--metric {metric} --focus '^fill'"));
+    assert_eq!((table.total("main"), table.truncated()), (table.sum(), 0), "{}", table.0);
+    ["load_images", "load_sounds"].map(|caller| table.total(caller))
+}
+
+#[test]
+fn code_with_only_debug_frame_keeps_its_callers() {
+    let folder = Folder::new();
+    let compilers = ["gcc", "gcc -no-pie"].into_iter().chain(has("clang").then_some("clang -gdwarf-5"));
+    for compiler in compilers {
+        folder.run(&format!("{compiler} {WITHOUT_EH_FRAME} -o program")).succeeds();
+        let said = folder.record("--only heap ./program").stderr;
+        assert!(!said.contains(UNREAD_RULES), "{said}");
+        assert_eq!(by_caller(&folder, "live"), [300, 100], "{compiler}");
+    }
+}
+
+#[test]
+fn a_library_that_takes_the_place_of_another_has_its_own_debug_frame() {
+    let folder = Folder::with("symbols/run_each.c");
+    let build = format!("gcc -shared -fPIC {WITHOUT_EH_FRAME}");
+    folder.run(&format!("{build} -o a.so && {build} -O0 -fomit-frame-pointer -o b.so")).succeeds();
+    folder.record("--only heap ./run_each ./a.so ./b.so ./a.so");
+    assert_eq!(by_caller(&folder, "live"), [900, 300]);
+}
+
+#[test]
+fn faults_in_code_with_only_debug_frame_keep_their_callers() {
+    let Some(folder) = Folder::tracing(Level::Any, "$PROGRAMS/inlined.c") else { return };
+    folder.run(&format!("gcc -gz {WITHOUT_EH_FRAME} -o program")).succeeds();
+    let said = folder.record("--only faults ./program").stderr;
+    assert!(!said.contains(UNREAD_RULES), "{said}");
+    // The other faults are in `malloc` and the loader.
+    assert_eq!(by_caller(&folder, "faults --ignore 'alloc|mmap|madvise|_dl_' --kind zero-fill"), [300, 100]);
+}
+
+#[test]
+fn a_debug_frame_that_is_needed_and_not_read_is_a_caveat() {
+    let folder = Folder::new();
+    let separate = "objcopy --only-keep-debug program program.debug && strip -g program";
+    for (options, afterwards, is_needed) in
+        [("-gz", "true", true), ("", separate, true), ("-fno-omit-frame-pointer", separate, false)]
+    {
+        folder.run(&format!("gcc {options} {WITHOUT_EH_FRAME} -o program && {afterwards}")).succeeds();
+        folder.record("--only heap ./program");
+        let summary = folder.report("");
+        assert_eq!((summary.stdout + &summary.stderr).contains(UNREAD_RULES), is_needed, "{options} {afterwards}");
+    }
+    assert_eq!(by_caller(&folder, "live"), [300, 100]);
+}
+
+#[test]
+fn after_attaching_any_debug_frame_that_is_needed_is_a_caveat() {
+    if !is_root() {
+        return;
+    }
+    let folder = Folder::new();
+    folder
+        .run("gcc -O2 -g -w -pthread -fno-asynchronous-unwind-tables -o obedient \"$PROGRAMS/attach/obedient.c\"")
+        .succeeds();
+    let mut program = start(&folder, "./obedient");
+    let mut heft = attach(&folder, program.pid(), "--only heap");
+    program.feed("allocate\n");
+    heft.status();
+    folder.report("--metric allocated").says(UNREAD_RULES);
 }

@@ -28,7 +28,7 @@ struct SymbolTable<'a> {
 
 #[derive(Default)]
 pub(super) struct CodeMap<'a> {
-    /// By pid and start. They have no times, so a later one replaces an earlier.
+    /// By pid and start. The file gives mappings no times, so a later one replaces an earlier one at its address.
     regions: BTreeMap<(u32, u64), Region>,
     kernel: Range<u64>,
     symbols: FxHashMap<String, SymbolTable<'a>>,

@@ -198,6 +198,19 @@ impl Object {
         Some(self.of_kind(libc::PT_GNU_EH_FRAME).next()?.0.start)
     }
 
+    /// A path that opens its file, unless that has been replaced or the working directory has changed. The vDSO has none.
+    pub fn file(&self) -> Option<&CStr> {
+        // SAFETY: the loader's names end in a zero.
+        let name = unsafe { CStr::from_ptr(self.name) };
+        if name.is_empty() { Some(c"/proc/self/exe") } else { name.to_bytes().contains(&b'/').then_some(name) }
+    }
+
+    /// What is mapped of the first `length` bytes of its file.
+    pub fn start_of_file(&self, length: usize) -> Option<&'static [u8]> {
+        let (range, segment) = self.of_kind(libc::PT_LOAD).find(|(_, segment)| segment.p_offset == 0)?;
+        self.bytes_from(range.start)?.bytes.get(..length.min(segment.p_filesz as usize))
+    }
+
     pub fn unwind_tables(&self) -> Option<Tables<'static>> {
         Tables::new(self.bytes_from(self.unwind_header()?)?, |entries| self.bytes_from(entries))
     }

@@ -73,7 +73,7 @@ fn retrying(mut call: impl FnMut() -> isize) -> isize {
     }
 }
 
-/// A descriptor that lives only while heft connects, or writes a dump.
+/// A descriptor that lives only while heft connects, reads unwind tables or writes a dump.
 pub struct Descriptor(usize);
 
 impl Descriptor {
@@ -97,6 +97,19 @@ impl Descriptor {
         // SAFETY: the length is the buffer's.
         retrying(|| unsafe { syscall(libc::SYS_read, [self.0, buffer.as_mut_ptr() as usize, buffer.len()]) }).max(0)
             as usize
+    }
+
+    /// Returns whether all of `buffer` was filled.
+    pub fn read_at(&self, offset: u64, mut buffer: &mut [u8]) -> bool {
+        // SAFETY: no pointers.
+        if unsafe { syscall(libc::SYS_lseek, [self.0, offset as usize, libc::SEEK_SET as usize]) } < 0 {
+            return false;
+        }
+        while !buffer.is_empty() {
+            let length @ 1.. = self.read(buffer) else { return false };
+            buffer = &mut buffer[length..];
+        }
+        true
     }
 
     /// If not all can be written, the file is emptied.

@@ -5,6 +5,7 @@ use core::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
 use heft_unwind::{Code, Rule, TieredCache};
 
+use super::debug_frame::DebugFrame;
 use crate::loader::Object;
 use crate::{sys, watch_filter};
 
@@ -33,6 +34,7 @@ struct Library {
     name: AtomicUsize,
     start: AtomicU64,
     end: AtomicU64,
+    debug_frame: DebugFrame,
 }
 
 /// How heft learns that a library has gone.
@@ -77,6 +79,11 @@ impl CodeMap {
         self.used.fetch_max(index + 1, Release);
     }
 
+    fn rule_from_file(&self, object: &Object, return_address: u64) -> Rule {
+        let library = self.libraries().iter().find(|library| library.name.load(Acquire) == object.name as usize);
+        library.map_or(Rule::NO_TABLE, |library| library.debug_frame.rule(object, return_address))
+    }
+
     /// Shows `report` the start of each library that has gone.
     #[inline(never)]
     pub fn forget_unloaded(&self, unloading: Unloading, mut report: impl FnMut(u64)) {
@@ -94,6 +101,8 @@ impl CodeMap {
             {
                 report(code.start);
                 self.rules.forget(code);
+                // SAFETY: the library has gone.
+                unsafe { library.debug_frame.forget() };
                 self.begin_epoch();
                 watch_filter::remove(name);
                 library.name.store(FREE, Release);
@@ -130,7 +139,11 @@ impl<F: FnMut(&Object)> LiveCode<'_, F> {
         let rule = object.unwind_tables().map_or(Rule::NO_TABLE, |tables| Rule::find(&tables, return_address));
         let rule = rule.or_by_code(return_address, instruction_at);
         // The loader's entry point, which runs the libraries' constructors, may have no table.
-        let rule = if rule == Rule::NO_TABLE && object.is_loader() { Rule::OUTERMOST } else { rule };
+        let rule = match rule {
+            Rule::NO_TABLE if object.is_loader() => Rule::OUTERMOST,
+            Rule::NO_TABLE => self.map.rule_from_file(&object, return_address),
+            rule => rule,
+        };
         self.map.rules.insert(return_address, rule);
         rule
     }

@@ -1,6 +1,7 @@
 //! Walking the stack of the running thread.
 
 mod code_map;
+mod debug_frame;
 mod stack;
 mod unwinder;
 

@@ -1,5 +1,6 @@
 //! Finding and parsing the entry (FDE) that covers an address.
 
+use super::debug_frame::{COMMON_ID, IndexEntry};
 use super::reader::Section;
 use super::rows::{Machine, Row};
 
@@ -13,6 +14,7 @@ pub struct Tables<'a> {
     /// Pairs of offsets from `index_address`: a function's start, and its entry. Sorted by the first.
     index: &'a [[u8; 8]],
     entries: Section<'a>,
+    is_debug_frame: bool,
 }
 
 /// What the tables say of an address.
@@ -43,11 +45,19 @@ impl<'a> Tables<'a> {
         let [1, entries_encoding, count_encoding, TABLE_ENCODING] = rest.array()? else { return None };
         let entries = section_at(rest.pointer(entries_encoding)?)?;
         let count = usize::try_from(rest.number(count_encoding)?).ok()?;
-        Some(Self { index_address: header.address, index: rest.bytes.as_chunks().0.get(..count)?, entries })
+        let index = rest.bytes.as_chunks().0.get(..count)?;
+        Some(Self { index_address: header.address, index, entries, is_debug_frame: false })
+    }
+
+    /// `index` is the section's [`super::debug_frame::index_entries`], sorted.
+    #[doc(hidden)]
+    pub fn of_debug_frame(bytes: &'a [u8], index: &'a [IndexEntry]) -> Self {
+        Self { index_address: 0, index, entries: Section { address: 0, bytes }, is_debug_frame: true }
     }
 
     /// The start and the entry of the last function that starts at or before `address`.
-    fn nearest(&self, address: u64) -> Option<(u64, u64)> {
+    #[doc(hidden)]
+    pub fn nearest(&self, address: u64) -> Option<(u64, u64)> {
         let decode = |&[a, b, c, d, e, f, g, h]: &[u8; 8]| {
             let absolute = |bytes| self.index_address.wrapping_add_signed(i32::from_ne_bytes(bytes).into());
             (absolute([a, b, c, d]), absolute([e, f, g, h]))
@@ -70,7 +80,9 @@ impl<'a> Tables<'a> {
 
     fn evaluate(&self, entry: u64, address: u64, fp_register: u64) -> Option<Lookup> {
         let mut body = self.body_at(entry)?;
-        let common = self.common_at(body.address.checked_sub(body.u32()?.into())?)?;
+        // `.eh_frame` gives the distance back to the common entry, and `.debug_frame` its offset in the section.
+        let (here, reference) = (body.address, u64::from(body.u32()?));
+        let common = self.common_at(if self.is_debug_frame { reference } else { here.checked_sub(reference)? })?;
         let start = body.pointer(common.pointer_encoding)?;
         if address.wrapping_sub(start) >= body.number(common.pointer_encoding)? {
             return Some(Lookup::NotCovered);
@@ -93,9 +105,14 @@ impl<'a> Tables<'a> {
 
     fn common_at(&self, address: u64) -> Option<Common<'a>> {
         let mut body = self.body_at(address)?;
-        let (0, version @ (1 | 3)) = (body.u32()?, body.byte()?) else { return None };
+        body.u32().filter(|&id| id == if self.is_debug_frame { COMMON_ID } else { 0 })?;
+        let version @ (1 | 3 | 4) = body.byte()? else { return None };
         let augmentation = body.take(body.bytes.iter().position(|&byte| byte == 0)? as u64)?.bytes;
         body.byte()?;
+        // The sizes of an address and of a segment selector.
+        if version == 4 && body.array()? != [8, 0] {
+            return None;
+        }
         let mut common = Common {
             code_alignment: body.unsigned()?,
             data_alignment: body.signed()?,

@@ -9,7 +9,7 @@ use std::rc::{Rc, Weak};
 
 use heft_model::{FrameId, LibraryId, file_name, is_system_path};
 use heft_procfs::User;
-use heft_symbols::{Contents, Lookup, Version};
+use heft_symbols::{Contents, Lookup, Readable, Version};
 use heft_trace::{Fact, SourceLine, Writer};
 use heft_wire::HeldLibraries;
 use object::{Object, ObjectSymbol};
@@ -82,6 +82,10 @@ impl Libraries {
     pub fn new(lookup: Lookup, listed: &'static HeldLibraries, exited: ExitedAuthors) -> io::Result<Self> {
         let (all, by_name, by_file, warnings) = Default::default();
         Ok(Self { all, by_name, by_file, listed, namer: Namer::start(lookup, exited)?, warnings })
+    }
+
+    pub fn set_unwinding(&mut self, readable: Readable) {
+        self.namer.ask(Request::Unwinding(readable));
     }
 
     pub fn known(&mut self, announcement: &Announcement, is_inherited: bool) -> Option<Rc<Library>> {

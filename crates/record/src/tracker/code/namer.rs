@@ -8,7 +8,10 @@ use std::time::{Duration, Instant};
 
 use heft_model::{FrameId, LibraryId};
 use heft_procfs::User;
-use heft_symbols::{Contents, Image, Location, Lookup, Names, Symbols, own_allocator, unhooked_allocator_calls};
+use heft_symbols::{
+    Contents, Image, Location, Lookup, Names, NamingFiles, Readable, Symbols, UnreadRules, own_allocator,
+    unhooked_allocator_calls,
+};
 use object::{Object, ObjectSymbol};
 use rustc_hash::FxHashMap;
 
@@ -19,6 +22,8 @@ use crate::caveats::Warning;
 const MAP_INTERVAL: Duration = Duration::from_secs(1);
 
 pub enum Request {
+    /// Comes first.
+    Unwinding(Readable),
     /// Looks for signs of allocations that heft cannot see.
     Inspect {
         contents: Contents,
@@ -74,8 +79,12 @@ impl Namer {
         std::thread::Builder::new().name("namer".into()).stack_size(heft_symbols::NAMING_STACK_BYTES).spawn(
             move || {
                 let lookup = Lookup { server: None, ..lookup };
-                let mut worker =
-                    Worker { lookup, libraries: FxHashMap::default(), generated: GeneratedCode::default() };
+                let mut worker = Worker {
+                    lookup,
+                    readable: Readable::Never,
+                    libraries: FxHashMap::default(),
+                    generated: GeneratedCode::default(),
+                };
                 for batch in inbox {
                     let mut replies = Vec::new();
                     for request in batch {
@@ -129,16 +138,25 @@ impl Namer {
 
 struct Worker {
     lookup: Lookup,
+    readable: Readable,
     generated: GeneratedCode,
     libraries: FxHashMap<LibraryId, Known>,
 }
 
 /// A library's bytes, path and user, and its symbols once a frame has needed them.
-type Known = (Contents, PathBuf, User, Option<(Symbols, Names)>);
+type Known = (Contents, PathBuf, User, Option<Loaded>);
+
+struct Loaded {
+    symbols: Symbols,
+    names: Names,
+    /// Until a frame has needed them, and that has been reported.
+    unread_rules: Option<UnreadRules>,
+}
 
 impl Worker {
     fn answer(&mut self, request: Request, replies: &mut Vec<Reply>) {
         match request {
+            Request::Unwinding(readable) => self.readable = readable,
             Request::Inspect { contents, path, is_executable } => {
                 let warning = contents.is_unchanged().then(|| inspect(&contents.image, path, is_executable));
                 replies.extend(warning.flatten().map(Reply::Warning));
@@ -171,9 +189,16 @@ impl Worker {
         }
         let look_up = || {
             if symbols.is_none() {
-                *symbols = user.run(|| (Symbols::load(&contents.image, path, &self.lookup), Names::default()));
+                *symbols = user.run(|| {
+                    let files = NamingFiles::of(&contents.image, path, &self.lookup);
+                    let (symbols, unread_rules) = (files.load(&self.lookup), files.unread_rules(self.readable));
+                    Loaded { symbols, names: Names::default(), unread_rules }
+                });
             }
-            let Some((symbols, names)) = symbols else { return Vec::new() };
+            let Some(Loaded { symbols, names, unread_rules }) = symbols else { return Vec::new() };
+            if unread_rules.take_if(|rules| rules.are_needed_at(offset)).is_some() {
+                replies.push(Reply::Warning(Warning::UnreadUnwindRules(path.clone())));
+            }
             let had_caveat = symbols.lacks_files();
             let code = if symbols.opens_files() {
                 user.run(|| symbols.describe(offset))
