@@ -52,13 +52,12 @@ fn build_shared_object(kind: &str, soname: &str) {
     cargo.args([
         "--",
         "-Cforce-unwind-tables=yes",
-        // Sanitizers find an allocation's callers by frame pointers, and so does heft for faults in the attached library.
-        "-Cforce-frame-pointers=yes",
         &format!("-Clink-arg=-Wl,-z,defs,-z,now,-z,nodelete,-soname,{soname}"),
     ]);
     if kind == "attached" {
-        // Its code is mapped straight from the file.
-        cargo.arg("-Clink-arg=-Wl,-z,separate-code");
+        // Its code is mapped straight from the file. Only root can read that file's unwind tables back, so the stacks
+        // of faults need frame pointers.
+        cargo.args(["-Clink-arg=-Wl,-z,separate-code", "-Cforce-frame-pointers=yes"]);
     }
     cargo.env(MARKER, kind).env("CARGO_TARGET_DIR", &directory).env("CARGO_BUILD_BUILD_DIR", &directory);
     // Lints and instrumentation belong to the outer build.

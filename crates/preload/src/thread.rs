@@ -94,6 +94,8 @@ impl Thread {
 
     #[inline(always)]
     pub fn enter_allocator<R>(&self, site: &CallSite, call: impl FnOnce() -> R) -> R {
+        // A sanitizer's allocator finds its callers by frame pointers.
+        arch::keep_frame_pointer();
         self.allocator_entry.set(site.depth());
         let result = call();
         self.allocator_entry.set(0);

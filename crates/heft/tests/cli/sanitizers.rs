@@ -8,7 +8,8 @@ const STEADY: &str = "setarch -R";
 
 fn built_with(compiler: &str, sanitizer: &str) -> Option<Folder> {
     let folder = has(compiler).then(Folder::new)?;
-    let build = format!("{compiler} -O1 -g -w -pthread -fsanitize={sanitizer} -o sanitized $PROGRAMS/harm/sanitized.c");
+    let flags = "-O1 -g -w -pthread -fno-omit-frame-pointer";
+    let build = format!("{compiler} {flags} -fsanitize={sanitizer} -o sanitized $PROGRAMS/harm/sanitized.c");
     if folder.run(&build).status != 0 {
         skip(&format!("{compiler} has no runtime for -fsanitize={sanitizer}"));
         return None;
@@ -16,13 +17,13 @@ fn built_with(compiler: &str, sanitizer: &str) -> Option<Folder> {
     Some(folder)
 }
 
-/// The status, the output, and the sanitizer's verdicts.
-fn outcome(folder: &Folder, command: &str) -> (i32, String, Vec<String>) {
+/// The status, the output, the sanitizer's verdicts, and whether its report reaches the caller of the leak.
+fn outcome(folder: &Folder, command: &str) -> (i32, String, Vec<String>, bool) {
     let finished = folder.run(&format!("{STEADY} env {command}"));
     let verdicts = finished.stderr.lines().filter(|line| line.starts_with("SUMMARY: "));
     // The rest of the line has addresses.
     let kinds = verdicts.map(|line| line.split(' ').take(4).collect::<Vec<_>>().join(" ")).collect();
-    (finished.status, finished.stdout, kinds)
+    (finished.status, finished.stdout, kinds, finished.stderr.contains("calls_leaking"))
 }
 
 fn behaves_as_alone(compiler: &str, sanitizer: &str, mistakes: &[&str]) {
@@ -30,7 +31,7 @@ fn behaves_as_alone(compiler: &str, sanitizer: &str, mistakes: &[&str]) {
     for mistake in mistakes.iter().chain([&""]) {
         let alone = outcome(&folder, &format!("./sanitized {mistake}"));
         assert_eq!((alone.0 == 0, &*alone.1), (mistake.is_empty(), "children 0 0\n"), "{mistake}");
-        assert_eq!(alone.2.is_empty(), mistake.is_empty(), "{mistake}");
+        assert_eq!((alone.2.is_empty(), alone.3), (mistake.is_empty(), *mistake == "leak"), "{mistake}");
         for wrapper in [
             &format!("{PRELOAD} HEAPPROFILE=dump"),
             "heft record -q --only heap --sample=4K -o run.heft -- sh -c '\"$@\"; exit $?' sh",

@@ -49,6 +49,10 @@ pub fn stack_pointer() -> usize {
     pointer
 }
 
+/// Every function that makes a call has one already.
+#[inline(always)]
+pub fn keep_frame_pointer() {}
+
 /// The stack pointer that a `jmp_buf` leads to. glibc hides it with a secret, whose address `pointer_guard` gives.
 ///
 /// # Safety

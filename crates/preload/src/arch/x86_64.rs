@@ -61,6 +61,18 @@ pub fn stack_pointer() -> usize {
     pointer
 }
 
+/// Gives the function that this is inlined into a frame pointer, which the compiler needs in order to realign the stack.
+///
+/// The compiler's option for that would also add three instructions to each fast path, which only jumps.
+#[inline(always)]
+pub fn keep_frame_pointer() {
+    #[repr(align(32))]
+    struct Overaligned(#[expect(dead_code)] u8);
+    let local = core::mem::MaybeUninit::<Overaligned>::uninit();
+    // SAFETY: this is only a comment, which keeps the local from being optimised away.
+    unsafe { asm!("/* {} */", in(reg) local.as_ptr(), options(nostack, readonly, preserves_flags)) };
+}
+
 /// The stack pointer that a `jmp_buf` leads to. glibc hides it with a secret in the control block, and a rotation.
 ///
 /// # Safety

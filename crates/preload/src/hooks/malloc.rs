@@ -198,6 +198,8 @@ pub fn allocate_unless_seen<B: Backend>(
     let thread = Thread::current();
     thread.last_block.set(0);
     let countdown = thread.sampler.countdown();
+    // A sanitizer's allocator finds its callers by frame pointers.
+    arch::keep_frame_pointer();
     let block = call();
     let is_seen = thread.last_block.get() == block as u32 || thread.sampler.countdown() != countdown;
     if !is_seen && !block.is_null() && !thread.is_inside_allocator(site) {
