@@ -1,7 +1,9 @@
-//! A counting filter over the blocks whose release heft must hear of. `free` passes the rest on after one load.
+//! A counting Bloom filter of the blocks whose `free` heft must see: samples, and the loader's names for libraries.
+//! For any other block, `free` goes on to the allocator after one load.
 
 use core::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 
+/// With the default period, a heap of 1 GiB has 2,000 samples, so under 2% of frees are false hits.
 const BITS: u32 = 17;
 
 static COUNTS: [AtomicU8; 1 << BITS] = [const { AtomicU8::new(0) }; 1 << BITS];

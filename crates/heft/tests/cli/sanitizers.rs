@@ -44,7 +44,7 @@ fn behaves_as_alone(compiler: &str, sanitizer: &str, mistakes: &[&str]) {
         // Its runtime is a shared library, which heft's hooks come before. `work` runs ten times.
         assert_eq!(folder.table("--metric allocated").total("work"), 10 * 3000 * (100 + 200 + 5));
     } else {
-        folder.report("").says("Sanitizer's allocator linked in");
+        folder.run("heft check run.heft --max live=1G").fails(2, "Sanitizer's allocator linked in");
     }
 }
 

@@ -40,12 +40,13 @@ fn a_thread_records_without_any_system_call_or_says_what_it_lost() {
 }
 
 #[test]
-fn strict_mode_ends_the_recording_and_says_so() {
+fn strict_mode_ends_the_recording_and_fails_a_check() {
     let folder = Folder::with("harm/confined.c");
     assert_eq!(
         folder.record("--only heap -- ./confined strict bare").says("forbade reading the clock").stdout,
         "done\n"
     );
+    folder.run("heft check run.heft --max live=1G").fails(2, "forbade reading the clock");
 }
 
 #[test]

@@ -133,14 +133,18 @@ fn confine<B: Backend>(filter: &[sock_filter], flags: c_ulong, install: impl FnO
     B::before_seccomp_filter();
     let clock_needs_system_call = B::reads_libc_clock() && sys::clock_needs_system_call();
 
-    let entry = seccomp::add(filter);
-    if flags & libc::SECCOMP_FILTER_FLAG_TSYNC != 0 {
+    let is_for_all_threads = flags & libc::SECCOMP_FILTER_FLAG_TSYNC != 0;
+    let entry = seccomp::add(filter, is_for_all_threads);
+    if is_for_all_threads {
         sys::wait_for_calls_in_progress();
     }
     let result = install();
     // A positive result is a descriptor if one was asked for, and otherwise a thread that could not be confined.
-    if result < 0 || (result > 0 && flags & libc::SECCOMP_FILTER_FLAG_NEW_LISTENER == 0) {
-        entry.withdraw();
+    let is_installed = result == 0 || (result > 0 && flags & libc::SECCOMP_FILTER_FLAG_NEW_LISTENER != 0);
+    if let Some(entry) = entry {
+        entry.settle(is_installed);
+    }
+    if !is_installed {
         return result;
     }
     if clock_needs_system_call && !sys::may_ask_kernel_for_time() {

@@ -1,7 +1,7 @@
 //! Copies of the filters that the program has installed.
 //!
 //! A filter binds only the thread that installs it and that thread's descendants. heft cannot tell which those are, so
-//! it obeys every filter in every thread. There is no lock, since any system call may come from a signal handler.
+//! it obeys every installed filter in every thread. There is no lock, since any system call may come from a signal handler.
 
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
@@ -9,9 +9,11 @@ use core::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
 use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_LD, BPF_RET, c_long, sock_filter};
 
 use super::bpf::{self, Call};
+use crate::arch;
 
 /// Four filters of the greatest length. Real ones have some hundreds of instructions.
 const MAX_INSTRUCTIONS: usize = 4 * libc::BPF_MAXINSNS as usize;
+/// Real programs install a handful.
 const MAX_FILTERS: usize = 128;
 /// Above the number of any call that heft makes.
 const MAX_NUMBER: usize = 512;
@@ -26,17 +28,21 @@ static OVERFLOW: Entry = Entry::new();
 static FORBIDDEN_NUMBERS: [AtomicU64; MAX_NUMBER / 64] = [const { AtomicU64::new(0) }; MAX_NUMBER / 64];
 static IS_CONFINED: AtomicBool = AtomicBool::new(false);
 
+// The states of an entry. Any other is the thread pointer of its installer, the only thread that it can bind so far.
+const UNUSED: usize = 0;
+const BEING_INSTALLED_FOR_ALL: usize = 1;
+const INSTALLED: usize = 2;
+
 /// One filter.
 pub struct Entry {
     start: AtomicU32,
     length: AtomicU32,
-    /// How many times it has been installed, or is being. It is obeyed unless that is 0.
-    installs: AtomicU32,
+    state: AtomicUsize,
 }
 
 impl Entry {
     const fn new() -> Self {
-        Self { start: AtomicU32::new(0), length: AtomicU32::new(0), installs: AtomicU32::new(0) }
+        Self { start: AtomicU32::new(0), length: AtomicU32::new(0), state: AtomicUsize::new(UNUSED) }
     }
 
     fn words(&self) -> &'static [AtomicU64] {
@@ -51,20 +57,31 @@ impl Entry {
         matches!(action, Some(libc::SECCOMP_RET_ALLOW | libc::SECCOMP_RET_LOG))
     }
 
-    /// The kernel has refused the filter.
-    pub fn withdraw(&self) {
-        self.installs.fetch_sub(1, SeqCst);
+    fn binds_this_thread(&self) -> bool {
+        [INSTALLED, BEING_INSTALLED_FOR_ALL, arch::thread_pointer()].contains(&self.state.load(SeqCst))
+    }
+
+    /// The kernel has accepted the filter, or refused it.
+    pub fn settle(&self, is_installed: bool) {
+        self.state.store(if is_installed { INSTALLED } else { UNUSED }, SeqCst);
     }
 }
 
 fn entries() -> impl Iterator<Item = &'static Entry> {
-    ENTRIES.iter().take(ENTRIES_USED.load(SeqCst)).chain([&OVERFLOW]).filter(|entry| entry.installs.load(SeqCst) != 0)
+    ENTRIES.iter().take(ENTRIES_USED.load(SeqCst)).chain([&OVERFLOW])
 }
 
-/// Obeys a filter from now on. This must come before the kernel is given it.
-pub fn add(filter: &[sock_filter]) -> &'static Entry {
+/// Obeys a filter from now on. This must come before the kernel is given it, and any entry must be settled afterwards.
+///
+/// The kernel may refuse it, so until then other threads obey it only if it `is_for_all_threads`.
+pub fn add(filter: &[sock_filter], is_for_all_threads: bool) -> Option<&'static Entry> {
     // SAFETY: an instruction is eight bytes, without padding.
     let words = || filter.iter().map(|&instruction| unsafe { core::mem::transmute::<sock_filter, u64>(instruction) });
+    // Each thread of a pool may install the same filter.
+    let is_same = |entry: &Entry| entry.words().iter().map(|word| word.load(Relaxed)).eq(words());
+    if entries().any(|entry| entry.state.load(SeqCst) == INSTALLED && is_same(entry)) {
+        return None;
+    }
     let copy = || {
         let start = INSTRUCTIONS_USED.fetch_add(filter.len(), Relaxed);
         for (to, from) in INSTRUCTIONS.get(start..start + filter.len())?.iter().zip(words()) {
@@ -73,12 +90,13 @@ pub fn add(filter: &[sock_filter]) -> &'static Entry {
         let entry = ENTRIES.get(ENTRIES_USED.fetch_add(1, SeqCst))?;
         entry.start.store(start as u32, Relaxed);
         entry.length.store(filter.len() as u32, Relaxed);
+        entry.state.store(if is_for_all_threads { BEING_INSTALLED_FOR_ALL } else { arch::thread_pointer() }, SeqCst);
         Some(entry)
     };
-    // Each thread of a pool may install the same filter.
-    let same = entries().find(|entry| entry.words().iter().map(|word| word.load(Relaxed)).eq(words()));
-    let entry = same.or_else(copy).unwrap_or(&OVERFLOW);
-    entry.installs.fetch_add(1, SeqCst);
+    let entry = copy();
+    if entry.is_none() {
+        OVERFLOW.settle(true);
+    }
     IS_CONFINED.store(true, SeqCst);
     entry
 }
@@ -114,7 +132,28 @@ pub fn allows(number: c_long, arguments: &[usize]) -> bool {
     fn run_filters(number: c_long, arguments: &[usize]) -> bool {
         let call = Call::new(number, arguments);
         FORBIDDEN_NUMBERS[number as usize / 64].load(SeqCst) >> (number % 64) & 1 == 0
-            && entries().all(|entry| entry.allows(&call))
+            && entries().filter(|entry| entry.binds_this_thread()).all(|entry| entry.allows(&call))
     }
     !is_confined() || run_filters(number, arguments)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn other_threads_obey_a_filter_once_it_can_bind_them() {
+        // Only a call that nothing makes is forbidden, since other tests run in this process.
+        let mut filter = strict_mode();
+        (filter[1].k, filter[1].jt, filter[2].jt, filter[2].jf) = (libc::SYS_acct as u32, 1, 1, 1);
+        let is_allowed = || allows(libc::SYS_acct, &[]);
+        let here_and_elsewhere = || [is_allowed(), std::thread::spawn(is_allowed).join().unwrap()];
+        for (is_for_all_threads, is_installed) in [(false, false), (true, false), (false, true)] {
+            let entry = add(&filter, is_for_all_threads).unwrap();
+            assert_eq!(here_and_elsewhere(), [false, !is_for_all_threads]);
+            entry.settle(is_installed);
+            assert_eq!(here_and_elsewhere(), [!is_installed; 2]);
+        }
+        assert!(add(&filter, false).is_none() && allows(libc::SYS_getpid, &[]));
+    }
 }

@@ -80,7 +80,7 @@ fn keep(bytes: &[u8]) -> Option<&'static CStr> {
 pub type Mallctl = unsafe extern "C" fn(*const c_char, *mut c_void, *mut usize, *mut c_void, usize) -> c_int;
 
 /// Defining it makes the linker export a program's own.
-#[expect(non_upper_case_globals)]
+#[allow(non_upper_case_globals)]
 #[cfg_attr(shared_object, unsafe(no_mangle))]
 static malloc_conf: AtomicPtr<c_char> = AtomicPtr::new(null_mut());
 

@@ -9,6 +9,7 @@ use crate::block_table::{BlockTable, shard_of};
 use crate::lock::{Holdable, Lock};
 use crate::watch_filter;
 
+/// Enough that threads seldom wait for the same table.
 const SHARDS: usize = 64;
 
 static TABLES: [Lock<BlockTable<Block>>; SHARDS] = [const { Lock::new(BlockTable::new()) }; SHARDS];

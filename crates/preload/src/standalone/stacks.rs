@@ -10,6 +10,7 @@ use crate::lock::{Lock, Repair};
 use crate::sampler::scramble;
 use crate::sys;
 
+/// The hash table never grows, so it is sized for a large program. Its untouched pages cost nothing.
 const CHAINS: usize = 1 << 18;
 const ARENA_STEP: usize = 256 << 10;
 

@@ -15,9 +15,11 @@ use crate::thread::Thread;
 use crate::unwinding::{CodeMap, Unloading, Unwinder};
 use crate::{loader, next, sys};
 
+/// More than can run at once on most machines. Further threads wait for one.
 const WALKERS: usize = 64;
 /// A walk that reaches the root can be reused by the next, so it goes deeper than a dump keeps.
 const WALK_DEPTH: usize = 512;
+/// How many frames each tool keeps.
 const JEMALLOC_DEPTH: usize = 128;
 const GPERFTOOLS_DEPTH: usize = 32;
 

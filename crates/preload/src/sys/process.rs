@@ -6,8 +6,9 @@ use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use super::gate::{Count, IN_PROGRESS, REFUSED, syscall};
 
-/// How many milliseconds to give calls that were checked before a new filter came. Longer ones are asleep in the kernel.
-const PATIENCE: usize = 200;
+/// How long a new filter waits for calls that were checked without it. One that takes longer is asleep in the kernel,
+/// and so has passed the filters already.
+const LONGEST_WAIT_MILLISECONDS: usize = 200;
 
 /// For when a seccomp filter forbids asking.
 static REMEMBERED_PID: AtomicU32 = AtomicU32::new(0);
@@ -81,7 +82,7 @@ fn futex_wait_for(word: &AtomicU32, expected: u32, milliseconds: i64) {
 
 /// Waits until no other thread can be between checking a call against the filters and making it.
 pub fn wait_for_calls_in_progress() {
-    let mut tries = 0..PATIENCE;
+    let mut tries = 0..LONGEST_WAIT_MILLISECONDS;
     for Count(count) in &IN_PROGRESS {
         while count.load(SeqCst) != 0 && tries.next().is_some() {
             futex_wait_for(&AtomicU32::new(0), 0, 1);

@@ -17,7 +17,8 @@ const CHANGING: usize = 1;
 /// Outlives a map that a fork wipes, so that the child's epochs differ from its parent's.
 static LAST_EPOCH: AtomicU32 = AtomicU32::new(0);
 
-/// Valid as all zeroes. It has no lock, because a collector may stop a thread anywhere and then call `mmap`.
+/// Valid as all zeroes. It has no lock: a garbage collector may stop a thread while that holds it, and then call
+/// `mmap`, whose hook would wait for ever.
 #[repr(C)]
 pub struct CodeMap {
     /// Changes when threads must forget their stacks, as when a library is unloaded.

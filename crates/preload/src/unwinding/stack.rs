@@ -7,8 +7,8 @@ use heft_unwind::StackMemory;
 use crate::sys;
 
 const PROBE_STEP: u64 = sys::SMALLEST_PAGE as u64;
-/// A stack pointer further than this below the known part is on some other stack. The kernel keeps twice as much
-/// free under the main stack, so probing never grows it.
+/// A stack pointer further than this below the known part is taken to be on some other stack. The kernel leaves at
+/// least twice as much unmapped below the top of the main stack, so a probe towards another stack never grows that one.
 const MAX_EXTENSION: u64 = 64 << 20;
 
 /// What is known of the memory under one thread's frames.

@@ -1,4 +1,4 @@
-//! One thread's memory of its stacks.
+//! One thread's walker, with its last stack and its cache of recent ones.
 
 use core::ptr::NonNull;
 
