@@ -53,6 +53,10 @@ impl PageTables {
         Some(Self { pid, program: Stat::of(pid)?, kept: can_keep(&files.pagemap).then(|| files.into()) })
     }
 
+    pub fn pid(&self) -> u32 {
+        self.pid
+    }
+
     /// Every mapping in order of address, and the files through which to ask about single pages. `None` if the program
     /// has gone.
     pub fn read(&mut self) -> Option<(Mappings, Arc<Files>)> {

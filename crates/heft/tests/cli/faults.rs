@@ -95,6 +95,27 @@ fn rare_kinds_and_faults_that_fail() {
     }
 }
 
+/// A page of shared memory that has to be read can only come from swap.
+#[test]
+fn a_file_under_run_is_not_taken_for_shared_memory_if_it_is_on_a_disk() {
+    let Some(folder) = Folder::tracing(Level::Ebpf, "$PROGRAMS/faults/cold_shared_file.c") else { return };
+    if !has("unshare mount") {
+        return;
+    }
+    // As in a container, the program's mounts are not heft's.
+    for place in ["/run", "/dev/shm"] {
+        let command = format!("unshare --mount sh -c 'mount --bind . {place} && exec ./cold_shared_file {place}/data'");
+        folder.run("rm -f run.heft").succeeds();
+        let mut heft = folder.start(&format!("heft record --only faults -o run.heft {command}"));
+        wait_until("the fault is written", || {
+            folder.run("heft report run.heft --metric faults --format folded").stdout.contains("read_cold")
+        });
+        heft.feed("");
+        assert_eq!(heft.status(), Some(0));
+        assert_kinds(&folder, &[("read_cold", "file-backed-in", 1)]);
+    }
+}
+
 #[test]
 fn recorded_and_lost_add_up_to_the_kernels_count() {
     for level in [Level::Ebpf, Level::Perf] {

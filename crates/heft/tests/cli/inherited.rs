@@ -86,6 +86,21 @@ fn a_recording_can_go_to_an_inherited_descriptor() {
 }
 
 #[test]
+fn the_command_can_unmount_the_disk_of_a_library_that_it_has_unloaded() {
+    if !is_root() || !has("unshare mount objcopy") {
+        return;
+    }
+    let folder = Folder::with("wrapper/unloader.c");
+    let script = "mkdir disk && mount -t tmpfs disk disk &&
+        gcc -O2 -g -shared -fPIC -o disk/plugin.so \"$PROGRAMS/attach/plugin.c\" &&
+        objcopy --only-keep-debug disk/plugin.so disk/plugin.so.debug && objcopy --strip-debug disk/plugin.so &&
+        exec heft record -o run.heft ./unloader";
+    std::fs::write(folder.path("script"), script).unwrap();
+    assert_eq!(folder.start("unshare --mount sh script").status(), Some(0));
+    assert_eq!(folder.table("--metric live").own("in_plugin"), 900);
+}
+
+#[test]
 fn the_command_can_unmount_the_disk_that_it_started_on_or_ran_programs_from() {
     if !is_root() || !has("unshare mount") {
         return;

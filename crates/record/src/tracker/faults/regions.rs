@@ -34,6 +34,8 @@ pub struct Known {
 
 #[derive(Default)]
 pub struct Regions {
+    /// The process, whose mounts may not be heft's.
+    pub pid: u32,
     /// By start. They never overlap.
     known: BTreeMap<u64, Known>,
     /// The loaded programs and libraries with their variables, by start: the end, and whether it is heft's.
@@ -84,7 +86,7 @@ impl Regions {
     /// A copy that has no rows in the file yet.
     pub fn forked(&self) -> Self {
         let known = self.known.iter().map(|(&start, known)| (start, Known { row: None, ..known.clone() })).collect();
-        Self { known, images: self.images.clone(), last_reading: None }
+        Self { pid: self.pid, known, images: self.images.clone(), last_reading: None }
     }
 
     pub fn insert(&mut self, region: Region) {
@@ -101,8 +103,8 @@ impl Regions {
             }
         }
         if !range.is_empty() {
-            self.known
-                .insert(range.start, Known { backing: Backing::of(&region), region, row, is_thread_stack: false });
+            let backing = Backing::in_process(&region, self.pid);
+            self.known.insert(range.start, Known { backing, region, row, is_thread_stack: false });
         }
     }
 

@@ -67,10 +67,12 @@ impl PageTables {
 
     /// `None` if the process has gone, before or meanwhile.
     pub fn read(&self) -> Option<Vec<Area>> {
-        let (mappings, files) = self.0.lock().unwrap_or_else(PoisonError::into_inner).read()?;
+        let mut tables = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let (pid, (mappings, files)) = (tables.pid(), tables.read()?);
+        drop(tables);
         let (mut areas, mut entries) = (areas_of(&mappings), Vec::new());
         for area in &mut areas {
-            if matches!(Backing::of(&area.region), Backing::Anonymous | Backing::SharedMemory) {
+            if matches!(Backing::in_process(&area.region, pid), Backing::Anonymous | Backing::SharedMemory) {
                 let (range, used) = (&area.region.range, area.pages.resident + area.pages.swapped);
                 let is_sparse = range.end - range.start > SPARSE_BYTES.max(used * SPARSE_RATIO);
                 let populated = is_sparse.then(|| files.populated(range.clone(), SMALL_HOLE)).flatten();
