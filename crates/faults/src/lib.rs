@@ -16,8 +16,6 @@ mod target;
 mod tracer;
 mod unwinding;
 
-use std::sync::LazyLock;
-
 pub use event::{Event, Fault, FaultStack, Queue, What};
 pub use heft_procfs::process::comm;
 pub use heft_procfs::{Status, User, maps};
@@ -35,7 +33,6 @@ pub const MAX_STACK_SAMPLE: u32 = 65_528;
 ///
 /// Perf events and eBPF know nothing of time namespaces, so the offset of heft's own is taken off.
 pub fn monotonic() -> u64 {
-    static OFFSET: LazyLock<i64> = LazyLock::new(|| heft_procfs::system::monotonic_offset("self"));
     let time = rustix::time::clock_gettime(rustix::time::ClockId::Monotonic);
-    (time.tv_sec * 1_000_000_000 + time.tv_nsec).wrapping_sub(*OFFSET) as u64
+    (time.tv_sec * 1_000_000_000 + time.tv_nsec).wrapping_sub(heft_procfs::system::monotonic_offset()) as u64
 }

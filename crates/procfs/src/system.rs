@@ -1,7 +1,7 @@
 //! The machine's settings and counters.
 
-use std::fmt::Display;
 use std::fs;
+use std::sync::LazyLock;
 
 fn text(path: &str) -> Option<String> {
     Some(String::from_utf8_lossy(&fs::read(path).ok()?).into_owned())
@@ -23,9 +23,11 @@ pub fn swap_devices() -> Vec<String> {
     table.lines().skip(1).filter_map(|row| Some(row.split_whitespace().next()?.into())).collect()
 }
 
-/// The nanoseconds that a process's time namespace adds to `CLOCK_MONOTONIC`.
-pub fn monotonic_offset(pid: impl Display) -> i64 {
-    text(&format!("/proc/{pid}/timens_offsets")).and_then(|offsets| parse_monotonic_offset(&offsets)).unwrap_or(0)
+/// The nanoseconds that heft's time namespace adds to `CLOCK_MONOTONIC`.
+pub fn monotonic_offset() -> i64 {
+    static OFFSET: LazyLock<Option<i64>> =
+        LazyLock::new(|| parse_monotonic_offset(&text("/proc/self/timens_offsets")?));
+    OFFSET.unwrap_or(0)
 }
 
 fn parse_monotonic_offset(offsets: &str) -> Option<i64> {

@@ -12,9 +12,9 @@ use heft_wire::{MIN_BYTES, Settings};
 
 use crate::caveats::{Warning, not_attached};
 use crate::error::failed_to;
-use crate::launch::{Supervisor, reduced_buffer};
+use crate::launch::{Supervisor, is_init, reduced_buffer};
 use crate::output::Output;
-use crate::shared::{Consumer, Merger, SharedMemory, Stop, Timebase, is_gone};
+use crate::shared::{Consumer, Merger, SharedMemory, Stop, Timebase, is_gone, publish_wall_clock_lead};
 use crate::tracker::{Kernel, Tracker, Trust};
 use crate::{Error, Observer, Options, Progress, Subject, attach};
 
@@ -43,6 +43,9 @@ pub struct Recorder {
 struct Aftermath {
     since: Duration,
     stop_requests: usize,
+    /// What the command has left gets only [`GRACE`]: a signal has asked for the end, or heft is a container's first
+    /// process, and without it the container would have ended with the command.
+    is_last_wait: bool,
     is_announced: bool,
 }
 
@@ -119,6 +122,7 @@ impl Recorder {
         let mut aftermath = None;
         loop {
             let doorbell = self.memory.doorbell();
+            publish_wall_clock_lead(self.memory.region.header);
             command.attend(|| observer.suspending())?;
             // This is decided before the round, so that the round reads every record of a process that was seen to end.
             let is_settled = command.ending().is_some() && self.is_settled(command, &mut aftermath, observer);
@@ -134,7 +138,7 @@ impl Recorder {
             let now = self.tracker.elapsed();
             let is_interrupted = aftermath.is_some_and(|aftermath: Aftermath| {
                 command.stop_requests() > aftermath.stop_requests
-                    || (aftermath.stop_requests > 0 && now > aftermath.since + GRACE)
+                    || (aftermath.is_last_wait && now > aftermath.since + GRACE)
             });
             self.tracker.watch_memory();
             if is_detached || (is_settled && !is_busy) {
@@ -175,14 +179,16 @@ impl Recorder {
         let aftermath = aftermath.get_or_insert(Aftermath {
             since: now,
             stop_requests: command.stop_requests(),
+            is_last_wait: command.stop_requests() > 0 || is_init(),
             is_announced: false,
         });
         let traced = if self.tracker.kernel.is_tracing() { self.tracker.processes.iter().len() } else { 0 };
         let living = self.merger.living().max(traced);
-        if living > 0 && now > aftermath.since + GRACE && !std::mem::replace(&mut aftermath.is_announced, true) {
+        let is_outlived = living > 0 && now > aftermath.since + GRACE && !is_init();
+        if is_outlived && !std::mem::replace(&mut aftermath.is_announced, true) {
             observer.outlived_by(living);
         }
-        if living > 0 && aftermath.stop_requests == 0 && aftermath.is_announced {
+        if living > 0 && !aftermath.is_last_wait && aftermath.is_announced {
             aftermath.since = now;
         }
         // A fork that failed leaves the count too high for good.

@@ -20,6 +20,8 @@ pub use address::{Address, TOKEN_LENGTH, VARIABLE};
 #[doc(hidden)]
 pub use blind_spot::BlindSpot;
 pub use clock::Clock;
+#[doc(hidden)]
+pub use clock::namespace as time_namespace;
 pub use held::HeldLibraries;
 pub use region::{BufferState, CHUNK_WORDS, Header, MAX_BYTES, MIN_BYTES, Region, Settings, ThreadBuffer};
 

@@ -53,6 +53,9 @@ pub struct Header {
     clock_is_counter: AtomicU32,
     max_depth: AtomicU32,
     clock_origin: AtomicU64,
+    /// Over the kernel's own clock, or 0 if it is not known. See [`crate::time_namespace`].
+    #[doc(hidden)]
+    pub wall_clock_lead: AtomicU64,
     sample_period: AtomicU64,
     sample_seed: AtomicU64,
     /// A robust futex that the recorder holds, so that the kernel marks it however the recorder ends.

@@ -47,6 +47,7 @@ mod support;
 mod symbols;
 mod targets;
 mod terminal;
+mod time_namespaces;
 mod trust;
 mod unseen;
 mod versions;

@@ -6,7 +6,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use libc::{SIGCONT, SIGINT, SIGKILL, SIGSTOP, SIGTERM, SIGTSTP, SIGTTIN, SIGUSR1};
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
-use crate::support::{Folder, Running, has, send, wait_until};
+use crate::support::{Folder, Running, has, is_root, send, wait_until};
 use crate::terminal::Screen;
 
 /// heft, and the pid that its command prints.
@@ -137,6 +137,20 @@ fn ctrl_c_ends_a_shell_loop_unless_the_command_handles_it() {
     shell.feed("");
     assert_eq!(shell.line(), "done");
     assert!(shell.line().parse::<u32>().is_ok(), "the second step starts");
+}
+
+#[test]
+fn as_a_containers_first_process_heft_reaps_orphans_and_ends_with_the_command() {
+    if !is_root() || !has("unshare") {
+        return;
+    }
+    let folder = Folder::new();
+    let script = "orphan=$(sleep 0.1 >/dev/null & echo $!); while test -e /proc/$orphan; do sleep 0.05; done
+        sleep 1000 & exit 3";
+    std::fs::write(folder.path("script"), script).unwrap();
+    let mut heft = folder.start("unshare --pid --fork --mount-proc heft record --only heap -o run.heft sh script");
+    assert_eq!(heft.status(), Some(3));
+    assert_eq!(folder.summary()["complete"], true);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Forks, exits and the names of threads.
+//! Forks, exits, namespaces and the names of threads.
 
 use core::ffi::{CStr, c_char, c_int};
 use core::sync::atomic::Ordering::{Relaxed, Release};
@@ -9,6 +9,7 @@ use super::client::Client;
 use super::process::process;
 use super::sending::{announce_process, try_send};
 use super::session::session;
+use super::time_namespace;
 use crate::backend::Backend;
 use crate::next::next_functions;
 use crate::sys;
@@ -20,6 +21,7 @@ next_functions! {
     // What `pthread_atfork` calls. Linking to that would keep musl from loading the library.
     AT_FORK = c"__register_atfork": unsafe extern "C" fn(Handler, Handler, Handler, usize) -> c_int;
     EXIT = c"_exit": unsafe extern "C" fn(c_int) -> !;
+    JOIN_NAMESPACES = c"setns": unsafe extern "C" fn(c_int, c_int) -> c_int;
     SET_NAME = c"pthread_setname_np": unsafe extern "C" fn(libc::pthread_t, *const c_char) -> c_int;
 }
 
@@ -69,6 +71,16 @@ pub unsafe fn exit<C: Client>(status: c_int) -> ! {
     announce_exit::<C>(|| true);
     // SAFETY: the program's own call, made once heft has started.
     unsafe { EXIT.get()(status) }
+}
+
+pub unsafe fn join_namespaces<C: Client>(namespace: c_int, kinds: c_int) -> c_int {
+    C::is_connected();
+    // SAFETY: the program's own call, made once heft has started.
+    let result = unsafe { JOIN_NAMESPACES.get()(namespace, kinds) };
+    if result == 0 && time_namespace::may_be_joined_by(kinds) {
+        try_send::<C>(|_| session().follow_time_namespace());
+    }
+    result
 }
 
 pub unsafe fn set_name<C: Client>(thread: libc::pthread_t, name: *const c_char) -> c_int {

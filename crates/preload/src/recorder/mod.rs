@@ -12,6 +12,7 @@ mod process;
 mod sending;
 mod session;
 mod sole_writer;
+mod time_namespace;
 mod writer;
 
 pub use client::Client;
@@ -51,6 +52,7 @@ macro_rules! export_recorder_hooks {
                 pidfd_spawnp(fd: Pid, file: Text, actions: Opaque, options: Opaque, arguments: List, environment: List)
                     -> c_int => exec::pidfd_spawnp::<$c>;
                 _exit(status: c_int) -> ! => lifecycle::exit::<$c>;
+                setns(namespace: c_int, kinds: c_int) -> c_int => lifecycle::join_namespaces::<$c>;
                 pthread_setname_np(thread: libc::pthread_t, name: Text) -> c_int => lifecycle::set_name::<$c>;
             }
             export_stubs! {

@@ -153,6 +153,7 @@ impl Process {
         self.pid.store(pid, Relaxed);
         self.own_pid.store(own_pid, Relaxed);
         LAST_PID.store(own_pid, Relaxed);
+        session().follow_time_namespace();
         self.started_at.store(session().now(), Relaxed);
         self.is_fork.store(parent != 0, Relaxed);
         Some(parent)

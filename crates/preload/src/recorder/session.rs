@@ -9,6 +9,7 @@ use core::sync::atomic::Ordering::Release;
 use heft_wire::attach::MAX_VARIABLE;
 use heft_wire::{Address, Region, Settings, VARIABLE};
 
+use super::time_namespace;
 use crate::loader;
 use crate::sys::{self, Descriptor};
 
@@ -113,7 +114,11 @@ impl Session {
 
     #[inline(always)]
     pub fn now(&self) -> u64 {
-        self.settings.clock.now(sys::monotonic_nanoseconds)
+        self.settings.clock.now(time_namespace::kernel_nanoseconds)
+    }
+
+    pub(super) fn follow_time_namespace(&self) {
+        time_namespace::update_offset(self.region.header, self.settings.clock);
     }
 
     pub fn wake_recorder(&self) {

@@ -9,7 +9,7 @@ use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use heft_wire::Clock;
 
-use crate::sys::monotonic_nanoseconds;
+use super::time_namespace::kernel_nanoseconds;
 
 const NOBODY: usize = 0;
 
@@ -22,9 +22,9 @@ impl SoleWriter {
     #[inline(always)]
     pub fn stamp(&self, writer: usize, clock: Clock) -> u64 {
         if self.0.load(Relaxed) == writer {
-            return clock.roughly_now(monotonic_nanoseconds);
+            return clock.roughly_now(kernel_nanoseconds);
         }
-        let stamp = clock.now(monotonic_nanoseconds);
+        let stamp = clock.now(kernel_nanoseconds);
         if self.0.load(Relaxed) != NOBODY {
             self.0.store(NOBODY, Relaxed);
         }
@@ -34,7 +34,7 @@ impl SoleWriter {
     pub fn claim(&self, writer: usize, clock: Clock) {
         if self.0.compare_exchange(NOBODY, writer, Relaxed, Relaxed).is_ok() {
             // The fence keeps later stamps from running ahead of the claim, and so of all stamps that missed it.
-            clock.now(monotonic_nanoseconds);
+            clock.now(kernel_nanoseconds);
         }
     }
 }

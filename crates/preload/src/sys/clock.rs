@@ -26,12 +26,18 @@ pub fn stop_reading_clock() {
 }
 
 /// 0 if the clock may not be read.
+#[inline(always)]
 pub fn monotonic_nanoseconds() -> u64 {
+    nanoseconds(libc::CLOCK_MONOTONIC)
+}
+
+/// The same, for any of the clocks that every kernel has.
+pub fn nanoseconds(clock: libc::clockid_t) -> u64 {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the address is 0 or that function's. The pointer is valid, and this clock cannot fail.
+    // SAFETY: the address is 0 or that function's. The pointer is valid, and such a clock cannot fail.
     unsafe {
         if let Some(get_time) = core::mem::transmute::<usize, Option<GetTime>>(GET_TIME.load(Relaxed)) {
-            get_time(libc::CLOCK_MONOTONIC, &mut time);
+            get_time(clock, &mut time);
         }
     }
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64

@@ -5,16 +5,29 @@ use std::fs::File;
 
 use heft_model::Ending;
 use heft_procfs::process;
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, getpgid, getpgrp, getpid, kill_process_group, waitid};
+use rustix::process::{
+    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, getpgid, getpgrp, getpid, kill_process_group, wait, waitid,
+    waitpid,
+};
 use rustix::termios::{tcgetpgrp, tcsetpgrp};
 
-/// Reaps the command if it has ended.
+/// Whether heft is the first process of a pid namespace, as a container's entry point is.
+pub fn is_init() -> bool {
+    getpid().is_init()
+}
+
+/// Reaps the command if it has ended. As init, heft also reaps the orphans that have come to it and not to the command.
 pub fn ending(command: Pid) -> rustix::io::Result<Option<Ending>> {
-    let status = waitid(WaitId::Pid(command), WaitIdOptions::EXITED | WaitIdOptions::NOHANG)?;
-    Ok(status.and_then(|status| match status.terminating_signal() {
-        Some(signal) => Some(Ending::Killed { signal }),
-        None => status.exit_status().map(|status| Ending::Exited { status }),
-    }))
+    let reap = || if is_init() { wait(WaitOptions::NOHANG) } else { waitpid(Some(command), WaitOptions::NOHANG) };
+    while let Some((pid, status)) = reap()? {
+        if pid == command {
+            return Ok(match status.terminating_signal() {
+                Some(signal) => Some(Ending::Killed { signal }),
+                None => status.exit_status().map(|status| Ending::Exited { status }),
+            });
+        }
+    }
+    Ok(None)
 }
 
 /// The signal that the command is stopped by, if it is stopped now.

@@ -1,9 +1,12 @@
 //! Choosing the clock, and turning its stamps into time.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use heft_faults::monotonic;
-use heft_wire::Clock;
+use heft_procfs::system::monotonic_offset;
+use heft_wire::time_namespace::wall_clock_lead;
+use heft_wire::{Clock, Header};
 use rustix::time::{ClockId, clock_gettime};
 
 /// The kernel picks `tsc` only if that counter runs steadily and agrees between CPUs, so heft follows its choice.
@@ -22,6 +25,18 @@ fn read_both(clock: Clock) -> (u64, u64) {
     let (_, nanoseconds, stamp) =
         tries.into_iter().min_by_key(|&(before, _, after)| after.wrapping_sub(before)).unwrap_or_default();
     (stamp, nanoseconds)
+}
+
+/// Lets a program in a time namespace work out its offset. To be repeated, since the wall clock can be set.
+pub fn publish_wall_clock_lead(header: &Header) {
+    let reader = |clock| move || Duration::try_from(clock_gettime(clock)).unwrap_or_default().as_nanos() as u64;
+    if let Some(lead) = wall_clock_lead(reader(ClockId::RealtimeCoarse), reader(ClockId::MonotonicCoarse)) {
+        let lead = lead.wrapping_add_signed(monotonic_offset());
+        // A store would take the cache line away from every program.
+        if header.wall_clock_lead.load(Relaxed) != lead {
+            header.wall_clock_lead.store(lead, Relaxed);
+        }
+    }
 }
 
 /// Relates stamps to `CLOCK_MONOTONIC`, afresh at each reading, so the counter's rate need not be known.

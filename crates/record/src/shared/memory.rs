@@ -56,6 +56,7 @@ impl SharedMemory {
             Region::new(base.cast(), bytes).ok_or_else(|| io::Error::other("the buffer is too large"))?
         };
         region.header.initialise(settings);
+        super::publish_wall_clock_lead(region.header);
         let address = format!("{name},{token},{}", heft_procfs::descriptors::path_for_others(&file));
         let server = FdServer::open(&name, token, file.clone(), &region.header.recorder)?;
         Ok(Self { region, name, address, file, bytes, _fd_server: server })

@@ -13,7 +13,7 @@ mod request;
 pub mod testing;
 
 pub use buffer_reader::{Corrupt, prefetch};
-pub use clock::{Timebase, thread_time};
+pub use clock::{Timebase, publish_wall_clock_lead, thread_time};
 pub use decode::{Announcement, Handler, MappingCall, ProcessKey, Record};
 pub use exit_watch::is_gone;
 pub use memory::SharedMemory;
