@@ -150,6 +150,21 @@ fn a_tracer_that_is_killed_at_any_step_leaves_the_thread_whole() {
     end_waiter(program, "ppoll");
 }
 
+/// strace fails the write as a kernel with `CONFIG_PROC_MEM_NO_FORCE` does.
+#[test]
+fn code_is_written_by_ptrace_where_proc_mem_refuses() {
+    if !has("strace") {
+        return;
+    }
+    let folder = Folder::with("attach/waiter.c");
+    let program = start_waiter(&folder, "read");
+    let pid = program.pid();
+    let strace = format!("strace -f -o calls -P /proc/{pid}/mem -e trace=pwrite64 -e inject=pwrite64:error=EIO");
+    folder.run(&format!("{strace} heft record -q --only heap --duration 1ms -p {pid}")).succeeds();
+    folder.run("grep INJECTED calls").succeeds();
+    end_waiter(program, "read");
+}
+
 #[test]
 fn a_signal_that_comes_while_the_thread_runs_hefts_code_interrupts_its_call() {
     if !has("strace") {
