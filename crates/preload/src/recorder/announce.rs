@@ -7,7 +7,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use heft_wire::record::{Kind, MAX_TEXT};
 
 use super::client::Client;
-use super::process::{BRIEF_IN_CROWD, process};
+use super::process::{BRIEF_AMONG_MANY, process};
 use super::session::session;
 use super::writer::Writer;
 use crate::loader::{self, Object};
@@ -18,7 +18,8 @@ pub fn new_process<C: Client>(parent: u32, writer: &mut Writer) {
     let is_starting = parent == 0 && C::STARTS_WITH_PROCESS;
     let objects = || loader::first_objects().filter_map(|map| map.object());
     // A fork runs the files of its parent, which the recorder holds. So do most processes of a large build.
-    let is_known = || process().is_in_crowd() && is_recorder_keeping_up() && objects().all(|object| is_held(&object));
+    let is_known =
+        || process().is_one_of_many() && is_recorder_keeping_up() && objects().all(|object| is_held(&object));
     let waits = is_starting && !is_known();
     writer.stage(Kind::ProcessStart, &[parent.into()], &[if is_starting { argument_bytes() } else { &[] }]);
     for object in objects() {
@@ -71,7 +72,7 @@ fn is_held(object: &Object) -> bool {
 
 /// If it is, it will reach a new process's records while `/proc` still describes the same program.
 fn is_recorder_keeping_up() -> bool {
-    session().now().wrapping_sub(session().region.header.read_up_to.load(Relaxed)) < BRIEF_IN_CROWD
+    session().now().wrapping_sub(session().region.header.read_up_to.load(Relaxed)) < BRIEF_AMONG_MANY
 }
 
 /// The arguments, which the kernel lays end to end.

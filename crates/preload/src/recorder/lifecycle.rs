@@ -56,11 +56,11 @@ fn announce_exit<C: Client>(may_be_vfork_child: impl FnOnce() -> bool) {
         // A `vfork` child's exit is not its parent's.
         if !may_be_vfork_child() || sys::pid() == process().own_pid() {
             context.writer.stage(Kind::Exiting, &[], &[]);
-            if !process().is_fleeting() {
+            if !process().is_brief() {
                 context.writer.request();
             }
             context.writer.publish();
-            if !process().is_in_crowd() {
+            if !process().is_one_of_many() {
                 session().wake_recorder();
             }
         }

@@ -15,9 +15,10 @@ use crate::{seccomp, sys};
 
 /// In stamps: one to three milliseconds. A fork that ends sooner has little in RAM that its parent has not.
 const BRIEF_FORK: u64 = 1 << 20;
-/// After this many processes, any that ends within 16 to 50 milliseconds counts as brief too.
-const CROWD: u32 = 100;
-pub(super) const BRIEF_IN_CROWD: u64 = 1 << 24;
+/// A recording with more is of something like a build, where a wait in each process would add up.
+const MANY_PROCESSES: u32 = 100;
+/// In stamps: 16 to 50 milliseconds. In such a recording, any process that ends sooner counts as brief too.
+pub(super) const BRIEF_AMONG_MANY: u64 = 1 << 24;
 
 /// Valid as all zeroes.
 #[repr(C)]
@@ -93,9 +94,9 @@ impl Process {
 
     /// Whether its exit is not worth a wait for the recorder's last look at its memory. A server that forks for
     /// each request, or a build, would be slowed by so many waits.
-    pub fn is_fleeting(&self) -> bool {
+    pub fn is_brief(&self) -> bool {
         let life = session().now().wrapping_sub(self.started_at.load(Relaxed));
-        (self.is_fork.load(Relaxed) && life < BRIEF_FORK) || (self.is_in_crowd() && life < BRIEF_IN_CROWD)
+        (self.is_fork.load(Relaxed) && life < BRIEF_FORK) || (self.is_one_of_many() && life < BRIEF_AMONG_MANY)
     }
 
     /// The stamp for a stack. The recorder then reads it after the records of its libraries, whichever thread wrote those.
@@ -109,8 +110,8 @@ impl Process {
         self.libraries_changed_at.fetch_max(session().now() + 1, AcqRel);
     }
 
-    pub fn is_in_crowd(&self) -> bool {
-        self.key() > CROWD
+    pub fn is_one_of_many(&self) -> bool {
+        self.key() > MANY_PROCESSES
     }
 
     /// Whether the pids that this process sees mean something to the recorder.
