@@ -11,7 +11,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         let value = word.rotate_right(shift.into()) as u32;
         match action {
             ..0xe0 => Step::Append { lane: usize::from(action) % LANES, word },
-            // The header's start, and then its end and the first lanes.
+            // The header's start, and then its end and the first buffers.
             0xe0..0xe8 => Step::Overwrite { index: usize::from(shift), value },
             0xe8..0xfc => Step::Overwrite { index: FIRST_LANE_INDEX - 32 + usize::from(shift), value },
             _ => Step::Round,

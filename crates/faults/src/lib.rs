@@ -1,15 +1,15 @@
 //! Page faults from the kernel, in order of time, with their stacks unwound.
 //!
 //! Perf events say whom to trace, and report mappings, forks and execs. The faults themselves come from one of two
-//! sources: `ebpf`, which needs privilege, or `perf`, which pairs samples and sees less. `pump` merges the rings and
+//! sources: `ebpf`, which needs privilege, or `perf`, which pairs samples and sees less. `merge` reads the rings in order and
 //! unwinds each stack where it lies.
 
 mod ebpf;
 mod event;
 mod kind;
+mod merge;
 mod perf;
 mod processes;
-mod pump;
 mod refusal;
 mod source;
 mod target;

@@ -15,9 +15,9 @@ use rustix::thread::{CapabilitySet, capabilities};
 
 use crate::ebpf::Programs;
 use crate::event::{Event, Place};
+use crate::merge::Merger;
 use crate::perf::{Samples, Sideband, online_cpus};
 use crate::processes::Processes;
-use crate::pump::Pump;
 use crate::refusal::may_load_ebpf;
 use crate::source::Opened;
 use crate::{Queue, Refusal, Target, monotonic};
@@ -56,7 +56,7 @@ pub struct Settings {
 }
 
 pub struct Tracer {
-    pump: Arc<Mutex<Pump>>,
+    merger: Arc<Mutex<Merger>>,
     target: Target,
     /// Empties the rings while the owner is busy, until the descriptor is written to.
     drainer: Option<(OwnedFd, JoinHandle<()>)>,
@@ -70,8 +70,8 @@ fn power_of_two_within(bytes: usize, most: usize) -> usize {
     1 << bytes.clamp(page_size(), most).ilog2()
 }
 
-fn lock(pump: &Mutex<Pump>) -> MutexGuard<'_, Pump> {
-    pump.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock(merger: &Mutex<Merger>) -> MutexGuard<'_, Merger> {
+    merger.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Halves `size` until the kernel will lock that much.
@@ -133,58 +133,59 @@ impl Tracer {
         let processes = Processes::new(settings.max_depth as usize, max_queued, follows_cpus);
         let source_rings = rings.len();
         rings.extend(sideband_rings);
-        let pump = Arc::new(Mutex::new(Pump { source, sideband, processes, rings, source_rings, spare: Vec::new() }));
-        let drainer = start_drainer(&pump).map_err(|error| Refusal(format!("cannot start a thread: {error}")))?;
-        Ok(Self { pump, target: target.clone(), drainer: Some(drainer), reduced_buffer, why_not_ebpf })
+        let merger =
+            Arc::new(Mutex::new(Merger { source, sideband, processes, rings, source_rings, spare: Vec::new() }));
+        let drainer = start_drainer(&merger).map_err(|error| Refusal(format!("cannot start a thread: {error}")))?;
+        Ok(Self { merger, target: target.clone(), drainer: Some(drainer), reduced_buffer, why_not_ebpf })
     }
 
     /// Switches tracing on, for a target that is running already.
     pub fn begin(&self) {
-        let mut pump = lock(&self.pump);
+        let mut merger = lock(&self.merger);
         // In this order no change to the mappings is missed, and faults do not fill the rings while the maps are read.
-        pump.sideband.events.set_enabled(true);
+        merger.sideband.events.set_enabled(true);
         if self.target != Target::All {
             for pid in self.target.running() {
-                pump.processes.discover(Place { time: 0, pid, tid: pid });
+                merger.processes.discover(Place { time: 0, pid, tid: pid });
             }
         }
-        pump.source.set_enabled(true);
+        merger.source.set_enabled(true);
     }
 
     /// Appends all that has happened before this call.
     pub fn collect(&self, queue: &mut Queue) {
         // The drainer waits for the lock meanwhile, so this thread must not be left waiting for a CPU.
         let niceness = raise_priority();
-        let mut pump = lock(&self.pump);
-        pump.run(monotonic());
-        queue.take_from(&mut pump.processes.queue);
-        drop(pump);
+        let mut merger = lock(&self.merger);
+        merger.run(monotonic());
+        queue.take_from(&mut merger.processes.queue);
+        drop(merger);
         _ = niceness.map(|niceness| setpriority_process(None, niceness));
     }
 
     /// Takes in all that has happened before this call, and opens its files. The events wait for [`Self::collect`].
     #[doc(hidden)]
     pub fn catch_up(&self) {
-        lock(&self.pump).run(monotonic());
+        lock(&self.merger).run(monotonic());
     }
 
     pub fn tracing(&self) -> Tracing {
-        lock(&self.pump).source.tracing(false)
+        lock(&self.merger).source.tracing(false)
     }
 
     /// Records of mappings, forks and exits that found their buffer full.
     pub fn lost_records(&self) -> u64 {
-        lock(&self.pump).sideband.lost
+        lock(&self.merger).sideband.lost
     }
 
     /// Stops tracing, appends what is left, and gives the final counts.
     pub fn stop(&self, queue: &mut Queue) -> Tracing {
-        let mut pump = lock(&self.pump);
-        pump.source.set_enabled(false);
-        pump.sideband.events.set_enabled(false);
-        pump.run(u64::MAX);
-        queue.take_from(&mut pump.processes.queue);
-        pump.source.tracing(true)
+        let mut merger = lock(&self.merger);
+        merger.source.set_enabled(false);
+        merger.sideband.events.set_enabled(false);
+        merger.run(u64::MAX);
+        queue.take_from(&mut merger.processes.queue);
+        merger.source.tracing(true)
     }
 }
 
@@ -197,19 +198,19 @@ impl Drop for Tracer {
     }
 }
 
-fn start_drainer(pump: &Arc<Mutex<Pump>>) -> io::Result<(OwnedFd, JoinHandle<()>)> {
+fn start_drainer(merger: &Arc<Mutex<Merger>>) -> io::Result<(OwnedFd, JoinHandle<()>)> {
     let (watched, stop) = (epoll::create(epoll::CreateFlags::CLOEXEC)?, eventfd(0, EventfdFlags::CLOEXEC)?);
     epoll::add(&watched, &stop, epoll::EventData::new_u64(STOP), epoll::EventFlags::IN)?;
-    for ring in &lock(pump).rings {
+    for ring in &lock(merger).rings {
         let flags = epoll::EventFlags::IN | epoll::EventFlags::ET;
         epoll::add(&watched, ring.descriptor(), epoll::EventData::new_u64(0), flags)?;
     }
-    let pump = pump.clone();
+    let merger = merger.clone();
     let drain = move || {
         ask_for_prompt_wakeups();
         let mut events = Vec::<epoll::Event>::with_capacity(64);
         while !events.drain(..).any(|event| event.data.u64() == STOP) {
-            lock(&pump).run(monotonic());
+            lock(&merger).run(monotonic());
             _ = epoll::wait(&watched, spare_capacity(&mut events), Some(&LONGEST_SLEEP));
         }
     };

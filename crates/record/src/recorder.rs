@@ -117,7 +117,7 @@ impl Recorder {
         Ok(Self { memory, merger, tracker, options })
     }
 
-    pub fn run(&mut self, command: &mut Supervisor, observer: &mut impl Observer) -> Result<Result<(), Stop>, Error> {
+    pub fn run(&mut self, command: &mut Supervisor, observer: &mut dyn Observer) -> Result<Result<(), Stop>, Error> {
         let (mut pause, mut tidied, mut flushed) = (SHORTEST_PAUSE, Duration::ZERO, Duration::ZERO);
         let mut aftermath = None;
         loop {
@@ -169,12 +169,7 @@ impl Recorder {
     }
 
     /// Whether, with the command gone, nothing that it started is left or about to show itself.
-    fn is_settled(
-        &self,
-        command: &Supervisor,
-        aftermath: &mut Option<Aftermath>,
-        observer: &mut impl Observer,
-    ) -> bool {
+    fn is_settled(&self, command: &Supervisor, aftermath: &mut Option<Aftermath>, observer: &mut dyn Observer) -> bool {
         let now = self.tracker.elapsed();
         let aftermath = aftermath.get_or_insert(Aftermath {
             since: now,
@@ -196,7 +191,7 @@ impl Recorder {
         living == 0 && !expects_fork && !self.tracker.unseen.is_expecting(now)
     }
 
-    fn tidy(&mut self, observer: &mut impl Observer) {
+    fn tidy(&mut self, observer: &mut dyn Observer) {
         let elapsed = self.tracker.elapsed();
         self.tracker.tidy();
         for pid in self.tracker.unseen.review(&self.tracker.processes.trust, elapsed) {

@@ -81,6 +81,11 @@ impl Recording {
 
     /// Records until everything has ended or the time is up. After an error too, the command runs on unprofiled.
     pub fn record(&mut self, observer: &mut impl Observer) -> Result<(), Error> {
+        self.record_for(observer)
+    }
+
+    /// It is not generic, so that the merge is compiled in this crate and with its optimisation, not in the caller's.
+    fn record_for(&mut self, observer: &mut dyn Observer) -> Result<(), Error> {
         let Some(mut recorder) = self.recorder.take() else { return Ok(()) };
         let output_error = |cause: io::Error| Error::Output { path: self.path.clone(), cause };
         let outcome = recorder.run(&mut self.supervisor, observer)?;

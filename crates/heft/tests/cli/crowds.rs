@@ -36,7 +36,7 @@ fn only_the_later_processes_of_a_crowd_run_without_waiting() {
 #[test]
 fn a_crowd_waits_for_a_recorder_that_is_stopped() {
     let folder = Folder::with("brief.c");
-    // The buffer has too few lanes for the processes that would otherwise start meanwhile.
+    // There are too few threads' buffers for the processes that would otherwise start meanwhile.
     let script = format!("{RUNS}; kill -STOP $PPID; echo stopped; {RUNS}; {RUNS}");
     let mut heft = folder.start(&format!("heft record -q -o run.heft --only heap --buffer 1M sh -c '{script}'"));
     assert_eq!(heft.line(), "stopped");

@@ -1,6 +1,6 @@
 /* usage: forger PID FILE
  *
- * Asks for a library that it may not read, and then writes lanes of its own into heft's buffer: in the name of its own pid
+ * Asks for a library that it may not read, and then writes buffers of its own into heft's region: in the name of its own pid
  * and of another, each announces that file as a library and allocates inside it. */
 #include <dlfcn.h>
 #include <stdint.h>
@@ -48,6 +48,6 @@ int main(int argc, char **argv) {
     dlopen(argv[2], RTLD_LAZY);
     forge(region, 10, atoi(argv[1]), argv[2]);
     forge(region, 11, getpid(), argv[2]);
-    /* The recorder takes that for an exec, and no longer reads the lane in which `exit` would wait for it. */
+    /* The recorder takes that for an exec, and no longer reads the buffer in which `exit` would wait for it. */
     syscall(SYS_exit_group, 0);
 }

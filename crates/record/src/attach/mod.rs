@@ -114,8 +114,10 @@ impl Attempt<'_> {
 
     fn has_begun_to_record(&self) -> bool {
         let region = self.shared.region;
-        let mut lanes = region.lanes.iter().take(region.header.lanes_used.load(Acquire) as usize);
-        lanes.any(|lane| lane.state.load(Acquire) == BufferState::Open as u32 && lane.pid.load(Relaxed) == self.pid)
+        let mut buffers = region.used_buffers().iter();
+        buffers.any(|buffer| {
+            buffer.state.load(Acquire) == BufferState::Open as u32 && buffer.pid.load(Relaxed) == self.pid
+        })
     }
 
     fn request(&self, image: &Image, is_sandboxed: bool) -> Request {
