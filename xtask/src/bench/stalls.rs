@@ -17,10 +17,11 @@ const LIBRARY_COUNTS: [u32; 2] = [500, 2000];
 const LOADING_THREADS: u32 = 8;
 
 const TOOLS: [&str; 5] = ["Alone", "heaptrack", "`--only heap`", "Default, eBPF", "Default, no privilege"];
+const HEAPTRACK: usize = 1;
 /// The tools from this index on are heft.
 const FIRST_HEFT: usize = 2;
 
-/// What a workload printed in each round, under one tool.
+/// What a workload printed in each round, under one tool. It is empty if the tool was left out.
 #[derive(Default)]
 struct Outputs(Vec<String>);
 
@@ -45,14 +46,14 @@ impl Outputs {
 }
 
 /// The tools take turns, so that a slow minute falls on all of them.
-fn run(scratch: &Scratch, command: &str, rounds: u32) -> Result<[Outputs; TOOLS.len()]> {
+fn run(scratch: &Scratch, command: &str, rounds: u32, left_out: Option<usize>) -> Result<[Outputs; TOOLS.len()]> {
     let as_user = format!("{AS_USER} record -q -o user.heft");
     let prefixes =
         ["", "heaptrack -o peer", "heft record -q --only heap -o exact.heft", "heft record -q -o root.heft", &as_user];
     let mut outputs: [Outputs; TOOLS.len()] = Default::default();
     for _ in 0..rounds {
-        for (prefix, outputs) in prefixes.iter().zip(&mut outputs) {
-            outputs.0.push(scratch.run(&format!("{prefix} {command}"))?);
+        for tool in (0..TOOLS.len()).filter(|&tool| Some(tool) != left_out) {
+            outputs[tool].0.push(scratch.run(&format!("{} {command}", prefixes[tool]))?);
         }
     }
     Ok(outputs)
@@ -61,7 +62,8 @@ fn run(scratch: &Scratch, command: &str, rounds: u32) -> Result<[Outputs; TOOLS.
 /// Prints a row with one figure for each tool, and returns those.
 fn row(name: &str, outputs: &[Outputs], figure: impl Fn(&Outputs) -> Result<f64>) -> Result<Vec<f64>> {
     let figures = outputs.iter().map(figure).collect::<Result<Vec<_>>>()?;
-    println!("| {name} | {} |", Vec::from_iter(figures.iter().map(|time| format!("{time:.1}"))).join(" | "));
+    let cell = |(tool, time): (&Outputs, &f64)| if tool.0.is_empty() { String::new() } else { format!("{time:.1}") };
+    println!("| {name} | {} |", Vec::from_iter(outputs.iter().zip(&figures).map(cell)).join(" | "));
     Ok(figures)
 }
 
@@ -82,7 +84,7 @@ pub fn measure(scratch: &Scratch, arguments: &Arguments, targets: &mut Targets) 
     println!("| Milliseconds | {} |\n|{}", TOOLS.join(" | "), " --- |".repeat(1 + TOOLS.len()));
     measure_beside_busy_thread(scratch, arguments.rounds, targets)?;
 
-    let outputs = run(scratch, &format!("./large_heap {LIVE_BLOCKS}"), arguments.rounds)?;
+    let outputs = run(scratch, &format!("./large_heap {LIVE_BLOCKS}"), arguments.rounds, None)?;
     let name = format!("The longest `malloc`, with {} million live blocks", LIVE_BLOCKS / 1_000_000);
     require_each(targets, &name, &row(&name, &outputs, |tool| tool.greatest("longest", 0))?, MAX_MALLOC);
 
@@ -90,7 +92,7 @@ pub fn measure(scratch: &Scratch, arguments: &Arguments, targets: &mut Targets) 
 }
 
 fn measure_beside_busy_thread(scratch: &Scratch, rounds: u32, targets: &mut Targets) -> Result<()> {
-    let outputs = run(scratch, "./busy_neighbour", rounds)?;
+    let outputs = run(scratch, "./busy_neighbour", rounds, None)?;
     for (label, action) in [("spawn", "Running a child"), ("dlopen", "`dlopen`"), ("thread", "Running a thread")] {
         let name = format!("{action} beside a busy thread");
         let medians = row(&format!("{name}: median"), &outputs, |tool| tool.mean(label, 0))?;
@@ -106,7 +108,8 @@ fn measure_libraries(scratch: &Scratch, rounds: u32, targets: &mut Targets) -> R
     scratch
         .run(&format!("cc -O2 -DPLUGIN -shared -fPIC -o plugin.so many_libraries.c && ./many_libraries copy {many}"))?;
     let added_to_each = |count: u32, threads: u32| -> Result<Vec<f64>> {
-        let outputs = run(scratch, &format!("./many_libraries load {count} {threads}"), rounds)?;
+        // heaptrack reaches the limit on memory before it has read 400 libraries.
+        let outputs = run(scratch, &format!("./many_libraries load {count} {threads}"), rounds, Some(HEAPTRACK))?;
         let name = format!("Loading {count} libraries on {threads} thread{}", if threads == 1 { "" } else { "s" });
         let times = row(&name, &outputs, |tool| tool.mean("loading", 0))?;
         Ok(added(&times).into_iter().map(|time| time / f64::from(count)).collect())
