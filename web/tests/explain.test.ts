@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect } from "vitest";
-import type { Churn, Growth, Ledger } from "../src/api/explanations";
+import type { Churn, Growth, Ledger } from "../src/api/report";
 import { type App, folder, report, test } from "./support/app";
 import { dragBetween, pointIn, track } from "./support/browser";
 import { HEFT, run } from "./support/heft";

@@ -175,6 +175,12 @@ impl Default for Tally {
 }
 
 impl Tally {
+    /// The least duration, or 0 if there is no fault.
+    #[doc(hidden)]
+    pub fn shortest(self) -> u64 {
+        self.least.min(self.greatest)
+    }
+
     #[inline]
     pub fn of(duration: u64) -> Self {
         Self { count: 1, total: duration, least: duration, greatest: duration }

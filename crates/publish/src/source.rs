@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use heft_import::Input;
-use heft_profile::query::export::Samples;
-use heft_profile::query::{Metric, Moment, QueryError, Selection, Unit};
-use heft_profile::{Profile, Query};
+use heft_model::{Profile, Unit};
+use heft_query::export::Samples;
+use heft_query::{Metric, Moment, Query, QueryError, Selection};
 
 /// The recorder writes its first flush well within this, so a file that is still unreadable then is broken.
 const FIRST_FLUSH_TIMEOUT: Duration = Duration::from_secs(10);
@@ -73,8 +73,10 @@ impl Reading {
         let queries =
             [0, 1].map(|at| Query { metric: metrics[at], selection: selection(since[at]), ..Query::default() });
         let mut samples = Samples::new(metrics.into(), &self.profile, &queries[0].selection);
-        queries.iter().try_for_each(|query| samples.add(&self.profile, query, false))?;
-        samples.quality.excuse_missing_end();
+        for query in &queries {
+            samples.add(&self.profile, query, false)?;
+        }
+        samples.caveats.excuse_missing_end();
         // As in Go, a profile is dated by when it was taken, and only a change has a duration.
         samples.started = self.date(until);
         samples.duration = since[0].map_or(Duration::ZERO, |from| until.saturating_sub(from));
@@ -98,7 +100,7 @@ impl Reading {
     /// The program's file name, or for a recording of running processes the first one's.
     pub fn name(&self) -> &str {
         let first = self.profile.processes.values().next().map(|process| process.name());
-        first.filter(|name| !name.starts_with('[')).unwrap_or(heft_profile::file_name(self.program()))
+        first.filter(|name| !name.starts_with('[')).unwrap_or(heft_model::file_name(self.program()))
     }
 }
 

@@ -9,17 +9,21 @@ use heft_query::{Caveats, Grouping, Metric, Row, Section, SiteRow, Table, ToCurr
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
+use crate::analysis::fields::Site;
 use crate::caveats::{self, Worded};
 use crate::source::Excerpt;
 
 /// The fields that every answer has, which say how far to trust it.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct CaveatFields {
     sampled: bool,
     lost: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     lost_callers: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     fault_source: Option<&'static str>,
     complete: bool,
     warnings: Vec<String>,
@@ -41,18 +45,23 @@ impl From<&Caveats> for CaveatFields {
 }
 
 #[derive(Serialize)]
-struct TableFields<'a> {
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Table"))]
+pub(crate) struct TableFields<'a> {
     metric: &'a str,
+    #[cfg_attr(test, ts(type = r#""bytes" | "count" | "nanoseconds""#))]
     unit: &'a str,
     total: i64,
     #[serde(flatten)]
     caveats: CaveatFields,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     at_seconds: Option<f64>,
+    #[cfg_attr(test, ts(as = "Vec<RowFields<'static>>"))]
     rows: Rows<'a>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Row"))]
 struct RowFields<'a> {
     name: Cow<'a, str>,
     #[serde(rename = "self")]
@@ -60,6 +69,7 @@ struct RowFields<'a> {
     total: i64,
     /// Names may hold a semicolon themselves, so a stack's name cannot be split.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     frames: Option<Vec<&'a str>>,
 }
 
@@ -92,7 +102,7 @@ pub fn write_source(
     write_line(&fields, output)
 }
 
-fn write_line(value: &impl Serialize, output: &mut impl Write) -> io::Result<()> {
+pub(crate) fn write_line(value: &impl Serialize, output: &mut impl Write) -> io::Result<()> {
     serde_json::to_writer(&mut *output, value)?;
     writeln!(output)
 }
@@ -115,8 +125,7 @@ pub(crate) fn write_with_caveats(
 
 /// A site's name, file, line, library and wrapper. The caller adds its figures.
 pub(crate) fn site_fields(site: &SiteRow) -> Value {
-    let (file, line) = site.source.clone().unzip();
-    json!({ "name": site.function, "file": file, "line": line, "library": site.library, "via": site.wrapper })
+    json!(Site::from(site))
 }
 
 pub fn write_table(table: &impl ToCurrent<Table>, top: usize, output: &mut impl Write) -> io::Result<()> {

@@ -26,6 +26,8 @@ pub mod summary;
 mod svg;
 pub mod text;
 pub mod trace;
+#[cfg(test)]
+mod typescript;
 pub mod units;
 
 #[deprecated(note = "use `analysis`")]

@@ -14,7 +14,7 @@ const FIGURES_WIDTH: usize = 68;
 /// The total, the least, the average, the 99th percentile and the greatest.
 fn durations(node: &Statistics) -> [u64; 5] {
     let tally = node.tally;
-    [tally.total, tally.least.min(tally.greatest), tally.average(), node.p99.unwrap_or(0), tally.greatest]
+    [tally.total, tally.shortest(), tally.average(), node.p99.unwrap_or(0), tally.greatest]
 }
 
 fn level(subject: Subject) -> &'static str {

@@ -4,7 +4,7 @@ use std::io;
 
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use heft_profile::query::QueryError;
+use heft_query::QueryError;
 
 #[derive(Debug)]
 pub struct Failure {

@@ -1,4 +1,4 @@
-//! The web app's server. It carries the app, answers its questions from `heft_profile::query::browse`, and runs
+//! The web app's server. It carries the app, answers its questions from `heft-query` and `heft-analysis`, and runs
 //! `heft record` for it. No figure is computed here.
 
 mod api;

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use heft_import::{Error, Input, Lookup};
-use heft_profile::query::browse::IndexedProfile;
-use heft_profile::{Profile, file_name};
+use heft_model::{Profile, file_name};
+use heft_query::browse::IndexedProfile;
 
 use crate::failure::Failure;
 use crate::lock;

@@ -1,9 +1,6 @@
 // Requests. Their addresses are relative, so each carries the token in the page's own path.
 
-import type { Explanations } from "./explanations";
-import type { Questions, Answers as Typed } from "./types";
-
-export type Answers = Typed & Explanations;
+import type { Answers, Questions } from "./types";
 
 export class Refusal extends Error {
   constructor(

@@ -1,6 +1,8 @@
 // Written from crates/ui/src by: UPDATE_REFERENCE=1 cargo test --lib typescript
 // Times are in nanoseconds, and addresses are hexadecimal text.
 
+import type * as report from "./report";
+
 type Needing<Keys extends keyof T, T> = Pick<T, Keys> & Partial<T>;
 
 /**
@@ -14,11 +16,15 @@ total: number, lowest: string, highest: string, bytes: number, };
 
 export type AreasQuestion = { scope: Scope, };
 
+export type CaveatList = Array<report.Caveat>;
+
+export type ChurnAnswer = report.Churn;
+
 export type EventDetails = { event: FaultEvent, process: string,
 /**
  * From the outermost frame in.
  */
-stack: Array<Frame>, owner: Owner, };
+stack: Array<Frame>, owner: Owner, caveats: CaveatList, };
 
 export type EventQuestion = { recording: number, id: number, };
 
@@ -53,8 +59,6 @@ atEnd: boolean,
  */
 byTime: boolean, }>;
 
-export type Explanation = unknown;
-
 export type Family = "faults" | "heap" | "rss" | "allocation-rate";
 
 export type FaultEvent = { id: number, start: number, duration: number, thread: string, kind: Kind, address: string, size: number, file: string, offset: string | null, };
@@ -81,7 +85,7 @@ pathLength: number, frames: Array<PackedFrame>, symbols: Array<FlameSymbol>, uni
 /**
  * When a level was measured, unless at each process's own end.
  */
-time: number | null, quality: Quality, };
+time: number | null, quality: Quality, caveats: CaveatList, };
 
 export type FlameSymbol = { name: string, library: string | null, isLevel: boolean, isSystem: boolean, isMatch: boolean, };
 
@@ -95,7 +99,7 @@ export type FunctionPage = { unit: Unit, isComparison: boolean, total: Figures,
 /**
  * When a level was measured, unless at each process's own end.
  */
-time: number | null, quality: Quality,
+time: number | null, quality: Quality, caveats: CaveatList,
 /**
  * Of all rows.
  */
@@ -103,11 +107,13 @@ count: number, first: number, rows: Array<Line>, };
 
 export type FunctionSort = "name" | "library" | "own" | "total" | "count";
 
+export type GrowthAnswer = report.Growth;
+
 export type HeaviestStack = { frames: Array<StackLine>, unit: Unit, isComparison: boolean, total: Figures,
 /**
  * When a level was measured, unless at each process's own end.
  */
-time: number | null, quality: Quality, };
+time: number | null, quality: Quality, caveats: CaveatList, };
 
 export type Job = {
 /**
@@ -149,6 +155,8 @@ export type Layer = { name: string,
  */
 values: Array<number>, };
 
+export type LedgerAnswer = report.Ledger;
+
 /**
  * A grouping above the frames.
  */
@@ -165,12 +173,18 @@ export type OpenQuestion = { set: string, };
 
 export type Opened = { recordings: Array<number>, };
 
-export type Overview = { recordings: Array<Recording>, kinds: Array<KindLabel>, uploadLimit: number, };
+export type Overview = { recordings: Array<Recording>, kinds: Array<KindLabel>, uploadLimit: number,
+/**
+ * Those of all the recordings together.
+ */
+caveats: CaveatList, };
 
 /**
  * Who allocated or mapped the memory that a fault hit.
  */
 export type Owner = Array<Frame> | string;
+
+export type OwnersAnswer = report.Table;
 
 /**
  * Frames are many, so each is an array: id, index into `symbols`, depth, left, width, growth, own, total, percent
@@ -191,7 +205,11 @@ export type Plot = { from: number, to: number, lowest: string, bytes: number, co
 /**
  * Empty ones are left out.
  */
-cells: Array<PlotCell>, };
+cells: Array<PlotCell>,
+/**
+ * They hold for `areas` too, which is a list and so has no field for them.
+ */
+caveats: CaveatList, };
 
 /**
  * A column, a row from the lowest addresses up, its number of faults and their most frequent kind.
@@ -216,7 +234,7 @@ export type Probe = { from: number, to: number, count: number, layers: Array<Lay
 /**
  * The first few of those in progress.
  */
-events: Array<FaultEvent>, };
+events: Array<FaultEvent>, caveats: CaveatList, };
 
 export type ProbeQuestion = {
 /**
@@ -224,6 +242,9 @@ export type ProbeQuestion = {
  */
 scope: Scope, lane: Lane, };
 
+/**
+ * The losses and the sampling period. The page reads the rest from `caveats`.
+ */
 export type Quality = { samplePeriod: number | null, lost: number, lostCallers: number, faultSource: string | null, warnings: Array<string>, notes: Array<string>, };
 
 export type RecordDefaults = { whyNotSystem: string | null, output: string, folder: string, };
@@ -249,7 +270,11 @@ export type Recording = { id: number, name: string, command: string, duration: n
 /**
  * Its file has no end yet.
  */
-isGrowing: boolean, hasRss: boolean, hasAllocationRate: boolean, whyNoFaults: string | null, whyNoHeap: string | null, quality: Quality, };
+isGrowing: boolean, hasRss: boolean, hasAllocationRate: boolean, whyNoFaults: string | null, whyNoHeap: string | null, quality: Quality,
+/**
+ * Those that bear on all of its figures.
+ */
+caveats: CaveatList, };
 
 /**
  * The rows of a table that are on the screen.
@@ -277,7 +302,7 @@ export type Source = { unit: Unit, excerpts: Array<Excerpt>,
 /**
  * The base is another recording, whose lines may differ, so its figures are not subtracted.
  */
-omitsBase: boolean, isChange: boolean, moreFiles: number, };
+omitsBase: boolean, isChange: boolean, moreFiles: number, caveats: CaveatList, };
 
 export type SourceLine = { line: number, self: number, total: number, text: string | null, };
 
@@ -325,7 +350,7 @@ spans?: Array<Span> | null, };
 /**
  * There are `count` buckets of `step` nanoseconds, from `start`.
  */
-export type Tracks = { start: number, step: number, count: number, tracks: Array<Track>, };
+export type Tracks = { start: number, step: number, count: number, tracks: Array<Track>, caveats: CaveatList, };
 
 export type TracksQuestion = {
 /**
@@ -340,13 +365,13 @@ export type TreeHeading = { unit: Unit, isComparison: boolean, total: Figures,
 /**
  * When a level was measured, unless at each process's own end.
  */
-time: number | null, quality: Quality, };
+time: number | null, quality: Quality, caveats: CaveatList, };
 
 export type TreePage = { selectedRow: number | null, unit: Unit, isComparison: boolean, total: Figures,
 /**
  * When a level was measured, unless at each process's own end.
  */
-time: number | null, quality: Quality,
+time: number | null, quality: Quality, caveats: CaveatList,
 /**
  * Of all rows.
  */
@@ -389,6 +414,11 @@ export type Unit = "bytes" | "count" | "nanoseconds";
 
 export type When = "end" | "peak" | number;
 
+/**
+ * An answer's fields, followed by its caveats.
+ */
+export type WithCaveats<Answer> = { caveats: CaveatList, } & Answer;
+
 export interface Questions {
   "overview": NoQuestion;
   "catch-up": NoQuestion;
@@ -421,11 +451,11 @@ export interface Questions {
 export interface Answers {
   "overview": Overview;
   "catch-up": Overview;
-  "lanes": LaneHeading;
+  "lanes": WithCaveats<LaneHeading>;
   "tracks": Tracks;
   "probe": Probe;
-  "statistics": StatisticsNode;
-  "events": Page<FaultEvent>;
+  "statistics": WithCaveats<StatisticsNode>;
+  "events": WithCaveats<Page<FaultEvent>>;
   "event": EventDetails;
   "areas": Array<Area>;
   "plot": Plot;
@@ -434,10 +464,10 @@ export interface Answers {
   "source": Source;
   "flame": Flame;
   "functions": FunctionPage;
-  "rss": Explanation;
-  "growth": Explanation;
-  "churn": Explanation;
-  "owners": Explanation;
+  "rss": LedgerAnswer;
+  "growth": GrowthAnswer;
+  "churn": ChurnAnswer;
+  "owners": OwnersAnswer;
   "open-upload": Opened;
   "record-defaults": RecordDefaults;
   "record-preview": Preview;

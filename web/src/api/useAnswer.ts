@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { type Answers, ask, messageOf } from "./client";
-import type { Questions } from "./types";
+import { ask, messageOf } from "./client";
+import type { Answers, Questions } from "./types";
 
 /** Goes up when a recording has grown, so that every question is asked again. */
 export const revision = signal(0);

@@ -10,6 +10,7 @@ import { kindLabel } from "../state/recordings";
 import { selectedScope } from "../state/selection";
 import { amend, view } from "../state/view";
 import { Canvas } from "../widgets/Canvas";
+import { CaveatFooter, caveatsOf, VoidingCaveats } from "../widgets/Caveats";
 import { CsvLink } from "../widgets/controls";
 import { Status } from "../widgets/Status";
 import { type Column, Table, wholePage } from "../widgets/Table";
@@ -78,6 +79,7 @@ export function Addresses({ recording }: TabProps): JSX.Element {
         <span class="spacer" />
         <CsvLink address={csvAddress("areas", { scope })} />
       </div>
+      <VoidingCaveats caveats={caveatsOf(answer)} />
       <div
         ref={sheet}
         class="panel plot"
@@ -96,6 +98,7 @@ export function Addresses({ recording }: TabProps): JSX.Element {
         </Status>
         {cell && <CellTip at={pointer} plot={plot} cell={cell} />}
       </div>
+      <CaveatFooter caveats={caveatsOf(answer)} />
     </>
   );
 }

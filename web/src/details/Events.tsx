@@ -8,6 +8,7 @@ import { bytes, counted, duration, fileName, instant } from "../format";
 import { kindLabel } from "../state/recordings";
 import { ALL_EVENTS, selectedScope } from "../state/selection";
 import { amend, go, view } from "../state/view";
+import { CaveatFooter, caveatsOf, VoidingCaveats } from "../widgets/Caveats";
 import { CsvLink, Swatch, Tag } from "../widgets/controls";
 import { Empty, Status } from "../widgets/Status";
 import { type Column, parseOrder, Table } from "../widgets/Table";
@@ -93,6 +94,7 @@ export function Events({ recording }: TabProps): JSX.Element {
         <span class="spacer" />
         <CsvLink address={csvAddress("events", question)} />
       </div>
+      <VoidingCaveats caveats={caveatsOf(answer)} />
       <Table
         label="Events"
         columns={COLUMNS}
@@ -110,6 +112,7 @@ export function Events({ recording }: TabProps): JSX.Element {
           <NoFaults />
         </Status>
       </Table>
+      <CaveatFooter caveats={caveatsOf(answer)} />
     </>
   );
 }

@@ -6,6 +6,7 @@ import { useAnswer } from "../api/useAnswer";
 import { count, duration } from "../format";
 import { selectedScope } from "../state/selection";
 import { go, view } from "../state/view";
+import { CaveatFooter, caveatsOf, VoidingCaveats } from "../widgets/Caveats";
 import { CsvLink, Swatch, Switch, Twisty } from "../widgets/controls";
 import { Icon } from "../widgets/Icon";
 import { Status } from "../widgets/Status";
@@ -96,6 +97,7 @@ export function Statistics({ recording }: TabProps): JSX.Element {
         <span class="spacer" />
         <CsvLink address={csvAddress("statistics", question)} />
       </div>
+      <VoidingCaveats caveats={caveatsOf(answer)} />
       <Table
         label="Statistics"
         columns={columns}
@@ -113,6 +115,7 @@ export function Statistics({ recording }: TabProps): JSX.Element {
           <NoFaults />
         </Status>
       </Table>
+      <CaveatFooter caveats={caveatsOf(answer)} />
     </>
   );
 }

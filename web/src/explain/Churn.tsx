@@ -1,7 +1,7 @@
 // What is wasted on short-lived blocks, growing buffers and repeated faults.
 
 import type { JSX } from "preact";
-import type { Churn as Answer, Site } from "../api/explanations";
+import type { Churn as Answer, CallPath } from "../api/report";
 import { useAnswer } from "../api/useAnswer";
 import type { TabProps } from "../details/tabs";
 import { count } from "../format";
@@ -13,7 +13,7 @@ const MAX_ROWS = 10;
 const WORTH_SHOWING = 100;
 
 /** No group for what the recording cannot answer, which a caveat then says. */
-function group<Row extends Site & { text: string }>(
+function group<Row extends CallPath & { text: string }>(
   [title, unit, colour]: [string, string, string],
   sites: Row[] | null,
   figureOf: (site: Row) => number,

@@ -3,13 +3,16 @@
 import { signal } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-import type { Caveats, Place, Site } from "../api/explanations";
+import type { CallPath, Site as Place } from "../api/report";
 import type { ExplainQuestion, Scope } from "../api/types";
-import type { Answer } from "../api/useAnswer";
-import { fileName, sentence, shortName } from "../format";
+import { fileName, shortName } from "../format";
 import { amend, view } from "../state/view";
 import { HideSystem } from "../tree/Filters";
+import { caveatsOf, type Qualified, QualifyingCaveats, VoidingCaveats } from "../widgets/Caveats";
 import { Empty, Status } from "../widgets/Status";
+
+/** A row of the ledger that is a file, or the rest, has only a name. */
+type Site = Pick<CallPath, "name"> & Partial<CallPath>;
 
 interface Finding {
   site: Site;
@@ -35,7 +38,7 @@ export function explained(scope: Scope): ExplainQuestion {
   return { scope, hideSystem: view.hideSystem.value };
 }
 
-function where({ file, line, library }: Place): string {
+function where({ file, line, library }: Partial<Place>): string {
   return file ? `${fileName(file)}${line ? `:${line}` : ""}` : (library ?? "");
 }
 
@@ -64,24 +67,8 @@ function Row({ finding, isChosen, onChoose }: { finding: Finding; isChosen: bool
   );
 }
 
-export function CaveatList({ gaps = [], warnings, notes }: Caveats): JSX.Element {
-  const lines = [
-    ...gaps.map(({ problem, remedy }) => `${problem} ${remedy}`),
-    ...[...warnings, ...notes].map(sentence),
-  ];
-  return (
-    <>
-      {lines.map((line) => (
-        <p key={line} class="caveat">
-          {line}
-        </p>
-      ))}
-    </>
-  );
-}
-
 interface Props {
-  answer: Answer<Caveats>;
+  answer: Qualified;
   headline?: string;
   groups: Group[];
   controls?: ComponentChildren;
@@ -103,6 +90,7 @@ export function Findings({ answer, headline, groups, controls, children }: Props
         {controls}
         <HideSystem />
       </div>
+      <VoidingCaveats caveats={caveatsOf(answer)} />
       <div class="panel" aria-busy={answer.isBusy}>
         <div class="findings">
           {children}
@@ -122,7 +110,7 @@ export function Findings({ answer, headline, groups, controls, children }: Props
               </ul>
             </section>
           ))}
-          {answer.value && <CaveatList {...answer.value} />}
+          <QualifyingCaveats caveats={caveatsOf(answer)} />
         </div>
         <Status answer={answer} />
       </div>

@@ -1,7 +1,7 @@
 // What keeps growing, ranked by the evidence of a leak.
 
 import type { JSX } from "preact";
-import type { Growth as Answer } from "../api/explanations";
+import type { Growth as Answer } from "../api/report";
 import { useAnswer } from "../api/useAnswer";
 import type { TabProps } from "../details/tabs";
 import { bytes } from "../format";

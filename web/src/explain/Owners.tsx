@@ -1,7 +1,7 @@
 // Faults by who allocated or mapped the memory that they hit.
 
 import type { JSX } from "preact";
-import type { Owners as Answer } from "../api/explanations";
+import type { Table as Answer } from "../api/report";
 import { useAnswer } from "../api/useAnswer";
 import { NoFaults } from "../details/NoFaults";
 import type { TabProps } from "../details/tabs";
@@ -9,10 +9,11 @@ import { figure, percent, shortName } from "../format";
 import { selectedScope } from "../state/selection";
 import { amend, go, view } from "../state/view";
 import { HideSystem } from "../tree/Filters";
+import { caveatsOf, QualifyingCaveats, VoidingCaveats } from "../widgets/Caveats";
 import { Select } from "../widgets/controls";
 import { Status } from "../widgets/Status";
 import { type Column, Table, wholePage } from "../widgets/Table";
-import { CaveatList, explained } from "./Findings";
+import { explained } from "./Findings";
 
 type Row = Answer["rows"][number];
 
@@ -62,6 +63,7 @@ export function Owners(props: TabProps): JSX.Element {
         <span class="spacer" />
         <HideSystem />
       </div>
+      <VoidingCaveats caveats={caveatsOf(answer)} />
       <Table
         label="Owners"
         columns={columnsOf(answer.value ?? { unit: "count", total: 0 })}
@@ -90,7 +92,7 @@ export function AboutOwners(props: TabProps): JSX.Element {
           Each fault is charged to the function that allocated the block, or made the mapping, that held its address
           then. The Events tab shows both stacks of one fault.
         </p>
-        {answer.value && <CaveatList {...answer.value} />}
+        <QualifyingCaveats caveats={caveatsOf(answer)} />
       </div>
     </>
   );

@@ -1,7 +1,7 @@
 // The ledger that adds up to RSS.
 
 import type { JSX } from "preact";
-import type { Ledger, Pages } from "../api/explanations";
+import type { Ledger, Pages } from "../api/report";
 import { useAnswer } from "../api/useAnswer";
 import type { TabProps } from "../details/tabs";
 import { bytes, percent } from "../format";
@@ -26,16 +26,20 @@ const COLOURS: Record<string, string> = {
 };
 /** A site under this share of RSS is not worth a row. */
 const LEAST_SHARE = 0.002;
+/** With this share of its requested bytes in RAM, a site's request is too near its figure to be worth a mention. */
+const MOSTLY_RESIDENT = 0.8;
+/** Huge and shared pages are mentioned from this share of a figure on. */
+const NOTABLE_SHARE = 0.01;
 
 function colourOf(name: string): string {
   return `var(--layer-${COLOURS[name] ?? "other"})`;
 }
 
-function remarks(pages: Pages): string[] {
+function remarks(pages: Pages & { requested?: number | null }): string[] {
   const requested = pages.requested ?? 0;
-  const isNotable = (part: number): boolean => part > 0 && part >= pages.bytes / 100;
+  const isNotable = (part: number): boolean => part > 0 && part >= pages.bytes * NOTABLE_SHARE;
   return [
-    requested * 0.8 > pages.bytes && `of ${bytes(requested)} requested`,
+    requested * MOSTLY_RESIDENT > pages.bytes && `of ${bytes(requested)} requested`,
     isNotable(pages.huge) && `${bytes(pages.huge)} in huge pages`,
     isNotable(pages.shared) && `${bytes(pages.shared)} shared`,
     pages.swapped > 0 && `${bytes(pages.swapped)} more in swap`,
@@ -57,7 +61,7 @@ function groupsOf({ ledger, rss }: Ledger): Group[] {
         site,
         exact: site.bytes,
         figure: bytes(site.bytes),
-        prefix: entry.name === "kept" && site.callers ? "pinned by" : undefined,
+        prefix: entry.name === "kept" && "callers" in site ? "pinned by" : undefined,
         picture: <small>{remarks(site).join(" · ")}</small>,
       })),
   }));

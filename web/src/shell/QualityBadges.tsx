@@ -4,19 +4,23 @@ import { bytes, count, sentence } from "../format";
 import { Menu } from "../widgets/controls";
 import { Icon } from "../widgets/Icon";
 
-function remarksOn({ quality, whyNoFaults, whyNoHeap }: Recording): string[] {
+function remarksOn({ quality, caveats, whyNoFaults, whyNoHeap }: Recording): string[] {
   const source = quality.faultSource === "ebpf" && "faults were traced with eBPF";
   const lacks = [whyNoFaults && `no page faults: ${whyNoFaults}`, whyNoHeap && `no heap: ${whyNoHeap}`];
-  return [source, ...lacks, ...quality.notes].filter((remark) => typeof remark === "string");
+  // Sampling has a paragraph of its own.
+  const notes = caveats.filter(({ id, weight }) => weight === "note" && id !== "sampled").map(({ text }) => text);
+  return [source, ...lacks, ...notes].filter((remark) => typeof remark === "string");
 }
 
 /** Whether the figures are estimates, and whether events were lost. It is on the screen whenever a figure is. */
 export function QualityBadges({ recording, showsName }: { recording: Recording; showsName: boolean }): JSX.Element {
-  const { samplePeriod, lost, lostCallers, warnings } = recording.quality;
+  const { samplePeriod, lost, lostCallers } = recording.quality;
+  const warnings = recording.caveats.filter(({ weight }) => weight !== "note");
   const heap = samplePeriod === null ? "Exact heap" : `Sampled every ${bytes(samplePeriod)}`;
+  const isVoided = warnings.some(({ voids }) => voids);
   const isDoubtful = lost > 0 || lostCallers > 0 || warnings.length > 0;
   const facts = [
-    recording.metrics.includes("live") && heap,
+    recording.metrics.includes("live") && (isVoided ? "Incomplete heap" : heap),
     lost === 0 ? "No events lost" : `${count(lost)} lost`,
     lostCallers > 0 && `${count(lostCallers)} without callers`,
     warnings.length > 0 && `${warnings.length} ${warnings.length === 1 ? "warning" : "warnings"}`,
@@ -33,9 +37,9 @@ export function QualityBadges({ recording, showsName }: { recording: Recording; 
       <h3>How far to trust {recording.name}</h3>
       {samplePeriod !== null && <p>The heap's figures are estimates, scaled up from a sample of its blocks.</p>}
       {!isDoubtful && <p>The recording is whole, and no event was lost.</p>}
-      {warnings.map((warning) => (
-        <p key={warning} class="warning">
-          {sentence(warning)}
+      {warnings.map(({ text }) => (
+        <p key={text} class="warning">
+          {sentence(text)}
         </p>
       ))}
       {remarksOn(recording).map((remark) => (

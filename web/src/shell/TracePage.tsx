@@ -7,6 +7,7 @@ import { isPaused } from "../state/following";
 import { NO_SELECTION } from "../state/selection";
 import { go, view } from "../state/view";
 import { Timeline } from "../timeline/Timeline";
+import { ShownAbove, VoidingCaveats } from "../widgets/Caveats";
 import { Tag } from "../widgets/controls";
 import { Split } from "../widgets/Split";
 import { KindFilter } from "./KindFilter";
@@ -29,9 +30,11 @@ function Selection(): JSX.Element {
 
 export function TracePage({ recording }: { recording: Recording }): JSX.Element {
   const details = (
-    <Details tabs={TABS} given={{ recording }}>
-      <Selection />
-    </Details>
+    <ShownAbove.Provider value={recording.caveats}>
+      <Details tabs={TABS} given={{ recording }}>
+        <Selection />
+      </Details>
+    </ShownAbove.Provider>
   );
   return (
     <>
@@ -49,6 +52,7 @@ export function TracePage({ recording }: { recording: Recording }): JSX.Element 
         )}
         <KindFilter kinds={recording.kinds} />
       </div>
+      <VoidingCaveats caveats={recording.caveats} />
       <Split
         label="Resize the timeline"
         direction="column"

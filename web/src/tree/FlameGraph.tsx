@@ -5,6 +5,7 @@ import { useAnswer } from "../api/useAnswer";
 import { count, figure, percent, signed } from "../format";
 import { go, view } from "../state/view";
 import { Canvas } from "../widgets/Canvas";
+import { caveatsOf, VoidingCaveats } from "../widgets/Caveats";
 import { Fact, type Point, Tooltip } from "../widgets/Tooltip";
 import { useKeys } from "../widgets/useKeys";
 import { useSize } from "../widgets/useSize";
@@ -69,6 +70,7 @@ export function FlameGraph({ tree }: { tree: TreeQuestion }): JSX.Element {
   const hovered = pointer && frameAt(pointer);
   return (
     <>
+      <VoidingCaveats caveats={caveatsOf(answer)} />
       <div class="panel flame" aria-busy={answer.isBusy}>
         <div ref={scroller} class="flame-scroller" onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}>
           {/* biome-ignore lint/a11y: the call tree is the same thing for the keyboard */}

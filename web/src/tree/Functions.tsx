@@ -5,6 +5,7 @@ import { csvAddress } from "../api/client";
 import type { FunctionSort, Line, TreeQuestion } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
 import { amend, go, view } from "../state/view";
+import { caveatsOf, VoidingCaveats } from "../widgets/Caveats";
 import { CsvLink } from "../widgets/controls";
 import { type Column, parseOrder, Table } from "../widgets/Table";
 import { usePaging } from "../widgets/useScroll";
@@ -45,6 +46,7 @@ export function Functions({ tree, children }: TreeViewProps): JSX.Element {
         <CsvLink address={csvAddress("functions", { tree, ...order })} />
       </div>
       <CutList />
+      <VoidingCaveats caveats={caveatsOf(answer)} />
       <Table
         label="Functions"
         columns={[NAME, ...lineColumns(answer.value, nounOf(tree.metric))]}

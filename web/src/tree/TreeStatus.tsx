@@ -3,8 +3,8 @@
 import type { ComponentChildren, JSX } from "preact";
 import type { TreeHeading, TreeQuestion } from "../api/types";
 import type { Answer } from "../api/useAnswer";
-import { bytes, counted, figure, instant, sentence } from "../format";
-import { Icon } from "../widgets/Icon";
+import { bytes, counted, figure, instant } from "../format";
+import { CaveatLine } from "../widgets/Caveats";
 import { Empty, Status } from "../widgets/Status";
 import { Change } from "./columns";
 import { nounOf } from "./question";
@@ -31,9 +31,8 @@ export function TreeStatus({ tree, answer, isEmpty }: Props & { isEmpty: boolean
 
 export function TreeFooter({ tree, answer, children }: Props & { children?: ComponentChildren }): JSX.Element {
   if (!answer.value) return <footer class="footer" />;
-  const { total, unit, time, isComparison, quality } = answer.value;
+  const { total, unit, time, isComparison, quality, caveats } = answer.value;
   const noun = nounOf(tree.metric);
-  const remarks = [...quality.warnings, ...quality.notes].map(sentence);
   return (
     <footer class="footer">
       <b data-exact={total.value}>
@@ -46,12 +45,8 @@ export function TreeFooter({ tree, answer, children }: Props & { children?: Comp
         {quality.samplePeriod !== null && `, estimated from a sample every ${bytes(quality.samplePeriod)}`}
       </span>
       {children}
-      {remarks.length > 0 && (
-        <span class={quality.warnings.length > 0 ? "remark warning" : "remark"} title={remarks.join("\n\n")}>
-          {quality.warnings.length > 0 && <Icon name="alert" />}
-          <span class="clipped">{remarks.join(" ")}</span>
-        </span>
-      )}
+      {/* Sampling is stated beside the total. */}
+      <CaveatLine caveats={caveats.filter(({ id }) => id !== "sampled")} />
     </footer>
   );
 }

@@ -3,6 +3,7 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import type { TreeQuestion, TreeRow } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
 import { amend, view } from "../state/view";
+import { caveatsOf, VoidingCaveats } from "../widgets/Caveats";
 import { Twisty } from "../widgets/controls";
 import { type Column, Table } from "../widgets/Table";
 import { usePaging } from "../widgets/useScroll";
@@ -68,6 +69,7 @@ export function TreeTable({ tree }: { tree: TreeQuestion }): JSX.Element {
   };
   return (
     <>
+      <VoidingCaveats caveats={caveatsOf(answer)} />
       <Table<TreeRow>
         label="Call tree"
         columns={[symbol, ...lineColumns(page, nounOf(tree.metric))]}

@@ -12,7 +12,7 @@ const IO: &str = r"std::(fs|io|net|process|env)\b|rustix::(fs|io|net)\b|print(ln
 const SENTENCE: &str = r#""[^"]*[a-z]+ [a-z]+ [a-z]+[^"]*""#;
 
 /// The crates of heft that each one may depend on. A crate that is not listed is a front end.
-const DEPENDENCIES: [(&str, &str); 13] = [
+const DEPENDENCIES: [(&str, &str); 15] = [
     ("alloc", ""),
     ("analysis", "model query"),
     ("faults", "model procfs symbols unwind"),
@@ -20,10 +20,13 @@ const DEPENDENCIES: [(&str, &str); 13] = [
     ("model", ""),
     ("pprof", "model"),
     ("procfs", ""),
+    // It can reach no lock of `record` or `terminal`.
+    ("publish", "import model pprof query report"),
     ("query", "model"),
     ("report", "analysis model pprof query"),
     ("symbols", "model unwind"),
     ("trace", "model"),
+    ("ui", "analysis faults import model procfs query report"),
     ("unwind", ""),
     ("wire", ""),
 ];

@@ -190,3 +190,44 @@ fn record_can_open_what_it_has_written() {
     let server = Server::start(&folder, "env BROWSER=true heft record --only heap --open -o new.heft sleep 0");
     assert_eq!(server.ask("overview", json!({}))["recordings"][0]["name"], "new.heft");
 }
+
+#[test]
+fn every_answer_has_the_caveats_of_the_terminal() {
+    let folder = Folder::new();
+    let release = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/recordings/0.1.0");
+    // Without its last bytes a file is cut short, which bears on every figure.
+    folder.run(&format!("head -c -3 {release}/perf.heft > run.heft; cp {release}/sampled.heft .")).succeeds();
+    let server = Server::start(&folder, "heft ui --no-open run.heft sampled.heft");
+    let has = |answer: &Value, id: &str| answer["caveats"].as_array().unwrap().iter().any(|it| it["id"] == id);
+
+    let scope = json!({ "recording": 0 });
+    let tree = json!({ "metric": "faults", "measured": { "scope": scope } });
+    let area = &server.ask("areas", json!({ "scope": scope }))[0];
+    // Each route reads its own fields of this.
+    let question = json!({
+        "scope": scope, "tree": tree, "family": "faults", "lane": {}, "lanes": [{}], "buckets": 1, "recording": 0,
+        "id": 0, "function": "main",
+    });
+    let mut plot = json!({ "scope": scope, "area": area["id"], "columns": 1, "rows": 1 });
+    (plot["lowest"], plot["highest"]) = (area["lowest"].clone(), area["highest"].clone());
+    let names = "overview catch-up lanes tracks probe statistics events event tree heaviest-stack source flame functions \
+                 rss growth churn owners";
+    for (name, question) in names.split(' ').map(|name| (name, &question)).chain([("plot", &plot)]) {
+        assert!(has(&server.ask(name, question.clone()), "cut-short"), "{name}");
+    }
+    for (name, command) in [
+        ("statistics", "report --stats kind"),
+        ("events", "report --events"),
+        ("tree", "report --metric faults"),
+        ("owners", "report --by owner"),
+        ("rss", "explain rss"),
+        ("growth", "explain growth"),
+        ("churn", "explain churn"),
+    ] {
+        let terminal = folder.run(&format!("heft {command} run.heft --format json")).stdout;
+        let terminal: Value = serde_json::from_str(&terminal).unwrap();
+        assert_eq!(server.ask(name, question.clone())["caveats"], terminal["caveats"], "{name}");
+    }
+    let lanes = |family| server.ask("lanes", json!({ "scope": { "recording": 1 }, "family": family }));
+    assert_eq!(["heap", "allocation-rate", "rss"].map(|family| has(&lanes(family), "sampled")), [true, true, false]);
+}

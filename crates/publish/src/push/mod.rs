@@ -18,8 +18,8 @@ pub use destination::{Destination, DestinationError, PushOptions};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use heft_pprof::Message;
-use heft_profile::query::Metric;
-use heft_profile::query::export::Samples;
+use heft_query::Metric;
+use heft_query::export::Samples;
 
 use self::queue::{Push, Queue};
 use crate::source::{Error, to_pprof};

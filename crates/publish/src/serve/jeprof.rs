@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write;
 use std::fs::File;
 
-use heft_profile::query::export::{SampleFrame, Samples};
-use heft_profile::{Amount, Library, LibraryId};
+use heft_model::{Amount, Library, LibraryId};
+use heft_query::export::{SampleFrame, Samples};
 use heft_report::names::printable;
 use object::read::elf::{ElfFile64, FileHeader, ProgramHeader};
 use object::{Endianness, Object, ReadCache, elf};
@@ -65,6 +65,10 @@ impl AddressSpace {
         };
         let totals = [0, 1].map(|metric| samples.rows().map(|(_, amounts)| amounts[metric]).sum());
         let mut text = format!("heap profile: {} heapprofile\n", counts(&totals));
+        // The format has no place for these, but its readers skip comments.
+        for warning in heft_report::caveats::warnings(&samples.caveats) {
+            _ = writeln!(text, "# warning: {}", printable(&warning));
+        }
         for (frames, amounts) in samples.rows() {
             text += &counts(amounts);
             // Readers take these for return addresses, and subtract 1 to land in the call.

@@ -10,8 +10,8 @@ use axum::http::{HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Router, middleware};
-use heft_profile::query::Metric;
-use heft_profile::query::export::Samples;
+use heft_query::Metric;
+use heft_query::export::Samples;
 use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 

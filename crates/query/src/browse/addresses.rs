@@ -40,6 +40,16 @@ pub struct PlotCell {
     pub kind: FaultKind,
 }
 
+/// Faults on a grid of times and addresses.
+pub struct Plot {
+    /// Of the pages that the rows cover.
+    pub bytes: u64,
+    pub columns: usize,
+    pub rows: usize,
+    /// Empty ones are left out.
+    pub cells: Vec<PlotCell>,
+}
+
 /// For each mapping, the lowest mapping of its [`Area`].
 fn leaders(profile: &Profile) -> Column<MappingId, MappingId> {
     let mut order: Vec<_> = profile.mappings.iter().collect();
@@ -99,6 +109,22 @@ impl dyn Browse {
     pub fn page_size(&self) -> u64 {
         let sizes = self.profile().fault_groups.values().map(|group| group.size);
         sizes.filter(|size| size.is_power_of_two() && PAGE_SIZES.contains(size)).min().unwrap_or(*PAGE_SIZES.start())
+    }
+
+    /// Plots the faults of one area, in at most this many columns and rows. A row is never less than a page.
+    pub fn plot(
+        &self,
+        faults: &SelectedFaults<'_>,
+        area: MappingId,
+        times: Range<u64>,
+        addresses: RangeInclusive<u64>,
+        [columns, rows]: [usize; 2],
+    ) -> Result<Plot, QueryError> {
+        let page = self.page_size();
+        let pages = addresses.end().saturating_sub(*addresses.start()) / page + 1;
+        let (columns, rows) = (columns.max(1), rows.clamp(1, pages as usize));
+        let cells = faults.plot(area, times, addresses, [columns, rows])?;
+        Ok(Plot { bytes: pages.saturating_mul(page), columns, rows, cells })
     }
 
     /// The areas that these faults hit, the busiest first.

@@ -5,10 +5,9 @@ use std::time::Duration;
 
 use heft_analysis::{Chains, Churn, Refaults, Release, ShortLived, Sizes};
 use heft_query::{CallPath, ToCurrent};
-use serde_json::{Value, json};
 
-use super::gaps;
-use super::layout::{callers, mention, paragraph, path_with, share, site_line, write_rest};
+use super::layout::{callers, mention, paragraph, share, site_line, write_rest};
+use super::{fields, gaps};
 use crate::units::rough_time;
 use crate::{Style, json, units};
 
@@ -131,65 +130,66 @@ pub fn write_text(churn: &impl ToCurrent<Churn>, top: usize, style: Style, outpu
     gaps::write(&churn.caveats, style, output)
 }
 
-fn short_lived_fields(site: &ShortLived) -> Value {
-    let lifetimes = site.lifetimes.map(|(limit, blocks)| json!({ "under_nanoseconds": limit, "blocks": blocks }));
-    let fields = json!({
-        "blocks": site.path.site.amount.blocks(),
-        "bytes": site.path.site.amount.bytes,
-        "allocations": site.allocated.blocks(),
-        "least_size": site.sizes.least,
-        "greatest_size": site.sizes.greatest,
-        "lifetimes": lifetimes,
-        "text": short_lived_words(site),
-    });
-    path_with(&site.path, fields)
+fn short_lived_fields(site: &ShortLived) -> fields::ShortLived {
+    let lifetimes = site.lifetimes.map(|(under_nanoseconds, blocks)| fields::Lifetime { under_nanoseconds, blocks });
+    fields::ShortLived {
+        path: (&site.path).into(),
+        blocks: site.path.site.amount.blocks(),
+        bytes: site.path.site.amount.bytes,
+        allocations: site.allocated.blocks(),
+        least_size: site.sizes.least,
+        greatest_size: site.sizes.greatest,
+        lifetimes: lifetimes.into(),
+        text: short_lived_words(site),
+    }
 }
 
-fn chain_fields(site: &Chains) -> Value {
-    let fields = json!({
-        "kind": if site.is_realloc { "realloc" } else { "copy" },
-        "buffers": site.buffers,
-        "avoidable_allocations": site.path.site.amount.blocks(),
-        "moved_bytes": site.path.site.amount.bytes,
-        "most_steps": site.most_steps,
-        "least_first_size": site.first_sizes.least,
-        "mean_last_size": site.mean_last_size,
-        "greatest_last_size": site.last_sizes.greatest,
-        "text": chain_words(site),
-    });
-    path_with(&site.path, fields)
+fn chain_fields(site: &Chains) -> fields::Chains {
+    fields::Chains {
+        path: (&site.path).into(),
+        kind: if site.is_realloc { "realloc" } else { "copy" },
+        buffers: site.buffers,
+        avoidable_allocations: site.path.site.amount.blocks(),
+        moved_bytes: site.path.site.amount.bytes,
+        most_steps: site.most_steps,
+        least_first_size: site.first_sizes.least,
+        mean_last_size: site.mean_last_size,
+        greatest_last_size: site.last_sizes.greatest,
+        text: chain_words(site),
+    }
 }
 
-fn refault_fields(site: &Refaults) -> Value {
-    let fields = json!({
-        "faults": site.path.site.amount.samples,
-        "nanoseconds": site.path.site.amount.nanoseconds,
-        "pages": site.pages,
-        "owner": site.owner.as_ref().map(json::site_fields),
-        "cause": release_words(site.release).0,
-        "text": refault_words(site),
-    });
-    path_with(&site.path, fields)
+fn refault_fields(site: &Refaults) -> fields::Refaults {
+    fields::Refaults {
+        path: (&site.path).into(),
+        faults: site.path.site.amount.samples,
+        nanoseconds: site.path.site.amount.nanoseconds,
+        pages: site.pages,
+        owner: site.owner.as_ref().map(Into::into),
+        cause: release_words(site.release).0,
+        text: refault_words(site),
+    }
 }
 
 pub fn write_json(churn: &impl ToCurrent<Churn>, top: usize, output: &mut impl Write) -> io::Result<()> {
     let churn = &*churn.to_current();
-    fn list<T>(sites: &Option<Vec<T>>, top: usize, fields: fn(&T) -> Value) -> Option<Value> {
+    fn list<T, F>(sites: &Option<Vec<T>>, top: usize, fields: fn(&T) -> F) -> Option<Vec<F>> {
         sites.as_ref().map(|sites| sites.iter().take(top).map(fields).collect())
     }
-    let fields = json!({
-        "question": "churn",
-        "answered": churn.is_answered(),
-        "text": headline(churn),
-        "allocations": churn.short_lived.as_ref().map(|_| churn.allocated.blocks()),
-        "temporary": churn.short_lived.as_ref().map(|_| churn.temporary.blocks()),
-        "avoidable_allocations": churn.chains.as_ref().map(|_| churn.avoidable().blocks()),
-        "zero_fills": churn.refaults.as_ref().map(|_| churn.zero_fills),
-        "repeated_zero_fills": churn.refaults.as_ref().map(|_| churn.refaulted().samples),
-        "short_lived": list(&churn.short_lived, top, short_lived_fields),
-        "chains": list(&churn.chains, top, chain_fields),
-        "refaults": list(&churn.refaults, top, refault_fields),
-        "gaps": gaps::fields(&churn.caveats),
-    });
-    json::write_with_caveats(&fields, &churn.caveats, output)
+    let fields = fields::Churn {
+        question: "churn",
+        answered: churn.is_answered(),
+        text: headline(churn),
+        allocations: churn.short_lived.as_ref().map(|_| churn.allocated.blocks()),
+        temporary: churn.short_lived.as_ref().map(|_| churn.temporary.blocks()),
+        avoidable_allocations: churn.chains.as_ref().map(|_| churn.avoidable().blocks()),
+        zero_fills: churn.refaults.as_ref().map(|_| churn.zero_fills),
+        repeated_zero_fills: churn.refaults.as_ref().map(|_| churn.refaulted().samples),
+        short_lived: list(&churn.short_lived, top, short_lived_fields),
+        chains: list(&churn.chains, top, chain_fields),
+        refaults: list(&churn.refaults, top, refault_fields),
+        gaps: gaps::fields(&churn.caveats),
+        caveats: (&churn.caveats).into(),
+    };
+    json::write_line(&fields, output)
 }

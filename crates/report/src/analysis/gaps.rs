@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use heft_query::Caveats;
-use serde_json::{Value, json};
 
+use super::fields::Gap;
 use super::layout::paragraph;
 use crate::caveats::gap_words;
 use crate::{Style, names};
@@ -17,7 +17,7 @@ pub(super) fn write(caveats: &Caveats, style: Style, output: &mut impl Write) ->
     Ok(())
 }
 
-pub(super) fn fields(caveats: &Caveats) -> Value {
+pub(super) fn fields(caveats: &Caveats) -> Vec<Gap> {
     let gaps = caveats.gaps().map(|gap| (gap.id(), gap_words(gap)));
-    gaps.map(|(id, (problem, remedy))| json!({ "id": id, "problem": problem, "remedy": remedy })).collect()
+    gaps.map(|(id, (problem, remedy))| Gap { id, problem, remedy }).collect()
 }

@@ -4,10 +4,9 @@ use std::io::{self, Write};
 
 use heft_analysis::{Growing, Growth, Pattern, Settled, Strength, Trend};
 use heft_query::ToCurrent;
-use serde_json::{Value, json};
 
-use super::gaps;
-use super::layout::{callers, mention, paragraph, path_with, share, short_name, site_line, write_rest};
+use super::layout::{callers, mention, paragraph, share, short_name, site_line, write_rest};
+use super::{fields, gaps};
 use crate::units::rough_time;
 use crate::{Style, json, names, units};
 
@@ -142,57 +141,58 @@ pub fn write_text(
     gaps::write(&growth.caveats, style, output)
 }
 
-fn growing_fields(site: &Growing) -> Value {
+fn growing_fields(site: &Growing) -> fields::Growing {
     let ((allocated, freed), (old_age, old_blocks)) = (site.allocated_and_freed.unzip(), site.old_blocks.unzip());
-    let fields = json!({
-        "process": site.process,
-        "memory": if site.is_mapped { "mapped" } else { "heap" },
-        "evidence": strength_names(site.strength).0,
-        "pattern": pattern_name(site.pattern),
-        "trend": trend_names(site.trend).0,
-        "bytes_per_second": site.bytes_per_second,
-        "bytes": site.path.site.amount.bytes,
-        "blocks": site.path.site.amount.blocks(),
-        "gained_bytes": site.gained.bytes,
-        "gained_blocks": site.gained.blocks(),
-        "since_seconds": site.since.as_secs_f64(),
-        "allocated_blocks": allocated,
-        "freed_blocks": freed,
-        "freed_within_seconds": site.usual_lifetime.map(|time| time.as_secs_f64()),
-        "old_blocks": old_blocks,
-        "older_than_seconds": old_age.map(|time| time.as_secs_f64()),
-        "companion": site.companion.as_ref().map(json::site_fields),
-        "levels": site.levels,
-        "text": format!("{} {}", figures(site), evidence(site)),
-    });
-    path_with(&site.path, fields)
+    fields::Growing {
+        path: (&site.path).into(),
+        process: site.process.clone(),
+        memory: if site.is_mapped { "mapped" } else { "heap" },
+        evidence: strength_names(site.strength).0,
+        pattern: pattern_name(site.pattern),
+        trend: trend_names(site.trend).0,
+        bytes_per_second: site.bytes_per_second,
+        bytes: site.path.site.amount.bytes,
+        blocks: site.path.site.amount.blocks(),
+        gained_bytes: site.gained.bytes,
+        gained_blocks: site.gained.blocks(),
+        since_seconds: site.since.as_secs_f64(),
+        allocated_blocks: allocated,
+        freed_blocks: freed,
+        freed_within_seconds: site.usual_lifetime.map(|time| time.as_secs_f64()),
+        old_blocks,
+        older_than_seconds: old_age.map(|time| time.as_secs_f64()),
+        companion: site.companion.as_ref().map(Into::into),
+        levels: site.levels.clone(),
+        text: format!("{} {}", figures(site), evidence(site)),
+    }
 }
 
-fn settled_fields(site: &Settled) -> Value {
-    let fields = json!({
-        "process": site.process,
-        "bytes": site.path.site.amount.bytes,
-        "blocks": site.path.site.amount.blocks(),
-        "since_seconds": site.since.map(|time| time.as_secs_f64()),
-        "takes_over_from": site.takes_over_from.as_ref().map(json::site_fields),
-        "text": settling(site),
-    });
-    path_with(&site.path, fields)
+fn settled_fields(site: &Settled) -> fields::Settled {
+    fields::Settled {
+        path: (&site.path).into(),
+        process: site.process.clone(),
+        bytes: site.path.site.amount.bytes,
+        blocks: site.path.site.amount.blocks(),
+        since_seconds: site.since.map(|time| time.as_secs_f64()),
+        takes_over_from: site.takes_over_from.as_ref().map(Into::into),
+        text: settling(site),
+    }
 }
 
 pub fn write_json(growth: &impl ToCurrent<Growth>, top: usize, output: &mut impl Write) -> io::Result<()> {
     let growth = &*growth.to_current();
     let (from, to) = growth.window.map(|(from, to)| (from.as_secs_f64(), to.as_secs_f64())).unzip();
-    let fields = json!({
-        "question": "growth",
-        "answered": growth.window.is_some(),
-        "text": headline(growth),
-        "from_seconds": from,
-        "to_seconds": to,
-        "teardown_left_out": growth.leaves_out_teardown,
-        "growing": growth.growing.iter().take(top).map(growing_fields).collect::<Value>(),
-        "settled": growth.settled.iter().take(top).map(settled_fields).collect::<Value>(),
-        "gaps": gaps::fields(&growth.caveats),
-    });
-    json::write_with_caveats(&fields, &growth.caveats, output)
+    let fields = fields::Growth {
+        question: "growth",
+        answered: growth.window.is_some(),
+        text: headline(growth),
+        from_seconds: from,
+        to_seconds: to,
+        teardown_left_out: growth.leaves_out_teardown,
+        growing: growth.growing.iter().take(top).map(growing_fields).collect(),
+        settled: growth.settled.iter().take(top).map(settled_fields).collect(),
+        gaps: gaps::fields(&growth.caveats),
+        caveats: (&growth.caveats).into(),
+    };
+    json::write_line(&fields, output)
 }

@@ -80,11 +80,6 @@ pub(super) fn site_with(site: &SiteRow, figures: Value) -> Value {
     fields
 }
 
-pub(super) fn path_with(path: &CallPath, mut figures: Value) -> Value {
-    figures["callers"] = path.callers.iter().map(json::site_fields).collect();
-    site_with(&path.site, figures)
-}
-
 #[cfg(test)]
 mod tests {
     use std::time::Duration;

@@ -5,10 +5,9 @@ use std::io::{self, Write};
 use heft_analysis::{Entry, Ledger, Part};
 use heft_model::{Ending, Holder, Pages};
 use heft_query::{Moment, ToCurrent};
-use serde_json::{Value, json};
 
-use super::gaps;
-use super::layout::{callers, mention, paragraph, path_with, site_line};
+use super::layout::{callers, mention, paragraph, site_line};
+use super::{fields, gaps};
 use crate::summary::outcome;
 use crate::{Style, json, names, units};
 
@@ -180,39 +179,44 @@ pub fn write_text(
     gaps::write(&ledger.caveats, style, output)
 }
 
-fn page_fields(pages: &Pages) -> Value {
-    json!({ "bytes": pages.resident, "shared": pages.shared, "huge": pages.huge, "swapped": pages.swapped })
-}
-
 pub fn write_json(ledger: &impl ToCurrent<Ledger>, top: usize, output: &mut impl Write) -> io::Result<()> {
     let ledger = &*ledger.to_current();
     let entry_fields = |entry: &Entry| {
-        let part_fields = |(part, pages): &(Part, Pages)| {
-            let mut fields = page_fields(pages);
-            fields["requested"] = entry.holder.marker().is_none().then_some(pages.requested).into();
-            fields["name"] = match part {
-                Part::Path(path) => return path_with(path, fields),
-                Part::File(path) => path.as_str().into(),
-                Part::Rest => format!("[{}]", rest_name(entry.holder)).into(),
-            };
-            fields
+        let part_fields = |(part, pages): &(Part, Pages)| fields::LedgerPart {
+            name: match part {
+                Part::Path(path) => fields::PartName::Path(path.into()),
+                Part::File(path) => fields::PartName::Other { name: path.clone() },
+                Part::Rest => fields::PartName::Other { name: format!("[{}]", rest_name(entry.holder)) },
+            },
+            pages: pages.into(),
+            requested: entry.holder.marker().is_none().then_some(pages.requested),
         };
-        let (mut fields, (id, label)) = (page_fields(&entry.pages), holder_names(entry.holder));
-        (fields["name"], fields["label"]) = (id.into(), label.into());
-        fields["percent"] = ledger.percent(entry.pages.resident).into();
-        fields["sites"] = entry.parts.iter().take(top).map(part_fields).collect();
-        fields
+        let (name, label) = holder_names(entry.holder);
+        let sites = entry.parts.iter().take(top).map(part_fields).collect();
+        let percent = ledger.percent(entry.pages.resident);
+        fields::LedgerEntry { name, label, pages: (&entry.pages).into(), percent, sites }
     };
     let signal = if let Some(Ending::Killed { signal }) = ledger.ending { Some(signal) } else { None };
     let Pages { resident, shared, huge, swapped, .. } = ledger.total;
-    let fields = json!({
-        "question": "rss", "answered": !ledger.entries.is_empty(), "headline": headline(ledger),
-        "text": provenance(ledger).into_iter().chain(advice(ledger)).collect::<Vec<_>>(),
-        "rss": resident, "shared": shared, "huge": huge, "swapped": swapped, "peak_rss": ledger.peak_rss,
-        "at_seconds": ledger.time.map(|time| time.as_secs_f64()), "age_seconds": ledger.age.as_secs_f64(),
-        "estimate": ledger.is_estimate, "signal": signal, "out_of_memory": ledger.was_out_of_memory,
-        "processes": ledger.processes, "ledger": ledger.entries.iter().map(entry_fields).collect::<Value>(),
-        "gaps": gaps::fields(&ledger.caveats),
-    });
-    json::write_with_caveats(&fields, &ledger.caveats, output)
+    let fields = fields::Ledger {
+        question: "rss",
+        answered: !ledger.entries.is_empty(),
+        headline: headline(ledger),
+        text: provenance(ledger).into_iter().chain(advice(ledger)).collect::<Vec<_>>(),
+        rss: resident,
+        shared,
+        huge,
+        swapped,
+        peak_rss: ledger.peak_rss,
+        at_seconds: ledger.time.map(|time| time.as_secs_f64()),
+        age_seconds: ledger.age.as_secs_f64(),
+        estimate: ledger.is_estimate,
+        signal,
+        out_of_memory: ledger.was_out_of_memory,
+        processes: ledger.processes.clone(),
+        ledger: ledger.entries.iter().map(entry_fields).collect(),
+        gaps: gaps::fields(&ledger.caveats),
+        caveats: (&ledger.caveats).into(),
+    };
+    json::write_line(&fields, output)
 }

@@ -2,11 +2,12 @@
 
 use std::io::Write;
 
-use heft_profile::MappingId;
-use heft_profile::query::browse;
+use heft_model::MappingId;
+use heft_query::browse;
 use heft_report::csv::cell;
 use serde::{Deserialize, Serialize};
 
+use super::caveats::CaveatList;
 use super::scope::{Kind, Scope};
 use crate::App;
 use crate::failure::Failure;
@@ -64,6 +65,8 @@ pub struct Plot {
     rows: usize,
     /// Empty ones are left out.
     cells: Vec<PlotCell>,
+    /// They hold for `areas` too, which is a list and so has no field for them.
+    caveats: CaveatList,
 }
 
 fn parse_address(text: &str) -> Result<u64, Failure> {
@@ -96,20 +99,19 @@ pub fn plot(app: &App, question: PlotQuestion) -> Result<Plot, Failure> {
     let indexed = app.recordings.get(question.scope.recording)?;
     let lowest = parse_address(&question.lowest)?;
     let highest = parse_address(&question.highest)?.max(lowest);
-    let page = indexed.page_size();
-    let pages = (highest - lowest) / page + 1;
-    let size = [question.columns.clamp(1, MAX_COLUMNS), question.rows.clamp(1, MAX_ROWS).min(pages as usize)];
+    let most = [question.columns.min(MAX_COLUMNS), question.rows.min(MAX_ROWS)];
     let (mut faults, times) = (question.scope.faults(&indexed.profile)?, question.scope.times(&indexed.profile));
     faults.narrow_to_detail();
-    let cells = faults.plot(MappingId(question.area), times.clone(), lowest..=highest, size)?;
+    let plot = indexed.plot(&faults, MappingId(question.area), times.clone(), lowest..=highest, most)?;
     Ok(Plot {
         from: times.start,
         to: times.end,
         lowest: format!("{lowest:#x}"),
-        bytes: pages.saturating_mul(page),
-        columns: size[0],
-        rows: size[1],
-        cells: cells.iter().map(|cell| PlotCell(cell.column, cell.row, cell.count, Kind(cell.kind))).collect(),
+        bytes: plot.bytes,
+        columns: plot.columns,
+        rows: plot.rows,
+        cells: plot.cells.iter().map(|cell| PlotCell(cell.column, cell.row, cell.count, Kind(cell.kind))).collect(),
+        caveats: (&faults.caveats()).into(),
     })
 }
 

@@ -2,11 +2,12 @@
 
 use std::io::Write;
 
-use heft_profile::query::SelectedFaults;
-use heft_profile::query::browse::{EventId, EventKey, EventOrder, SourceFrame};
-use heft_profile::{Fault, Profile};
+use heft_model::{Fault, Profile};
+use heft_query::SelectedFaults;
+use heft_query::browse::{EventId, EventKey, EventOrder, SourceFrame};
 use serde::{Deserialize, Serialize};
 
+use super::caveats::{CaveatList, WithCaveats};
 use super::scope::{Kind, Page, Rows, Scope};
 use super::statistics::Subject;
 use crate::App;
@@ -87,6 +88,7 @@ pub struct EventDetails {
     /// From the outermost frame in.
     stack: Vec<Frame>,
     owner: Owner,
+    caveats: CaveatList,
 }
 
 impl EventsQuestion {
@@ -129,13 +131,14 @@ impl From<SourceFrame<'_>> for Frame {
     }
 }
 
-pub fn page(app: &App, question: EventsQuestion) -> Result<Page<FaultEvent>, Failure> {
+pub fn page(app: &App, question: EventsQuestion) -> Result<WithCaveats<Page<FaultEvent>>, Failure> {
     let indexed = app.recordings.get(question.scope.recording)?;
     let (profile, range) = (&indexed.profile, question.rows.range());
     let order = EventOrder { key: question.sort, is_descending: question.descending };
-    let page = indexed.events(&question.faults(profile)?, order, range.clone())?;
+    let faults = question.faults(profile)?;
+    let page = indexed.events(&faults, order, range.clone())?;
     let rows = page.faults.iter().map(|(id, fault)| FaultEvent::new(profile, *id, fault)).collect();
-    Ok(Page { count: page.count, first: range.start, rows })
+    Ok(WithCaveats::new(Page { count: page.count, first: range.start, rows }, &faults.caveats()))
 }
 
 pub fn details(app: &App, EventQuestion { recording, id }: EventQuestion) -> Result<EventDetails, Failure> {
@@ -151,6 +154,7 @@ pub fn details(app: &App, EventQuestion { recording, id }: EventQuestion) -> Res
             Some(site) => Owner::Stack(stack_of(site)),
             None => Owner::Name(profile.owner_name(group).into()),
         },
+        caveats: (&indexed.event_caveats()).into(),
     })
 }
 

@@ -2,10 +2,9 @@
 
 use std::io;
 
-use heft_profile::Query;
-use heft_profile::query::evidence::{Churn, Growth, Ledger};
-use heft_profile::query::{Filters, Grouping, Metric, Moment, Quality, Selection};
-use heft_report::evidence::{churn, growth, rss};
+use heft_analysis::{Churn, Growth, Ledger};
+use heft_query::{Caveats, Filters, Grouping, Metric, Moment, Query, QueryError, Selection};
+use heft_report::analysis::{churn, growth, rss};
 use heft_report::json;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -34,44 +33,64 @@ impl ExplainQuestion {
     fn filters(&self) -> Filters {
         Filters { hide_system: self.hide_system, ..Filters::default() }
     }
+
+    fn analyse<T>(
+        &self,
+        app: &App,
+        selection: &Selection,
+        analysis: fn(&heft_query::Scope<'_>) -> Result<T, QueryError>,
+    ) -> Result<T, Failure> {
+        let indexed = app.recordings.get(self.scope.recording)?;
+        Ok(analysis(&heft_query::Scope::new(&indexed.profile, selection, &self.filters())?)?)
+    }
 }
 
 #[derive(Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(type = "unknown"))]
-pub struct Explanation(Value);
+#[cfg_attr(test, derive(ts_rs::TS), ts(type = "report.Ledger"))]
+pub struct LedgerAnswer(Value);
 
-/// The terminal prints notes beside the JSON, and the page needs them in it.
-fn with_notes(quality: &Quality, write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> Result<Explanation, Failure> {
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(type = "report.Growth"))]
+pub struct GrowthAnswer(Value);
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(type = "report.Churn"))]
+pub struct ChurnAnswer(Value);
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(type = "report.Table"))]
+pub struct OwnersAnswer(Value);
+
+/// These routes were released with a list of `notes`, which the command line's JSON lacks.
+fn with_notes(caveats: &Caveats, write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> Result<Value, Failure> {
     let mut text = Vec::new();
     write(&mut text)?;
     let mut fields: Value = serde_json::from_slice(&text)?;
-    fields["notes"] = quality.notes.clone().into();
-    Ok(Explanation(fields))
+    fields["notes"] = heft_report::caveats::notes(caveats).into();
+    Ok(fields)
 }
 
-pub fn rss(app: &App, question: ExplainQuestion) -> Result<Explanation, Failure> {
+pub fn rss(app: &App, question: ExplainQuestion) -> Result<LedgerAnswer, Failure> {
     let at = if question.at_end { Moment::End } else { Moment::Peak };
-    let selection = Selection { at, ..question.scope.selection() };
-    let answer = Ledger::new(&app.recordings.get(question.scope.recording)?.profile, &selection, &question.filters())?;
-    with_notes(&answer.quality, |text| rss::write_json(&answer, MAX_SITES, text))
+    let answer = question.analyse(app, &Selection { at, ..question.scope.selection() }, Ledger::new)?;
+    with_notes(&answer.caveats, |text| rss::write_json(&answer, MAX_SITES, text)).map(LedgerAnswer)
 }
 
-pub fn growth(app: &App, question: ExplainQuestion) -> Result<Explanation, Failure> {
-    let indexed = app.recordings.get(question.scope.recording)?;
-    let answer = Growth::new(&indexed.profile, &question.scope.selection(), &question.filters())?;
-    with_notes(&answer.quality, |text| growth::write_json(&answer, MAX_SITES, text))
+pub fn growth(app: &App, question: ExplainQuestion) -> Result<GrowthAnswer, Failure> {
+    let answer = question.analyse(app, &question.scope.selection(), Growth::new)?;
+    with_notes(&answer.caveats, |text| growth::write_json(&answer, MAX_SITES, text)).map(GrowthAnswer)
 }
 
-pub fn churn(app: &App, question: ExplainQuestion) -> Result<Explanation, Failure> {
-    let indexed = app.recordings.get(question.scope.recording)?;
-    let answer = Churn::new(&indexed.profile, &question.scope.selection(), &question.filters())?;
-    with_notes(&answer.quality, |text| churn::write_json(&answer, MAX_SITES, text))
+pub fn churn(app: &App, question: ExplainQuestion) -> Result<ChurnAnswer, Failure> {
+    let answer = question.analyse(app, &question.scope.selection(), Churn::new)?;
+    with_notes(&answer.caveats, |text| churn::write_json(&answer, MAX_SITES, text)).map(ChurnAnswer)
 }
 
-pub fn owners(app: &App, question: ExplainQuestion) -> Result<Explanation, Failure> {
+pub fn owners(app: &App, question: ExplainQuestion) -> Result<OwnersAnswer, Failure> {
     let metric = if question.by_time { Metric::FaultTime } else { Metric::Faults };
     let (selection, filters) = (question.scope.selection(), question.filters());
-    let query = Query { metric, unit: metric.unit(), selection, filters, grouping: Grouping::Owner, invert: false };
+    let query =
+        Query { metric, unit: metric.unit(), selection, filters, grouping: Grouping::Owner, ..Query::default() };
     let table = query.run(&[&app.recordings.get(question.scope.recording)?.profile], &[])?;
-    with_notes(&table.quality, |text| json::write_table(&table, MAX_OWNERS, text))
+    with_notes(&table.caveats, |text| json::write_table(&table, MAX_OWNERS, text)).map(OwnersAnswer)
 }

@@ -3,7 +3,11 @@
 //! The types of each question and answer are those of its function here. `typescript` writes them out for the page.
 //! Times are in nanoseconds. Addresses are hexadecimal text, because a JavaScript number cannot hold them all.
 
+// Figures come from `heft-query` and `heft-analysis`, so that they are those of the terminal.
+#![deny(clippy::arithmetic_side_effects, clippy::float_arithmetic)]
+
 mod addresses;
+mod caveats;
 mod events;
 mod explain;
 mod overview;

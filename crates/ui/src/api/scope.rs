@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use heft_profile::query::{SelectedFaults, Selection, Unit};
-use heft_profile::{FaultKind, Profile, Query};
+use heft_model::{FaultKind, Profile, Unit};
+use heft_query::{Query, SelectedFaults, Selection};
 use serde::{Deserialize, Serialize};
 
 use crate::failure::Failure;

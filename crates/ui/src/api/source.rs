@@ -1,10 +1,11 @@
 //! A function's source with its figures. The page names a function, never a file, so only what the recording names
 //! can be read.
 
-use heft_profile::query::Unit;
+use heft_model::Unit;
 use heft_report::source;
 use serde::{Deserialize, Serialize};
 
+use super::caveats::CaveatList;
 use super::scope::UnitName;
 use super::tree_question::TreeQuestion;
 use crate::App;
@@ -59,6 +60,7 @@ pub struct Source {
     omits_base: bool,
     is_change: bool,
     more_files: usize,
+    caveats: CaveatList,
 }
 
 impl From<source::Excerpt<'_>> for Excerpt {
@@ -81,6 +83,7 @@ pub fn excerpts(app: &App, SourceQuestion { tree, function }: SourceQuestion) ->
             omits_base: tree.has_foreign_base(),
             is_change: tree.is_comparison() && !tree.has_foreign_base(),
             more_files: listings.len().saturating_sub(MAX_FILES),
+            caveats: tree.caveats().into(),
         }
     })
 }

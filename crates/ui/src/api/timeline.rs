@@ -1,9 +1,10 @@
 //! The timeline's lanes.
 
-use heft_profile::Rss;
-use heft_profile::query::browse::{self, Family, FaultCounts, Grid, IndexedProfile};
+use heft_model::Rss;
+use heft_query::browse::{self, Family, FaultCounts, Grid, IndexedProfile};
 use serde::{Deserialize, Serialize};
 
+use super::caveats::{CaveatList, WithCaveats};
 use super::events::FaultEvent;
 use super::scope::{Kind, Scope};
 use crate::App;
@@ -119,6 +120,7 @@ pub struct Tracks {
     step: u64,
     count: usize,
     tracks: Vec<Track>,
+    caveats: CaveatList,
 }
 
 /// The faults that start from `from` to `to`, and those that are in progress under the pointer.
@@ -133,6 +135,7 @@ pub struct Probe {
     in_progress: usize,
     /// The first few of those in progress.
     events: Vec<FaultEvent>,
+    caveats: CaveatList,
 }
 
 impl From<Lane> for browse::Lane {
@@ -157,8 +160,9 @@ impl From<browse::LaneHeading> for LaneHeading {
     }
 }
 
-pub fn lanes(app: &App, LanesQuestion { scope, family }: LanesQuestion) -> Result<LaneHeading, Failure> {
-    Ok(app.recordings.get(scope.recording)?.lanes(family, &scope.kinds())?.into())
+pub fn lanes(app: &App, LanesQuestion { scope, family }: LanesQuestion) -> Result<WithCaveats<LaneHeading>, Failure> {
+    let indexed = app.recordings.get(scope.recording)?;
+    Ok(WithCaveats::new(indexed.lanes(family, &scope.kinds())?.into(), &indexed.lane_caveats(family)))
 }
 
 fn kind_layers(counts: FaultCounts) -> Vec<Layer> {
@@ -225,22 +229,24 @@ pub fn tracks(app: &App, question: TracksQuestion) -> Result<Tracks, Failure> {
             (grid, tracks.into_iter().map(track).collect())
         }
     };
-    Ok(Tracks { start: grid.start, step: grid.step, count: grid.count, tracks })
+    let caveats = (&indexed.lane_caveats(question.family)).into();
+    Ok(Tracks { start: grid.start, step: grid.step, count: grid.count, tracks, caveats })
 }
 
 pub fn probe(app: &App, ProbeQuestion { scope, lane }: ProbeQuestion) -> Result<Probe, Failure> {
     let (indexed, kinds) = (app.recordings.get(scope.recording)?, scope.kinds());
     let times = scope.times(&indexed.profile);
     let grid = Grid::around(times.start, PROBE_NANOSECONDS);
-    let counts = indexed.fault_counts(&[lane.into()], &kinds, grid)?.concat();
+    let (count, counts) = indexed.fault_total(lane.into(), &kinds, grid)?;
     let spans = indexed.fault_spans(lane.into(), &kinds, times, MAX_SPANS)?.unwrap_or_default();
     let event = |span: &browse::Span| FaultEvent::new(&indexed.profile, span.id, &span.fault);
     Ok(Probe {
         from: grid.times().start,
         to: grid.times().end,
-        count: counts.iter().flat_map(|(_, counts)| counts).map(|&count| u64::from(count)).sum(),
+        count,
         layers: kind_layers(counts),
         in_progress: spans.len(),
         events: spans.iter().take(MAX_IN_PROGRESS).map(event).collect(),
+        caveats: (&indexed.lane_caveats(Family::Faults)).into(),
     })
 }

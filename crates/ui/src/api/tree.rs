@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use heft_profile::query::Unit;
-use heft_profile::query::browse::{self, BranchId, FunctionKey, Opening, Tree};
+use heft_model::Unit;
+use heft_query::browse::{self, BranchId, FunctionKey, Opening, Tree};
 use serde::{Deserialize, Serialize};
 
-use super::overview::Quality;
+use super::caveats::{CaveatList, Quality};
 use super::scope::{Page, Rows, UnitName};
 use super::tree_question::TreeQuestion;
 use crate::App;
@@ -100,6 +100,7 @@ pub struct TreeHeading {
     /// When a level was measured, unless at each process's own end.
     time: Option<u64>,
     quality: Quality,
+    caveats: CaveatList,
 }
 
 #[derive(Serialize)]
@@ -214,7 +215,8 @@ fn heading(tree: &Tree) -> TreeHeading {
         is_comparison: tree.is_comparison(),
         total: tree.total().into(),
         time: tree.time().map(|time| time.as_nanos() as u64),
-        quality: tree.quality().into(),
+        quality: tree.caveats().into(),
+        caveats: tree.caveats().into(),
     }
 }
 
@@ -247,6 +249,7 @@ pub fn heaviest_stack(app: &App, question: TreeViewQuestion) -> Result<HeaviestS
     })
 }
 
+#[expect(clippy::float_arithmetic, reason = "these are places on the screen, and not figures")]
 pub fn flame(app: &App, question: TreeViewQuestion) -> Result<Flame, Failure> {
     let least_width = MIN_FRAME_PIXELS / f64::from(question.pixels.clamp(1, MAX_PIXELS));
     let round = |share: f64| (share * PARTS_OF_WIDTH).round() / PARTS_OF_WIDTH;
@@ -256,6 +259,7 @@ pub fn flame(app: &App, question: TreeViewQuestion) -> Result<Flame, Failure> {
         for frame in &flame.frames {
             let browse::Line { name, library, level, is_system, is_match, own, total } = &frame.line;
             let symbol = *indexes.entry((name, library)).or_insert_with(|| {
+                let index = symbols.len();
                 symbols.push(FlameSymbol {
                     name: name.to_string(),
                     library: library.as_deref().map(Into::into),
@@ -263,7 +267,7 @@ pub fn flame(app: &App, question: TreeViewQuestion) -> Result<Flame, Failure> {
                     is_system: *is_system,
                     is_match: *is_match,
                 });
-                symbols.len() - 1
+                index
             });
             let (id, [left, width, growth]) = (frame.id.0, [frame.left, frame.width, frame.growth].map(round));
             let browse::Figures { value, percent, count, .. } = *total;

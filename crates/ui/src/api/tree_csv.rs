@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use heft_profile::query::browse::{Line, Tree};
+use heft_query::browse::{Line, Tree};
 use heft_report::csv::cell;
 
 use super::tree::TreeViewQuestion;

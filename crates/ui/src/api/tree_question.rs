@@ -3,8 +3,9 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use heft_profile::query::browse::{Level, Side, Tree, TreeQuery};
-use heft_profile::query::{Filters, Metric, Moment, Selection, Unit};
+use heft_model::Unit;
+use heft_query::browse::{Level, Side, Tree, TreeQuery};
+use heft_query::{Filters, Metric, Moment, Selection};
 use regex::Regex;
 use serde::Deserialize;
 

@@ -65,6 +65,7 @@ impl Declarations {
     fn text(&self) -> String {
         let mut text = format!("// Written from crates/ui/src by: {UPDATE}\n");
         text += "// Times are in nanoseconds, and addresses are hexadecimal text.\n\n";
+        text += "import type * as report from \"./report\";\n\n";
         text += "type Needing<Keys extends keyof T, T> = Pick<T, Keys> & Partial<T>;\n\n";
         for (_, declaration) in self.types.values() {
             writeln!(text, "{declaration}\n").unwrap();

@@ -52,6 +52,12 @@ fn is_among(kinds: &[FaultKind], kind: FaultKind) -> bool {
 }
 
 impl dyn Browse {
+    /// How many faults start on one lane within the grid, and their counts by kind.
+    pub fn fault_total(&self, lane: Lane, kinds: &[FaultKind], grid: Grid) -> Result<(u64, FaultCounts), QueryError> {
+        let counts = self.fault_counts(&[lane], kinds, grid)?.concat();
+        Ok((counts.iter().flat_map(|(_, counts)| counts).map(|&count| u64::from(count)).sum(), counts))
+    }
+
     /// By batch.
     fn fault_cells(&self) -> Result<&Vec<Vec<Cell>>, HistoryError> {
         let (profile, batches) = (self.profile(), Vec::from_iter(0..self.profile().fault_batches.len()));
