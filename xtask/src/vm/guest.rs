@@ -43,10 +43,10 @@ pub fn boot(scratch: &Scratch, guest: &str, emulator: &str, serial_port: &str) -
     let outcome = scratch.run(&format!(
         "timeout {HUNG_AFTER_SECONDS} {emulator} -accel tcg,thread=single -m 1536 -nic none -nographic -no-reboot \
          -kernel {guest}/kernel -initrd {guest}/initramfs -append 'console={serial_port} loglevel=5 panic=-1' {} \
-         >{results}/console && tar -xf {guest}/results.disk -C {results}",
+         >{results}/console.log && tar -xf {guest}/results.disk -C {results}",
         disks.join(" ")
     ));
-    let console = scratch.run(&format!("cat {results}/console"))?;
+    let console = scratch.run(&format!("cat {results}/console.log"))?;
     outcome.with_context(|| format!("the guest did not finish. Its console:\n{console}"))?;
     Ok(console)
 }

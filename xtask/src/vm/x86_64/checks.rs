@@ -1,6 +1,6 @@
 //! What the guest's recordings must say.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::vm::results::{Check, Results, ebpf_kinds, perf_kinds, rows, total};
@@ -59,12 +59,19 @@ fn record_page(results: &Results<'_>) -> Result<()> {
     results.has_kind("page_everything", ("read_cold_file", "file-backed-in", 1000))
 }
 
+fn anonymous_bytes_at_kill(console: &str) -> Option<i64> {
+    let (kibibytes, _) = console.split_once("anon-rss:")?.1.split_once("kB")?;
+    Some(kibibytes.parse::<i64>().ok()? << 10)
+}
+
 fn out_of_memory(results: &Results<'_>) -> Result<()> {
     results.says("out_of_memory", &["Killed by SIGKILL", "OOM killer", "status 137"])?;
     let table = results.json("report", "out_of_memory", "--metric resident --at peak")?;
     let [index, spill, last] = ["load_index", "map_spill", "decode_request"].map(|name| total(&table, name));
-    // The cgroup's 300 MiB leave 136 for the last block, less block headers, page tables and the rest of the program.
-    ensure!(index == 100 << 20 && spill == 64 << 20 && (133 << 20..136 << 20).contains(&last), "{table}");
+    ensure!(index == 100 << 20 && spill == 64 << 20, "{table}");
+    // What the three sites leave of the kernel's count is 400 KiB of block headers, and the program's stack and data.
+    let anonymous = anonymous_bytes_at_kill(&results.log("console")?).context("the kernel reported no OOM kill")?;
+    ensure!((0..1 << 20).contains(&(anonymous - index - spill - last)), "the kernel counted {anonymous}: {table}");
     let ledger = results.json("explain rss", "out_of_memory", "")?;
     ensure!(ledger["out_of_memory"] == true && ledger["signal"] == 9 && ledger["estimate"] == true, "{ledger}");
     Ok(())
