@@ -98,7 +98,7 @@ fn without_return_type(name: &str) -> Option<&str> {
 
 #[cfg(test)]
 mod tests {
-    use heft_profile::{LibraryId, Profile};
+    use heft_model::{LibraryId, Profile};
 
     use super::*;
 

@@ -73,6 +73,15 @@ fn crates_depend_only_on_those_below_them() {
 }
 
 #[test]
+fn no_crate_uses_the_released_api() {
+    let names = fs::read_dir(CRATES).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let users = |of: &str, names: &[String]| names.iter().filter(|name| dependencies(name).contains(of)).count();
+    let names = Vec::from_iter(names);
+    assert!(users("heft-model", &names) > 0, "the manifests are not being read");
+    assert_eq!(users("heft-profile", &names), 0);
+}
+
+#[test]
 fn the_core_does_no_io() {
     assert!(!lines_matching("report", IO).is_empty(), "the pattern finds nothing");
     for name in ["model", "query", "analysis", "wire", "unwind", "pprof"] {

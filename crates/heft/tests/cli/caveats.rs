@@ -89,4 +89,7 @@ fn the_manual_lists_every_id() {
     let rows = manual.split_once("\n## ").unwrap().1.lines().filter_map(|line| line.split('|').nth(1));
     let listed = find("`([a-z-]+)`", &rows.collect::<String>());
     assert_eq!(Vec::from_iter(ids.difference(&listed)), [""; 0], "these are not in docs/caveats.md");
+    let all = read("$(find crates/*/src -name '*.rs')");
+    let unused = listed.iter().filter(|id| !all.contains(&format!("\"{id}\"")));
+    assert_eq!(Vec::from_iter(unused), [""; 0], "no code gives these");
 }
