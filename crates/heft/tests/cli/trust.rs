@@ -1,5 +1,9 @@
 //! A recorder that is root does nothing for a program that the program's user could not, and other users get nothing.
 
+use std::mem::offset_of;
+
+use heft_wire::Header;
+
 use crate::support::{AS_NOBODY, Folder, is_root};
 
 #[test]
@@ -8,9 +12,8 @@ fn root_opens_no_file_and_looks_into_no_process_on_a_programs_word() {
         return;
     }
     let folder = Folder::new();
-    folder
-        .run(&format!("gcc -w -DLANES_AT={} -o forger $PROGRAMS/forger.c", size_of::<heft_wire::Header>()))
-        .succeeds();
+    let (buffers, count) = (size_of::<Header>(), offset_of!(Header, lanes_used));
+    folder.run(&format!("gcc -w -DLANES_AT={buffers} -DLANES_USED={count} -o forger $PROGRAMS/forger.c")).succeeds();
     let build = "gcc -x c - -shared -nostdlib -Wl,-Ttext=0x4000,--build-id=0x12345678 -o built.so";
     folder.run(&format!("echo 'int secret_name(void) {{ return 1; }}' | {build} && chmod 777 .")).succeeds();
     let bystander = folder.start("sleep 987654");

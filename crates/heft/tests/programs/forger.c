@@ -10,8 +10,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* The layout of a region of 1 MiB. LANES_AT is defined by the test. */
-enum { LANES_USED = 36, LANE_BYTES = 64, CHUNKS_AT = 16384, CHUNK_WORDS = 512, OPEN = 2 };
+/* The layout of a region of 1 MiB. The test defines LANES_AT and LANES_USED. */
+enum { LANE_BYTES = 64, CHUNKS_AT = 16384, CHUNK_WORDS = 512, OPEN = 2 };
 enum { STACK = 2, ALLOCATE = 3, THREAD_START = 14, LIBRARY_LOADED = 16, EXEC = 19, QUESTION = 24 };
 
 static uint64_t *put_text(uint64_t *word, const void *text, size_t length) {
