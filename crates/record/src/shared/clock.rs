@@ -9,7 +9,7 @@ use heft_wire::time_namespace::wall_clock_lead;
 use heft_wire::{Clock, Header};
 use rustix::time::{ClockId, clock_gettime};
 
-/// The kernel picks `tsc` only if that counter runs steadily and agrees between CPUs, so heft follows its choice.
+/// The kernel picks the CPU's counter only if that runs steadily and agrees between CPUs, so heft follows its choice.
 const CLOCK_SOURCE: &str = "/sys/devices/system/clocksource/clocksource0/current_clocksource";
 /// Set to `monotonic` to stamp events with the kernel's clock anyway.
 const CLOCK_VARIABLE: &str = "HEFT_CLOCK";
@@ -43,6 +43,8 @@ pub fn publish_wall_clock_lead(header: &Header) {
 #[derive(Clone, Copy)]
 pub struct Timebase {
     pub clock: Clock,
+    /// The first reading.
+    first_stamp: u64,
     origin_nanoseconds: u64,
     /// The last reading.
     stamp: u64,
@@ -52,18 +54,27 @@ pub struct Timebase {
 
 impl Timebase {
     pub fn start() -> Self {
-        let is_steady = std::fs::read(CLOCK_SOURCE).is_ok_and(|source| source == b"tsc\n");
+        let is_steady =
+            std::fs::read(CLOCK_SOURCE).is_ok_and(|source| source.trim_ascii() == Clock::COUNTER_SOURCE.as_bytes());
         let uses_counter = is_steady && std::env::var_os(CLOCK_VARIABLE).is_none_or(|choice| choice != "monotonic");
-        let (counter, origin) = read_both(Clock::Counter { origin: 0 });
-        let clock = if uses_counter { Clock::Counter { origin: counter } } else { Clock::Monotonic { origin } };
-        Self { clock, origin_nanoseconds: origin, stamp: 0, elapsed_nanoseconds: 0, stamps_per_nanosecond: 1.0 }
+        let clock = if uses_counter { Clock::start_counter() } else { Clock::Monotonic { origin: monotonic() } };
+        let first = read_both(clock);
+        Self {
+            clock,
+            first_stamp: first.0,
+            origin_nanoseconds: first.1,
+            stamp: first.0,
+            elapsed_nanoseconds: 0,
+            stamps_per_nanosecond: 1.0,
+        }
     }
 
     /// Reads the clock, and returns the stamp.
     pub fn read(&mut self) -> u64 {
         let (stamp, nanoseconds) = read_both(self.clock);
         (self.stamp, self.elapsed_nanoseconds) = (stamp, nanoseconds - self.origin_nanoseconds);
-        self.stamps_per_nanosecond = stamp.max(1) as f64 / self.elapsed_nanoseconds.max(1) as f64;
+        self.stamps_per_nanosecond =
+            stamp.saturating_sub(self.first_stamp).max(1) as f64 / self.elapsed_nanoseconds.max(1) as f64;
         stamp
     }
 

@@ -9,7 +9,7 @@ mod x86_64;
 /// A source of stamps, counted from the start of the recording. A stamp fits in 56 bits for years.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Clock {
-    /// x86-64's counter. Only for machines whose kernel has found it to agree between CPUs.
+    /// The CPU's counter. Only for machines whose kernel has found it to agree between CPUs.
     Counter { origin: u64 },
     /// `CLOCK_MONOTONIC`, in nanoseconds.
     Monotonic { origin: u64 },

@@ -3,6 +3,16 @@
 use super::Clock;
 
 impl Clock {
+    /// The name of the kernel's clock source, if it is this counter.
+    #[doc(hidden)]
+    pub const COUNTER_SOURCE: &str = "tsc";
+
+    /// The counter, with stamps that start at about 0 now.
+    #[doc(hidden)]
+    pub fn start_counter() -> Self {
+        Self::Counter { origin: Self::read_counter() }
+    }
+
     /// The current stamp, read after all earlier loads: a bare `rdtsc` could stamp an effect before its cause.
     #[inline(always)]
     pub fn now(self, monotonic: impl FnOnce() -> u64) -> u64 {
