@@ -84,7 +84,7 @@ test("lost events and warnings are in the header", async (app) => {
   const { lost } = report("--metric faults", "lossy.heft");
   await app.open("", ["lossy.heft"]);
   await app.click(new RegExp(`^${lost === 0 ? "No events" : count(lost)} lost.* warning`));
-  await app.page.getByText("The recording is cut short").waitFor();
+  await app.page.getByRole("banner").getByText("The recording is cut short").waitFor();
 });
 
 test("reload and Back bring the view back", async (app) => {

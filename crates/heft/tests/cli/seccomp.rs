@@ -35,7 +35,7 @@ fn a_thread_records_without_any_system_call_or_says_what_it_lost() {
     assert_eq!(folder.record("--only heap -- ./confined prctl bare").stdout, "done\n");
     assert_eq!(leaked(&folder), LEAK);
     // The table of samples cannot grow.
-    let finished = folder.record("--only heap --sample=64 -- ./confined prctl bare");
+    let finished = folder.record("--only heap --sample=64 -- ./confined many bare");
     assert_eq!(finished.says("events were lost: a seccomp filter").stdout, "done\n");
 }
 

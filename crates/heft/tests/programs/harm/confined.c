@@ -117,6 +117,7 @@ int main(int argc, char **argv) {
     if (confine(route, level)) return 3;
     is_confined = 1;
     ROUTE("strict") kept = malloc(10000), say("done\n"), syscall(SYS_exit, 0);
+    ROUTE("many") for (int i = 0; i < 5000; i++) kept = malloc(1000);
     leak(NULL);
     if (level >= 1) {
         for (int i = early; i < 4; i++) pthread_create(&threads[i], NULL, leak, NULL);
