@@ -65,7 +65,20 @@ impl Region {
 
 /// Empty if the process has gone, or may not be looked at.
 pub fn read(pid: u32) -> Vec<Region> {
-    read_entry(pid, "maps").split(|&byte| byte == b'\n').filter_map(parse).collect()
+    let mut regions = Vec::new();
+    for region in read_entry(pid, "maps").split(|&byte| byte == b'\n').filter_map(parse) {
+        make_room(&mut regions, |region| region, region.range.start);
+        regions.push(region);
+    }
+    regions
+}
+
+/// Drops what lies from `start` on. The kernel lists a mapping again if it grows or merges while the list is read.
+pub(crate) fn make_room<T>(listed: &mut Vec<T>, region_of: fn(&mut T) -> &mut Region, start: u64) {
+    while listed.pop_if(|last| region_of(last).range.start >= start).is_some() {}
+    if let Some(last) = listed.last_mut().map(region_of) {
+        last.range.end = last.range.end.min(start);
+    }
 }
 
 /// The mapping at an address, at a cost that does not grow with their number. Always `None` before Linux 6.11.

@@ -13,6 +13,8 @@ use crate::process::{Stat, living_thread};
 /// Bits of a `pagemap` entry.
 pub const PRESENT: u64 = 1 << 63;
 pub const SWAPPED: u64 = 1 << 62;
+/// The page is a file's, or shared memory.
+pub const FILE: u64 = 1 << 61;
 /// No other process maps the page.
 pub const EXCLUSIVE: u64 = 1 << 56;
 /// The entry is a guard that `MADV_GUARD_INSTALL` put there. It has `SWAPPED` set too.
@@ -28,6 +30,14 @@ pub struct Usage {
     pub shared: u64,
     pub huge: u64,
     pub swapped: u64,
+    /// Of what is resident: what belongs to no file.
+    pub anonymous: u64,
+    /// Each page, divided by the number of processes that map it.
+    pub proportional: u64,
+    pub lazily_freed: u64,
+    pub locked: u64,
+    /// It is no part of what is resident.
+    pub hugetlb: u64,
 }
 
 /// In order of address.
@@ -106,7 +116,10 @@ fn parse_smaps(smaps: &[u8]) -> Vec<(Region, Usage)> {
     for line in smaps.split(|&byte| byte == b'\n') {
         // A field's name starts with a capital, and an address never does.
         if !line.first().is_some_and(u8::is_ascii_uppercase) {
-            mappings.extend(maps::parse(line).map(|region| (region, Usage::default())));
+            if let Some(region) = maps::parse(line) {
+                maps::make_room(&mut mappings, |(region, _)| region, region.range.start);
+                mappings.push((region, Usage::default()));
+            }
         } else if let Some((_, usage)) = mappings.last_mut()
             && !line.ends_with(b" 0 kB")
             && let Some((name, value)) =
@@ -117,10 +130,26 @@ fn parse_smaps(smaps: &[u8]) -> Vec<(Region, Usage)> {
                 "Shared_Clean" | "Shared_Dirty" => &mut usage.shared,
                 "AnonHugePages" | "ShmemPmdMapped" | "FilePmdMapped" => &mut usage.huge,
                 "Swap" => &mut usage.swapped,
+                "Anonymous" => &mut usage.anonymous,
+                "Pss" => &mut usage.proportional,
+                "LazyFree" => &mut usage.lazily_freed,
+                "Locked" => &mut usage.locked,
+                "Shared_Hugetlb" | "Private_Hugetlb" => &mut usage.hugetlb,
                 _ => continue,
             };
             *field += value.trim().parse::<u64>().unwrap_or(0) * 1024;
         }
     }
     mappings
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_mapping_that_is_listed_again_counts_once() {
+        let smaps = "1000-3000 rw-p 0 0:0 0\nRss: 8 kB\n3000-9000 ---p 0 0:0 0\n1000-5000 rw-p 0 0:0 0\nRss: 16 kB\n\
+                     5000-9000 ---p 0 0:0 0\n7000-a000 rw-p 0 0:0 0\nRss: 4 kB\n";
+        let found = super::parse_smaps(smaps.as_bytes()).into_iter().map(|(at, usage)| (at.range, usage.resident));
+        assert_eq!(Vec::from_iter(found), [(0x1000..0x5000, 0x4000), (0x5000..0x7000, 0), (0x7000..0xa000, 0x1000)]);
+    }
 }

@@ -18,6 +18,7 @@ pub struct Counters {
     pub swap: u64,
     /// The highest RSS since the exec.
     pub highest: u64,
+    pub page_tables: u64,
 }
 
 impl Counters {
@@ -38,6 +39,7 @@ impl Counters {
             anonymous: bytes("\nRssAnon:")?,
             file: bytes("\nRssFile:")?,
             shared: bytes("\nRssShmem:")?,
+            page_tables: bytes("\nVmPTE:").unwrap_or(0),
             swap: bytes("\nVmSwap:")?,
         })
     }
