@@ -108,6 +108,10 @@ impl Processes {
         self.discover(at);
         let Process { code, unmapped, .. } = self.by_pid.entry(at.pid).or_default();
         unmapped.retain(|range| !overlap(range, &region.range));
+        let is_anonymous = !region.is_file() || region.path.starts_with("/anon_hugepage");
+        if is_anonymous && code.is_copy_of_code(&region.range) {
+            return self.queue.push(at, What::Mapped(region.into()));
+        }
         code.remove(region.range.clone());
         if region.is_code() {
             let file = self.files.find(at, &region, &mut self.queue);

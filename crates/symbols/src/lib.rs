@@ -5,6 +5,7 @@ mod debug_file;
 mod debug_frame;
 mod demangle;
 mod dwarf;
+mod go_table;
 mod image;
 mod inflate;
 mod layout;
@@ -26,6 +27,8 @@ pub use contents::{Contents, Version};
 pub use debug_frame::{DebugFrame, Readable, UnreadRules};
 pub use demangle::{demangle, demangle_in_full};
 pub use dwarf::Scope;
+#[doc(hidden)]
+pub use go_table::GoTable;
 use heft_model::SourceCaveat;
 pub use image::Image;
 pub use layout::{Placed, UnwindSections};
@@ -110,6 +113,7 @@ fn is_hefts_wrapper(location: &Location) -> bool {
 /// Everything that is known of one library's code.
 pub struct Symbols {
     table: SymbolTable,
+    go_table: Option<GoTable>,
     dwarf: Option<Dwarf>,
 }
 
@@ -122,7 +126,7 @@ impl Symbols {
     /// `address` is as the file numbers it.
     pub fn describe(&self, address: u64) -> Code {
         let scopes = self.dwarf.as_ref().map(|dwarf| dwarf.scopes(address)).unwrap_or_default();
-        Code { symbol: self.table.symbol_at(address), scopes }
+        Code { symbol: self.table.symbol_at(address).or_else(|| self.go_table.as_ref()?.symbol_at(address)), scopes }
     }
 
     /// Whether [`Self::describe`] opens files, which a privileged caller must then do with the user's rights.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::debug_file::{self, Search};
 use crate::dwarf::{self, Dwarf};
 use crate::symbol_table::SymbolTable;
-use crate::{Image, Lookup, Readable, Symbols, UnreadRules};
+use crate::{GoTable, Image, Lookup, Readable, Symbols, UnreadRules};
 
 pub struct NamingFiles {
     library: Option<(Image, PathBuf)>,
@@ -56,6 +56,10 @@ impl NamingFiles {
         let dwarf = self.best().and_then(|(image, path)| {
             Dwarf::load(image, path, self.library.as_ref().map_or(path, |(_, library)| library), lookup)
         });
-        Symbols { table: SymbolTable::new([library, separate, embedded.as_ref()]), dwarf }
+        Symbols {
+            table: SymbolTable::new([library, separate, embedded.as_ref()]),
+            go_table: library.and_then(GoTable::of),
+            dwarf,
+        }
     }
 }

@@ -25,6 +25,8 @@ pub struct CodeMap {
     loaded: BTreeMap<u64, Loaded>,
     /// Changes whenever code goes.
     epoch: u32,
+    /// The first file that was loaded, which cannot be unloaded.
+    program: Option<u32>,
 }
 
 impl CodeMap {
@@ -46,11 +48,23 @@ impl CodeMap {
         let address = image.and_then(|image| image.address_of_mapping(region.offset, range.end - range.start));
         let bias = file.map_or(0, |_| range.start.wrapping_sub(address.unwrap_or(region.offset)));
         self.loaded.insert(range.start, Loaded { end: range.end, file, bias });
+        self.program = self.program.or(file);
         Some(What::Loaded { range: address.and(image)?.extent(bias)?, file: file? })
     }
 
     fn find(&self, address: u64) -> Option<Loaded> {
         self.loaded.range(..=address).next_back().map(|(_, &loaded)| loaded).filter(|loaded| address < loaded.end)
+    }
+
+    /// Whether an anonymous mapping here is a copy of a file's code, as a program makes to put that in huge pages.
+    ///
+    /// The kernel does not report an unloading, after which anything may be mapped at a library's addresses. So for a
+    /// library the mapping must take the place of its code exactly.
+    pub fn is_copy_of_code(&self, range: &Range<u64>) -> bool {
+        let Some((&start, loaded)) = self.loaded.range(..=range.start).next_back() else { return false };
+        loaded.file.is_some()
+            && range.end <= loaded.end
+            && (loaded.file == self.program || *range == (start..loaded.end))
     }
 
     pub fn holds(&self, address: u64) -> bool {

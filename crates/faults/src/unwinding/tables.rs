@@ -1,7 +1,7 @@
 //! One file's unwind tables.
 
 use gimli::{BaseAddresses, CieOrFde, EhFrame, EhFrameHdr, EndianSlice, NativeEndian, UnwindSection};
-use heft_symbols::{DebugFrame, Image, Placed, UnwindSections};
+use heft_symbols::{DebugFrame, GoTable, Image, Placed, UnwindSections};
 use heft_unwind::{Rule, Section, Tables};
 
 use super::Registers;
@@ -18,6 +18,7 @@ pub struct UnwindTables {
     sections: Option<(Placed, Placed)>,
     /// For the code that those do not cover.
     debug_frame: Option<DebugFrame>,
+    go_table: Option<GoTable>,
     entry_point: u64,
 }
 
@@ -28,7 +29,7 @@ impl UnwindTables {
             Some(index) => entries_address(&index).and_then(|at| image.placed_from(at)).map(|entries| (index, entries)),
             None => entries.map(|entries| (make_index(&entries), entries)),
         };
-        Self { sections, debug_frame: DebugFrame::of(image), entry_point }
+        Self { sections, debug_frame: DebugFrame::of(image), go_table: GoTable::of(image), entry_point }
     }
 
     pub fn exist(&self) -> bool {
@@ -41,7 +42,7 @@ impl UnwindTables {
             self.sections.as_ref().and_then(|(index, entries)| Tables::new(section(index), |_| Some(section(entries))));
         let all = tables.into_iter().chain(self.debug_frame.as_ref().map(DebugFrame::tables));
         let rule = all.map(|tables| Rule::find(&tables, return_address)).find(|&rule| rule != Rule::NO_TABLE);
-        match rule.unwrap_or(Rule::NO_TABLE) {
+        match rule.or_else(|| self.go_table.as_ref()?.rule(return_address)).unwrap_or(Rule::NO_TABLE) {
             Rule::NO_TABLE if self.entry_point != 0 && return_address.wrapping_sub(self.entry_point) < ENTRY_CODE => {
                 Rule::OUTERMOST
             }

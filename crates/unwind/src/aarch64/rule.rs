@@ -40,6 +40,9 @@ impl Rule {
     pub const OUTERMOST: Self = Self::new(OUTERMOST, 0, 0, 0);
     /// For code without unwind tables.
     pub const NO_TABLE: Self = Self::new(NO_TABLE, 0, 0, FP_IN_RECORD);
+    /// For a function that has put nothing on the stack.
+    #[doc(hidden)]
+    pub const FRAMELESS: Self = Self::new(IN_LINK, 0, 0, FP_UNCHANGED);
     /// For a frame that depends on registers that are not followed.
     pub const UNSUPPORTED: Self = Self::from_bits(1 << 31 | UNSUPPORTED).unwrap();
     /// For the code that a signal handler returns to.

@@ -35,6 +35,9 @@ impl Rule {
     pub const OUTERMOST: Self = Self::new(OUTERMOST, 0, 0);
     /// For code without unwind tables.
     pub const NO_TABLE: Self = Self::new(NO_TABLE, 2, 2);
+    /// For a function that has put nothing on the stack.
+    #[doc(hidden)]
+    pub const FRAMELESS: Self = Self::new(FROM_SP, 1, 0);
     /// For a frame that depends on registers that are not followed.
     pub const UNSUPPORTED: Self = Self::from_bits(UNSUPPORTED).unwrap();
 
