@@ -1,12 +1,13 @@
 //! The ledger that adds up to RSS.
 
 use std::cmp::Reverse;
+use std::ops::AddAssign;
 use std::time::Duration;
 
-use heft_model::{Amount, Detail, Ending, Holder, Pages};
+use heft_model::{Amount, Category, Detail, Ending, KernelFigures, Pages};
 use heft_query::{
-    CallPath, Cause, Caveats, Gap, Grouping, Metric, Moment, PathId, Place, Query, QueryError, ResidentPages, Scope,
-    Selection, SiteLine, Weight, percent,
+    CallPath, CallPaths, Cause, Caveat, Caveats, Gap, Grouping, Metric, Moment, PathId, Place, Query, QueryError,
+    ResidentPages, Scope, Selection, SiteLine, Weight, percent,
 };
 use rustc_hash::FxHashMap;
 
@@ -19,10 +20,16 @@ pub struct Ledger {
     pub time: Option<Duration>,
     /// How far from the moment its oldest snapshot was taken.
     pub age: Duration,
-    /// The faults since the last snapshot have been added to it.
+    /// It is not simply what the page tables showed: faults and releases have been applied to that.
     pub is_estimate: bool,
     pub processes: Vec<String>,
+    /// The sum over the processes.
     pub total: Pages,
+    /// With each page counted once. `None` for a recording that cannot tell.
+    pub pss: Option<u64>,
+    pub kernel: Option<KernelFigures>,
+    /// The recording also says who touched each page.
+    pub has_touchers: bool,
     /// The kernel's own highest count, if it is of one process.
     pub peak_rss: Option<u64>,
     /// How the command ended, if it is one of the processes.
@@ -35,14 +42,25 @@ pub struct Ledger {
 
 heft_query::is_current!(Ledger);
 
-#[derive(Clone)]
-pub struct Entry {
-    pub holder: Holder,
+/// What an entry, or a part of one, has in RAM.
+#[derive(Clone, Copy, Default)]
+pub struct Figures {
     pub pages: Pages,
-    /// Who allocated or mapped it, whose blocks pin it, or which files it is. The greatest first.
-    pub parts: Vec<(Part, Pages)>,
+    /// The resident bytes, less those that count in another process.
+    pub pss: u64,
+    /// For stacks.
+    pub threads: u32,
 }
 
+#[derive(Clone)]
+pub struct Entry {
+    pub category: Category,
+    pub figures: Figures,
+    /// The greatest first.
+    pub parts: Vec<(Part, Figures)>,
+}
+
+/// Who allocated, mapped or touched the memory, whose blocks pin it, who started the threads, or which file it is.
 #[derive(Clone)]
 pub enum Part {
     Path(CallPath),
@@ -52,20 +70,75 @@ pub enum Part {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Key {
+pub(crate) enum Key {
     /// A line, and its nearest caller.
     Line(SiteLine, Option<Place>),
     Other(Detail),
 }
 
+/// The rows of one category, gathered into parts whatever their process and thread.
+#[derive(Default)]
+pub(crate) struct Gathered {
+    pub figures: Figures,
+    pub parts: FxHashMap<Key, (Vec<PathId>, Figures)>,
+}
+
+impl AddAssign for Figures {
+    fn add_assign(&mut self, other: Self) {
+        self.pages += other.pages;
+        (self.pss, self.threads) = (self.pss.saturating_add(other.pss), self.threads.saturating_add(other.threads));
+    }
+}
+
+/// By category. Filters leave parts out, and never change a category's figures.
+pub(crate) fn gather(pages: &ResidentPages, paths: &CallPaths<'_>) -> [Gathered; Category::ALL.len()] {
+    let mut all = Category::ALL.map(|_| Gathered::default());
+    for (row, pss) in pages.rows() {
+        let (gathered, figures) =
+            (&mut all[row.category as usize], Figures { pages: row.pages, pss, threads: row.threads });
+        gathered.figures += figures;
+        let (key, path) = match row.detail {
+            Detail::Site(site) => match paths.of_site[site] {
+                Some(id) => (Key::Line(paths.all[id].line, paths.all[id].callers.first().copied()), Some(id)),
+                None => continue,
+            },
+            detail => (Key::Other(detail), None),
+        };
+        let part = gathered.parts.entry(key).or_default();
+        part.0.extend(path);
+        part.1 += figures;
+    }
+    all
+}
+
+impl Key {
+    pub(crate) fn describe(&self, members: &[PathId], bytes: u64, scope: &Scope<'_>, paths: &CallPaths<'_>) -> Part {
+        match *self {
+            Self::Line(..) => Part::Path(paths.describe(members, CALLERS_SHOWN, Amount::exact(bytes, 0))),
+            Self::Other(Detail::File(name)) => Part::File(scope.name(name).into()),
+            Self::Other(_) => Part::Rest,
+        }
+    }
+}
+
+/// `pss` where the recording has it.
+pub(crate) fn pages_metric(scope: &Scope<'_>) -> Metric {
+    if scope.can_measure(Metric::Pss) { Metric::Pss } else { Metric::Resident }
+}
+
 impl Ledger {
     /// Filters change who is named, and never the totals.
     pub fn new(scope: &Scope<'_>) -> Result<Self, QueryError> {
-        let (run, &Selection { at, from, .. }) = (scope.run(), scope.selection());
+        let (run, &Selection { at, from, to, .. }) = (scope.run(), scope.selection());
+        let mut caveats = scope.caveats(Metric::Resident).without_figures();
+        if matches!(at, Moment::Time(time) if from.is_some_and(|from| time < from) || to.is_some_and(|to| time > to)) {
+            caveats.add(Caveat { cause: Cause::MomentOutsideRange, weight: Weight::Voids, is_in_answer: false });
+            return Ok(Self { at, caveats, ..Self::default() });
+        }
         // A start bounds the search for the peak. At another moment it would ask for a change, which no ledger shows.
         let selection =
             Selection { from: from.filter(|_| at == Moment::Peak), base: None, ..scope.selection().clone() };
-        let query = Query { metric: Metric::Resident, selection, grouping: Grouping::Process, ..Query::default() };
+        let query = Query { metric: pages_metric(scope), selection, grouping: Grouping::Process, ..Query::default() };
         let gap = match scope.evaluate(&query) {
             Ok(evaluation) => match evaluation.pages.filter(|pages| !pages.processes.is_empty()) {
                 Some(pages) => return Ok(Self::of_pages(scope, &pages, evaluation.caveats)),
@@ -76,7 +149,6 @@ impl Ledger {
             Err(QueryError::NoSnapshots | QueryError::Lacks { .. }) => Gap::NoSnapshots { has_others: false },
             Err(error) => return Err(error),
         };
-        let mut caveats = scope.caveats(Metric::Resident).without_figures();
         caveats.add_gap(gap, Weight::Voids);
         caveats.merge(scope.focus_caveats());
         Ok(Self { at, caveats, ..Self::default() })
@@ -97,12 +169,16 @@ impl Ledger {
             caveats.add_gap(Gap::LastMomentsUnseen, Weight::Warning);
         }
         let only = if let [only] = &pages.processes[..] { Some(only) } else { None };
+        let kernel = pages.processes.iter().map(|process| Some(process.facts?.kernel)).sum::<Option<KernelFigures>>();
         let mut ledger = Self {
             at: scope.selection().at,
             time: pages.moment.or(only.map(|only| only.time())),
             age: pages.age,
             is_estimate: pages.is_estimate(),
             processes: processes().map(|process| labels[process].clone()).collect(),
+            pss: kernel.map(|_| pages.rows().map(|(_, pss)| pss).fold(0, u64::saturating_add)),
+            kernel,
+            has_touchers: kernel.is_some() && run.tracing.is_some(),
             peak_rss: only.and_then(|only| all[only.snapshot.process].peak_rss()),
             ending,
             was_out_of_memory: run.was_out_of_memory && ending.is_some(),
@@ -115,46 +191,46 @@ impl Ledger {
     }
 
     fn add_entries(&mut self, scope: &Scope<'_>, pages: &ResidentPages) {
-        let paths = scope.call_paths();
-        let mut by_holder =
-            Holder::ALL.map(|holder| (holder, Pages::default(), FxHashMap::<Key, (Vec<PathId>, Pages)>::default()));
-        for holding in pages.holdings() {
-            let (_, pages, parts) = &mut by_holder[holding.holder as usize];
-            *pages += holding.pages;
-            self.total += Pages { requested: 0, ..holding.pages };
-            let (key, path) = match holding.detail {
-                Detail::Site(site) => match paths.of_site[site] {
-                    Some(id) => (Key::Line(paths.all[id].line, paths.all[id].callers.first().copied()), Some(id)),
-                    None => continue,
-                },
-                detail => (Key::Other(detail), None),
-            };
-            let part = parts.entry(key).or_default();
-            part.0.extend(path);
-            part.1 += holding.pages;
-        }
-        let is_shown = |pages: &Pages| pages.resident > 0 || pages.swapped > 0;
-        let size = |pages: &Pages| Reverse((pages.resident, pages.swapped));
-        let mut named = Vec::new();
-        for (holder, pages, parts) in
-            by_holder.into_iter().filter(|(holder, pages, _)| is_shown(pages) || *holder == Holder::Unexplained)
-        {
-            let mut parts: Vec<_> = parts.into_iter().filter(|(_, (_, pages))| is_shown(pages)).collect();
-            parts.sort_by_key(|(_, (members, pages))| (size(pages), members.first().copied()));
+        let (paths, mut named) = (scope.call_paths(), Vec::new());
+        let is_shown = |figures: &Figures| figures.pages.resident > 0 || figures.pages.swapped > 0;
+        let size = |figures: &Figures| Reverse((figures.pss, figures.pages.resident, figures.pages.swapped));
+        for (category, Gathered { figures, parts }) in Category::ALL.into_iter().zip(gather(pages, &paths)) {
+            if !is_shown(&figures) && category != Category::Unexplained {
+                continue;
+            }
+            self.total += Pages { requested: 0, ..figures.pages };
+            let mut parts: Vec<_> = parts.into_iter().filter(|(_, (_, figures))| is_shown(figures)).collect();
+            parts.sort_by_key(|(_, (members, figures))| (size(figures), members.first().copied()));
             named.extend(parts.first().into_iter().flat_map(|(_, (members, _))| members));
-            let describe = |(key, (members, pages)): (Key, (Vec<PathId>, Pages))| match key {
-                Key::Line(..) => {
-                    (Part::Path(paths.describe(&members, CALLERS_SHOWN, Amount::exact(pages.resident, 0))), pages)
-                }
-                Key::Other(Detail::File(name)) => (Part::File(scope.name(name).into()), pages),
-                Key::Other(_) => (Part::Rest, pages),
+            // A list whose only part has no name would repeat the entry.
+            let has_names = parts.iter().any(|(key, _)| *key != Key::Other(Detail::None));
+            parts.retain(|_| has_names || matches!(category, Category::Kept | Category::Files));
+            let describe = |(key, (members, figures)): (Key, (Vec<PathId>, Figures))| {
+                (key.describe(&members, figures.pages.resident, scope, &paths), figures)
             };
-            let is_itemised = matches!(holder, Holder::Blocks | Holder::Mappings | Holder::Kept | Holder::Files);
-            let parts = parts.into_iter().filter(|_| is_itemised).map(describe).collect();
-            self.entries.push(Entry { holder, pages, parts });
+            self.entries.push(Entry { category, figures, parts: parts.into_iter().map(describe).collect() });
         }
-        self.entries.sort_by_key(|entry| (entry.holder == Holder::Unexplained, size(&entry.pages)));
+        self.entries.sort_by_key(|entry| (entry.category == Category::Unexplained, size(&entry.figures)));
         self.caveats.merge(paths.missing_names(named));
+    }
+
+    /// Whether it leads with `pss`, since the processes' RSS counts some pages more than once.
+    pub fn is_of_pss(&self) -> bool {
+        self.pss.is_some() && self.processes.len() > 1
+    }
+
+    /// The figure that it leads with.
+    pub fn leading(&self, figures: &Figures) -> u64 {
+        if self.is_of_pss() { figures.pss } else { figures.pages.resident }
+    }
+
+    pub fn leading_total(&self) -> u64 {
+        self.pss.filter(|_| self.is_of_pss()).unwrap_or(self.total.resident)
+    }
+
+    /// A share of the figure that it leads with.
+    pub fn leading_percent(&self, bytes: u64) -> f64 {
+        percent(bytes as i64, self.leading_total() as i64)
     }
 
     /// A share of RSS.

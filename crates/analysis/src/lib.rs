@@ -18,7 +18,7 @@ pub use check::{
     Bound, Budget, Change, Check, Doubt, Finding, Limit, Outcome, Quantity, Recording, Suppressed, Suppression,
 };
 pub use churn::{Chains, Churn, Refaults, Release, ShortLived, Sizes};
-pub use growth::{Growing, Growth, Pattern, Settled, Strength, Trend};
-pub use ledger::{Entry, Ledger, Part};
+pub use growth::{Growing, Growth, Pattern, ResidentGrowth, Settled, Strength, Trend};
+pub use ledger::{Entry, Figures, Ledger, Part};
 pub use overview::Overview;
-pub use summary::{FaultSummary, Summary};
+pub use summary::{FaultSummary, PeakInRam, Summary};

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use heft_model::{Amount, FaultKind, Run, Unit};
 use heft_query::{
-    Caveats, Evaluation, Figure, Grouping, Metric, Moment, Query, QueryError, Scope, Section, Selection, percent,
+    Cause, Caveats, Evaluation, Figure, Filters, Grouping, Metric, Moment, Query, QueryError, Scope, Section,
+    Selection, percent,
 };
 
 #[derive(Clone, Default)]
@@ -27,10 +28,23 @@ pub struct Summary {
     pub peak_rss: Option<(String, u64)>,
     /// That process ended without a last reading, or a peak between readings may have been in the selected time.
     pub may_rss_be_higher: bool,
+    /// Given where the heap's figures and one process's RSS do not tell it: with several processes, or with a heap that is
+    /// the smaller part.
+    pub in_ram: Option<PeakInRam>,
     pub caveats: Caveats,
 }
 
 heft_query::is_current!(Summary);
+
+/// The peak of `pss`.
+#[derive(Clone)]
+pub struct PeakInRam {
+    /// Where the heap is the smaller part, its sites are the touchers.
+    pub section: Section,
+    /// Those that were alive then.
+    pub processes: usize,
+    pub is_estimate: bool,
+}
 
 #[derive(Clone)]
 pub struct FaultSummary {
@@ -51,6 +65,9 @@ const PARTS: [(Part, Metric, Moment); 6] = [
     (Part::Mapped, Metric::Mapped, Moment::Peak),
     (Part::Faults, Metric::Faults, Moment::End),
 ];
+
+/// Beside a heap, touchers are listed only from this many bytes in RAM.
+const LEAST_WITH_TOUCHERS: u64 = 32 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Part {
@@ -96,7 +113,41 @@ impl Summary {
             }
             summary.caveats.merge(evaluation.caveats.about((part == Part::Peak).then_some(Figure::Peak)));
         }
+        summary.add_peak_in_ram(scope)?;
         Ok(summary)
+    }
+
+    fn add_peak_in_ram(&mut self, scope: &Scope<'_>) -> Result<(), QueryError> {
+        let (has_heap, first) = (Metric::Live.is_held_by(scope.run()), scope.snapshots().next());
+        let has_several =
+            scope.snapshots().any(|snapshot| first.is_some_and(|first| first.process != snapshot.process));
+        let (heap, filters) = (self.peak.total.bytes.max(0) as u64, scope.query(Metric::Pss).filters);
+        let is_whole_heap = !filters.drops_stacks() && scope.selection().tids.is_empty();
+        let exceeds_heap =
+            |bytes: u64| !has_heap || (is_whole_heap && bytes >= LEAST_WITH_TOUCHERS.max(heap.saturating_mul(2)));
+        let has_touchers =
+            scope.run().tracing.is_some() && exceeds_heap(self.peak_rss.as_ref().map_or(0, |peak| peak.1));
+        if !scope.can_measure(Metric::Pss) || first.is_none() || (has_heap && !has_several && !has_touchers) {
+            return Ok(());
+        }
+        let grouping = if has_touchers { Grouping::Toucher } else { Grouping::Process };
+        let selection = Selection { at: Moment::Peak, tids: Vec::new(), ..scope.selection().clone() };
+        // Filters choose among stacks, and the machine holds the same whatever they are.
+        let filters = if has_touchers { filters } else { Filters::default() };
+        let mut evaluation =
+            scope.evaluate(&Query { metric: Metric::Pss, selection, filters, grouping, ..Query::default() })?;
+        let Some(pages) = evaluation.pages.take().filter(|pages| !pages.processes.is_empty()) else { return Ok(()) };
+        let hefts =
+            pages.processes.iter().filter_map(|process| Some(process.facts?.hefts)).fold(0, u64::saturating_add);
+        let section = match has_touchers && exceeds_heap((evaluation.total().bytes as u64).saturating_sub(hefts)) {
+            true => evaluation.section(Unit::Bytes),
+            false => Section { total: evaluation.total(), time: evaluation.time, sites: Vec::new() },
+        };
+        if let Some(rss) = pages.missed_peak {
+            self.caveats.warn(Cause::PeakMissed { rss });
+        }
+        self.in_ram = Some(PeakInRam { section, processes: pages.processes.len(), is_estimate: pages.is_estimate() });
+        Ok(())
     }
 
     fn of_processes(scope: &Scope<'_>) -> Self {
@@ -125,7 +176,6 @@ mod tests {
     use std::time::Duration;
 
     use heft_model::{ProcessId, Rss, RssSample};
-    use heft_query::Filters;
 
     use super::*;
     use crate::fixtures::Program;

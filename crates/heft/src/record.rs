@@ -346,7 +346,10 @@ fn summarise(path: &Path, is_quiet: bool) -> anyhow::Result<()> {
     let size = units::bytes(path.metadata()?.len() as i64);
     let steps = [(Metric::Live, "--metric live --at peak"), (Metric::Faults, "--stats")];
     let steps = steps.iter().filter(|(metric, _)| metric.is_held_by(&profile.run));
-    let next: String = steps.map(|(_, options)| format!("\n  heft report {file} {options}")).collect();
+    let mut next: String = steps.map(|(_, options)| format!("\n  heft report {file} {options}")).collect();
+    if Metric::Resident.can_be_measured_in(&profile) {
+        next += &format!("\n  heft explain rss {file}");
+    }
     let next = if next.is_empty() { next } else { format!(". Next:{next}") };
     terminal::say(&format!("wrote {file} ({size}){next}"));
     Ok(())

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use heft_model::{Event, Fault, History, HistoryError, Holding, Profile, Total};
+use heft_model::{Event, Fault, History, HistoryError, Holding, Profile, SnapshotPages, Total};
 
 use crate::terminal::progress;
 
@@ -37,6 +37,10 @@ impl History for WatchedHistory {
     fn faults(&self, batch: usize) -> Result<Arc<Vec<Fault>>, HistoryError> {
         progress::reach(batch as u64, self.batches);
         self.stored.faults(batch)
+    }
+
+    fn pages(&self, snapshot: usize) -> Result<SnapshotPages, HistoryError> {
+        self.stored.pages(snapshot)
     }
 
     fn holdings(&self, snapshot: usize) -> Result<Vec<Holding>, HistoryError> {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::{Amount, Fault, Holding, ProcessId, Scale, SiteId, Supplement};
+use crate::{Amount, Fault, Holding, ProcessId, Scale, SiteId, SnapshotPages, Supplement};
 
 /// How long a block lived, by powers of ten from 10 µs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -195,6 +195,13 @@ pub trait History: Send + Sync {
 
     fn holdings(&self, _snapshot: usize) -> Result<Vec<Holding>, HistoryError> {
         Ok(Vec::new())
+    }
+
+    /// All of a snapshot, of which [`Self::holdings`] gives a part.
+    #[doc(hidden)]
+    fn pages(&self, snapshot: usize) -> Result<SnapshotPages, HistoryError> {
+        let rows = self.holdings(snapshot)?.into_iter().map(Into::into).collect();
+        Ok(SnapshotPages { rows, ..SnapshotPages::default() })
     }
 
     #[doc(hidden)]

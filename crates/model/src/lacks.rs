@@ -6,6 +6,12 @@ use crate::{Amount, Profile, Run, StoredMetric, Unit};
 
 /// Why no process has a peak RSS.
 pub const RSS_NEVER_READ: &str = "it was never read";
+pub const NO_SNAPSHOTS: &str = "it has no snapshots of what was in RAM";
+pub const WHY_NO_PSS: &str = "heft 0.1.0 did not record which pages are shared; record again";
+pub const WHY_NO_TOUCHERS: [&str; 2] = [
+    "heft 0.1.0 did not record who touched each page; record again",
+    "only page faults say who touched a page, and they were not traced; `heft doctor` says why",
+];
 
 impl Run {
     #[doc(hidden)]
@@ -41,6 +47,18 @@ impl Run {
 }
 
 impl Profile {
+    /// Why its snapshots, if it has any, cannot count each page once or name its toucher.
+    #[doc(hidden)]
+    pub fn why_lacking_pages(&self, counts_once: bool, by_toucher: bool) -> Option<&'static str> {
+        let is_old = self.snapshot_facts(0).is_none();
+        let reasons = [
+            (is_old && by_toucher, WHY_NO_TOUCHERS[0]),
+            (is_old && counts_once, WHY_NO_PSS),
+            (by_toucher && self.run.tracing.is_none(), WHY_NO_TOUCHERS[1]),
+        ];
+        reasons.into_iter().find(|&(holds, _)| holds && !self.snapshots.is_empty()).map(|(_, reason)| reason)
+    }
+
     /// `None` if it holds a heap.
     #[doc(hidden)]
     pub fn why_lacking_heap(&self) -> Option<&str> {

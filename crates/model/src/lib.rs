@@ -13,6 +13,7 @@ mod faults;
 mod history;
 mod lacks;
 mod metric;
+mod pages;
 pub mod peak;
 mod position;
 mod profile;
@@ -28,8 +29,9 @@ pub use column::{
 };
 pub use faults::{Fault, FaultBatch, FaultGroup, FaultKind, FaultSource, Mapping, Owner, Tally, Tracing};
 pub use history::{Age, BlockEvent, Event, Flow, History, HistoryError, Level, Levels, ProcessSpan, Segment, Total};
-pub use lacks::RSS_NEVER_READ;
+pub use lacks::{NO_SNAPSHOTS, RSS_NEVER_READ, WHY_NO_PSS, WHY_NO_TOUCHERS};
 pub use metric::{StoredMetric, Unit};
+pub use pages::{Category, KernelFigures, PageRow, SharablePages, SnapshotFacts, SnapshotPages, SnapshotSource};
 pub use position::{Position, ended_by, for_each_total};
 pub use profile::{Ending, Frame, Library, Location, Process, Profile, Run, Site, Stack, Thread, file_name};
 pub use roles::{Role, is_allocator_entry, is_allocator_library, is_system_path, is_wrapper_function, roles};

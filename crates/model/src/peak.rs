@@ -1,12 +1,14 @@
 //! Finding peaks. Every peak that heft reports comes from here, and of equal peaks it is always the earliest.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::iter::Sum;
 use std::ops::Range;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Column, Event, HistoryError, Level, Levels, Position, Process, ProcessId, Profile};
+use crate::{Column, Event, HistoryError, Level, Levels, Position, Process, ProcessId, Profile, Snapshot};
 
 /// The two levels that events move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +20,64 @@ pub enum Memory {
 /// The highest of some levels, and when it was first reached.
 pub fn of_series<L: Ord + Copy, T: Ord + Copy>(levels: impl IntoIterator<Item = (L, T)>) -> Option<(L, T)> {
     levels.into_iter().max_by_key(|&(level, time)| (level, Reverse(time)))
+}
+
+/// Levels of pages within one part in this many, or within these bytes, are the same peak.
+pub const SAME_PEAK_PARTS: u64 = 200;
+const SAME_PEAK_BYTES: u64 = 256 << 10;
+
+/// What a snapshot, or several of one moment, add up to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PagesLevel {
+    /// Without heft's own, which follow the recorder's backlog and not the program.
+    pub bytes: u64,
+    /// What counts against it as the picture of a peak: memory that is already freed, or only estimated.
+    pub discount: u64,
+}
+
+/// The lowest level that counts as the same peak.
+pub fn least_of_peak(highest: u64) -> u64 {
+    highest.saturating_sub(SAME_PEAK_BYTES.max(highest / SAME_PEAK_PARTS))
+}
+
+/// The best picture of the highest level. RSS stays up for a while after a peak's blocks are freed, and a snapshot from
+/// then would call it all "freed but kept".
+pub fn of_pages<T: Ord + Copy>(levels: &[(PagesLevel, T)]) -> Option<T> {
+    let highest = levels.iter().map(|(level, _)| level.bytes).max()?;
+    let near = levels.iter().filter(|(level, _)| level.bytes >= least_of_peak(highest));
+    Some(of_series(near.map(|&(level, at)| (level.bytes.saturating_sub(level.discount), at)))?.1)
+}
+
+/// Of the first `count` snapshots, each living process's latest when their `Pss` adds up to the most.
+pub fn snapshots_of_highest_sum(profile: &Profile, count: usize) -> BTreeSet<usize> {
+    let level_of = |index: usize| match profile.snapshot_facts(index) {
+        Some(facts) => PagesLevel { bytes: facts.proportional.saturating_sub(facts.hefts), discount: facts.unused },
+        None => PagesLevel { bytes: profile.snapshots[index].resident, discount: 0 },
+    };
+    let add = |latest: &mut FxHashMap<ProcessId, usize>, index: usize| {
+        let Snapshot { process, time, .. } = profile.snapshots[index];
+        latest.retain(|&other, _| profile.processes[other].ended.is_none_or(|ended| ended >= time));
+        latest.insert(process, index);
+    };
+    let (mut latest, mut levels) = (FxHashMap::default(), Vec::new());
+    for index in 0..count {
+        add(&mut latest, index);
+        levels.push((latest.values().map(|&index| level_of(index)).sum(), index));
+    }
+    latest.clear();
+    for index in of_pages(&levels).map_or(0..0, |best| 0..best + 1) {
+        add(&mut latest, index);
+    }
+    latest.into_values().collect()
+}
+
+impl Sum for PagesLevel {
+    fn sum<I: Iterator<Item = Self>>(levels: I) -> Self {
+        levels.fold(Self::default(), |sum, level| Self {
+            bytes: sum.bytes.saturating_add(level.bytes),
+            discount: sum.discount.saturating_add(level.discount),
+        })
+    }
 }
 
 /// A process's highest RSS within a stretch of time. `None` if it was not alive then, or its RSS was never read.

@@ -195,7 +195,7 @@ pub struct Thread {
 }
 
 /// Who allocated, or touched a page: a stack on a thread.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Site {
     pub thread: ThreadId,
     pub stack: StackId,

@@ -7,7 +7,7 @@ use crate::{Column, LocationId, Profile};
 pub enum Role {
     /// heft and the allocator, which no report shows.
     Allocator,
-    /// The loader, libc, and the C++ and Rust runtimes, also where they are compiled into the program.
+    /// The loader, libc, and the runtimes of C++, Rust and Go, also where they are compiled into the program.
     Runtime,
     /// Anything else under `/lib` or `/usr/lib`.
     System,
@@ -54,6 +54,9 @@ const RUNTIME_LIBRARIES: [&str; 11] = [
     "linux-vdso",
 ];
 const RUNTIME_NAMESPACES: [&str; 6] = ["std::", "__gnu_cxx::", "core::", "alloc::", "hashbrown::", "__rustc::"];
+/// Those of glibc's functions that touch memory for a static program, and Go's packages that do.
+const RUNTIME_PREFIXES: [&str; 8] =
+    ["__mem", "__str", "__libc_", "_int_", "sysmalloc", "runtime.", "runtime/", "internal/"];
 const RUNTIME_SOURCES: [&str; 5] = ["/rustc/", "/rust/deps/", "/rustlib/src/", "/include/c++/", "/src/libstdc++-v3/"];
 
 /// Whether a library's path makes it the system's.
@@ -93,13 +96,19 @@ fn is_runtime_function(name: &str) -> bool {
         Some((own_type, of_trait)) if !own_type.contains("::") => of_trait,
         _ => name,
     };
-    starts_with_any(owner, &RUNTIME_NAMESPACES) || name == "_start"
+    starts_with_any(owner, &RUNTIME_NAMESPACES) || starts_with_any(name, &RUNTIME_PREFIXES) || name == "_start"
 }
 
 /// Whether a function's name says that it only passes a request on, as `xmalloc` or `PyMem_RawCalloc` does.
 pub fn is_wrapper_function(name: &str) -> bool {
     let name = name.rsplit("::").next().unwrap_or(name).to_ascii_lowercase();
     ["malloc", "calloc", "realloc", "zalloc", "strdup"].iter().any(|verb| name.contains(verb))
+}
+
+/// The directory of Go's standard library, unless the build has trimmed it from the paths.
+fn go_root(profile: &Profile) -> Option<&str> {
+    let main = profile.locations.values().find(|location| &*profile.names[location.function] == "runtime.main")?;
+    profile.names[main.file?].strip_suffix("runtime/proc.go").filter(|root| !root.is_empty())
 }
 
 pub fn roles(profile: &Profile) -> Column<LocationId, Role> {
@@ -109,10 +118,14 @@ pub fn roles(profile: &Profile) -> Column<LocationId, Role> {
         _ if is_system_path(&library.path) => Role::System,
         _ => Role::User,
     });
+    let go_root = go_root(profile);
     profile.locations.map(|location| {
         let function = &profile.names[location.function];
         let is_runtime = || match location.file.map(|file| &profile.names[file]) {
             Some(file) if RUNTIME_SOURCES.iter().any(|part| file.contains(part)) => true,
+            Some(file) if file.ends_with(".go") || file.ends_with(".s") => {
+                go_root.is_some_and(|root| file.starts_with(root)) || starts_with_any(function, &RUNTIME_PREFIXES)
+            }
             // A user may well have a namespace called `core`, but not one called `std`.
             Some(file) => function.starts_with("std::") && !file.ends_with(".rs"),
             None => is_runtime_function(function),
@@ -137,6 +150,8 @@ mod tests {
             "<T as alloc::slice::hack::ConvertVec>::to_vec",
             "<&mut W as core::fmt::Write>::write_str",
             "std::vector<int>::push_back",
+            "__memset_avx2_unaligned_erms",
+            "runtime.(*mspan).init",
         ] {
             assert!(is_runtime_function(name), "{name}");
         }

@@ -6,12 +6,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{Event, Fault, History, HistoryError, Holding, Profile, SourceCaveat, Total};
+use crate::{Event, Fault, History, HistoryError, Holding, Profile, SnapshotFacts, SnapshotPages, SourceCaveat, Total};
 
 #[derive(Default)]
 pub struct Supplement {
     /// By their index in [`crate::Run::warnings`].
     pub(crate) caveats: BTreeMap<usize, SourceCaveat>,
+    /// By their index in [`Profile::snapshots`].
+    snapshot_facts: BTreeMap<usize, SnapshotFacts>,
 }
 
 struct SupplementedHistory {
@@ -26,6 +28,16 @@ impl Profile {
             self.history = Box::new(SupplementedHistory { history, supplement: Supplement::default() });
         }
         self.history.supplement_mut().expect("the history has just been given a supplement")
+    }
+
+    #[doc(hidden)]
+    pub fn snapshot_facts(&self, snapshot: usize) -> Option<&SnapshotFacts> {
+        self.history.supplement()?.snapshot_facts.get(&snapshot)
+    }
+
+    #[doc(hidden)]
+    pub fn set_snapshot_facts(&mut self, snapshot: usize, facts: SnapshotFacts) {
+        self.supplement_mut().snapshot_facts.insert(snapshot, facts);
     }
 
     /// Gives the profile the history that `make` makes of its present one, and keeps the supplement.
@@ -59,6 +71,10 @@ impl History for SupplementedHistory {
 
     fn faults(&self, batch: usize) -> Result<Arc<Vec<Fault>>, HistoryError> {
         self.history.faults(batch)
+    }
+
+    fn pages(&self, snapshot: usize) -> Result<SnapshotPages, HistoryError> {
+        self.history.pages(snapshot)
     }
 
     fn holdings(&self, snapshot: usize) -> Result<Vec<Holding>, HistoryError> {

@@ -35,8 +35,8 @@ pub trait Backend {
     /// A block, which may not have been recorded, is about to be released.
     fn freeing(thread: &Thread, block: usize);
 
-    /// A block is about to be resized. If it was recorded, [`Self::resized`] or [`Self::resize_failed`] must follow.
-    fn resizing(thread: &Thread, block: usize) -> Option<Self::Resizing>;
+    /// A block is about to get this size. If it was recorded, [`Self::resized`] or [`Self::resize_failed`] must follow.
+    fn resizing(thread: &Thread, block: usize, size: usize) -> Option<Self::Resizing>;
 
     /// The old block has gone. `new` is the address and size of one to record in its place.
     fn resized(thread: &Thread, old: Self::Resizing, new: Option<(usize, usize)>, site: &CallSite);
@@ -47,6 +47,12 @@ pub trait Backend {
 
     /// An allocator has mapped anonymous memory: a start and a length.
     fn allocator_mapped(_range: [u64; 2]) {}
+
+    /// The program has made a shared mapping of a file or of System V memory.
+    fn shared_mapping(_range: [u64; 2], _site: &CallSite) {}
+
+    /// Up to so many bytes are about to leave RAM. The range is given if no [`Mapping`] will name it.
+    fn releasing(_bytes: u64, _range: Option<[u64; 2]>) {}
 
     /// Describes a call of `mmap` or one of its kin, for a library that logs them.
     fn log_mapping(_call: core::fmt::Arguments<'_>) {}

@@ -5,12 +5,15 @@ use crate::hooks::exports::{export_core_hooks, export_stubs};
 use crate::hooks::{libraries, sanitizers};
 use crate::loader;
 use crate::mode::Mode;
-use crate::recorder::{self, Client, exec, export_recorder_hooks, lifecycle};
+use crate::recorder::{self, Client, exec, export_recorder_hooks, lifecycle, page_hooks};
 use crate::startup::{self, OwnHooks, run_at_load_and_exit};
 use crate::thread::Thread;
 
-const OWN_HOOKS: OwnHooks =
-    OwnHooks { slots: recorder::SLOTS, optional: &[lifecycle::SLOTS, exec::OPTIONAL_SLOTS], can_be_linked_to: false };
+const OWN_HOOKS: OwnHooks = OwnHooks {
+    slots: recorder::SLOTS,
+    optional: &[lifecycle::SLOTS, exec::OPTIONAL_SLOTS, page_hooks::SLOTS],
+    can_be_linked_to: false,
+};
 
 pub struct Injected;
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use heft_model::{HistoryError, StoredMetric};
+use heft_model::{HistoryError, StoredMetric, WHY_NO_PSS, WHY_NO_TOUCHERS};
 
 /// An error lists this many of the ids that exist, which fit on a line.
 const IDS_LISTED: usize = 8;
@@ -15,7 +15,7 @@ pub enum QueryError {
     PastTheEnd { time: Duration, duration: Duration },
     #[error("the time range ends before it starts")]
     BackwardRange,
-    #[error("the profile has no `{}`: {reason}", .metric.name())]
+    #[error("{}: {reason}", lacking(*.metric, .reason))]
     Lacks { metric: StoredMetric, reason: &'static str },
     #[error("the recording holds no heap: {0}")]
     NoHeap(String),
@@ -29,6 +29,15 @@ pub enum QueryError {
     Dropped(Duration),
     #[error(transparent)]
     History(#[from] HistoryError),
+}
+
+/// The variants are released, so `pss` and touchers are lacking as a form of `resident`.
+fn lacking(metric: StoredMetric, reason: &str) -> String {
+    match reason {
+        _ if WHY_NO_TOUCHERS.contains(&reason) => "the profile cannot answer --by toucher".into(),
+        WHY_NO_PSS => "the profile has no `pss`".into(),
+        _ => format!("the profile has no `{}`", metric.name()),
+    }
 }
 
 fn list(ids: &[u32]) -> String {

@@ -70,7 +70,8 @@ pub(crate) fn evaluate_together<'a>(
 
 fn check_and_measure(profile: &Profile, query: &Query) -> Result<Measurement, QueryError> {
     let metric = query.metric.stored();
-    if let Some(reason) = profile.run.why_no_heap.as_ref().filter(|_| !metric.is_of_faults()) {
+    let needs_heap = !metric.is_of_faults() && (!query.metric.is_of_pages() || profile.snapshots.is_empty());
+    if let Some(reason) = profile.run.why_no_heap.as_ref().filter(|_| needs_heap) {
         return Err(QueryError::NoHeap(reason.clone()));
     }
     match profile.run.why_lacking_in(metric, query.unit) {
@@ -84,11 +85,11 @@ impl<'a> Evaluation<'a> {
         profile: &'a Profile,
         query: &Query,
         measurement: Measurement,
-        stacks: FilteredStacks,
+        mut stacks: FilteredStacks,
         names: Option<&MissingNames<'_>>,
         blame: Arc<OnceLock<Blame>>,
     ) -> Self {
-        let Measurement { by_site, by_group, hefts_faults, pages, time, is_change } = measurement;
+        let Measurement { by_site, by_group, hefts_faults, pages, time, is_change, caveats: found } = measurement;
         let mut caveats = Caveats::of_metric(profile, query.metric);
         if query.metric.is_of_blocks() {
             caveats.add_sample_count(Figure::Total, stacks.ends.iter().map(|end| end.2.samples.abs()).sum());
@@ -96,12 +97,14 @@ impl<'a> Evaluation<'a> {
         if query.grouping == Grouping::Owner {
             caveats.add_ownership(profile);
         }
+        if query.grouping == Grouping::Toucher {
+            stacks.cut_runtime_callees();
+            caveats.add_tracing(profile);
+        }
         if let Some(names) = names {
             caveats.merge(names.caveats(&stacks.steps, &stacks.ends));
         }
-        if let Some(pages) = &pages {
-            caveats.merge(pages.caveats());
-        }
+        caveats.merge(found);
         Self { profile, stacks, blame, by_site, by_group, hefts_faults, pages, time, is_change, caveats }
     }
 

@@ -1,6 +1,6 @@
 //! What is measured.
 
-use heft_model::{Run, StoredMetric, Unit};
+use heft_model::{Profile, Run, StoredMetric, Unit};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Metric {
@@ -15,6 +15,8 @@ pub enum Metric {
     Mapped,
     /// Bytes in RAM, by who allocated or mapped them.
     Resident,
+    /// The same, with each page counted once among the selected processes.
+    Pss,
     /// Page faults, by their number.
     Faults,
     /// Page faults, by their duration.
@@ -22,8 +24,16 @@ pub enum Metric {
 }
 
 impl Metric {
-    pub const ALL: [Self; 7] =
-        [Self::Live, Self::Allocated, Self::Temporary, Self::Mapped, Self::Resident, Self::Faults, Self::FaultTime];
+    pub const ALL: [Self; 8] = [
+        Self::Live,
+        Self::Allocated,
+        Self::Temporary,
+        Self::Mapped,
+        Self::Resident,
+        Self::Pss,
+        Self::Faults,
+        Self::FaultTime,
+    ];
 
     /// Its name, and what a file must hold for it. The latter also gives its unit, and whether it is a level.
     fn definition(self) -> (&'static str, StoredMetric) {
@@ -33,6 +43,7 @@ impl Metric {
             Self::Temporary => ("temporary", StoredMetric::Temporary),
             Self::Mapped => ("mapped", StoredMetric::Mapped),
             Self::Resident => ("resident", StoredMetric::Resident),
+            Self::Pss => ("pss", StoredMetric::Resident),
             Self::Faults => ("faults", StoredMetric::Faults),
             Self::FaultTime => ("fault-time", StoredMetric::FaultTime),
         }
@@ -62,6 +73,19 @@ impl Metric {
 
     pub fn is_of_faults(self) -> bool {
         self.stored().is_of_faults()
+    }
+
+    /// Whether it comes from snapshots of what was in RAM.
+    pub fn is_of_pages(self) -> bool {
+        self.stored() == StoredMetric::Resident
+    }
+
+    /// As [`Self::is_held_by`], and exact for the metrics of pages, which need snapshots and no heap.
+    pub fn can_be_measured_in(self, profile: &Profile) -> bool {
+        if !self.is_of_pages() {
+            return self.is_held_by(&profile.run);
+        }
+        !profile.snapshots.is_empty() && profile.why_lacking_pages(self == Self::Pss, false).is_none()
     }
 
     /// Whether it adds up heap blocks, which may be sampled or unseen.

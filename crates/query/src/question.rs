@@ -34,7 +34,8 @@ pub struct Filters {
 
 impl Filters {
     /// Whether they can change a total, and not only who is charged with it.
-    pub(crate) fn drops_stacks(&self) -> bool {
+    #[doc(hidden)]
+    pub fn drops_stacks(&self) -> bool {
         !self.focus.is_empty() || !self.ignore.is_empty()
     }
 
@@ -59,10 +60,12 @@ pub enum Grouping {
     File,
     /// The function that allocated or mapped the memory that a fault hit.
     Owner,
+    /// For pages in RAM: the function whose fault brought each in, whoever allocated it.
+    Toucher,
 }
 
 impl Grouping {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Function,
         Self::Line,
         Self::Library,
@@ -72,6 +75,7 @@ impl Grouping {
         Self::Kind,
         Self::File,
         Self::Owner,
+        Self::Toucher,
     ];
 
     pub fn needs_faults(self) -> bool {
@@ -80,7 +84,7 @@ impl Grouping {
 
     /// Whether its rows are functions, so that missing symbols show.
     pub(crate) fn names_functions(self) -> bool {
-        matches!(self, Self::Function | Self::Line | Self::Stack)
+        matches!(self, Self::Function | Self::Line | Self::Stack | Self::Toucher)
     }
 
     pub fn name(self) -> &'static str {
@@ -94,6 +98,7 @@ impl Grouping {
             Self::Kind => "kind",
             Self::File => "file",
             Self::Owner => "owner",
+            Self::Toucher => "toucher",
         }
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use heft_model::{
     Column, Event, FaultGroup, FaultKind, GroupId, LocationId, NameId, Position, Process, ProcessId, Profile, Run,
-    Segment, Site, SiteId, ThreadId, Total, peak,
+    Segment, Site, SiteId, Snapshot, ThreadId, Total, peak,
 };
 
 use crate::evaluate::evaluate_together;
@@ -83,6 +83,15 @@ impl<'a> Scope<'a> {
             }
         }
         caveats
+    }
+
+    pub fn can_measure(&self, metric: Metric) -> bool {
+        metric.can_be_measured_in(self.profile)
+    }
+
+    /// The selected processes' snapshots, each process's in order of time.
+    pub fn snapshots(&self) -> impl Iterator<Item = &'a Snapshot> {
+        self.profile.snapshots.iter().filter(|snapshot| self.processes[snapshot.process])
     }
 
     /// The selected process that had the most in RAM within the selected time, and how much.

@@ -92,6 +92,21 @@ impl FilteredStacks {
         Self { steps: self.steps.clone(), roles: self.roles.clone(), ends }
     }
 
+    /// Ends each stack at its last frame outside the runtimes, if it has one: `memset` touches pages for its caller.
+    pub fn cut_runtime_callees(&mut self) {
+        let mut own: Column<StepId, Option<StepId>> = Column::with_capacity(self.steps.len());
+        for (step, &(caller, place)) in self.steps.iter() {
+            own.push(match place {
+                Place::Location(location) if self.roles[location] == Role::Runtime => own[caller],
+                Place::Location(_) => Some(step),
+                Place::Marker(_) => None,
+            });
+        }
+        for (_, step, _) in &mut self.ends {
+            *step = own[*step].unwrap_or(*step);
+        }
+    }
+
     pub fn kept_sites(&self, profile: &Profile) -> Column<SiteId, bool> {
         let mut is_kept = profile.sites.map(|_| false);
         for &(site, ..) in &self.ends {

@@ -86,6 +86,8 @@ impl Recorder {
         let bytes = options.buffer_bytes.or_else(|| reduced_buffer(DEFAULT_BUFFER)).unwrap_or(DEFAULT_BUFFER);
         let bytes = if options.records_heap { bytes } else { MIN_BYTES };
         let memory = SharedMemory::create(bytes, settings).map_err(failed_to("make the shared buffer"))?;
+        let is_of_programs = matches!(options.subject, Subject::Command(_) | Subject::Processes(_));
+        memory.region.header.set_takes_snapshots(is_of_programs && options.records_heap && options.faults.is_some());
         let merger = Merger::new(memory.region).map_err(failed_to("watch processes"))?;
         let mut writer = Writer::new(output, options.subject.words(), Scale::from_period(settings.sample_period))
             .map_err(failed_to("start the recorder"))?;

@@ -159,6 +159,7 @@ struct SummaryFields<'a> {
     mapped: Value,
     faults: Option<Value>,
     peak_rss: Option<Value>,
+    peak_pss: Option<Value>,
 }
 
 fn fault_fields(faults: &FaultSummary, top: usize) -> Value {
@@ -210,6 +211,18 @@ pub fn write_summary(summary: &impl ToCurrent<Summary>, top: usize, output: &mut
         ),
         mapped: if_held(Metric::Mapped, section(&summary.mapped)),
         faults: summary.faults.as_ref().map(|faults| fault_fields(faults, top)),
+        peak_pss: summary.in_ram.as_ref().map(|in_ram| {
+            let Section { total, time, sites } = &in_ram.section;
+            let sites = sites.iter().take(top).map(|site| {
+                let mut fields = site_fields(site);
+                fields["bytes"] = site.amount.bytes.into();
+                fields
+            });
+            json!({
+                "bytes": total.bytes, "at_seconds": time.map(|time| time.as_secs_f64()), "processes": in_ram.processes,
+                "estimate": in_ram.is_estimate, "sites": sites.collect::<Value>(),
+            })
+        }),
         peak_rss: summary.peak_rss.as_ref().map(
             |(process, bytes)| json!({ "bytes": bytes, "process": process, "at_least": summary.may_rss_be_higher }),
         ),

@@ -84,7 +84,8 @@ impl Builder<'_> {
         metrics.sort_by_key(|&(_, metric)| metric != Metric::Allocated);
         let (mut columns, mut part) = (Vec::new(), Profile::default());
         for (index, metric) in metrics {
-            for (name, unit) in sample_types(metric.stored()) {
+            let of_pss = || vec![("pss_space".into(), Unit::Bytes)];
+            for (name, unit) in if metric == Metric::Pss { of_pss() } else { sample_types(metric.stored()) } {
                 let sample_type = ValueType { name: self.string(&name), unit: self.string(unit.name()) };
                 part.sample_types.push(sample_type);
                 if (metric, unit) == (default_metric, default_unit) {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use heft_analysis::{FaultSummary, Summary};
+use heft_analysis::{FaultSummary, PeakInRam, Summary};
 use heft_model::{Amount, Ending, Unit};
 use heft_query::{Metric, Section, SiteRow, ToCurrent};
 
@@ -34,6 +34,11 @@ fn held(amount: Amount) -> String {
         return units::bytes(amount.bytes);
     }
     format!("{} in {}", units::bytes(amount.bytes), units::counted(amount.blocks(), "block", "blocks"))
+}
+
+fn ram_figures(PeakInRam { section, is_estimate, .. }: &PeakInRam) -> String {
+    let time = section.time.map(|time| format!(", at {}", units::time(time))).unwrap_or_default();
+    format!("{}{}{time}", if *is_estimate { "about " } else { "" }, units::bytes(section.total.bytes))
 }
 
 /// The total, and on a second line the commonest kinds.
@@ -72,6 +77,10 @@ pub fn write(summary: &impl ToCurrent<Summary>, top: usize, style: Style, output
             let heap = if Metric::Live.is_held_by(run) { "" } else { ". No heap was recorded." };
             writeln!(output, "{outcome}; {processes}, {threads}{heap}")?
         }
+    }
+    if let Some(in_ram) = summary.in_ram.as_ref().filter(|_| summary.processes > 1) {
+        let processes = units::counted(in_ram.processes as i64, "process", "processes");
+        writeln!(output, "Peak in RAM: {}, in {processes}, with each page counted once (PSS)", ram_figures(in_ram))?;
     }
     if let Some((process, bytes)) = &summary.peak_rss {
         let whose = if summary.processes > 1 { format!(", in {}", names::printable(process)) } else { String::new() };
@@ -113,6 +122,15 @@ pub fn write(summary: &impl ToCurrent<Summary>, top: usize, style: Style, output
             mapped,
             Unit::Bytes,
             top.div_ceil(2),
+        ));
+    }
+    if let Some(in_ram) = summary.in_ram.as_ref().filter(|in_ram| !in_ram.section.sites.is_empty()) {
+        sections.push((
+            "In RAM at the peak, by who touched it",
+            ram_figures(in_ram),
+            &in_ram.section,
+            Unit::Bytes,
+            top,
         ));
     }
     if let Some(faults) = &summary.faults {

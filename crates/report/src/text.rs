@@ -23,6 +23,7 @@ fn title(table: &Table) -> String {
         (Metric::Mapped, Unit::Count) => "Mapped ranges",
         (Metric::Mapped, _) => "Mapped bytes",
         (Metric::Resident, _) => "Resident bytes",
+        (Metric::Pss, _) => "Bytes in RAM, each page counted once,",
         (Metric::Faults, _) => "Page faults",
         (Metric::FaultTime, _) => "Time in page faults",
     };
@@ -45,7 +46,8 @@ fn title(table: &Table) -> String {
     };
     let kinds = selection.kinds.iter().map(|kind| kind.name()).collect::<Vec<_>>().join(", ");
     let kinds = if kinds.is_empty() { kinds } else { format!(" ({kinds})") };
-    format!("{what}{kinds}{when}{change}")
+    let whose = if query.grouping == Grouping::Toucher { ", by who touched them" } else { "" };
+    format!("{what}{kinds}{when}{change}{whose}")
 }
 
 /// A figure, with a `+` in a difference.

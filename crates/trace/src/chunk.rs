@@ -37,9 +37,10 @@ pub const FAULTS: Kind = *b"FALT";
 pub const BATCH: Kind = *b"BTCH";
 pub const RSS: Kind = *b"RSSM";
 pub const HOLDINGS: Kind = *b"HOLD";
+pub const PAGES: Kind = *b"PAGE";
 pub const SNAPSHOT: Kind = *b"SNAP";
 /// Those that no later chunk refers to.
-pub const DETAILS: [Kind; 7] = [EVENTS, TOTALS, SEGMENT, FAULTS, BATCH, HOLDINGS, SNAPSHOT];
+pub const DETAILS: [Kind; 8] = [EVENTS, TOTALS, SEGMENT, FAULTS, BATCH, HOLDINGS, PAGES, SNAPSHOT];
 
 /// The least that a chunk's stored bytes may be.
 fn least_stored_length(kind: Kind, length: usize) -> usize {

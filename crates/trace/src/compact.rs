@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use heft_model::checkpoints::{fold_batches, fold_segments};
-use heft_model::{ProcessId, Profile};
+use heft_model::{ProcessId, Profile, peak};
 
 use crate::bytes::Input;
 use crate::chunk::{self, Chunk, ChunkWriter, Source};
@@ -59,11 +59,10 @@ pub fn compact(file: &File, detail_bytes: u64, output: impl Write) -> Result<[u6
         writer.add(chunk::BATCH, &mut faults::encode_batch(batch))?;
     }
 
-    let snapshots: Vec<&Chunk> =
-        old.iter().filter(|chunk| [chunk::HOLDINGS, chunk::SNAPSHOT].contains(&chunk.kind)).collect();
-    let kept = snapshots_to_keep(&profile, snapshot_count)
-        .into_iter()
-        .filter_map(|index| snapshots.get(2 * index..2 * index + 2));
+    let is_of_snapshot = |chunk: &&Chunk| [chunk::HOLDINGS, chunk::PAGES, chunk::SNAPSHOT].contains(&chunk.kind);
+    let parts = Vec::from_iter(old.iter().filter(is_of_snapshot));
+    let snapshots = Vec::from_iter(parts.split_inclusive(|chunk| chunk.kind == chunk::SNAPSHOT));
+    let kept = snapshots_to_keep(&profile, snapshot_count).into_iter().map(|index| snapshots[index]);
     for chunk in kept.flatten().copied().chain(recent.iter().filter(is_detail)) {
         writer.copy(&source, chunk)?;
         writer.flush()?;
@@ -77,16 +76,18 @@ pub fn compact(file: &File, detail_bytes: u64, output: impl Write) -> Result<[u6
     Ok([writer.written(), recent.iter().filter(is_detail).map(|chunk| chunk.end() - chunk.offset).sum()])
 }
 
-/// Of the first `count`: the largest, and those that are still the last of a living process.
+/// Of the first `count`: those that may show the peak, and those that are still the last of a living process.
 fn snapshots_to_keep(profile: &Profile, count: usize) -> Vec<usize> {
     let mut last = profile.processes.map(|_| usize::MAX);
     for (index, snapshot) in profile.snapshots.iter().enumerate() {
         last[snapshot.process] = index;
     }
-    let largest = (0..count).max_by_key(|&index| profile.snapshots[index].resident);
+    let of_peak = peak::snapshots_of_highest_sum(profile, count);
     let is_current =
         |index: usize, process: ProcessId| last[process] == index && profile.processes[process].ended.is_none();
-    (0..count).filter(|&index| Some(index) == largest || is_current(index, profile.snapshots[index].process)).collect()
+    (0..count)
+        .filter(|index| of_peak.contains(index) || is_current(*index, profile.snapshots[*index].process))
+        .collect()
 }
 
 fn write_rss(profile: &Profile, detail_from: Duration, writer: &mut ChunkWriter<impl Write>) -> io::Result<()> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use heft_model::{Event, Fault, History, HistoryError, Holding, Profile, Scale, Total};
+use heft_model::{Event, Fault, History, HistoryError, Holding, PageRow, Profile, Scale, SnapshotPages, Total};
 
 use crate::bytes::{Input, Malformed};
 use crate::chunk::{self, Chunk, FILE_HEADER, Source};
@@ -33,6 +33,12 @@ struct StoredSegment {
     totals: Option<Chunk>,
 }
 
+struct StoredSnapshot {
+    holdings: Chunk,
+    /// Recordings of heft 0.1.0 have none.
+    pages: Option<Chunk>,
+}
+
 #[derive(Default)]
 struct Loader {
     profile: Profile,
@@ -42,9 +48,10 @@ struct Loader {
     totals: Option<Chunk>,
     /// `None` where only the tallies are left.
     batches: Vec<Option<Chunk>>,
-    snapshots: Vec<Chunk>,
-    /// The chunk that the next `SNAP` chunk makes a snapshot of.
+    snapshots: Vec<StoredSnapshot>,
+    /// The chunks that the next `SNAP` chunk makes a snapshot of.
     holdings: Option<Chunk>,
+    pages: Option<Chunk>,
     /// The chunk that the next `BTCH` chunk makes a batch of.
     faults: Option<Chunk>,
 }
@@ -114,9 +121,13 @@ impl Loader {
                 profile.fault_batches.push(batch);
             }
             chunk::SNAPSHOT => {
-                let snapshot =
+                let (snapshot, facts) =
                     decode(source, &chunk, |input| snapshots::decode_snapshot(input, profile.processes.len()))?;
-                self.snapshots.push(self.holdings.take().ok_or(chunk.damaged("a snapshot has no holdings"))?);
+                let holdings = self.holdings.take().ok_or(chunk.damaged("a snapshot has no holdings"))?;
+                self.snapshots.push(StoredSnapshot { holdings, pages: self.pages.take() });
+                if let Some(facts) = facts {
+                    profile.set_snapshot_facts(profile.snapshots.len(), facts);
+                }
                 profile.snapshots.push(snapshot);
             }
             kind => {
@@ -126,6 +137,7 @@ impl Loader {
                     chunk::TOTALS => self.totals = Some(chunk),
                     chunk::FAULTS => self.faults = Some(chunk),
                     chunk::HOLDINGS => self.holdings = Some(chunk),
+                    chunk::PAGES => self.pages = Some(chunk),
                     _ => {}
                 }
             }
@@ -138,7 +150,7 @@ struct StoredHistory {
     source: Source,
     segments: Vec<StoredSegment>,
     batches: Vec<Option<Chunk>>,
-    snapshots: Vec<Chunk>,
+    snapshots: Vec<StoredSnapshot>,
     names: usize,
     scale: Scale,
     sites: usize,
@@ -175,7 +187,14 @@ impl History for StoredHistory {
     }
 
     fn holdings(&self, snapshot: usize) -> Result<Vec<Holding>, HistoryError> {
+        Ok(self.pages(snapshot)?.rows.iter().map(PageRow::released).collect())
+    }
+
+    fn pages(&self, snapshot: usize) -> Result<SnapshotPages, HistoryError> {
+        let StoredSnapshot { holdings, pages } = &self.snapshots[snapshot];
         let read = |input: Input<'_>| snapshots::decode_holdings(input, self.sites, self.names);
-        decode(&self.source, &self.snapshots[snapshot], read).map_err(history_error)
+        let rows = decode(&self.source, holdings, read).map_err(history_error)?;
+        let Some(pages) = pages else { return Ok(SnapshotPages { rows, ..SnapshotPages::default() }) };
+        decode(&self.source, pages, |input| snapshots::decode_pages(input, rows, self.sites)).map_err(history_error)
     }
 }

@@ -1,14 +1,20 @@
-//! `HOLD` and `SNAP` chunks: what a process had in RAM, and when.
+//! `HOLD`, `PAGE` and `SNAP` chunks: what a process had in RAM, and when.
 
 use std::time::Duration;
 
-use heft_model::{Detail, Holder, Holding, Pages, Snapshot};
+use heft_model::{
+    Category, Detail, KernelFigures, PageRow, Pages, Rss, SharablePages, Snapshot, SnapshotFacts, SnapshotPages,
+    SnapshotSource,
+};
 
 use crate::bytes::{Input, Malformed, Put, checked_id};
 
-pub fn encode_holdings(holdings: &[Holding]) -> Vec<u8> {
+/// Runs are stored in units of the smallest page that Linux has.
+const RUN_UNIT: u64 = 4096;
+
+pub fn encode_holdings(rows: &[PageRow]) -> Vec<u8> {
     let mut output = Vec::new();
-    for &Holding { holder, detail, site, pages } in holdings {
+    for &PageRow { category, detail, site, pages, .. } in rows {
         let detail = match detail {
             Detail::None => 0,
             Detail::Site(other) if other == site => 1,
@@ -16,17 +22,17 @@ pub fn encode_holdings(holdings: &[Holding]) -> Vec<u8> {
             Detail::File(name) => u64::from(name.0) << 2 | 3,
         };
         let Pages { resident, shared, huge, swapped, requested } = pages;
-        output.numbers(&[holder as u64, site.0.into(), detail, resident, shared, huge, swapped]);
+        output.numbers(&[category as u64, site.0.into(), detail, resident, shared, huge, swapped]);
         output.signed(requested.wrapping_sub(resident) as i64);
     }
     output
 }
 
 /// `sites` and `names` are the lengths of those tables.
-pub fn decode_holdings(mut input: Input<'_>, sites: usize, names: usize) -> Result<Vec<Holding>, Malformed> {
-    let mut holdings = Vec::new();
+pub fn decode_holdings(mut input: Input<'_>, sites: usize, names: usize) -> Result<Vec<PageRow>, Malformed> {
+    let mut rows = Vec::new();
     while !input.is_empty() {
-        let holder = Holder::ALL.get(input.number()? as usize).copied().unwrap_or(Holder::Unexplained);
+        let category = Category::ALL.get(input.number()? as usize).copied().unwrap_or(Category::Unexplained);
         let (site, [detail, resident, shared, huge, swapped]) = (input.id(sites)?, input.numbers()?);
         let detail = match detail % 4 {
             0 => Detail::None,
@@ -35,18 +41,89 @@ pub fn decode_holdings(mut input: Input<'_>, sites: usize, names: usize) -> Resu
             _ => Detail::File(checked_id(detail >> 2, names)?),
         };
         let requested = resident.wrapping_add_signed(input.signed()?);
-        holdings.push(Holding { holder, detail, site, pages: Pages { resident, shared, huge, swapped, requested } });
+        rows.push(PageRow::new(category, detail, site, Pages { resident, shared, huge, swapped, requested }));
     }
-    Ok(holdings)
+    Ok(rows)
 }
 
-pub fn encode_snapshot(snapshot: &Snapshot) -> Vec<u8> {
-    let (&Snapshot { process, time, resident, is_at_exit }, mut output) = (snapshot, Vec::new());
-    output.numbers(&[process.0.into(), time.as_nanos() as u64, resident, is_at_exit.into()]);
+/// What `HOLD` has no room for.
+pub fn encode_pages(pages: &SnapshotPages) -> Vec<u8> {
+    let (mut output, place) = (Vec::new(), |row: &PageRow| row.sharable.map_or(0, |index| u64::from(index) + 1));
+    output.number(pages.sharable.len() as u64);
+    for SharablePages { object, runs, proportional } in &pages.sharable {
+        output.numbers(&[*object, *proportional, runs.len() as u64]);
+        let mut last_end = 0;
+        for run in runs {
+            output.signed((run.start / RUN_UNIT).wrapping_sub(last_end) as i64);
+            output.number((run.end - run.start) / RUN_UNIT);
+            last_end = run.end / RUN_UNIT;
+        }
+    }
+    for row in &pages.rows {
+        output.numbers(&[place(row), row.threads.into()]);
+    }
+    let mut last_site = 0;
+    for row in &pages.by_toucher {
+        output.signed(i64::from(row.site.0) - std::mem::replace(&mut last_site, row.site.0.into()));
+        output.numbers(&[place(row), row.pages.resident / RUN_UNIT]);
+    }
     output
 }
 
-pub fn decode_snapshot(mut input: Input<'_>, processes: usize) -> Result<Snapshot, Malformed> {
+/// `rows` are those of the `HOLD` chunk.
+pub fn decode_pages(mut input: Input<'_>, mut rows: Vec<PageRow>, sites: usize) -> Result<SnapshotPages, Malformed> {
+    let mut sharable = Vec::new();
+    for _ in 0..input.number()? {
+        let ([object, proportional, count], mut runs, mut end) = (input.numbers()?, Vec::new(), 0_u64);
+        for _ in 0..count {
+            let start = end.wrapping_add_signed(input.signed()?);
+            end = start.saturating_add(input.number()?);
+            runs.push(start.saturating_mul(RUN_UNIT)..end.saturating_mul(RUN_UNIT));
+        }
+        sharable.push(SharablePages { object, runs, proportional });
+    }
+    let place = |input: &mut Input<'_>| match input.small()?.checked_sub(1) {
+        Some(index) if index as usize >= sharable.len() => Err("a row names pages that the snapshot does not have"),
+        place => Ok(place),
+    };
+    for row in &mut rows {
+        (row.sharable, row.threads) = (place(&mut input)?, input.small()?);
+    }
+    let (mut by_toucher, mut number) = (Vec::new(), 0_u64);
+    while !input.is_empty() {
+        number = number.wrapping_add_signed(input.signed()?);
+        let (site, sharable) = (checked_id(number, sites)?, place(&mut input)?);
+        let pages = Pages { resident: input.number()?.saturating_mul(RUN_UNIT), ..Pages::default() };
+        by_toucher.push(PageRow { sharable, ..PageRow::new(Category::Touched, Detail::Site(site), site, pages) });
+    }
+    Ok(SnapshotPages { rows, by_toucher, sharable })
+}
+
+pub fn encode_snapshot(snapshot: &Snapshot, facts: Option<&SnapshotFacts>) -> Vec<u8> {
+    let (&Snapshot { process, time, resident, is_at_exit }, mut output) = (snapshot, Vec::new());
+    output.numbers(&[process.0.into(), time.as_nanos() as u64, resident, is_at_exit.into()]);
+    if let Some(&SnapshotFacts { source, rss, hefts, unused, proportional, kernel }) = facts {
+        output.numbers(&[source as u64, rss.anonymous, rss.file, rss.shared, hefts, unused, proportional]);
+        output.numbers(&[kernel.lazily_freed, kernel.locked, kernel.hugetlb, kernel.page_tables]);
+    }
+    output
+}
+
+pub fn decode_snapshot(mut input: Input<'_>, processes: usize) -> Result<(Snapshot, Option<SnapshotFacts>), Malformed> {
     let (process, [time, resident, is_at_exit]) = (input.id(processes)?, input.numbers()?);
-    Ok(Snapshot { process, time: Duration::from_nanos(time), resident, is_at_exit: is_at_exit != 0 })
+    let snapshot = Snapshot { process, time: Duration::from_nanos(time), resident, is_at_exit: is_at_exit != 0 };
+    if input.is_empty() {
+        return Ok((snapshot, None));
+    }
+    let [source, anonymous, file, shared, hefts, unused, proportional] = input.numbers()?;
+    let [lazily_freed, locked, hugetlb, page_tables] = input.numbers()?;
+    let facts = SnapshotFacts {
+        source: SnapshotSource::ALL.get(source as usize).copied().unwrap_or(SnapshotSource::Model),
+        rss: Rss { anonymous, file, shared, ..Rss::default() },
+        hefts,
+        unused,
+        proportional,
+        kernel: KernelFigures { lazily_freed, locked, hugetlb, page_tables },
+    };
+    Ok((snapshot, Some(facts)))
 }

@@ -4,9 +4,9 @@ use std::io::{self, Write};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use heft_model::{
-    BlockEvent, Ending, Event, Fault, FaultBatch, FaultGroup, FrameId, GroupId, Holding, LibraryId, Mapping, MappingId,
-    NameId, ProcessId, RssSample, Scale, SegmentBuilder, Site, SiteId, Snapshot, SourceCaveat, Stack, StackId,
-    ThreadId,
+    BlockEvent, Column, Ending, Event, Fault, FaultBatch, FaultGroup, FrameId, GroupId, Holding, LibraryId, Mapping,
+    MappingId, NameId, ProcessId, RssSample, Scale, SegmentBuilder, Site, SiteId, Snapshot, SnapshotFacts,
+    SnapshotPages, SourceCaveat, Stack, StackId, ThreadId,
 };
 
 use crate::chunk::{self, ChunkWriter};
@@ -29,13 +29,15 @@ pub struct Writer<W> {
     segment: SegmentBuilder,
     faults: Vec<Fault>,
     fault_count: u64,
-    /// Each with its holdings, encoded.
-    snapshots: Vec<(Snapshot, Vec<u8>)>,
+    /// The chunks of the snapshots, in order.
+    snapshots: Vec<(chunk::Kind, Vec<u8>)>,
+    sites: Column<SiteId, Site>,
+    /// The process of each thread.
+    threads: Column<ThreadId, ProcessId>,
     segment_bytes: usize,
     tick: u64,
     library_count: u32,
     process_count: u32,
-    thread_count: u32,
 }
 
 impl<W: Write> Writer<W> {
@@ -55,11 +57,12 @@ impl<W: Write> Writer<W> {
             faults: Vec::new(),
             fault_count: 0,
             snapshots: Vec::new(),
+            sites: Column::default(),
+            threads: Column::default(),
             segment_bytes: SEGMENT_BYTES,
             tick: 0,
             library_count: 0,
             process_count: 0,
-            thread_count: 0,
         })
     }
 
@@ -87,8 +90,7 @@ impl<W: Write> Writer<W> {
 
     pub fn add_thread(&mut self, process: ProcessId, tid: u32) -> ThreadId {
         self.add_fact(&Fact::Thread { process, tid });
-        self.thread_count += 1;
-        ThreadId(self.thread_count - 1)
+        self.threads.push(process)
     }
 
     pub fn add_frame(&mut self, library: LibraryId, offset: u64) -> FrameId {
@@ -107,7 +109,14 @@ impl<W: Write> Writer<W> {
 
     #[inline]
     pub fn add_site(&mut self, site: Site) -> SiteId {
+        self.sites.push(site);
         self.tables.add_site(site)
+    }
+
+    /// A site that has been added, and its process.
+    #[doc(hidden)]
+    pub fn site(&self, id: SiteId) -> (Site, ProcessId) {
+        (self.sites[id], self.threads[self.sites[id].thread])
     }
 
     /// The same text always has the same id.
@@ -141,7 +150,17 @@ impl<W: Write> Writer<W> {
 
     /// `holdings` is not empty.
     pub fn add_snapshot(&mut self, snapshot: Snapshot, holdings: &[Holding]) {
-        self.snapshots.push((snapshot, snapshots::encode_holdings(holdings)));
+        let rows = Vec::from_iter(holdings.iter().map(|&holding| holding.into()));
+        self.snapshots.push((chunk::HOLDINGS, snapshots::encode_holdings(&rows)));
+        self.snapshots.push((chunk::SNAPSHOT, snapshots::encode_snapshot(&snapshot, None)));
+    }
+
+    /// As [`Self::add_snapshot`], with all that a snapshot can hold.
+    #[doc(hidden)]
+    pub fn add_pages(&mut self, snapshot: Snapshot, facts: &SnapshotFacts, pages: &SnapshotPages) {
+        self.snapshots.push((chunk::HOLDINGS, snapshots::encode_holdings(&pages.rows)));
+        self.snapshots.push((chunk::PAGES, snapshots::encode_pages(pages)));
+        self.snapshots.push((chunk::SNAPSHOT, snapshots::encode_snapshot(&snapshot, Some(facts))));
     }
 
     /// Adds an event of `process`. Time moves by [`Self::advance`].
@@ -205,9 +224,8 @@ impl<W: Write> Writer<W> {
             self.chunks.add(chunk::BATCH, &mut faults::encode_batch(&FaultBatch::summarise(batch)))?;
         }
         self.faults.clear();
-        for (snapshot, mut holdings) in self.snapshots.drain(..) {
-            self.chunks.add(chunk::HOLDINGS, &mut holdings)?;
-            self.chunks.add(chunk::SNAPSHOT, &mut snapshots::encode_snapshot(&snapshot))?;
+        for (kind, mut content) in self.snapshots.drain(..) {
+            self.chunks.add(kind, &mut content)?;
         }
         self.add_fact(&Fact::Progress { time, lost });
         self.chunks.add(chunk::FACTS, &mut self.facts)?;

@@ -24,6 +24,8 @@ pub use clock::Clock;
 pub use clock::namespace as time_namespace;
 pub use held::HeldLibraries;
 pub use region::{BufferState, CHUNK_WORDS, Header, MAX_BYTES, MIN_BYTES, Region, Settings, ThreadBuffer};
+#[doc(hidden)]
+pub use request::{LARGE_FALL_PARTS, LEAST_PEAK};
 
 #[deprecated = "renamed to `ThreadBuffer`"]
 pub type Lane = ThreadBuffer;

@@ -9,14 +9,28 @@ pub const MAX_FRAMES: usize = 256;
 /// The words of a [`Kind::NextChunk`] record, which a writer always leaves room for.
 pub const LINK_WORDS: usize = 2;
 
+/// A [`Kind`], or one of those that were added after its variants were released.
+#[doc(hidden)]
+pub trait AnyKind: Copy {
+    /// The first word of a record.
+    fn head(self, stamp: u64) -> u64;
+}
+
 macro_rules! kinds {
-    ($($(#[$doc:meta])* $name:ident = $code:literal,)*) => {
-        /// What a record says. Each comment lists the words after the first.
+    ($(#[$meta:meta])* $kind:ident { $($(#[$doc:meta])* $name:ident = $code:literal,)* }) => {
+        $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[repr(u8)]
-        pub enum Kind { $($(#[$doc])* $name = $code,)* }
+        pub enum $kind { $($(#[$doc])* $name = $code,)* }
 
-        impl Kind {
+        impl AnyKind for $kind {
+            #[inline(always)]
+            fn head(self, stamp: u64) -> u64 {
+                stamp << 8 | self as u64
+            }
+        }
+
+        impl $kind {
             #[inline(always)]
             pub fn of(head: u64) -> Option<Self> {
                 match head as u8 {
@@ -29,57 +43,76 @@ macro_rules! kinds {
 }
 
 kinds! {
-    /// `chunk`: the buffer goes on there.
-    NextChunk = 1,
-    /// `StackChange, addresses...`: the stack of the events that follow, as a change to the buffer's last, root first.
-    /// Its stamp is just after the last change to the process's libraries, so that it is read after that change.
-    Stack = 2,
-    /// `address, NewBlock`. Published before the block is returned.
-    Allocate = 3,
-    /// `address`. Published before the block is released.
-    Free = 4,
-    /// `address`. Published before `realloc`, which may release the block; one of the next two follows.
-    ResizeBegin = 5,
-    /// `address, NewBlock`: the old block is gone. The address is 0 if no recorded block replaces it.
-    ResizeEnd = 6,
-    /// The old block stands.
-    ResizeFailed = 7,
-    /// `address, length`: anonymous memory of the program's own.
-    Map = 8,
-    /// `address, length`. Published before `munmap`, and after any other mapping replaces the range.
-    Unmap = 9,
-    /// `address, length`. Published before `mremap`; one of the next two follows.
-    RemapBegin = 10,
-    /// `address, length, stays`: where the range went, and whether the old one stays mapped as well.
-    RemapEnd = 11,
-    /// The old range stands.
-    RemapFailed = 12,
-    /// `parent's process key, text`: the arguments, each ended by a zero. A fork has none, and an exec no parent.
-    ProcessStart = 13,
-    /// `tid`: the buffer belongs to this thread from now on.
-    ThreadStart = 14,
-    /// `tid, text`.
-    ThreadName = 15,
-    /// `start, end, load bias, text (build id), text (path)`.
-    LibraryLoaded = 16,
-    /// `start`.
-    LibraryUnloaded = 17,
-    /// `text`: a path given to `dlopen`.
-    LibraryOpening = 18,
-    /// `pid, text`: that process is about to run this program. A pid of 0 is the writer's own.
-    Exec = 19,
-    /// `pid`.
-    ExecFailed = 20,
-    /// The process has begun to exit. As a request, it keeps its memory while the recorder looks.
-    Exiting = 21,
-    /// `stamp`: the thread has been waiting for the recorder since then.
-    Waited = 22,
-    /// A library was loaded with `RTLD_DEEPBIND`, and its calls to the allocator cannot be seen.
-    DeepBindUnseen = 23,
-    /// The thread waits until the recorder has read this far. Unpublished, it ends a request.
-    Question = 24,
-    /// `address, length`: anonymous memory that an allocator has mapped.
-    AllocatorMap = 25,
+    /// What a record says. Each comment lists the words after the first.
+    Kind {
+        /// `chunk`: the buffer goes on there.
+        NextChunk = 1,
+        /// `StackChange, addresses...`: the stack of the events that follow, as a change to the buffer's last, root first.
+        /// Its stamp is just after the last change to the process's libraries, so that it is read after that change.
+        Stack = 2,
+        /// `address, NewBlock`. Published before the block is returned.
+        Allocate = 3,
+        /// `address`. Published before the block is released.
+        Free = 4,
+        /// `address`. Published before `realloc`, which may release the block; one of the next two follows.
+        ResizeBegin = 5,
+        /// `address, NewBlock`: the old block is gone. The address is 0 if no recorded block replaces it.
+        ResizeEnd = 6,
+        /// The old block stands.
+        ResizeFailed = 7,
+        /// `address, length`: anonymous memory of the program's own.
+        Map = 8,
+        /// `address, length`. Published before `munmap`, and after any other mapping replaces the range.
+        Unmap = 9,
+        /// `address, length`. Published before `mremap`; one of the next two follows.
+        RemapBegin = 10,
+        /// `address, length, stays`: where the range went, and whether the old one stays mapped as well.
+        RemapEnd = 11,
+        /// The old range stands.
+        RemapFailed = 12,
+        /// `parent's process key, text`: the arguments, each ended by a zero. A fork has none, and an exec no parent.
+        ProcessStart = 13,
+        /// `tid`: the buffer belongs to this thread from now on.
+        ThreadStart = 14,
+        /// `tid, text`.
+        ThreadName = 15,
+        /// `start, end, load bias, text (build id), text (path)`.
+        LibraryLoaded = 16,
+        /// `start`.
+        LibraryUnloaded = 17,
+        /// `text`: a path given to `dlopen`.
+        LibraryOpening = 18,
+        /// `pid, text`: that process is about to run this program. A pid of 0 is the writer's own.
+        Exec = 19,
+        /// `pid`.
+        ExecFailed = 20,
+        /// The process has begun to exit. As a request, it keeps its memory while the recorder looks.
+        Exiting = 21,
+        /// `stamp`: the thread has been waiting for the recorder since then.
+        Waited = 22,
+        /// A library was loaded with `RTLD_DEEPBIND`, and its calls to the allocator cannot be seen.
+        DeepBindUnseen = 23,
+        /// The thread waits until the recorder has read this far. Unpublished, it ends a request.
+        Question = 24,
+        /// `address, length`: anonymous memory that an allocator has mapped.
+        AllocatorMap = 25,
+    }
+}
+
+kinds! {
+    /// The records that only snapshots need.
+    #[doc(hidden)]
+    PagesKind {
+        /// `bytes, token`: RSS may be at a peak, and is about to fall by this much. It is always a request, and the token
+        /// tells it from the process's others.
+        Releasing = 26,
+        /// `address, length`: these pages are about to be given back, whoever mapped them.
+        Discard = 27,
+        /// `address, length`: a shared mapping of a file, or System V memory.
+        SharedMap = 28,
+        /// `size`: what `malloc_usable_size` has told the program.
+        UsableSize = 29,
+    }
 }
 
 /// The first word of a record.

@@ -92,6 +92,7 @@ pub struct Header {
     touched_chunks: AtomicU32,
     /// A bit for each [`BlindSpot`] that a program has reported.
     blind_spots: AtomicU32,
+    takes_snapshots: AtomicU32,
 }
 
 impl Header {
@@ -132,6 +133,18 @@ impl Header {
     #[doc(hidden)]
     pub fn set_overloaded(&self, is_overloaded: bool) {
         self.is_overloaded.store(is_overloaded.into(), Relaxed);
+    }
+
+    /// Whether the recorder wants to hear of what changes RSS.
+    #[doc(hidden)]
+    pub fn takes_snapshots(&self) -> bool {
+        self.takes_snapshots.load(Relaxed) != 0
+    }
+
+    /// To be called before any program connects.
+    #[doc(hidden)]
+    pub fn set_takes_snapshots(&self, takes_snapshots: bool) {
+        self.takes_snapshots.store(takes_snapshots.into(), Relaxed);
     }
 
     /// Whether the recorder has finished or died.

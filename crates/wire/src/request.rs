@@ -13,6 +13,11 @@ use crate::ThreadBuffer;
 /// abandoned request cannot pass for that of the next.
 const OPEN: u32 = 1 << 31;
 
+/// No process waits for a reading of a smaller peak than this, in bytes.
+pub const LEAST_PEAK: u64 = 8 << 20;
+/// A fall of one part in this many of RSS is large. It costs the process more than the reading that precedes it.
+pub const LARGE_FALL_PARTS: u64 = 8;
+
 /// The value of [`ThreadBuffer::answers`] until the request is answered.
 pub type Ticket = u32;
 

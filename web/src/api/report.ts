@@ -25,19 +25,23 @@ export type Gap = { id: string, problem: string, remedy: string, };
 
 export type Growing = { process: string | null, memory: string, evidence: string, pattern: string, trend: string, bytes_per_second: number, bytes: number, blocks: number, gained_bytes: number, gained_blocks: number, since_seconds: number, allocated_blocks: number | null, freed_blocks: number | null, freed_within_seconds: number | null, old_blocks: number | null, older_than_seconds: number | null, companion: Site | null, levels: Array<number>, text: string, callers: Array<Site>, name: string, file: string | null, line: number | null, library: string | null, via: string | null, };
 
-export type Growth = { question: string, answered: boolean, text: string, from_seconds: number | null, to_seconds: number | null, teardown_left_out: boolean, growing: Array<Growing>, settled: Array<Settled>, gaps: Array<Gap>, sampled: boolean, lost: number, lost_callers?: number, fault_source?: string, complete: boolean, warnings: Array<string>, caveats: Array<Caveat>, };
+export type GrowingPart = { gained_bytes: number, } & (CallPath | { name: string, });
 
-export type Ledger = { question: string, answered: boolean, headline: string, text: Array<string>, rss: number, shared: number, huge: number, swapped: number, peak_rss: number | null, at_seconds: number | null, age_seconds: number, estimate: boolean, signal: number | null, out_of_memory: boolean, processes: Array<string>, ledger: Array<LedgerEntry>, gaps: Array<Gap>, sampled: boolean, lost: number, lost_callers?: number, fault_source?: string, complete: boolean, warnings: Array<string>, caveats: Array<Caveat>, };
+export type Growth = { question: string, answered: boolean, text: string, from_seconds: number | null, to_seconds: number | null, teardown_left_out: boolean, growing: Array<Growing>, settled: Array<Settled>, resident: Array<ResidentGrowth>, gaps: Array<Gap>, sampled: boolean, lost: number, lost_callers?: number, fault_source?: string, complete: boolean, warnings: Array<string>, caveats: Array<Caveat>, };
 
-export type LedgerEntry = { name: string, label: string, percent: number, sites: Array<LedgerPart>, bytes: number, shared: number, huge: number, swapped: number, };
+export type Ledger = { question: string, answered: boolean, headline: string, text: Array<string>, rss: number, pss: number | null, shared: number, huge: number, swapped: number, lazily_freed: number | null, locked: number | null, hugetlb: number | null, page_tables: number | null, peak_rss: number | null, at_seconds: number | null, age_seconds: number, estimate: boolean, signal: number | null, out_of_memory: boolean, processes: Array<string>, ledger: Array<LedgerEntry>, gaps: Array<Gap>, sampled: boolean, lost: number, lost_callers?: number, fault_source?: string, complete: boolean, warnings: Array<string>, caveats: Array<Caveat>, };
 
-export type LedgerPart = { requested: number | null, } & (CallPath | { name: string, }) & { bytes: number, shared: number, huge: number, swapped: number, };
+export type LedgerEntry = { name: string, label: string, percent: number, sites: Array<LedgerPart>, bytes: number, pss: number | null, shared: number, huge: number, swapped: number, threads: number | null, };
+
+export type LedgerPart = { requested: number | null, } & (CallPath | { name: string, }) & { bytes: number, pss: number | null, shared: number, huge: number, swapped: number, threads: number | null, };
 
 export type Lifetime = { under_nanoseconds: number, blocks: number, };
 
-export type Pages = { bytes: number, shared: number, huge: number, swapped: number, };
+export type Pages = { bytes: number, pss: number | null, shared: number, huge: number, swapped: number, threads: number | null, };
 
 export type Refaults = { faults: number, nanoseconds: number, pages: number, owner: Site | null, cause: string, text: string, callers: Array<Site>, name: string, file: string | null, line: number | null, library: string | null, via: string | null, };
+
+export type ResidentGrowth = { name: string, label: string, bytes_per_second: number, gained_bytes: number, bytes: number, since_seconds: number, sites: Array<GrowingPart>, toucher: CallPath | null, text: string, };
 
 export type Row = { name: string, self: number, total: number,
 /**

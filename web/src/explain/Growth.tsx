@@ -7,6 +7,7 @@ import type { TabProps } from "../details/tabs";
 import { bytes } from "../format";
 import { selectedScope } from "../state/selection";
 import { explained, Findings, type Group } from "./Findings";
+import { colourOf, prefixOf } from "./Rss";
 
 const STRENGTHS = [
   ["strong", "Strong evidence of a leak", "var(--danger)"],
@@ -26,7 +27,7 @@ function Sparkline({ levels, colour }: { levels: number[]; colour: string }): JS
   );
 }
 
-function groupsOf({ growing, settled }: Answer): Group[] {
+function groupsOf({ growing, resident, settled }: Answer): Group[] {
   const ranked = STRENGTHS.map(([evidence, title, colour]) => ({
     title,
     colour,
@@ -40,8 +41,25 @@ function groupsOf({ growing, settled }: Answer): Group[] {
         picture: <Sparkline levels={site.levels} colour={colour} />,
       })),
   }));
+  const inRam = resident.map((entry) => ({
+    title: `Growing in RAM: ${entry.label}`,
+    colour: colourOf(entry.name),
+    aside: <span data-exact={entry.bytes_per_second}>{bytes(entry.bytes_per_second)}/s</span>,
+    findings: entry.sites.map((site, index) => ({
+      site,
+      exact: site.gained_bytes,
+      figure: `+${bytes(site.gained_bytes)}`,
+      prefix: prefixOf(entry.name, site),
+      text: index === 0 ? entry.text : undefined,
+    })),
+  }));
   const findings = settled.map((site) => ({ site, exact: site.bytes, figure: bytes(site.bytes), text: site.text }));
-  return [...ranked, { title: "Grew, but adds nothing now", findings }].filter((group) => group.findings.length > 0);
+  const isFilled = (group: Group): boolean => group.findings.length > 0;
+  return [
+    ...ranked.filter(isFilled),
+    ...inRam,
+    ...[{ title: "Grew, but adds nothing now", findings }].filter(isFilled),
+  ];
 }
 
 export function Growth({ recording }: TabProps): JSX.Element {

@@ -4,7 +4,7 @@ import type { JSX } from "preact";
 import type { Ledger, Pages } from "../api/report";
 import { useAnswer } from "../api/useAnswer";
 import type { TabProps } from "../details/tabs";
-import { bytes, percent } from "../format";
+import { bytes, count, percent } from "../format";
 import { selectedScope } from "../state/selection";
 import { go, view } from "../state/view";
 import { Select } from "../widgets/controls";
@@ -21,7 +21,9 @@ const COLOURS: Record<string, string> = {
   mapped: "anonymous",
   stacks: "zero-page",
   files: "copy-on-write",
-  inherited: "shared",
+  "shared-memory": "shared",
+  touched: "zero-fill",
+  inherited: "huge-page",
   "before-attach": "swap-from-zram",
 };
 /** A site under this share of RSS is not worth a row. */
@@ -31,40 +33,62 @@ const MOSTLY_RESIDENT = 0.8;
 /** Huge and shared pages are mentioned from this share of a figure on. */
 const NOTABLE_SHARE = 0.01;
 
-function colourOf(name: string): string {
+const PREFIXES: Record<string, string> = { kept: "pinned by", stacks: "started by" };
+
+export function prefixOf(entry: string, site: object): string | undefined {
+  return "callers" in site ? PREFIXES[entry] : undefined;
+}
+
+export function colourOf(name: string): string {
   return `var(--layer-${COLOURS[name] ?? "other"})`;
 }
 
-function remarks(pages: Pages & { requested?: number | null }): string[] {
+/** With several processes the ledger counts each page once. */
+function figureOf(ledger: Ledger, pages: Pick<Pages, "bytes" | "pss">): number {
+  return (ledger.processes.length > 1 ? pages.pss : null) ?? pages.bytes;
+}
+
+function totalOf(ledger: Ledger): number {
+  return figureOf(ledger, { bytes: ledger.rss, pss: ledger.pss });
+}
+
+function remarks(ledger: Ledger, pages: Pages & { requested?: number | null }): string[] {
   const requested = pages.requested ?? 0;
   const isNotable = (part: number): boolean => part > 0 && part >= pages.bytes * NOTABLE_SHARE;
+  const isOfPss = totalOf(ledger) !== ledger.rss;
   return [
+    !!pages.threads && `${count(pages.threads)} ${pages.threads === 1 ? "thread" : "threads"}`,
     requested * MOSTLY_RESIDENT > pages.bytes && `of ${bytes(requested)} requested`,
     isNotable(pages.huge) && `${bytes(pages.huge)} in huge pages`,
-    isNotable(pages.shared) && `${bytes(pages.shared)} shared`,
+    !isOfPss && isNotable(pages.shared) && `${bytes(pages.shared)} shared`,
+    isNotable(pages.bytes - figureOf(ledger, pages)) && `${bytes(pages.bytes)} in RSS`,
     pages.swapped > 0 && `${bytes(pages.swapped)} more in swap`,
   ].filter((remark) => typeof remark === "string");
 }
 
-function groupsOf({ ledger, rss }: Ledger): Group[] {
-  return ledger.map((entry) => ({
-    title: entry.label,
-    colour: colourOf(entry.name),
-    aside: (
-      <span data-exact={entry.bytes}>
-        {[bytes(entry.bytes), percent(entry.percent), ...remarks(entry)].join(" · ")}
-      </span>
-    ),
-    findings: entry.sites
-      .filter((site) => Math.max(site.bytes, site.swapped) >= rss * LEAST_SHARE)
-      .map((site) => ({
-        site,
-        exact: site.bytes,
-        figure: bytes(site.bytes),
-        prefix: entry.name === "kept" && "callers" in site ? "pinned by" : undefined,
-        picture: <small>{remarks(site).join(" · ")}</small>,
-      })),
-  }));
+function groupsOf(ledger: Ledger): Group[] {
+  const total = totalOf(ledger);
+  return ledger.ledger.map((entry) => {
+    const figure = figureOf(ledger, entry);
+    return {
+      title: entry.label,
+      colour: colourOf(entry.name),
+      aside: (
+        <span data-exact={figure}>
+          {[bytes(figure), percent((100 * figure) / Math.max(1, total)), ...remarks(ledger, entry)].join(" · ")}
+        </span>
+      ),
+      findings: entry.sites
+        .filter((site) => Math.max(figureOf(ledger, site), site.swapped) >= total * LEAST_SHARE)
+        .map((site) => ({
+          site,
+          exact: figureOf(ledger, site),
+          figure: bytes(figureOf(ledger, site)),
+          prefix: prefixOf(entry.name, site),
+          picture: <small>{remarks(ledger, site).join(" · ")}</small>,
+        })),
+    };
+  });
 }
 
 export function Rss({ recording }: TabProps): JSX.Element {
@@ -79,11 +103,11 @@ export function Rss({ recording }: TabProps): JSX.Element {
       {ledger?.answered && (
         <>
           <div class="shares">
-            {ledger.ledger.map(({ name, label, bytes: size }) => (
+            {ledger.ledger.map((entry) => (
               <i
-                key={name}
-                title={`${label}: ${bytes(size)}`}
-                style={{ flexGrow: size / ledger.rss, background: colourOf(name) }}
+                key={entry.name}
+                title={`${entry.label}: ${bytes(figureOf(ledger, entry))}`}
+                style={{ flexGrow: figureOf(ledger, entry) / totalOf(ledger), background: colourOf(entry.name) }}
               />
             ))}
           </div>

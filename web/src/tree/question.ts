@@ -13,6 +13,7 @@ const METRICS: Option<string>[] = [
   { value: "temporary", label: "Temporary" },
   { value: "mapped", label: "Mapped" },
   { value: "resident", label: "Resident" },
+  { value: "pss", label: "Resident, each page once" },
 ];
 
 export function isOfFaults(metric: string): boolean {
@@ -21,12 +22,12 @@ export function isOfFaults(metric: string): boolean {
 
 /** Whether it describes one moment, and not a stretch of time. */
 export function isLevel(metric: string): boolean {
-  return ["live", "mapped", "resident"].includes(metric);
+  return ["live", "mapped", "resident", "pss"].includes(metric);
 }
 
 /** What is counted under a node. Resident memory has bytes only. */
 export function nounOf(metric: string): string | undefined {
-  if (metric === "resident") return undefined;
+  if (metric === "resident" || metric === "pss") return undefined;
   return isOfFaults(metric) ? "fault" : metric === "mapped" ? "mapping" : "block";
 }
 

@@ -14,11 +14,14 @@ pub enum Quantity {
     Allocated,
     /// The highest RSS of any one process.
     Rss,
+    /// The most that all processes had in RAM together, with each page counted once.
+    Pss,
     Faults,
 }
 
 impl Quantity {
-    pub const ALL: [Self; 6] = [Self::Peak, Self::Live, Self::Allocations, Self::Allocated, Self::Rss, Self::Faults];
+    pub const ALL: [Self; 7] =
+        [Self::Peak, Self::Live, Self::Allocations, Self::Allocated, Self::Rss, Self::Pss, Self::Faults];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -27,6 +30,7 @@ impl Quantity {
             Self::Allocations => "allocations",
             Self::Allocated => "allocated",
             Self::Rss => "rss",
+            Self::Pss => "pss",
             Self::Faults => "faults",
         }
     }
@@ -36,7 +40,7 @@ impl Quantity {
     }
 
     pub(super) fn is_of_heap(self) -> bool {
-        !matches!(self, Self::Rss | Self::Faults)
+        !matches!(self, Self::Rss | Self::Pss | Self::Faults)
     }
 }
 

@@ -1,6 +1,6 @@
 //! One quantity of one recording.
 
-use heft_model::{Amount, RSS_NEVER_READ, Unit};
+use heft_model::{Amount, NO_SNAPSHOTS, RSS_NEVER_READ, Unit};
 use heft_query::{Caveats, Evaluation, Metric, Moment, Query, QueryError, Scope, Selection, SiteRow};
 
 use super::{Limit, Quantity, Suppressed, Suppression};
@@ -24,6 +24,7 @@ pub(super) struct Reading<'a> {
 fn query_for(scope: &Scope<'_>, quantity: Quantity) -> Query {
     let (metric, at) = match quantity {
         Quantity::Peak | Quantity::Rss => (Metric::Live, Moment::Peak),
+        Quantity::Pss => (Metric::Pss, Moment::Peak),
         Quantity::Live => (Metric::Live, Moment::End),
         Quantity::Allocations | Quantity::Allocated => (Metric::Allocated, Moment::End),
         Quantity::Faults => (Metric::Faults, Moment::End),
@@ -71,12 +72,14 @@ impl<'a> Reading<'a> {
 
     fn of_stacks(scope: &'a Scope<'a>, limit: &Limit, suppressions: &[Suppression]) -> Result<Self, QueryError> {
         let (quantity, unit) = (limit.quantity, limit.quantity.unit());
-        if let Some(reason) = scope.why_lacking_heap().filter(|_| quantity != Quantity::Faults) {
+        if let Some(reason) = scope.why_lacking_heap().filter(|_| !matches!(quantity, Quantity::Faults | Quantity::Pss))
+        {
             return Ok(Self::lacking(scope, reason));
         }
         let mut evaluation = match scope.evaluate(&query_for(scope, quantity)) {
             Err(QueryError::Lacks { reason, .. }) => return Ok(Self::lacking(scope, reason)),
-            Err(QueryError::NoFaults(reason)) => return Ok(Self::lacking(scope, &reason)),
+            Err(QueryError::NoFaults(reason) | QueryError::NoHeap(reason)) => return Ok(Self::lacking(scope, &reason)),
+            Err(QueryError::NoSnapshots) => return Ok(Self::lacking(scope, NO_SNAPSHOTS)),
             evaluation => evaluation?,
         };
         let unfiltered = evaluation.by_site.values().copied().sum();

@@ -22,6 +22,7 @@ use crate::terminal::{self, progress};
 const EXAMPLES: &str = "Examples:
   heft report run.heft                                      one screen
   heft report run.heft --metric live --at peak --by line    who held the peak
+  heft report run.heft --metric pss --at peak --by toucher  whose faults filled RAM
   heft report run.heft --metric temporary --blocks          who churns
   heft report run.heft --metric live --base 10s             what grew after warm-up
   heft report new.heft --metric live --at peak --base old.heft
@@ -42,7 +43,7 @@ pub struct Arguments {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Blocks not yet freed; all blocks; blocks freed within 1 ms; the program's own anonymous mappings; bytes in
-    /// RAM (resident); the number of page faults; the time spent in them
+    /// RAM (resident); the same with each page counted once (pss); the number of page faults; the time spent in them
     #[arg(long, value_parser = one_of(Metric::ALL, Metric::name))]
     metric: Option<Metric>,
     /// Count blocks, not bytes
@@ -64,7 +65,7 @@ pub struct Arguments {
     #[arg(long, value_name = "RE", conflicts_with_all = ["by", "stats", "events", "invert"])]
     source: Option<Regex>,
 
-    /// When to look, for live, mapped and resident [default: end]
+    /// When to look, for live, mapped, resident and pss [default: end]
     #[arg(long, value_name = "peak|end|TIME", value_parser = parse_moment, help_heading = "Selection")]
     at: Option<Moment>,
     /// Only faults of these kinds
@@ -134,14 +135,22 @@ impl Arguments {
                 .into_iter()
                 .find_map(|(name, is_given)| is_given.then(|| name.into())),
         };
+        let by_toucher = self.by == Some(Grouping::Toucher);
+        let usual_metric = if by_toucher { Metric::Pss } else { usual_metric };
         let metric = self.metric.unwrap_or(if fault_option.is_some() { Metric::Faults } else { usual_metric });
+        ensure!(
+            !by_toucher || metric.is_of_pages(),
+            "--by toucher applies to resident and pss, and not to {}",
+            metric.name()
+        );
+        ensure!(!by_toucher || self.format != Format::Callgrind, "--format callgrind is by line, and not by toucher");
         if let Some(option) = fault_option.filter(|_| !metric.is_of_faults()) {
             bail!("{option} applies to faults and fault-time, and not to {}", metric.name());
         }
         ensure!(!(self.blocks && metric.is_of_faults()), "--blocks applies to the heap; --metric faults counts faults");
         if self.at.is_some_and(|at| at != Moment::End) && !metric.is_level() {
             bail!(
-                "--at applies to live, mapped and resident; for {}, choose a stretch of time with --from and --to",
+                "--at applies to live, mapped, resident and pss; for {}, choose a stretch of time with --from and --to",
                 metric.name()
             );
         }

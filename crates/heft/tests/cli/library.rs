@@ -17,9 +17,11 @@ fn it_exports_the_hooks_and_nothing_else() {
         c.join(" "),
         "__longjmp_chk _exit _longjmp aligned_alloc calloc dl_iterate_phdr dlclose dlopen \
          execl execle execlp execv execve execveat execvp execvpe fexecve free \
-         free_aligned_sized free_sized heft_hook_allocated heft_hook_freeing heft_hook_serve longjmp malloc memalign mmap mmap64 \
+         free_aligned_sized free_sized heft_hook_allocated heft_hook_freeing heft_hook_serve longjmp madvise \
+         malloc malloc_trim malloc_usable_size memalign mmap mmap64 \
          mremap munmap pidfd_spawn pidfd_spawnp posix_memalign posix_spawn posix_spawnp \
-         prctl pthread_setname_np pvalloc realloc reallocarray setns siglongjmp strdup strndup syscall valloc"
+         prctl pthread_setname_np pvalloc realloc reallocarray sbrk setns shmat shmdt siglongjmp \
+         strdup strndup syscall valloc"
     );
 }
 

@@ -1,46 +1,7 @@
 //! What is in RAM, and why.
 
-use serde_json::Value;
-
+use crate::ledger::{Ledger, MIB};
 use crate::support::{Folder, Level, has, has_huge_pages, send, skip, wait_until};
-
-const MIB: f64 = (1 << 20) as f64;
-
-/// The answer of `heft explain rss`, once its entries are seen to add up.
-struct Ledger(Value);
-
-impl Ledger {
-    #[track_caller]
-    fn of(folder: &Folder, options: &str) -> Self {
-        let finished = folder.run(&format!("heft explain rss run.heft --format json {options}")).succeeds();
-        let ledger = Self(serde_json::from_str(&finished.stdout).unwrap());
-        let entries = ledger.0["ledger"].as_array().unwrap().iter();
-        assert_eq!(ledger.0["rss"], entries.map(|entry| entry["bytes"].as_u64().unwrap()).sum::<u64>());
-        ledger
-    }
-
-    fn entry(&self, name: &str) -> &Value {
-        let mut entries = self.0["ledger"].as_array().into_iter().flatten();
-        entries.find(|entry| entry["name"] == name).unwrap_or(&Value::Null)
-    }
-
-    /// The part of an entry that a function allocated, itself or through one that it called.
-    fn site(&self, entry: &str, function: &str) -> &Value {
-        let mut sites = self.entry(entry)["sites"].as_array().into_iter().flatten();
-        sites.find(|site| site["name"] == function || site["callers"][0]["name"] == function).unwrap_or(&Value::Null)
-    }
-
-    #[track_caller]
-    fn assert_about(&self, figure: &Value, mebibytes: f64) {
-        let found = figure.as_f64().unwrap_or(0.0) / MIB;
-        assert!((found - mebibytes).abs() <= 0.05 + mebibytes / 50.0, "{found} MiB and not {mebibytes}: {}", self.0);
-    }
-
-    #[track_caller]
-    fn assert_explained(&self) {
-        assert!(self.entry("unexplained")["percent"].as_f64().unwrap() < 2.0, "{}", self.0);
-    }
-}
 
 #[test]
 fn the_gap_between_the_heap_and_rss_is_explained_without_any_tracing() {
@@ -103,13 +64,12 @@ fn state(pid: i32) -> Option<char> {
     std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?.rsplit_once(") ")?.1.chars().next()
 }
 
-/// A snapshot that is read among faults misses some of them. So the recorder is stopped while the last block is
-/// touched, and all of that block has to come from the faults.
+/// The recorder is stopped while the last block is touched, so all of that block has to come from the faults.
 #[test]
 fn a_killed_program_gets_a_labelled_estimate() {
     let Some(folder) = Folder::tracing(Level::Ebpf, "$PROGRAMS/killed_on_cue.c") else { return };
     // The block starts just inside a page, so its first 30 MiB reach into one page more.
-    for (touched, resident) in [(300, 300 << 20), (30, (30 << 20) + 4096)] {
+    for (touched, resident) in [(300, 300 << 20), (30, (30 << 20) + 4096 - 16)] {
         folder.run("rm -f run.heft").succeeds();
         let mut heft = folder.start("heft record -o run.heft --max-depth 4 --buffer 128M ./killed_on_cue");
         let program: i32 = heft.line().parse().unwrap();
@@ -137,17 +97,59 @@ fn a_killed_program_gets_a_labelled_estimate() {
     }
 }
 
-/// Here snapshots do fall among the faults. The figure may then be low, but a page must never count twice.
+/// Here snapshots do fall among the faults.
 #[test]
-fn an_estimate_is_never_above_what_was_touched() {
-    let Some(folder) = Folder::tracing(Level::Any, "$WORKLOADS/killed_at_peak.c") else { return };
+fn the_last_moment_is_as_exact_as_any() {
+    let Some(folder) = Folder::tracing(Level::Ebpf, "$WORKLOADS/killed_at_peak.c") else { return };
     folder.run("gcc -o small_pages \"$PROGRAMS/small_pages.c\"").succeeds();
-    assert_eq!(folder.try_record("--max-depth 4 ./small_pages ./killed_at_peak early").status, 137);
-    let ledger = Ledger::of(&folder, "");
-    let named = ledger.site("live", "decode_request")["bytes"].as_u64();
-    assert!(named.is_some_and(|bytes| bytes <= (30 << 20) + 4096), "{}", ledger.0);
-    ledger.assert_about(&ledger.site("live", "load_index")["bytes"], 100.0);
-    ledger.assert_about(&ledger.site("mapped", "map_spill")["bytes"], 64.0);
+    assert_eq!(folder.try_record("--max-depth 4 --buffer 128M ./small_pages ./killed_at_peak early").status, 137);
+    for at in ["", "--at end"] {
+        let ledger = Ledger::of(&folder, at);
+        let sites = [("live", "decode_request"), ("live", "load_index"), ("mapped", "map_spill")];
+        let found = sites.map(|(entry, function)| ledger.site(entry, function)["bytes"].as_u64().unwrap_or(0));
+        assert_eq!(found, [(30 << 20) + 4096 - 16, 100 << 20, 64 << 20], "{}", ledger.0);
+    }
+}
+
+#[test]
+fn memory_from_every_source_goes_to_its_entry() {
+    let Some(folder) = Folder::tracing(Level::Ebpf, "$PROGRAMS/pages/sources.c") else { return };
+    let ways = [
+        ("by_sbrk", "mapped"),
+        ("by_dev_zero", "mapped"),
+        ("by_system_call", "touched"),
+        ("by_aligned_system_call", "touched"),
+        ("by_usable_size", "live"),
+        ("from_copied_code", "touched"),
+        ("lazily_freed", "mapped"),
+        ("by_threads_without_guards", "stacks"),
+    ];
+    for (way, entry) in ways {
+        folder.record(&format!("./sources {way}"));
+        let ledger = Ledger::of(&folder, "--at end");
+        ledger.assert_about(&ledger.site(entry, way)["bytes"], 24.0);
+        ledger.assert_about(&ledger.0["lazily_freed"], if way == "lazily_freed" { 24.0 } else { 0.0 });
+    }
+    let ledger = Ledger::of(&folder, "--at end");
+    assert!(ledger.entry("stacks")["threads"] == 7 && ledger.site("stacks", ways[7].0)["threads"] == 6, "{}", ledger.0);
+}
+
+#[test]
+fn growth_names_the_entry_that_grows_while_the_heap_is_level() {
+    let Some(folder) = Folder::tracing(Level::Any, "$PROGRAMS/pages/filling.c") else { return };
+    let growth = |arguments: &str| -> serde_json::Value {
+        folder.record(arguments);
+        serde_json::from_str(&folder.run("heft explain growth run.heft --format json").succeeds().stdout).unwrap()
+    };
+    let answer = growth("./filling");
+    let [entry] = &answer["resident"].as_array().unwrap()[..] else { panic!("{answer}") };
+    let names = [&entry["name"], &entry["sites"][0]["name"], &entry["toucher"]["name"]];
+    assert!(names == ["mapped", "open_table", "append"] && answer["growing"] == serde_json::json!([]), "{answer}");
+    assert!(folder.run("heft explain growth run.heft").stdout.starts_with("RSS is growing by"));
+
+    assert_eq!(growth("--only heap ./filling")["caveats"][0]["id"], "rss-growth-unseen");
+    let answer = growth("./filling full");
+    assert!(answer["resident"] == serde_json::json!([]) && answer["caveats"].to_string().matches("rss-").count() == 0);
 }
 
 #[test]

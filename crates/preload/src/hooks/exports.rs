@@ -61,6 +61,7 @@ macro_rules! export_core_hooks {
                 mmap64 => call_with_site!(mmap::mmap_at::<$b>, 6);
                 mremap => call_with_site!(mmap::mremap_at::<$b>, 5);
                 munmap => call_with_site!(mmap::munmap_at::<$b>, 2);
+                sbrk => call_with_site!(mmap::sbrk_at::<$b>, 1);
                 dlopen => call_then_jump!(libraries::before_dlopen::<$b>);
                 syscall => call_then_jump!(sandbox::before_syscall::<$b>);
                 longjmp => call_then_jump!(jumps::before_longjmp::<$b, 0>);

@@ -83,13 +83,13 @@ fn report_allocation<B: Backend>(thread: &Thread, block: usize, size: usize, sit
 }
 
 #[inline(always)]
-fn report_resize<B: Backend>(thread: &Thread, block: usize) -> Option<B::Resizing> {
+fn report_resize<B: Backend>(thread: &Thread, block: usize, size: usize) -> Option<B::Resizing> {
     let may_be_recorded = match B::mode() {
         Mode::Exact => block != 0,
         Mode::Sampled => block != 0 && watch_filter::may_hold(block),
         Mode::Off | Mode::Starting => false,
     };
-    if may_be_recorded { B::resizing(thread, block) } else { None }
+    if may_be_recorded { B::resizing(thread, block, size) } else { None }
 }
 
 /// Records the block that `call` allocates. heft has started by the time that runs.
@@ -233,7 +233,7 @@ pub unsafe extern "C" fn reallocarray_at<B: Backend>(old: Block, count: usize, s
 #[inline(always)]
 pub fn resize<B: Backend>(old: Block, size: usize, site: &CallSite, call: impl FnOnce() -> Block) -> Block {
     let thread = Thread::current();
-    let resizing = if thread.is_inside_allocator(site) { None } else { report_resize::<B>(thread, old as usize) };
+    let resizing = if thread.is_inside_allocator(site) { None } else { report_resize::<B>(thread, old as usize, size) };
     let Some(resizing) = resizing else { return allocate::<B>(size, site, call) };
     let is_wanted = B::wants_block(thread, size);
     let new = thread.enter_allocator(site, call);

@@ -1,4 +1,4 @@
-//! `mmap`, `mremap` and `munmap`. Mappings are never sampled.
+//! `mmap`, `mremap`, `munmap` and `sbrk`. Mappings are never sampled.
 
 use core::ffi::{c_int, c_void};
 
@@ -25,7 +25,7 @@ next_functions! {
 
 /// Whether a call is the program's own. An allocator's mappings are left out, or its blocks would count twice.
 #[inline(always)]
-fn is_recorded<B: Backend>(site: &CallSite) -> bool {
+pub fn is_recorded<B: Backend>(site: &CallSite) -> bool {
     recover_if_unwound::<B>();
     B::is_recording() && !Thread::current().is_inside_allocator(site) && !next::is_allocators_code(site.return_address)
 }
@@ -35,6 +35,20 @@ fn pages(start: Address, length: usize) -> Option<[u64; 2]> {
     let (start, length) = (untagged(start as usize), length.checked_next_multiple_of(sys::page_size())? as u64);
     let is_in_user_space = start.checked_add(length)? <= USER_SPACE_END;
     (is_in_user_space && start.is_multiple_of(sys::page_size() as u64)).then_some([start, length])
+}
+
+/// For pages that are about to go without a [`Mapping`] to say so.
+pub fn before_discarding<B: Backend>(start: Address, length: usize) {
+    if let Some(range) = pages(start, length).filter(|_| B::is_recording()) {
+        B::releasing(range[1], Some(range));
+    }
+}
+
+pub fn before_advice<B: Backend>(start: Address, length: usize, advice: c_int) {
+    B::mode();
+    if matches!(advice, libc::MADV_DONTNEED | libc::MADV_DONTNEED_LOCKED | libc::MADV_REMOVE) {
+        before_discarding::<B>(start, length);
+    }
 }
 
 pub unsafe extern "C" fn mmap_at<B: Backend>(
@@ -47,14 +61,22 @@ pub unsafe extern "C" fn mmap_at<B: Backend>(
     site: &CallSite,
 ) -> Address {
     let is_recorded = is_recorded::<B>(site);
+    // Allocators give pages back by mapping over them.
+    if flags & libc::MAP_FIXED != 0 && B::is_recording() {
+        B::releasing(length as u64, None);
+    }
     // SAFETY: the program's own call, made once heft has started.
     let start = unsafe { MMAP.get()(hint, length, protection, flags, descriptor, offset) };
     if let Some(range) = pages(start, length).filter(|_| B::is_recording() && start != MAP_FAILED) {
-        match (is_recorded, flags & libc::MAP_ANONYMOUS != 0) {
+        let is_anonymous = flags & libc::MAP_ANONYMOUS != 0 || sys::is_dev_zero(descriptor);
+        match (is_recorded, is_anonymous) {
             (true, true) => B::mapping(Mapping::Map(range), site),
             (true, false) if flags & libc::MAP_FIXED != 0 => B::mapping(Mapping::Unmap(range), site),
             (false, true) => B::allocator_mapped(range),
             (_, false) => {}
+        }
+        if is_recorded && !is_anonymous && flags & libc::MAP_SHARED != 0 {
+            B::shared_mapping(range, site);
         }
     }
     B::log_mapping(format_args!(
@@ -64,9 +86,10 @@ pub unsafe extern "C" fn mmap_at<B: Backend>(
 }
 
 pub unsafe extern "C" fn munmap_at<B: Backend>(start: Address, length: usize, site: &CallSite) -> c_int {
-    if is_recorded::<B>(site)
-        && let Some(range) = pages(start, length)
-    {
+    if !is_recorded::<B>(site) {
+        before_discarding::<B>(start, length);
+    } else if let Some(range) = pages(start, length) {
+        B::releasing(range[1], None);
         B::mapping(Mapping::Unmap(range), site);
     }
     B::log_mapping(format_args!("munmap(start={start:p}, len={length})"));
@@ -83,6 +106,9 @@ pub unsafe extern "C" fn mremap_at<B: Backend>(
     site: &CallSite,
 ) -> Address {
     let old_range = if is_recorded::<B>(site) { pages(old, old_length) } else { None };
+    if length < old_length && B::is_recording() {
+        B::releasing((old_length - length) as u64, None);
+    }
     if let Some(range) = old_range {
         B::mapping(Mapping::RemapBegin(range), site);
     }
@@ -102,9 +128,12 @@ pub unsafe extern "C" fn mremap_at<B: Backend>(
     new
 }
 
-/// Exported only by the stand-alone library, which counts it as gperftools does.
+/// What it adds counts as a mapping, as it does for gperftools.
 pub unsafe extern "C" fn sbrk_at<B: Backend>(change: isize, site: &CallSite) -> Address {
     let is_recorded = is_recorded::<B>(site);
+    if change < 0 && B::is_recording() {
+        B::releasing(change.unsigned_abs() as u64, None);
+    }
     // SAFETY: the program's own call, made once heft has started.
     let old_end = unsafe { SBRK.get()(change) };
     if change != 0 && old_end != MAP_FAILED {

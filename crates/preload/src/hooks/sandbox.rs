@@ -4,6 +4,7 @@ use core::ffi::{c_int, c_long, c_ulong};
 
 use libc::{sock_filter, sock_fprog};
 
+use super::mmap;
 use crate::backend::Backend;
 use crate::next::next_functions;
 use crate::{environment, loader, seccomp, sys, thread};
@@ -36,7 +37,7 @@ pub unsafe fn prctl<B: Backend>(
 pub unsafe extern "C" fn before_syscall<B: Backend>(number: c_long) -> Syscall {
     B::mode();
     match number {
-        libc::SYS_prctl | libc::SYS_seccomp => watched_syscall::<B>,
+        libc::SYS_prctl | libc::SYS_seccomp | libc::SYS_munmap | libc::SYS_madvise => watched_syscall::<B>,
         // SAFETY: heft has started.
         _ => unsafe { SYSCALL.get() },
     }
@@ -54,6 +55,14 @@ unsafe extern "C" fn watched_syscall<B: Backend>(
     unsafe {
         let call = || SYSCALL.get()(number, operation, first, second, third, fourth);
         match (number, operation as u32, first as u32) {
+            (libc::SYS_munmap, ..) => {
+                mmap::before_discarding::<B>(operation as _, first as usize);
+                call()
+            }
+            (libc::SYS_madvise, ..) => {
+                mmap::before_advice::<B>(operation as _, first as usize, second as c_int);
+                call()
+            }
             (libc::SYS_prctl, option, _) => around_prctl::<B>(option as c_int, [first, second], call),
             // libseccomp passes flags to find out whether the call exists.
             (_, libc::SECCOMP_SET_MODE_STRICT, 0) => enter_strict_mode::<B>(call),

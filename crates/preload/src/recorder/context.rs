@@ -7,6 +7,7 @@ use heft_wire::BlindSpot;
 use heft_wire::record::StackChoice;
 
 use super::announce;
+use super::peaks::Countdown;
 use super::process::process;
 use super::session::session;
 use super::writer::Writer;
@@ -21,6 +22,7 @@ pub struct Context {
     pub writer: Writer,
     pub process_key: u32,
     pub unwinder: Unwinder,
+    pub countdown: Countdown,
     /// The depth of the stack that the recorder has for this thread.
     sent_depth: usize,
     scratch: &'static mut [usize],
@@ -40,7 +42,14 @@ impl Context {
         unsafe {
             let frames = core::slice::from_raw_parts_mut(context.add(1).cast().as_ptr(), frame_count);
             let (unwinder, process_key) = (Unwinder::new(frames), process().key());
-            context.write(Self { writer, process_key, unwinder, sent_depth: 0, scratch: &mut [] });
+            context.write(Self {
+                writer,
+                process_key,
+                unwinder,
+                countdown: Countdown::new(),
+                sent_depth: 0,
+                scratch: &mut [],
+            });
         }
         Some(context)
     }

@@ -2,11 +2,12 @@
 
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use heft_wire::record::{Kind, NewBlock};
+use heft_wire::record::{Kind, NewBlock, PagesKind};
 use heft_wire::{BlindSpot, Clock};
 
 use super::announce;
 use super::client::Client;
+use super::context::Context;
 use super::process::process;
 use super::sending::{self, Dropped, send, try_send};
 use super::session::session;
@@ -30,7 +31,7 @@ fn thread_seed<C: Client>() -> u64 {
 }
 
 /// Locks the table that a sampled block belongs in.
-fn with_samples<C: Client, R>(block: usize, work: impl FnOnce(&mut BlockTable<()>) -> R) -> R {
+fn with_samples<C: Client, R>(block: usize, work: impl FnOnce(&mut BlockTable<u64>) -> R) -> R {
     let shards = &process().sampled_blocks;
     let locked = || shards[shard_of(block, shards.len())].with(work);
     // An older unwinder cannot find the attached library, so a thread that ended in there would keep the lock.
@@ -46,34 +47,70 @@ fn report<C: Client>(blind_spot: BlindSpot) {
     }
 }
 
+/// Enters a block in the table of samples. Returns false if there was no memory for that.
+#[inline(never)]
+fn add_sample<C: Client>(block: usize, weight: u64) -> bool {
+    // The filter comes first: if the thread is stopped in between, a count too many only costs time.
+    watch_filter::add(block);
+    let inserted = with_samples::<C, _>(block, |blocks| blocks.insert(block, weight));
+    if matches!(inserted, Ok(None)) {
+        process().peaks.add_sample(weight);
+    } else {
+        watch_filter::remove(block);
+    }
+    inserted.is_ok()
+}
+
+/// Waits while the recorder reads the page tables, if it wants to.
+fn request_reading(context: &mut Context, fall: [u64; 2]) {
+    context.writer.stage(PagesKind::Releasing, &fall, &[]);
+    context.writer.request();
+    context.writer.publish();
+}
+
+/// Returns false if the block is no sample. `kept` is its new size, or 0.
+#[inline(never)]
+fn remove_sample<C: Client>(context: &mut Context, block: usize, kept: usize) -> bool {
+    let Some(weight) = with_samples::<C, _>(block, |blocks| blocks.remove(block)) else { return false };
+    watch_filter::remove(block);
+    process().peaks.remove_sample(weight, kept as u64, |fall| request_reading(context, fall));
+    true
+}
+
 /// Notes a block as one whose release is to be sent. Returns false if there was no memory for that.
 #[inline(always)]
-fn watch<C: Client>(block: usize) -> bool {
-    #[inline(never)]
-    fn add_sample<C: Client>(block: usize) -> bool {
-        // The filter comes first: if the thread is stopped in between, a count too many only costs time.
-        watch_filter::add(block);
-        let inserted = with_samples::<C, _>(block, |blocks| blocks.insert(block, ()));
-        if !matches!(inserted, Ok(None)) {
-            watch_filter::remove(block);
+fn watch<C: Client>(context: &mut Context, block: usize, size: usize) -> bool {
+    #[cold]
+    fn weigh<C: Client>(context: &mut Context, block: usize, size: usize) {
+        if !process().has_had_samples.load(Relaxed) {
+            process().has_had_samples.store(true, Relaxed);
         }
-        if inserted.is_err() {
-            Dropped::NoBuffer.count::<C>();
-        }
-        inserted.is_ok()
+        add_sample::<C>(block, context.countdown.restart(size, &process().peaks));
     }
-    session().settings.sample_period == 0 || add_sample::<C>(block)
+    let period = session().settings.sample_period;
+    if period == 0 {
+        if context.countdown.takes(size) {
+            weigh::<C>(context, block, size);
+        }
+        return true;
+    }
+    let is_added = add_sample::<C>(block, period.max(size as u64));
+    if !is_added {
+        Dropped::NoBuffer.count::<C>();
+    }
+    is_added
 }
 
 /// Ends the watch on a block, and says whether there was one.
 #[inline(always)]
-fn unwatch<C: Client>(block: usize) -> bool {
-    #[inline(never)]
-    fn remove_sample<C: Client>(block: usize) -> bool {
-        let removed = with_samples::<C, _>(block, |blocks| blocks.remove(block));
-        removed.map(|()| watch_filter::remove(block)).is_some()
+fn unwatch<C: Client>(context: &mut Context, block: usize, kept: usize) -> bool {
+    if session().settings.sample_period != 0 {
+        return remove_sample::<C>(context, block, kept);
     }
-    session().settings.sample_period == 0 || remove_sample::<C>(block)
+    if process().has_had_samples.load(Relaxed) && watch_filter::may_hold(block) {
+        remove_sample::<C>(context, block, kept);
+    }
+    true
 }
 
 #[inline(always)]
@@ -82,7 +119,7 @@ fn send_block<C: Client>(thread: &Thread, kind: Kind, block: usize, size: usize,
         thread,
         #[inline(always)]
         |context| {
-            if watch::<C>(block) {
+            if watch::<C>(context, block, size) {
                 let stack = context.choose_stack(site);
                 context.writer.write(kind, [untagged(block), NewBlock { size: size as u64, stack }.pack()]);
             }
@@ -129,7 +166,7 @@ impl<C: Client> Backend for C {
             thread,
             #[inline(always)]
             |context| {
-                if unwatch::<C>(block) {
+                if unwatch::<C>(context, block, 0) {
                     context.writer.write(Kind::Free, [untagged(block)]);
                 }
             },
@@ -137,10 +174,10 @@ impl<C: Client> Backend for C {
     }
 
     #[inline(always)]
-    fn resizing(thread: &Thread, block: usize) -> Option<()> {
+    fn resizing(thread: &Thread, block: usize, size: usize) -> Option<()> {
         let mut is_sent = false;
         send::<C>(thread, |context| {
-            is_sent = unwatch::<C>(block);
+            is_sent = unwatch::<C>(context, block, size);
             if is_sent {
                 context.writer.write(Kind::ResizeBegin, [untagged(block)]);
             }
@@ -159,7 +196,7 @@ impl<C: Client> Backend for C {
     #[cold]
     fn resize_failed(thread: &Thread, (): (), block: usize) {
         send::<C>(thread, |context| {
-            watch::<C>(block);
+            watch::<C>(context, block, 0);
             context.writer.write(Kind::ResizeFailed, []);
         });
     }
@@ -184,6 +221,26 @@ impl<C: Client> Backend for C {
     /// The recorder counts the range as the allocator's, when it explains RSS.
     fn allocator_mapped(range: [u64; 2]) {
         try_send::<C>(|context| context.writer.write(Kind::AllocatorMap, range));
+    }
+
+    fn shared_mapping(range: [u64; 2], site: &CallSite) {
+        try_send::<C>(|context| {
+            if session().region.header.takes_snapshots() {
+                context.send_stack(site);
+                context.writer.write(PagesKind::SharedMap, range);
+            }
+        });
+    }
+
+    fn releasing(bytes: u64, range: Option<[u64; 2]>) {
+        try_send::<C>(|context| {
+            if session().region.header.takes_snapshots() {
+                process().peaks.before_fall(bytes, |fall| request_reading(context, fall));
+                if let Some(range) = range {
+                    context.writer.write(PagesKind::Discard, range);
+                }
+            }
+        });
     }
 
     fn opening_library(path: &[u8]) {

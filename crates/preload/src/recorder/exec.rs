@@ -9,9 +9,11 @@ use heft_wire::VARIABLE;
 use heft_wire::record::Kind;
 
 use super::client::Client;
+use super::peaks::ANY_FALL;
 use super::process::process;
 use super::sending::{try_send, with_context};
 use super::session::session;
+use crate::backend::Backend;
 use crate::buffer::Buffer;
 use crate::loader::{Strings, environ};
 use crate::next::{Next, Slot, next_functions};
@@ -116,6 +118,9 @@ unsafe fn exec<C: Client>(path: Text, environment: List, call: impl FnOnce(List)
     try_send::<C>(|_| pid = process().vfork_child());
     // SAFETY: the program vouches for both.
     let result = unsafe {
+        if pid == Some(0) {
+            C::releasing(ANY_FALL, None);
+        }
         if let Some(pid) = pid {
             announce::<C>(pid, path);
         }

@@ -8,6 +8,8 @@ mod context_pool;
 mod events;
 pub mod exec;
 pub mod lifecycle;
+pub mod page_hooks;
+mod peaks;
 mod process;
 mod sending;
 mod session;
@@ -23,17 +25,17 @@ pub use session::session;
 use crate::next::Slot;
 
 /// The functions that [`export_recorder_hooks`] forwards to.
-pub const SLOTS: &[&[&Slot]] = &[exec::SLOTS, lifecycle::SLOTS];
+pub const SLOTS: &[&[&Slot]] = &[exec::SLOTS, lifecycle::SLOTS, page_hooks::SLOTS];
 
 /// Exports the hooks that only matter to a recorder, for the [`Client`] `$c`.
 macro_rules! export_recorder_hooks {
     ($c:ty) => {
         const _: () = {
-            use core::ffi::c_int;
+            use core::ffi::{c_int, c_void};
 
             use $crate::hooks::exports::{export, export_stubs};
             use $crate::recorder::exec::{self, List, Opaque, Pid, Text};
-            use $crate::recorder::lifecycle;
+            use $crate::recorder::{lifecycle, page_hooks};
 
             export! {
                 execve(path: Text, arguments: List, environment: List) -> c_int => exec::execve::<$c>;
@@ -54,8 +56,13 @@ macro_rules! export_recorder_hooks {
                 _exit(status: c_int) -> ! => lifecycle::exit::<$c>;
                 setns(namespace: c_int, kinds: c_int) -> c_int => lifecycle::join_namespaces::<$c>;
                 pthread_setname_np(thread: libc::pthread_t, name: Text) -> c_int => lifecycle::set_name::<$c>;
+                madvise(start: *mut c_void, length: usize, advice: c_int) -> c_int => page_hooks::madvise::<$c>;
+                shmdt(start: *const c_void) -> c_int => page_hooks::shmdt::<$c>;
+                malloc_trim(padding: usize) -> c_int => page_hooks::trim::<$c>;
+                malloc_usable_size(block: *mut c_void) -> usize => page_hooks::usable_size::<$c>;
             }
             export_stubs! {
+                shmat => call_with_site!(page_hooks::shmat_at::<$c>, 3);
                 execl => call_with_list!(exec::execv::<$c>);
                 execlp => call_with_list!(exec::execvp::<$c>);
                 execle => call_with_list!(exec::execle::<$c>);

@@ -6,6 +6,7 @@ use core::ptr::{from_ref, null_mut};
 use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64};
 
+use super::peaks::PeakWatch;
 use super::session::session;
 use super::sole_writer::SoleWriter;
 use crate::block_table::BlockTable;
@@ -32,8 +33,12 @@ pub struct Process {
     libraries_changed_at: AtomicU64,
     is_fork: AtomicBool,
     has_vfork_children: AtomicBool,
+    /// Until it has, a free need not look in `sampled_blocks`.
+    pub(super) has_had_samples: AtomicBool,
     pub(super) sole_writer: SoleWriter,
-    pub(super) sampled_blocks: [Lock<BlockTable<()>>; 16],
+    pub(super) peaks: PeakWatch,
+    /// With the bytes that each stands for. When all blocks are recorded, these are the ones that `peaks` weighs.
+    pub(super) sampled_blocks: [Lock<BlockTable<u64>>; 16],
     /// Its epoch is 0 until the process has been announced.
     pub(super) code: CodeMap,
 }

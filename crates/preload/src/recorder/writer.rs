@@ -4,7 +4,7 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
 use heft_unwind::Walked;
-use heft_wire::record::{Kind, LINK_WORDS, MAX_FRAMES, MAX_TEXT, StackChange, head, text_words};
+use heft_wire::record::{AnyKind, Kind, LINK_WORDS, MAX_FRAMES, MAX_TEXT, StackChange, head, text_words};
 use heft_wire::{BufferState, CHUNK_WORDS, ThreadBuffer};
 
 use super::process::process;
@@ -130,9 +130,9 @@ impl Writer {
     }
 
     #[inline(always)]
-    pub fn write<const N: usize>(&mut self, kind: Kind, fields: [u64; N]) {
+    pub fn write<const N: usize>(&mut self, kind: impl AnyKind, fields: [u64; N]) {
         if let Some([first, rest @ ..]) = self.reserve(1 + N) {
-            first.store(head(kind, self.stamp()), Relaxed);
+            first.store(kind.head(self.stamp()), Relaxed);
             for (word, field) in rest.iter().zip(fields) {
                 word.store(field, Relaxed);
             }
@@ -151,7 +151,7 @@ impl Writer {
     }
 
     /// Writes a record without publishing it, for a [`Self::request`].
-    pub fn stage(&mut self, kind: Kind, fields: &[u64], texts: &[&[u8]]) {
+    pub fn stage(&mut self, kind: impl AnyKind, fields: &[u64], texts: &[&[u8]]) {
         let texts = texts.iter().map(|text| &text[..text.len().min(MAX_TEXT)]);
         let length = 1 + fields.len() + texts.clone().map(|text| text_words(text.len())).sum::<usize>();
         // A request lies in one chunk, so those staged so far make one of their own.
@@ -162,7 +162,7 @@ impl Writer {
         let stamp = self.stamp();
         let mut words = record.iter();
         let mut push = |value: u64| words.next().map(|word| word.store(value, Relaxed));
-        push(head(kind, stamp));
+        push(kind.head(stamp));
         for &field in fields {
             push(field);
         }

@@ -62,6 +62,8 @@ const CALLS: &[(c_long, &[i32])] = &[
     (libc::SYS_getcwd, &[ANY, ANY]),
     (libc::SYS_prlimit64, &[0, libc::RLIMIT_FSIZE as i32, 0, ANY]),
     (libc::SYS_prctl, &[libc::PR_GET_NAME, ANY]),
+    (libc::SYS_getrusage, &[libc::RUSAGE_SELF, ANY]),
+    (libc::SYS_fstat, &[ANY, ANY]),
 ];
 
 const DIGITS: usize = 16;

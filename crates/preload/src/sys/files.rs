@@ -43,6 +43,16 @@ pub fn read_link<'a>(path: &CStr, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
 }
 
 /// Of the path itself, not of what it links to.
+pub fn is_dev_zero(descriptor: i32) -> bool {
+    // SAFETY: zeroes are valid, and libc's structure is the kernel's. A failed call leaves the zeroes.
+    let status = unsafe {
+        let mut status: libc::stat = core::mem::zeroed();
+        syscall(libc::SYS_fstat, [descriptor as usize, from_mut(&mut status) as usize]);
+        status
+    };
+    status.st_mode & libc::S_IFMT == libc::S_IFCHR && status.st_rdev == libc::makedev(1, 5)
+}
+
 pub fn link_status(path: &CStr) -> Option<libc::stat> {
     // SAFETY: zeroes are valid, the path ends in a zero, and libc's structure is the kernel's.
     unsafe {

@@ -34,6 +34,16 @@ pub fn parent_pid() -> Option<u32> {
     u32::try_from(unsafe { syscall(libc::SYS_getppid, []) }).ok()
 }
 
+/// What the process has used. `None` if a seccomp filter forbids asking.
+pub fn usage() -> Option<libc::rusage> {
+    // SAFETY: zeroes are valid, and libc's structure is the kernel's.
+    unsafe {
+        let mut usage: libc::rusage = core::mem::zeroed();
+        (syscall(libc::SYS_getrusage, [libc::RUSAGE_SELF as usize, from_mut(&mut usage) as usize]) == 0)
+            .then_some(usage)
+    }
+}
+
 pub fn tid() -> u32 {
     // SAFETY: no arguments.
     unsafe { syscall(libc::SYS_gettid, []) as u32 }

@@ -1,17 +1,19 @@
 //! The figures behind `heft explain` and `heft check`.
 
+use std::cmp::Reverse;
 use std::time::Duration;
 
 pub use heft_analysis::{
-    Bound, Budget, Chains, Change, Doubt, Entry, Finding, Growing, Limit, Outcome, Part, Pattern, Quantity, Recording,
-    Refaults, Release, Settled, ShortLived, Sizes, Strength, Suppressed, Suppression, Trend,
+    Bound, Chains, Change, Growing, Outcome, Part, Pattern, Recording, Refaults, Release, Settled, ShortLived, Sizes,
+    Strength, Suppressed, Suppression, Trend,
 };
 pub use heft_query::{CallPath, Gap};
 use heft_query::{Scope, ToCurrent, percent};
 
-use super::quality::released_answer;
+pub use super::budget::{Budget, Doubt, Finding, Limit, Quantity};
+use super::quality::{Convert, released_answer};
 use super::{Filters, Moment, QueryError, Selection};
-use crate::{Amount, Ending, Pages, Profile};
+use crate::{Amount, Ending, Holder, Pages, Profile};
 
 released_answer! {
     #[derive(Default)]
@@ -34,6 +36,50 @@ released_answer! {
         pub entries: Vec<Entry>,
     }
     gaps
+}
+
+#[derive(Clone)]
+pub struct Entry {
+    pub holder: Holder,
+    pub pages: Pages,
+    /// Who allocated or mapped it, whose blocks pin it, or which files it is. The greatest first.
+    pub parts: Vec<(Part, Pages)>,
+}
+
+/// An entry that was added later joins the nearest of the released ones.
+impl Convert<Vec<Entry>> for Vec<heft_analysis::Entry> {
+    fn convert(self) -> Vec<Entry> {
+        let mut entries = Vec::<Entry>::new();
+        for entry in self {
+            let (holder, pages) = (entry.category.released(), entry.figures.pages);
+            let parts = Vec::from_iter(entry.parts.into_iter().map(|(part, figures)| (part, figures.pages)));
+            match entries.iter_mut().find(|known| known.holder == holder) {
+                Some(known) => {
+                    known.pages += pages;
+                    known.parts.extend(parts);
+                }
+                None => entries.push(Entry { holder, pages, parts }),
+            }
+        }
+        let size = |pages: &Pages| Reverse((pages.resident, pages.swapped));
+        for entry in &mut entries {
+            entry.parts.sort_by_key(|(_, pages)| size(pages));
+        }
+        entries.sort_by_key(|entry| (entry.holder == Holder::Unexplained, size(&entry.pages)));
+        entries
+    }
+}
+
+impl Convert<Vec<heft_analysis::Entry>> for Vec<Entry> {
+    fn convert(self) -> Vec<heft_analysis::Entry> {
+        let figures = |pages: Pages| heft_analysis::Figures { pages, pss: pages.resident, threads: 0 };
+        let current = |Entry { holder, pages, parts }| heft_analysis::Entry {
+            category: holder.into(),
+            figures: figures(pages),
+            parts: parts.into_iter().map(|(part, pages)| (part, figures(pages))).collect(),
+        };
+        self.into_iter().map(current).collect()
+    }
 }
 
 impl Ledger {
@@ -126,7 +172,8 @@ impl Check {
         filters: &Filters,
     ) -> Result<Self, QueryError> {
         let base = base.map(|base| Scope::new(base, &selection.current().for_base(), filters)).transpose()?;
-        heft_analysis::Check::new(&selection.scope(profile, filters)?, base.as_ref(), budget, &[]).map(Self::released)
+        heft_analysis::Check::new(&selection.scope(profile, filters)?, base.as_ref(), &budget.current(), &[])
+            .map(Self::released)
     }
 
     pub fn outcome(&self) -> Outcome {

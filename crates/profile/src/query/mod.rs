@@ -3,6 +3,7 @@
 //! [`Table`] and [`Summary`] are two views of its result.
 
 pub mod browse;
+mod budget;
 pub mod checkpoints;
 pub mod evidence;
 pub mod export;

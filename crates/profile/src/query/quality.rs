@@ -79,6 +79,17 @@ impl ToCurrent<Caveats> for Quality {
     }
 }
 
+/// Turns a field's present type into its released one, or back. Most have not changed.
+pub(crate) trait Convert<T> {
+    fn convert(self) -> T;
+}
+
+impl<T> Convert<T> for T {
+    fn convert(self) -> T {
+        self
+    }
+}
+
 /// Defines the released shape of one of `heft_analysis`'s answers, and the conversions both ways.
 ///
 /// It has the fields that are listed, then `gaps` if that word follows, and `quality` in place of `caveats`.
@@ -94,7 +105,7 @@ macro_rules! released_answer {
         impl $name {
             pub(crate) fn released(current: heft_analysis::$name) -> Self {
                 Self {
-                    $($field: current.$field,)*
+                    $($field: $crate::query::quality::Convert::convert(current.$field),)*
                     $($gaps: current.caveats.gaps().cloned().collect(),)?
                     quality: $crate::query::Quality::released(&current.caveats),
                 }
@@ -105,7 +116,12 @@ macro_rules! released_answer {
             fn to_current(&self) -> std::borrow::Cow<'_, heft_analysis::$name> {
                 let caveats = self.quality.current();
                 $(let caveats = $crate::query::quality::with_gaps(caveats, &self.$gaps);)?
-                std::borrow::Cow::Owned(heft_analysis::$name { $($field: self.$field.clone(),)* caveats })
+                #[allow(clippy::needless_update, reason = "only some answers have gained fields")]
+                std::borrow::Cow::Owned(heft_analysis::$name {
+                    $($field: $crate::query::quality::Convert::convert(self.$field.clone()),)*
+                    caveats,
+                    ..Default::default()
+                })
             }
         }
     };

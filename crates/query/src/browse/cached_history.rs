@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use heft_model::{Event, Fault, History, HistoryError, Holding, Profile, Total};
+use heft_model::{Event, Fault, History, HistoryError, Holding, Profile, SnapshotPages, Total};
 
 /// Enough for 60 million faults. What does not fit is decoded again for each question.
 const CACHED_BYTES: usize = 2 << 30;
@@ -56,6 +56,10 @@ impl History for CachedHistory {
     fn totals(&self, segment: usize) -> Result<Option<Vec<Total>>, HistoryError> {
         let bytes = |totals: &Option<Vec<Total>>| totals.as_deref().map_or(0, size_of_val);
         self.keep(&self.totals[segment], || self.stored.totals(segment), bytes)
+    }
+
+    fn pages(&self, snapshot: usize) -> Result<SnapshotPages, HistoryError> {
+        self.stored.pages(snapshot)
     }
 
     fn holdings(&self, snapshot: usize) -> Result<Vec<Holding>, HistoryError> {

@@ -17,9 +17,7 @@ impl dyn Browse {
     pub fn contents(&self) -> Contents {
         let profile = self.profile();
         let has_kind = |kind: &FaultKind| profile.fault_groups.values().any(|group| group.kind == *kind);
-        let holds = |&metric: &Metric| {
-            metric.is_held_by(&profile.run) && (metric != Metric::Resident || !profile.snapshots.is_empty())
-        };
+        let holds = |metric: &Metric| metric.can_be_measured_in(profile);
         Contents {
             metrics: Metric::ALL.into_iter().filter(holds).collect(),
             kinds: FaultKind::ALL.into_iter().filter(has_kind).collect(),

@@ -53,16 +53,34 @@ pub enum Cause {
     /// Pages that the processes share count once for each.
     ProcessesSummed {
         count: usize,
+        has_pss: bool,
     },
     ProcessesWithoutSnapshot {
         count: usize,
     },
-    /// The faults since a snapshot of this age have been added to it.
+    /// A snapshot of this age has been brought up to date. Without an age, the recorder's model stands in for one.
     ResidentEstimated {
         age: Duration,
     },
     SnapshotAge {
         age: Duration,
+    },
+    /// The nearest snapshot to a range was taken at this time.
+    SnapshotOutsideRange {
+        time: Duration,
+    },
+    /// The kernel counted this much in one process, at a moment that has no snapshot.
+    PeakMissed {
+        rss: u64,
+    },
+    /// RSS differed from the nearest snapshot by so many bytes, and nothing says whose they were.
+    MomentUnseen {
+        bytes: u64,
+    },
+    MomentOutsideRange,
+    /// RSS grew by so many bytes, and there are too few snapshots to say why.
+    RssGrowthUnseen {
+        bytes: u64,
     },
 
     /// The library's file could not be used for names.
@@ -124,6 +142,11 @@ impl Cause {
             Self::ProcessesWithoutSnapshot { .. } => "processes-without-snapshot",
             Self::ResidentEstimated { .. } => "resident-estimated",
             Self::SnapshotAge { .. } => "snapshot-age",
+            Self::SnapshotOutsideRange { .. } => "snapshot-outside-range",
+            Self::PeakMissed { .. } => "peak-missed",
+            Self::MomentUnseen { .. } => "moment-unseen",
+            Self::MomentOutsideRange => "moment-outside-range",
+            Self::RssGrowthUnseen { .. } => "rss-growth-unseen",
             Self::UnusableLibrary { .. } => "unusable-library",
             Self::NoSymbols { .. } => "no-symbols",
             Self::UnnamedStubs { .. } => "unnamed-stubs",

@@ -67,7 +67,9 @@ impl Query {
         let holds = |profile: &Profile, metric: Metric| {
             // Snapshots are few, and there may be none near the chosen moment.
             let has_snapshots = || evaluate(profile, &self.for_samples(metric, &self.selection)).is_ok();
-            metric.is_held_by(&profile.run) && (metric != Metric::Resident || has_snapshots())
+            // `pss` would take the place of `resident` in a format with fixed names, so it comes only if it is asked for.
+            let is_offered = metric != Metric::Pss && (metric != Metric::Resident || self.metric != Metric::Pss);
+            is_offered && metric.can_be_measured_in(profile) && (!metric.is_of_pages() || has_snapshots())
         };
         let is_held = |metric| profiles.iter().chain(bases).all(|profile| holds(profile, metric));
         let metrics = metrics.iter().copied().filter(|&metric| metric == self.metric || is_held(metric));
@@ -112,8 +114,9 @@ impl Samples {
     /// Adds or subtracts the answer to a query, if its metric is one of [`Self::metrics`].
     pub fn add(&mut self, profile: &Profile, query: &Query, subtracts: bool) -> Result<(), QueryError> {
         let Some(column) = self.metrics.iter().position(|&metric| metric == query.metric) else { return Ok(()) };
-        let Evaluation { stacks, caveats, .. } =
-            evaluate(profile, &Query { grouping: Grouping::Stack, ..query.clone() })?;
+        let by_toucher = query.grouping == Grouping::Toucher && query.metric.is_of_pages();
+        let grouping = if by_toucher { Grouping::Toucher } else { Grouping::Stack };
+        let Evaluation { stacks, caveats, .. } = evaluate(profile, &Query { grouping, ..query.clone() })?;
         // One count of samples is enough for a file, and readers show the live heap first.
         self.caveats.merge(caveats.about((query.metric == Metric::Live).then_some(Figure::Live)));
 

@@ -77,8 +77,16 @@ impl Tracker {
     /// Returns false if there is none.
     pub(super) fn handle_next_kernel_event(&mut self) -> bool {
         let Some(Event { time, pid, tid, what }) = self.kernel.queue.events.pop_front() else { return false };
+        self.release_unmapped_chunks();
+        let now = self.clock.timebase.time_at(time);
+        if matches!(what, What::Exec(_) | What::ProcessEnded) {
+            self.use_readings(self.clock.timebase.stamp_at(time));
+            let (pages, processes, context) = self.for_pages(now);
+            if let Some(process) = processes.get_mut(pid).filter(|process| !process.awaits_exec) {
+                pages.end(process, matches!(what, What::Exec(_)), context);
+            }
+        }
         let Self { processes, heap, mappings, code, faults, stacks, writer, clock, .. } = self;
-        let now = clock.timebase.time_at(time);
         match what {
             What::Fault(fault) => {
                 let (start, owners) = (clock.timebase.time_at(fault.start), Owners { heap, mappings });
@@ -88,7 +96,10 @@ impl Tracker {
                 };
                 let (process, now) = (processes.entry(pid, start), clock.time);
                 let context = Context { process, owners, stacks, writer, now, read_maps };
-                faults.add_fault(tid, start, &fault, context);
+                if let Some(seen) = faults.add_fault(tid, start, &fault, context) {
+                    let (pages, processes, context) = self.for_pages(start);
+                    pages.add_fault(processes.entry(pid, start), &seen, context);
+                }
             }
             What::Stack { kept, added, is_truncated } => {
                 let frames = self.kernel.queue.frames.drain(..added as usize).map(|number| code.traced_frame(number));
@@ -101,6 +112,9 @@ impl Tracker {
                     let ancestor = parent.map(|key| heap.fork(key, clock.timebase.stamp_at(time)));
                     processes.inherit(pid, parent_pid, ancestor, now, writer);
                     faults.fork(pid, parent_pid);
+                    if let Some((child, parent)) = processes.get(pid).zip(processes.get(parent_pid)) {
+                        self.pages.fork(child, parent);
+                    }
                 }
                 processes.start_thread([pid, tid], [parent_pid, parent_tid], now);
                 faults.remove_thread(pid, tid);

@@ -1,18 +1,19 @@
 //! Handing each of the library's records to the parts that it concerns.
 
+use std::ops::Range;
+
 use heft_model::{SiteId, StackId};
 use heft_trace::Fact;
 use heft_wire::record::{NewBlock, StackChange, StackChoice};
 
 use super::Tracker;
 use super::code::{LibraryOpener, Loader};
-use super::heap::Resizing;
+use super::heap::{Resizing, mapped_chunk};
 use super::mappings::Remapping;
-use super::pages::Heaps;
 use super::processes::Identity;
 use super::requests::Notice;
 use super::stacks::ThreadStack;
-use crate::shared::{Announcement, Corrupt, Handler, ProcessKey, Record};
+use crate::shared::{Announcement, Corrupt, Handler, MappingCall, ProcessKey, Record};
 
 /// No `--max-depth` is greater.
 const MAX_DEPTH: usize = 1 << 20;
@@ -27,6 +28,8 @@ pub struct ThreadState {
     remembered: Vec<Option<SiteId>>,
     resizing: Option<Resizing>,
     remapping: Remapping,
+    /// The range that it is remapping.
+    remapped: Range<u64>,
     /// It is a fork's first thread, and is listing the libraries that it inherited.
     is_inheriting: bool,
 }
@@ -135,7 +138,15 @@ impl Tracker {
             Record::ResizeBegin { address } => thread.resizing = heap.begin_resize(key, address),
             Record::ResizeEnd(new) => {
                 if let Some(old) = thread.resizing.take() {
+                    let chunk = old.mapped_chunk();
                     heap.end_resize(key, stamp, old, writer);
+                    if let Some(chunk) = chunk {
+                        self.release_pages(
+                            key,
+                            chunk,
+                            new.and_then(|(address, block)| mapped_chunk(address, block.size)),
+                        );
+                    }
                 }
                 if let Some((address, block)) = new {
                     self.allocate(key, thread, stamp, address, block)?;
@@ -145,15 +156,29 @@ impl Tracker {
                 let id = thread.identity.ok_or(Corrupt)?.thread;
                 mappings.apply(
                     key,
-                    call,
+                    call.clone(),
                     &mut thread.remapping,
                     |writer| thread.stack.site(id, stacks, writer),
                     writer,
                 );
+                self.follow_pages(key, thread, call);
             }
             rare => self.handle_rare(key, thread, stamp, rare)?,
         }
         Ok(())
+    }
+
+    /// A new mapping has no pages, whatever was there before.
+    fn follow_pages(&mut self, key: ProcessKey, thread: &mut ThreadState, call: MappingCall) {
+        use MappingCall::{AllocatorMap, Discard, Map, RemapBegin, RemapEnd, RemapFailed, SharedMap, Unmap};
+        match call {
+            Map(range) | Unmap(range) | AllocatorMap(range) | SharedMap(range) | Discard(range) => {
+                self.release_pages(key, range, None);
+            }
+            RemapBegin(range) => thread.remapped = range,
+            RemapEnd { new, .. } => self.release_pages(key, std::mem::take(&mut thread.remapped), Some(new)),
+            RemapFailed => {}
+        }
     }
 
     #[cold]
@@ -199,15 +224,19 @@ impl Tracker {
             }
             Record::ExecFailed { child } => self.unseen.cancel(child.unwrap_or(pid)),
             Record::Exiting => {
-                let heaps = Heaps { blocks: &mut self.heap, mappings: &self.mappings };
-                self.pages.exit(
-                    self.processes.entry(pid, now),
-                    self.requests.take_exit(key),
-                    heaps,
-                    now,
-                    &mut self.writer,
-                );
+                self.release_unmapped_chunks();
+                let reading = self.requests.take_exit(key);
+                let (pages, processes, context) = self.for_pages(now);
+                pages.exit(processes.entry(pid, now), reading, context);
             }
+            Record::Releasing { token, .. } => {
+                if let Some(reading) = self.requests.take_release(key, token) {
+                    self.release_unmapped_chunks();
+                    let (pages, processes, context) = self.for_pages(now);
+                    pages.before_release(processes.entry(pid, now), reading, context);
+                }
+            }
+            Record::UsableSize(size) => self.pages.add_usable_size(self.processes.entry(pid, now), size),
             Record::Waited { since } => self.heap.add_wait(key, since, stamp),
             Record::DeepBindUnseen => self.outcome.has_unseen_deep_binding = true,
             Record::Question => {}
@@ -234,6 +263,12 @@ impl Tracker {
         // The user is learnt now, in case the process has gone by the time that it matters.
         let user = start.as_ref().map_or_else(|| processes.user_of(key), |start| start.user.clone());
         processes.note_user(key, user);
+        let parent_pid = parent.filter(|&parent| processes.is_current(parent)).map(|parent| processes.pid_of(parent));
+        if let Some((child, parent)) = processes.get(pid).zip(parent_pid.and_then(|pid| processes.get(pid)))
+            && !self.kernel.is_tracing()
+        {
+            self.pages.fork(child, parent);
+        }
         self.pages.add_heap(processes.entry(pid, now), start.and_then(|start| start.page_tables));
         let Some(parent) = parent else {
             // A process that heft attached to sends no arguments, and is known from `/proc`.

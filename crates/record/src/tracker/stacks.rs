@@ -13,20 +13,23 @@ pub struct StackTable {
     /// By stack: the first frame that it was seen to call, and the stack that makes. Most never call a second.
     first_callees: Vec<Option<(FrameId, NonZeroU32)>>,
     other_callees: FxHashMap<u64, StackId>,
-    markers: FxHashMap<&'static str, StackId>,
+    markers: FxHashMap<&'static str, FrameId>,
 }
 
 impl StackTable {
     /// A stack of one made-up frame, such as `[heft]`, for what no function of the program did.
     pub fn marker(&mut self, word: &'static str, writer: &mut Writer<impl Write>) -> StackId {
-        if let Some(&stack) = self.markers.get(word) {
-            return stack;
-        }
-        let frame = writer.add_frame(LibraryId::NONE, 0);
-        writer.name_frame(frame, &[SourceLine { function: word, file: None, line: 0 }]);
-        let stack = self.extend(StackId::ROOT, frame, writer);
-        self.markers.insert(word, stack);
-        stack
+        self.marked(StackId::ROOT, word, writer)
+    }
+
+    /// A stack with such a frame inside it.
+    pub fn marked(&mut self, stack: StackId, word: &'static str, writer: &mut Writer<impl Write>) -> StackId {
+        let frame = *self.markers.entry(word).or_insert_with(|| {
+            let frame = writer.add_frame(LibraryId::NONE, 0);
+            writer.name_frame(frame, &[SourceLine { function: word, file: None, line: 0 }]);
+            frame
+        });
+        self.extend(stack, frame, writer)
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use heft_analysis::{Bound, Change, Check, Doubt, Finding, Limit, Outcome, Quantity, Recording};
 use heft_model::Unit;
-use heft_query::{ToCurrent, Weight};
+use heft_query::{Cause, ToCurrent, Weight};
 use serde_json::{Map, Value, json};
 
 use super::layout::{paragraph, site_line, site_with, write_rest};
@@ -77,6 +77,7 @@ fn doubt_parts(doubt: &Doubt) -> (String, &'static str) {
             let remedy = match quantity {
                 Quantity::Faults => "Use `heft record` without --only heap.",
                 Quantity::Rss => "Use `heft record` on a run that lasts over 10 ms.",
+                Quantity::Pss => "Use `heft record` without --only.",
                 _ => "Record a dynamically linked program with `heft record -- COMMAND`.",
             };
             (format!("{} holds no `{}`: {reason}.", name(which), quantity.name()), remedy)
@@ -107,7 +108,9 @@ fn doubt_words(doubt: &Doubt) -> String {
 /// For a limit that a caveat voids. The caveat's own sentence comes before the answer.
 fn write_voided(check: &Check, style: Style, output: &mut impl Write) -> io::Result<()> {
     let ids = BTreeSet::from_iter(check.caveats.voiding().map(|caveat| names::printable(caveat.cause.id())));
-    paragraph("Part of the heap was not seen, so the true figure may be higher.", INDENT, style, output)?;
+    let is_of_heap = check.caveats.voiding().any(|caveat| matches!(caveat.cause, Cause::Source(_)));
+    let part = if is_of_heap { "Part of the heap" } else { "The peak" };
+    paragraph(&format!("{part} was not seen, so the true figure may be higher."), INDENT, style, output)?;
     writeln!(output, "{:INDENT$}To accept that, add --allow {}", "", Vec::from_iter(ids).join(","))
 }
 

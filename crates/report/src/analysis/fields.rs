@@ -36,9 +36,11 @@ pub struct Gap {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Pages {
     pub bytes: u64,
+    pub pss: Option<u64>,
     pub shared: u64,
     pub huge: u64,
     pub swapped: u64,
+    pub threads: Option<u32>,
 }
 
 #[derive(Serialize)]
@@ -78,9 +80,14 @@ pub struct Ledger {
     pub headline: String,
     pub text: Vec<String>,
     pub rss: u64,
+    pub pss: Option<u64>,
     pub shared: u64,
     pub huge: u64,
     pub swapped: u64,
+    pub lazily_freed: Option<u64>,
+    pub locked: Option<u64>,
+    pub hugetlb: Option<u64>,
+    pub page_tables: Option<u64>,
     pub peak_rss: Option<u64>,
     pub at_seconds: Option<f64>,
     pub age_seconds: f64,
@@ -135,6 +142,28 @@ pub struct Settled {
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
+pub struct GrowingPart {
+    #[serde(flatten)]
+    pub name: PartName,
+    pub gained_bytes: u64,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct ResidentGrowth {
+    pub name: &'static str,
+    pub label: &'static str,
+    pub bytes_per_second: u64,
+    pub gained_bytes: u64,
+    pub bytes: u64,
+    pub since_seconds: f64,
+    pub sites: Vec<GrowingPart>,
+    pub toucher: Option<CallPath>,
+    pub text: String,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Growth {
     pub question: &'static str,
     pub answered: bool,
@@ -144,6 +173,7 @@ pub struct Growth {
     pub teardown_left_out: bool,
     pub growing: Vec<Growing>,
     pub settled: Vec<Settled>,
+    pub resident: Vec<ResidentGrowth>,
     pub gaps: Vec<Gap>,
     #[serde(flatten)]
     pub caveats: CaveatFields,
@@ -229,11 +259,5 @@ impl From<&SiteRow> for Site {
 impl From<&heft_query::CallPath> for CallPath {
     fn from(path: &heft_query::CallPath) -> Self {
         Self { site: (&path.site).into(), callers: path.callers.iter().map(Site::from).collect() }
-    }
-}
-
-impl From<&heft_model::Pages> for Pages {
-    fn from(pages: &heft_model::Pages) -> Self {
-        Self { bytes: pages.resident, shared: pages.shared, huge: pages.huge, swapped: pages.swapped }
     }
 }

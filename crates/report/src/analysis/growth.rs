@@ -2,15 +2,18 @@
 
 use std::io::{self, Write};
 
-use heft_analysis::{Growing, Growth, Pattern, Settled, Strength, Trend};
+use heft_analysis::{Growing, Growth, Part, Pattern, ResidentGrowth, Settled, Strength, Trend};
 use heft_query::ToCurrent;
 
 use super::layout::{callers, mention, paragraph, share, short_name, site_line, write_rest};
+use super::rss::{category_names, part_line, part_name};
 use super::{fields, gaps};
 use crate::units::rough_time;
 use crate::{Style, json, names, units};
 
 const INDENT: usize = 4;
+/// The columns before the name of a part of the ledger.
+const PART_INDENT: usize = 18;
 const SETTLED_SHOWN: usize = 3;
 /// A start within the first part in this many of the window is only the time to load the program, and is shown as 0.
 const STARTUP_DIVISOR: u128 = 50;
@@ -49,13 +52,17 @@ fn trend_names(trend: Trend) -> (&'static str, &'static str) {
 fn headline(growth: &Growth) -> String {
     let Some((start, end)) = growth.window else { return "This recording cannot say what is growing.".into() };
     let subject = match growth.growing.len() {
-        0 if growth.caveats.sample_period().is_some() => "As far as the samples show, nothing is".into(),
-        0 => "Nothing is".into(),
-        count => units::counted(count as i64, "site is", "sites are"),
+        0 if !growth.resident.is_empty() => {
+            let rate = growth.resident.iter().map(|entry| entry.bytes_per_second).fold(0, u64::saturating_add);
+            format!("RSS is growing by {}/s", units::bytes(rate as i64))
+        }
+        0 if growth.caveats.sample_period().is_some() => "As far as the samples show, nothing is growing".into(),
+        0 => "Nothing is growing".into(),
+        count => units::counted(count as i64, "site is growing", "sites are growing"),
     };
     let teardown = if growth.leaves_out_teardown { ", leaving out the frees at exit" } else { "" };
     let start = if start.as_millis() < end.as_millis() / STARTUP_DIVISOR { Default::default() } else { start };
-    format!("{subject} growing, judged from {} to {}{teardown}.", rough_time(start), rough_time(end))
+    format!("{subject}, judged from {} to {}{teardown}.", rough_time(start), rough_time(end))
 }
 
 fn noun(site: &Growing) -> (&'static str, &'static str) {
@@ -108,6 +115,32 @@ fn settling(site: &Settled) -> String {
     }
 }
 
+fn resident_figures(entry: &ResidentGrowth) -> String {
+    let [rate, bytes] = [entry.bytes_per_second, entry.bytes].map(|bytes| units::bytes(bytes as i64));
+    let toucher = entry.toucher.as_ref().map(|path| format!(" The new pages are touched by {}.", mention(&path.site)));
+    format!("Gains {rate}/s in RAM, and has {bytes} there.{}", toucher.unwrap_or_default())
+}
+
+fn write_resident(entries: &[ResidentGrowth], top: usize, style: Style, output: &mut impl Write) -> io::Result<()> {
+    if !entries.is_empty() {
+        writeln!(output, "\n{}", style.bold("Growing in RAM, with no more blocks or mappings to account for it:"))?;
+    }
+    for entry in entries {
+        writeln!(output, "{:INDENT$}{}", "", style.bold(category_names(entry.category).1))?;
+        paragraph(&resident_figures(entry), INDENT, style, output)?;
+        for (part, gained) in entry.parts.iter().take(top) {
+            let (gained, name) = (units::bytes(*gained as i64), part_line(entry.category, part, PART_INDENT, style));
+            writeln!(output, "{:>width$}  {name}", format!("+{gained}"), width = PART_INDENT - 2)?;
+            if let Part::Path(path) = part {
+                callers(path)
+                    .into_iter()
+                    .try_for_each(|callers| paragraph(&callers, PART_INDENT + 2, style, output))?;
+            }
+        }
+    }
+    Ok(())
+}
+
 /// `top` is the most sites.
 pub fn write_text(
     growth: &impl ToCurrent<Growth>,
@@ -128,6 +161,7 @@ pub fn write_text(
         }
     }
     write_rest(growth.growing.len(), top, INDENT, output)?;
+    write_resident(&growth.resident, top, style, output)?;
     if !growth.settled.is_empty() {
         writeln!(output, "\n{}", style.bold("Grew, but adds nothing now:"))?;
     }
@@ -179,6 +213,25 @@ fn settled_fields(site: &Settled) -> fields::Settled {
     }
 }
 
+fn resident_fields(entry: &ResidentGrowth, top: usize) -> fields::ResidentGrowth {
+    let (name, label) = category_names(entry.category);
+    let part = |(part, gained): &(Part, u64)| fields::GrowingPart {
+        name: part_name(entry.category, part),
+        gained_bytes: *gained,
+    };
+    fields::ResidentGrowth {
+        name,
+        label,
+        bytes_per_second: entry.bytes_per_second,
+        gained_bytes: entry.gained,
+        bytes: entry.bytes,
+        since_seconds: entry.since.as_secs_f64(),
+        sites: entry.parts.iter().take(top).map(part).collect(),
+        toucher: entry.toucher.as_ref().map(Into::into),
+        text: resident_figures(entry),
+    }
+}
+
 pub fn write_json(growth: &impl ToCurrent<Growth>, top: usize, output: &mut impl Write) -> io::Result<()> {
     let growth = &*growth.to_current();
     let (from, to) = growth.window.map(|(from, to)| (from.as_secs_f64(), to.as_secs_f64())).unzip();
@@ -191,6 +244,7 @@ pub fn write_json(growth: &impl ToCurrent<Growth>, top: usize, output: &mut impl
         teardown_left_out: growth.leaves_out_teardown,
         growing: growth.growing.iter().take(top).map(growing_fields).collect(),
         settled: growth.settled.iter().take(top).map(settled_fields).collect(),
+        resident: growth.resident.iter().map(|entry| resident_fields(entry, top)).collect(),
         gaps: gaps::fields(&growth.caveats),
         caveats: (&growth.caveats).into(),
     };

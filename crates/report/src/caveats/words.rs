@@ -78,20 +78,50 @@ pub(super) fn words(cause: &Cause) -> Words {
         Cause::OwnersSampled => Words::new("only sampled blocks own their faults, and the rest are [unknown]")
             .remedy("record without --sample"),
 
-        Cause::ProcessesSummed { count } => {
+        Cause::ProcessesSummed { count, has_pss } => {
             Words::new(format!("this is the sum over {count} processes, so pages that they share count more than once"))
-                .remedy("choose one with --pid")
+                .remedy(match has_pss {
+                    true => "use --metric pss, or choose one with --pid",
+                    false => "choose one with --pid, or record again for `pss`, which heft 0.1.0 did not record",
+                })
                 .figure("processes", count)
         }
-        Cause::ProcessesWithoutSnapshot { count } => Words::new(format!(
-            "{count} processes are left out: they have no snapshot, being brief or not seen by the library"
-        ))
-        .figure("processes", count),
+        Cause::ProcessesWithoutSnapshot { count } => {
+            let processes = units::counted(count as i64, "process is", "processes are");
+            Words::new(format!("{processes} left out for want of a snapshot, being brief or closed to heft"))
+                .figure("processes", count)
+        }
+        Cause::ResidentEstimated { age } if age.is_zero() => Words::new(
+            "this is an estimate, from the last reading of the page tables and the faults and releases since",
+        )
+        .seconds(age),
         Cause::ResidentEstimated { age } => Words::new(format!(
-            "this is an estimate, from a snapshot that was {} ms old and the page faults since",
+            "this is an estimate, from a snapshot {} ms away and what is known of the time between",
             age.as_millis()
         ))
         .seconds(age),
+        Cause::SnapshotOutsideRange { time } => {
+            Words::new(format!("the snapshot that this rests on is from {}, outside the range", units::time(time)))
+                .seconds(time)
+        }
+        Cause::PeakMissed { rss } => Words::new(format!(
+            "this is not the true peak: between snapshots, a process's RSS reached {}",
+            units::bytes(rss as i64)
+        ))
+        .figure("bytes", rss),
+        Cause::MomentUnseen { bytes } => Words::new(format!(
+            "no snapshot describes that moment: the total is the kernel's, but who held {} is not known",
+            units::bytes(bytes as i64)
+        ))
+        .remedy("ask for the peak, or for a moment at which RSS was level")
+        .figure("bytes", bytes),
+        Cause::MomentOutsideRange => Words::new("--at is outside the range that --from and --to give"),
+        Cause::RssGrowthUnseen { bytes } => Words::new(format!(
+            "RSS grew by {} in that time, and there are too few snapshots to say where",
+            units::bytes(bytes as i64)
+        ))
+        .remedy("record for longer, and without --only")
+        .figure("bytes", bytes),
         Cause::SnapshotAge { age } => {
             Words::new(format!("the snapshot shown was taken {} ms from that moment", age.as_millis())).seconds(age)
         }

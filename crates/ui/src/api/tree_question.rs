@@ -97,7 +97,7 @@ impl TreeQuestion {
         let levels = [(self.by_process, Level::Process), (by_kind, Level::Kind), (self.by_thread, Level::Thread)];
         let (prune, prune_library) = (exactly(&self.cut_symbols)?, exactly(&self.cut_libraries)?);
         let focus = exactly(&self.through_symbols)?;
-        let has_blocks = !metric.is_of_faults() && metric != Metric::Resident;
+        let has_blocks = !metric.is_of_faults() && !metric.is_of_pages();
         let query = TreeQuery {
             metric,
             unit: if self.blocks && has_blocks { Unit::Count } else { metric.unit() },

@@ -43,15 +43,25 @@ pub struct Regions {
     last_reading: Option<Duration>,
 }
 
-pub fn is_arena(region: &Region) -> bool {
+pub fn may_be_arena(region: &Region) -> bool {
     region.range.start.is_multiple_of(ARENA)
+}
+
+/// The kernel aligns large mappings to 2 MiB, so one in 32 starts where an arena would. glibc also reserves the rest.
+pub fn is_arena(region: &Region, next: Option<&Region>) -> bool {
+    let is_rest = |next: &Region| {
+        next.protection == 0
+            && next.range.start == region.range.end
+            && next.range.end >= region.range.end.next_multiple_of(ARENA)
+    };
+    may_be_arena(region) && next.is_some_and(is_rest)
 }
 
 /// Whether an anonymous region is a stack, by its name or by the guard that thread libraries put under one.
 pub fn is_stack(region: &Region, below: Option<&Region>) -> bool {
     let is_guard =
         |below: &Region| below.protection == 0 && !below.is_file() && below.range.end - below.range.start <= MAX_GUARD;
-    region.path.as_os_str() == "[stack]" || (!is_arena(region) && below.is_some_and(is_guard))
+    region.path.as_os_str() == "[stack]" || (!may_be_arena(region) && below.is_some_and(is_guard))
 }
 
 impl Known {
@@ -129,6 +139,10 @@ impl Regions {
             .next_back()
             .filter(|(_, (end, _))| address < *end)
             .map(|(_, &(_, is_hefts))| is_hefts)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Known> {
+        self.known.values()
     }
 
     pub fn get(&self, address: u64) -> Option<&Known> {

@@ -5,21 +5,22 @@ use std::time::Duration;
 use heft_model::RssSample;
 use heft_procfs::maps::Region;
 
-use super::page_tables::{Area, PageTables};
+use super::page_tables::PageTables;
+use super::reading::Reading;
 use super::rss;
 use super::schedule::{Budget, NOTABLE_RSS};
-use crate::shared::thread_time;
+use crate::shared::{Timebase, thread_time};
 
 pub struct ExitReading {
     pub(super) rss: RssSample,
     /// `None` if it gets no snapshot.
-    pub(super) areas: Option<Vec<Area>>,
+    pub(super) pages: Option<Reading>,
 }
 
 impl ExitReading {
     /// Reads RSS alone. `None` if the process has gone.
     pub fn begin(pid: u32, time: Duration) -> Option<Self> {
-        Some(Self { rss: RssSample { time, rss: rss::read(&mut Default::default(), pid)? }, areas: None })
+        Some(Self { rss: RssSample { time, rss: rss::read(&mut Default::default(), pid)? }, pages: None })
     }
 
     /// Whether reading its page tables may take a millisecond or more.
@@ -27,13 +28,13 @@ impl ExitReading {
         self.rss.rss.total() >= NOTABLE_RSS
     }
 
-    pub fn with_pages(self, page_tables: Option<PageTables>) -> Self {
-        Self { areas: page_tables.and_then(|page_tables| page_tables.read()), ..self }
+    pub fn with_pages(self, page_tables: Option<PageTables>, timebase: &Timebase) -> Self {
+        Self { pages: page_tables.and_then(|page_tables| Reading::take(&page_tables, timebase)), ..self }
     }
 
     /// The mappings that had pages.
     pub fn regions(&self) -> Vec<Region> {
-        self.areas.iter().flatten().map(|area| area.region.clone()).collect()
+        self.pages.iter().flat_map(|reading| &reading.areas).map(|area| area.region.clone()).collect()
     }
 }
 

@@ -7,113 +7,158 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use heft_faults::Backing;
-use heft_model::{Holder, Pages, Scale, SiteId};
-use rustc_hash::FxHashMap;
+use heft_model::{Category, Pages, Scale, SharablePages, SiteId};
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::classify::{given_name, is_main_heap, is_main_stack, plain_category, stack_tops};
+use super::model::PageModel;
 use super::page_tables::{Area, State, page_size};
-use crate::tracker::faults::{is_arena, is_stack};
-use crate::tracker::heap::FrozenBlocks;
+use super::reading::Reading;
+use super::spans::{Span, Spans};
+use crate::tracker::heap::{FrozenBlocks, MAPPED_CHUNK};
 use crate::tracker::mappings::Mappings;
-use crate::tracker::owners::{is_hefts_library, is_hefts_region};
 
 /// What an allocator may add to a block: a header of this size, and one part in `ROUNDING_PARTS` to reach the next size
 /// class. A page with no more left than that is full.
 const HEADER: u64 = 24;
 const ROUNDING_PARTS: u64 = 4;
 
-pub struct Circumstances<'a> {
-    pub scale: Scale,
-    pub is_fork: bool,
-    /// In order. `None` for a fork that ends too soon for them to be worked out.
-    pub inherited: Option<&'a [Range<u64>]>,
+/// What the recorder knows of a process at the moment of a reading.
+#[derive(Default)]
+pub struct Knowledge {
+    /// `None` for a program that heft's library is not in.
+    pub blocks: Option<FrozenBlocks>,
+    pub mappings: Mappings,
+    /// Those of the processes that it is a fork of, the nearest first.
+    pub ancestors_mappings: Vec<Mappings>,
+    /// What `malloc_usable_size` has told the program, in order.
+    pub usable_sizes: Vec<u64>,
+    /// `None` if no faults are traced.
+    pub model: Option<PageModel>,
     pub was_attached: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Item<P> {
+pub enum Item {
     None,
     Site(SiteId),
-    File(P),
+    /// An index into [`Ledger::names`].
+    Name(u32),
 }
 
-/// A run of pages. `first` is the index of its first page in [`Account::uses`].
-struct Span {
-    range: Range<u64>,
-    state: State,
-    /// The share of it that is in huge pages, in 65,536ths. Only the total for a mapping is known.
-    huge_share: u64,
-    area: usize,
-    first: usize,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Key {
+    pub category: Category,
+    pub item: Item,
+    /// Whom a table charges, if that is not the item's site.
+    pub toucher: Option<SiteId>,
+    pub sharable: Option<u32>,
 }
 
-/// What lies on one page.
+pub struct Ledger {
+    /// With the number of threads, for stacks. They add up to the areas' pages, and the unexplained one is always there.
+    pub rows: Vec<(Key, Pages, u32)>,
+    /// Resident bytes. The category says what a page without a toucher is.
+    pub by_toucher: Vec<(Key, u64)>,
+    pub sharable: Vec<SharablePages>,
+    pub names: Vec<PathBuf>,
+}
+
+/// What lies on one page. It is kept to eight bytes.
 #[derive(Clone, Copy, Default)]
 struct Use {
-    /// The bytes that have been given to someone.
-    taken: u32,
-    blocks: u32,
-    /// The offset and site of its lowest block. A heap shrinks from the top, so that block keeps the free pages under it.
-    lowest: Option<(u32, SiteId)>,
+    /// The bytes that have been given to someone. The greatest value stands for a whole page of 64 KiB.
+    taken: u16,
+    blocks: u8,
+    /// Where in the page its lowest block is, in 256ths, and that block's site. A heap shrinks from the top, so that
+    /// block keeps the free pages under it.
+    lowest_at: u8,
+    lowest_site: SiteId,
 }
 
 struct Account<'a> {
     page: u64,
-    spans: Vec<Span>,
+    reading: &'a Reading,
+    spans: &'a [Span],
     uses: Vec<Use>,
+    /// By area: whether it has blocks that are too small for a mapping of their own, and so is a heap.
+    has_small_blocks: Vec<bool>,
     /// The parts of areas that were not searched, until a block or a mapping turns out to cover them.
     unsearched: Vec<(&'a Area, Range<u64>, Pages)>,
-    rows: FxHashMap<(Holder, Item<&'a Path>), Pages>,
+    rows: FxHashMap<Key, Pages>,
+    threads: FxHashMap<Key, u32>,
+    by_toucher: FxHashMap<Key, u64>,
+    names: FxHashMap<&'a Path, u32>,
 }
 
-impl Span {
-    fn pages(&self, bytes: u64) -> Pages {
-        let huge = (bytes * self.huge_share) >> 16;
-        match self.state {
-            State::Private => Pages { resident: bytes, huge, ..Pages::default() },
-            State::Shared => Pages { resident: bytes, shared: bytes, huge, ..Pages::default() },
-            State::Swapped => Pages { swapped: bytes, ..Pages::default() },
-        }
+/// What a range of addresses is laid on the pages as.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Claim {
+    Block,
+    /// It stands for blocks that were not seen, so it takes no bytes from others.
+    Sample,
+    Mapping,
+}
+
+/// What decides the category of a page's unclaimed bytes.
+struct Circumstances<'a> {
+    knowledge: &'a Knowledge,
+    has_heap: bool,
+    /// A Go program may load heft's library and never call `malloc`, and its arenas look like glibc's.
+    uses_malloc: bool,
+    is_sampled: bool,
+    /// In order. `None` for a fork that ends too soon for them to be worked out.
+    inherited: Option<&'a [Range<u64>]>,
+}
+
+impl Key {
+    fn new(category: Category, item: Item) -> Self {
+        Self { category, item, toucher: None, sharable: None }
     }
 }
 
-/// The rows add up to the areas' pages. The unexplained one is always there.
-pub fn account(
-    areas: &[Area],
-    blocks: FrozenBlocks,
-    mappings: &Mappings,
-    circumstances: &Circumstances<'_>,
-) -> Vec<(Holder, Item<PathBuf>, Pages)> {
-    let mut account = Account::new(areas);
-    let is_sampled = circumstances.scale != Scale::Exact;
-    blocks.visit(|address, block| {
-        let pages = account.lay(
-            address..address.saturating_add(block.size),
-            Some(block.site).filter(|_| !is_sampled),
-            !is_sampled,
-        );
-        let weight = circumstances.scale.weigh(block.size).bytes as f64 / block.size.max(1) as f64;
-        account.add(Holder::Blocks, Item::Site(block.site), if is_sampled { scaled(pages, weight) } else { pages });
-    });
-    for (range, site) in mappings.own.iter() {
-        let pages = account.lay(range, None, true);
-        account.add(Holder::Mappings, Item::Site(site), pages);
+impl Use {
+    fn left(self, page: u64) -> u64 {
+        if self.taken == u16::MAX { 0 } else { page - u64::from(self.taken) }
     }
-    account.sweep(areas, mappings, circumstances);
+
+    fn is_full(self, page: u64) -> bool {
+        self.left(page) <= u64::from(self.blocks) * HEADER + u64::from(self.taken) / ROUNDING_PARTS
+    }
+}
+
+/// `inherited` has the addresses of what a fork inherited, if they are known.
+pub fn account(reading: &Reading, mut knowledge: Knowledge, scale: Scale, inherited: Option<&[Range<u64>]>) -> Ledger {
+    let Spans { spans, page_count, sharable } = Spans::new(&reading.areas);
+    let mut account = Account::new(reading, &spans, page_count);
+    let (has_heap, is_sampled) = (knowledge.blocks.is_some(), scale != Scale::Exact);
+    let mut uses_malloc = has_heap && reading.areas.iter().any(is_main_heap);
+    if let Some(blocks) = knowledge.blocks.take() {
+        blocks.visit(|address, block| {
+            uses_malloc = true;
+            let (claim, weight) = match is_sampled {
+                true => (Claim::Sample, scale.weigh(block.size).bytes as f64 / block.size.max(1) as f64),
+                false => (Claim::Block, 1.0),
+            };
+            let range = address..address.saturating_add(usable_size(block.size, &knowledge.usable_sizes));
+            account.lay(range, block.size, block.site, claim, weight);
+        });
+    }
+    for (range, site) in knowledge.mappings.own.iter() {
+        account.lay(range.clone(), range.end - range.start, site, Claim::Mapping, 1.0);
+    }
+    account.sweep(&Circumstances { knowledge: &knowledge, has_heap, uses_malloc, is_sampled, inherited });
     if is_sampled {
         account.fit_estimates();
     }
-    account.add(Holder::Unexplained, Item::None, Pages::default());
-    let rows = account.rows.into_iter().map(|((holder, item), pages)| (holder, item, pages));
-    let mut rows: Vec<_> = rows
-        .filter(|&(holder, _, pages)| pages.resident + pages.swapped > 0 || holder == Holder::Unexplained)
-        .collect();
-    rows.sort_unstable_by_key(|&(holder, item, _)| (holder, item));
-    let owned = |item: Item<&Path>| match item {
-        Item::None => Item::None,
-        Item::Site(site) => Item::Site(site),
-        Item::File(path) => Item::File(path.into()),
-    };
-    rows.into_iter().map(|(holder, item, pages)| (holder, owned(item), pages)).collect()
+    account.finish(sharable)
+}
+
+/// The size that the program was told it may use, if it has asked about blocks of about this size.
+#[inline]
+fn usable_size(size: u64, told: &[u64]) -> u64 {
+    let next = told.get(told.partition_point(|&usable| usable < size));
+    next.copied().filter(|usable| usable - size <= HEADER + size / ROUNDING_PARTS).unwrap_or(size)
 }
 
 fn scaled(pages: Pages, factor: f64) -> Pages {
@@ -123,138 +168,166 @@ fn scaled(pages: Pages, factor: f64) -> Pages {
     Pages { resident, shared, huge, swapped, requested }
 }
 
-/// What an area's pages are, where no block and no mapping of the program's says otherwise.
-fn plain_holder(area: &Area) -> Option<(Holder, Item<&Path>)> {
-    let follows_variables = area
-        .below
-        .as_ref()
-        .filter(|below| below.is_file() && below.protection & libc::PROT_WRITE != 0 && !below.is_shared);
-    Some(match Backing::of(&area.region) {
-        _ if is_hefts_region(&area.region) => (Holder::Heft, Item::None),
-        Backing::Anonymous if area.region.path == Path::new("[heap]") => return None,
-        Backing::Anonymous if area.has_guard_mark || is_stack(&area.region, area.below.as_ref()) => {
-            (Holder::Stacks, Item::None)
-        }
-        Backing::Anonymous if is_hefts_library(&follows_variables?.path.to_string_lossy()) => {
-            (Holder::Heft, Item::None)
-        }
-        Backing::Anonymous => (Holder::Files, Item::None),
-        _ => (Holder::Files, Item::File(&area.region.path)),
-    })
-}
-
 impl<'a> Account<'a> {
-    fn new(areas: &'a [Area]) -> Self {
-        let (page, mut spans, mut count) = (page_size(), Vec::new(), 0);
-        // A huge page replaces one page table, whose entries take 8 bytes each.
-        let huge_page = page * page / 8;
-        for (index, area) in areas.iter().enumerate() {
-            let whole = |start: u64, end: u64| {
-                let start = start.next_multiple_of(huge_page).min(end);
-                start..(end / huge_page * huge_page).max(start)
-            };
-            let resident = area.runs.iter().filter(|run| run.state != State::Swapped);
-            let may_be_huge: u64 =
-                resident.map(|run| whole(run.start, run.end)).map(|range| range.end - range.start).sum();
-            let share = (area.pages.huge.min(may_be_huge) << 16).checked_div(may_be_huge).unwrap_or(0);
-            for run in &area.runs {
-                let middle = if share == 0 { run.end..run.end } else { whole(run.start, run.end) };
-                let parts = [(run.start..middle.start, 0), (middle.clone(), share), (middle.end..run.end, 0)];
-                for (range, huge_share) in parts.into_iter().filter(|(range, _)| !range.is_empty()) {
-                    let first = count;
-                    count += ((range.end - range.start) / page) as usize;
-                    spans.push(Span { range, state: run.state, huge_share, area: index, first });
-                }
-            }
-        }
-        let unsearched =
-            areas.iter().filter_map(|area| area.unsearched.clone().map(|(range, pages)| (area, range, pages)));
+    fn new(reading: &'a Reading, spans: &'a [Span], page_count: usize) -> Self {
+        let unsearched = |area: &'a Area| area.unsearched.clone().map(|(range, pages)| (area, range, pages));
+        let (rows, threads, by_toucher, names) = Default::default();
         Self {
-            page,
+            page: page_size(),
+            reading,
             spans,
-            uses: vec![Use::default(); count],
-            unsearched: unsearched.collect(),
-            rows: FxHashMap::default(),
+            uses: vec![Use::default(); page_count],
+            has_small_blocks: vec![false; reading.areas.len()],
+            unsearched: reading.areas.iter().filter_map(unsearched).collect(),
+            rows,
+            threads,
+            by_toucher,
+            names,
         }
     }
 
-    fn add(&mut self, holder: Holder, item: Item<&'a Path>, pages: Pages) {
-        *self.rows.entry((holder, item)).or_default() += pages;
+    fn name(&mut self, name: Option<&'a Path>) -> Item {
+        let next = self.names.len() as u32;
+        name.map_or(Item::None, |name| Item::Name(*self.names.entry(name).or_insert(next)))
     }
 
-    /// Returns the pages that lie in a range. If it `takes` them, no one else gets those bytes.
-    fn lay(&mut self, range: Range<u64>, block_site: Option<SiteId>, takes: bool) -> Pages {
-        let mut sum = Pages { requested: range.end - range.start, ..Pages::default() };
+    /// Gives a site the pages that lie in a range, for which it asked with `size`.
+    fn lay(&mut self, range: Range<u64>, size: u64, site: SiteId, claim: Claim, weight: f64) {
+        let category = if claim == Claim::Mapping { Category::Mappings } else { Category::Blocks };
+        let (mut key, mut sum) = (Key::new(category, Item::Site(site)), Pages { requested: size, ..Pages::default() });
         let first = self.spans.partition_point(|span| span.range.end <= range.start);
-        let shift = self.page.trailing_zeros();
-        for span in self.spans[first..].iter().take_while(|span| span.range.start < range.end) {
-            let (mut at, end, mut bytes) = (range.start.max(span.range.start), range.end.min(span.range.end), 0);
-            while at < end {
-                let next = ((at | (self.page - 1)) + 1).min(end);
-                let on_page = &mut self.uses[span.first + ((at - span.range.start) >> shift) as usize];
-                let part = (next - at).min(self.page - u64::from(on_page.taken));
-                on_page.taken += if takes { part as u32 } else { 0 };
-                if let Some(place) = block_site.map(|site| ((at & (self.page - 1)) as u32, site)) {
-                    on_page.blocks += 1;
-                    on_page.lowest = Some(on_page.lowest.map_or(place, |lowest| lowest.min(place)));
-                }
-                (at, bytes) = (next, bytes + part);
+        let spans = self.spans[first..].iter().take_while(|span| span.range.start < range.end);
+        for (index, span) in spans.enumerate() {
+            let is_shared = claim == Claim::Mapping && self.reading.areas[span.area].backing == Backing::SharedMemory;
+            let category = if is_shared { Category::SharedMemory } else { category };
+            let next = Key { category, sharable: span.sharable, ..key };
+            if next != key && index > 0 {
+                self.add(key, std::mem::take(&mut sum), weight);
             }
-            sum += span.pages(bytes);
+            key = next;
+            sum += span.pages(self.take(span, &range, site, claim));
+            self.has_small_blocks[span.area] |= claim == Claim::Block && size < MAPPED_CHUNK;
         }
         // An allocator's header may come before a block, and the block may end within its last page.
         let covers = |part: &Range<u64>| range.start <= part.start && part.end <= range.end.saturating_add(self.page);
-        if takes && let Some(index) = self.unsearched.iter().position(|(_, part, _)| covers(part)) {
-            sum += self.unsearched.swap_remove(index).2;
+        if claim != Claim::Sample
+            && let Some(index) = self.unsearched.iter().position(|(_, part, _)| covers(part))
+        {
+            let pages = self.unsearched.swap_remove(index).2;
+            self.add(Key { sharable: None, ..key }, pages, weight);
         }
-        sum
+        self.add(key, sum, weight);
     }
 
-    /// Gives away what the blocks and mappings have left of each page.
-    fn sweep(&mut self, areas: &'a [Area], mappings: &Mappings, circumstances: &Circumstances<'_>) {
-        let (spans, uses) = (std::mem::take(&mut self.spans), std::mem::take(&mut self.uses));
-        let pages_of =
-            |span: &Span| &uses[span.first..][..((span.range.end - span.range.start) / page_size()) as usize];
-        let whole = areas.iter().filter(|area| area.runs.is_empty() && area.unsearched.is_none());
-        let unsearched = std::mem::take(&mut self.unsearched).into_iter().map(|(area, _, pages)| (area, pages));
-        for (area, pages) in whole.map(|area| (area, area.pages)).chain(unsearched) {
-            let (holder, item) = plain_holder(area).unwrap_or((Holder::Unexplained, Item::None));
-            self.add(holder, item, pages);
+    #[inline]
+    fn add(&mut self, key: Key, pages: Pages, weight: f64) {
+        *self.rows.entry(key).or_default() += if weight == 1.0 { pages } else { scaled(pages, weight) };
+    }
+
+    /// Returns the bytes of a span that lie in a range and were still free.
+    #[inline]
+    fn take(&mut self, span: &Span, range: &Range<u64>, site: SiteId, claim: Claim) -> u64 {
+        let (mut at, end, mut bytes) = (range.start.max(span.range.start), range.end.min(span.range.end), 0);
+        let shift = self.page.trailing_zeros();
+        while at < end {
+            let next = ((at | (self.page - 1)) + 1).min(end);
+            let on_page = &mut self.uses[span.first + ((at - span.range.start) >> shift) as usize];
+            let part = (next - at).min(on_page.left(self.page));
+            if claim != Claim::Sample {
+                on_page.taken = (u64::from(on_page.taken) + part).min(u16::MAX.into()) as u16;
+            }
+            if claim == Claim::Block {
+                let place = (((at & (self.page - 1)) >> (shift - u8::BITS)) as u8, site);
+                if on_page.blocks == 0 || place < (on_page.lowest_at, on_page.lowest_site) {
+                    (on_page.lowest_at, on_page.lowest_site) = place;
+                }
+                on_page.blocks = on_page.blocks.saturating_add(1);
+            }
+            (at, bytes) = (next, bytes + part);
         }
-        for spans in spans.chunk_by(|a, b| a.area == b.area) {
-            let area = &areas[spans[0].area];
-            let has_blocks = spans.iter().flat_map(pages_of).any(|on_page| on_page.blocks > 0);
-            let is_heap = has_blocks
-                || area.region.path == Path::new("[heap]")
-                || is_arena(&area.region)
-                || circumstances.scale != Scale::Exact;
-            let (plain, mut pinner) = (plain_holder(area), None);
-            for span in spans.iter().rev() {
-                for (number, on_page) in pages_of(span).iter().enumerate().rev() {
-                    pinner = on_page.lowest.map(|(_, site)| site).or(pinner);
-                    let (address, left) =
-                        (span.range.start + number as u64 * self.page, self.page - u64::from(on_page.taken));
-                    if left == 0 {
-                        continue;
+        bytes
+    }
+
+    /// Gives away what the blocks and mappings have left of each page, and charges each whole page to its toucher.
+    fn sweep(&mut self, circumstances: &Circumstances<'_>) {
+        let (reading, empty) = (self.reading, PageModel::default());
+        let mut toucher_of = circumstances.knowledge.model.as_ref().unwrap_or(&empty).touchers();
+        for (area, _, pages) in std::mem::take(&mut self.unsearched) {
+            let (category, name) = plain_category(area, &reading.threads).unwrap_or((Category::Unexplained, None));
+            let key = Key::new(category, self.name(name));
+            self.add(key, pages, 1.0);
+        }
+        let unsearched = reading.areas.iter().filter_map(|area| Some(area.unsearched.as_ref()?.1.resident)).sum();
+        self.by_toucher.insert(Key::new(Category::Unexplained, Item::None), unsearched);
+        for spans in self.spans.chunk_by(|a, b| a.area == b.area) {
+            self.sweep_area(spans, circumstances, &mut toucher_of);
+        }
+    }
+
+    fn sweep_area(
+        &mut self,
+        spans: &[Span],
+        circumstances: &Circumstances<'_>,
+        toucher_of: &mut impl FnMut(u64) -> Option<SiteId>,
+    ) {
+        let (area, knowledge, page) = (&self.reading.areas[spans[0].area], circumstances.knowledge, self.page);
+        let is_heap = circumstances.uses_malloc
+            && (self.has_small_blocks[spans[0].area]
+                || is_main_heap(area)
+                || area.is_arena
+                || circumstances.is_sampled);
+        let plain = plain_category(area, &self.reading.threads).map(|(category, name)| (category, self.name(name)));
+        let (name, shared_mapper) = (self.name(given_name(area)), knowledge.shared_mapper(area));
+        let (mut tops, mut starter, mut pinner) = (stack_tops(area, &self.reading.threads), None, None);
+        let mut new_threads = u32::from(is_main_stack(area));
+        for span in spans.iter().rev() {
+            for number in (0..(span.range.end - span.range.start) / page).rev() {
+                let (address, on_page) = (span.range.start + number * page, self.uses[span.first + number as usize]);
+                let kind = plain.map_or(Category::Unexplained, |plain| plain.0);
+                let toucher = toucher_of(address).filter(|_| kind != Category::Heft);
+                if knowledge.model.is_some() && span.state != State::Swapped {
+                    let is_telling = toucher.is_none() && matches!(kind, Category::Heft | Category::Files);
+                    let category = if is_telling { kind } else { Category::Unexplained };
+                    let key = Key { category, item: Item::None, toucher, sharable: span.sharable };
+                    *self.by_toucher.entry(key).or_default() += page;
+                }
+                pinner = (on_page.blocks > 0).then_some(on_page.lowest_site).or(pinner);
+                // `pthread_create` is the first to write to the top of a stack.
+                while let [lower @ .., top] = tops
+                    && *top >= address
+                {
+                    (tops, starter, new_threads) = (lower, toucher_of(*top), new_threads + 1);
+                }
+                if on_page.left(page) == 0 {
+                    continue;
+                }
+                let is_allocators = on_page.blocks > 0 || knowledge.mappings.allocators.holding(address).is_some();
+                let of = |site: Option<SiteId>| site.map_or(Item::None, Item::Site);
+                let (category, item) = match plain.filter(|_| !is_allocators) {
+                    Some((Category::Stacks, _)) => (Category::Stacks, of(starter)),
+                    Some((Category::SharedMemory, name)) => (
+                        Category::SharedMemory,
+                        shared_mapper.or_else(|| knowledge.inherited_mapper(address)).map_or(name, Item::Site),
+                    ),
+                    Some(plain) => plain,
+                    None if on_page.is_full(page) => (Category::Overhead, Item::None),
+                    None if circumstances.is_inherited(address, span.state) => {
+                        (Category::Inherited, of(knowledge.inherited_mapper(address).or(toucher)))
                     }
-                    let is_allocators = on_page.blocks > 0 || mappings.allocators.holding(address).is_some();
-                    let is_inherited = |ranges: &[Range<u64>]| {
-                        let next = ranges.get(ranges.partition_point(|range| range.end <= address));
-                        span.state == State::Shared || next.is_some_and(|range| range.start <= address)
-                    };
-                    let is_full =
-                        left <= u64::from(on_page.blocks) * HEADER + u64::from(on_page.taken) / ROUNDING_PARTS;
-                    let (holder, item) = match plain.filter(|_| !is_allocators) {
-                        Some(plain) => plain,
-                        None if is_full => (Holder::Overhead, Item::None),
-                        None if circumstances.is_fork && circumstances.inherited.is_none_or(is_inherited) => {
-                            (Holder::Inherited, Item::None)
-                        }
-                        None if circumstances.was_attached => (Holder::Earlier, Item::None),
-                        None if is_allocators || is_heap => (Holder::Kept, pinner.map_or(Item::None, Item::Site)),
-                        None => (Holder::Unexplained, Item::None),
-                    };
-                    self.add(holder, item, span.pages(left));
+                    None if knowledge.was_attached && (circumstances.has_heap || toucher.is_none()) => {
+                        (Category::Earlier, of(toucher))
+                    }
+                    None if is_allocators || is_heap => (Category::Kept, of(pinner)),
+                    None if name != Item::None => (Category::Touched, name),
+                    None if toucher.is_some() => (Category::Touched, of(toucher)),
+                    None => (Category::Unexplained, Item::None),
+                };
+                let is_charged =
+                    matches!(item, Item::Site(_)) && !matches!(category, Category::Kept | Category::Stacks);
+                let key = Key { category, item, toucher: toucher.filter(|_| !is_charged), sharable: span.sharable };
+                self.add(key, span.pages(on_page.left(page)), 1.0);
+                if category == Category::Stacks && new_threads > 0 {
+                    *self.threads.entry(key).or_default() += std::mem::take(&mut new_threads);
                 }
             }
         }
@@ -262,28 +335,72 @@ impl<'a> Account<'a> {
 
     /// Sampled blocks stand for others that were not seen, so their pages come out of what is left of the heap.
     fn fit_estimates(&mut self) {
-        let is_estimate = |holder: Holder| holder == Holder::Blocks;
-        let is_pool = |holder: Holder| matches!(holder, Holder::Kept | Holder::Earlier | Holder::Inherited);
-        let sum = |is_wanted: &dyn Fn(Holder) -> bool| -> u64 {
-            self.rows.iter().filter(|((holder, _), _)| is_wanted(*holder)).map(|(_, pages)| pages.resident).sum()
+        let is_estimate = |category: Category| category == Category::Blocks;
+        let is_pool = |category: Category| matches!(category, Category::Kept | Category::Earlier | Category::Inherited);
+        let sum = |is_wanted: &dyn Fn(Category) -> bool| -> u64 {
+            self.rows.iter().filter(|(key, _)| is_wanted(key.category)).map(|(_, pages)| pages.resident).sum()
         };
         let (estimated, pool) = (sum(&is_estimate) as f64, sum(&is_pool) as f64);
         let fitting = estimated.min(pool);
-        for (&(holder, _), pages) in &mut self.rows {
-            if is_estimate(holder) && estimated > pool {
+        for (key, pages) in &mut self.rows {
+            if is_estimate(key.category) && estimated > pool {
                 *pages = Pages { requested: pages.requested, ..scaled(*pages, fitting / estimated) };
-            } else if is_pool(holder) && pool > 0.0 {
+            } else if is_pool(key.category) && pool > 0.0 {
                 *pages = scaled(*pages, 1.0 - fitting / pool);
             }
         }
+    }
+
+    fn finish(mut self, sharable: Vec<SharablePages>) -> Ledger {
+        let unexplained = Key::new(Category::Unexplained, Item::None);
+        self.add(unexplained, Pages::default(), 1.0);
+        let has_pages = self.rows.iter().filter(|(_, pages)| pages.resident + pages.swapped > 0);
+        let shown: FxHashSet<_> =
+            has_pages.map(|(key, _)| key).chain([&unexplained]).map(|key| (key.category, key.item)).collect();
+        let rows = self.rows.into_iter().filter(|(key, _)| shown.contains(&(key.category, key.item)));
+        let mut rows =
+            Vec::from_iter(rows.map(|(key, pages)| (key, pages, self.threads.get(&key).copied().unwrap_or(0))));
+        rows.sort_unstable_by_key(|&(key, ..)| key);
+        let mut by_toucher = Vec::from_iter(self.by_toucher.into_iter().filter(|&(_, bytes)| bytes > 0));
+        by_toucher.sort_unstable();
+        let mut names = Vec::from_iter(self.names);
+        names.sort_unstable_by_key(|&(_, index)| index);
+        Ledger { rows, by_toucher, sharable, names: names.into_iter().map(|(name, _)| name.into()).collect() }
+    }
+}
+
+impl Knowledge {
+    /// Who mapped a file in RAM or attached System V memory, in this process or before a fork.
+    fn shared_mapper(&self, area: &Area) -> Option<SiteId> {
+        let (region, mut all) = (&area.region, [&self.mappings].into_iter().chain(&self.ancestors_mappings));
+        let places = [region.range.start, region.range.start.wrapping_sub(region.offset)];
+        all.find_map(|mappings| places.iter().find_map(|&address| mappings.shared.holding(address)))
+    }
+
+    fn inherited_mapper(&self, address: u64) -> Option<SiteId> {
+        self.ancestors_mappings.iter().find_map(|mappings| mappings.own.holding(address))
+    }
+}
+
+impl Circumstances<'_> {
+    fn is_inherited(&self, address: u64, state: State) -> bool {
+        let is_among = |ranges: &[Range<u64>]| {
+            let next = ranges.get(ranges.partition_point(|range| range.end <= address));
+            state == State::Forked || next.is_some_and(|range| range.start <= address)
+        };
+        !self.knowledge.ancestors_mappings.is_empty() && self.inherited.is_none_or(is_among)
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use heft_procfs::maps::Region;
 
+    use super::super::model::Touch;
     use super::super::page_tables::Run;
+    use super::super::reading::ThreadStacks;
     use super::*;
     use crate::tracker::heap::Blocks;
 
@@ -294,30 +411,43 @@ mod tests {
         let (start, page) = (16 * page_size(), page_size());
         let region = Region { range: start..start + pages * page, path: path.into(), ..Region::default() };
         let runs = vec![Run { start, end: start + 4 * page, state: State::Private }];
-        Area { region, runs, pages: Pages { resident: 4 * page, ..Pages::default() }, ..Area::default() }
+        Area { runs, ..Area::new(region, Backing::Anonymous, None) }
     }
 
-    /// The resident pages of each row, with a mapping of the program's own at these pages.
-    fn rows(area: Area, mapped: Range<u64>) -> Vec<(Holder, u64)> {
-        let (mut mappings, page) = (Mappings::default(), page_size());
-        mappings.own.replace(mapped.start * page..mapped.end * page, Some(SITE), |_| ());
-        let circumstances = Circumstances { scale: Scale::Exact, is_fork: false, inherited: None, was_attached: false };
-        let rows = account(&[area], Blocks::default().freeze(), &mappings, &circumstances).into_iter();
-        rows.map(|(holder, _, pages)| (holder, pages.resident / page)).filter(|&(_, pages)| pages > 0).collect()
+    /// The resident pages of each row, with a mapping of the program's own and the faults of one site at these pages.
+    fn rows(area: Area, mapped: Range<u64>, touched: Range<u64>) -> Vec<(Category, u64)> {
+        let (mut knowledge, mut model, page) = (Knowledge::default(), PageModel::default(), page_size());
+        knowledge.mappings.own.replace(mapped.start * page..mapped.end * page, Some(SITE), |_| ());
+        let touch = Touch { state: State::Private, toucher: SITE, replaces: true, is_during_reading: false };
+        model.touch(touched.start * page..touched.end * page, touch);
+        (knowledge.blocks, knowledge.model) = (Some(Blocks::default().freeze()), Some(model));
+        let (threads, (rss, kernel), time) = (ThreadStacks::default(), Default::default(), Duration::ZERO);
+        let reading = Reading { areas: vec![area], threads, rss, kernel, time, stamp: 0, cost: time };
+        let ledger = account(&reading, knowledge, Scale::Exact, None);
+        let resident: u64 = ledger.rows.iter().map(|(_, pages, _)| pages.resident).sum();
+        assert_eq!(ledger.by_toucher.iter().map(|&(_, bytes)| bytes).sum::<u64>(), resident);
+        let rows = ledger.rows.into_iter().map(|(key, pages, _)| (key.category, pages.resident / page));
+        rows.filter(|&(_, pages)| pages > 0).collect()
     }
 
     #[test]
-    fn what_no_one_holds_goes_by_the_kind_of_its_mapping() {
-        assert_eq!(rows(area(4, "[heap]"), 0..0), [(Holder::Kept, 4)]);
-        assert_eq!(rows(Area { has_guard_mark: true, ..area(4, "") }, 0..0), [(Holder::Stacks, 4)]);
-        assert_eq!(rows(area(4, ""), 16..17), [(Holder::Mappings, 1), (Holder::Unexplained, 3)]);
+    fn what_no_one_holds_goes_by_the_kind_of_its_mapping_or_to_its_toucher() {
+        assert_eq!(rows(area(4, "[heap]"), 0..0, 0..0), [(Category::Kept, 4)]);
+        assert_eq!(rows(Area { is_marked_as_stack: true, ..area(4, "") }, 0..0, 0..0), [(Category::Stacks, 4)]);
+        let mixed = rows(area(4, ""), 16..17, 16..18);
+        assert_eq!(mixed, [(Category::Mappings, 1), (Category::Unexplained, 2), (Category::Touched, 1)]);
     }
 
     #[test]
     fn pages_that_were_not_searched_for_go_only_to_a_mapping_that_covers_them_all() {
         let pages = Pages { resident: 5 * page_size(), ..Pages::default() };
         let vast = || Area { unsearched: Some((50 * page_size()..116 * page_size(), pages)), ..area(100, "") };
-        assert_eq!(rows(vast(), 16..116), [(Holder::Mappings, 9)]);
-        assert_eq!(rows(vast(), 16..80), [(Holder::Mappings, 4), (Holder::Unexplained, 5)]);
+        assert_eq!(rows(vast(), 16..116, 0..0), [(Category::Mappings, 9)]);
+        assert_eq!(rows(vast(), 16..80, 0..0), [(Category::Mappings, 4), (Category::Unexplained, 5)]);
+    }
+
+    #[test]
+    fn a_block_has_the_size_that_the_program_was_told_if_that_is_near() {
+        assert_eq!([90, 96, 100, 500].map(|size| usable_size(size, &[96, 320])), [96, 96, 100, 500]);
     }
 }

@@ -4,9 +4,11 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use heft_faults::Backing;
-use heft_model::Pages;
+use heft_model::{KernelFigures, Pages};
 use heft_procfs::maps::Region;
-use heft_procfs::pages::{EXCLUSIVE, Files, GUARD, PRESENT, SWAPPED, Usage};
+use heft_procfs::pages::{EXCLUSIVE, FILE, Files, GUARD, PRESENT, SWAPPED, Usage};
+
+use crate::tracker::faults::is_arena;
 
 /// 64 KiB of `pagemap`, which stays in the CPU's cache.
 const ENTRIES_A_READ: u64 = 8192;
@@ -26,17 +28,20 @@ const SEARCH_RATIO: u64 = 64;
 pub struct PageTables(Arc<Mutex<heft_procfs::pages::PageTables>>);
 
 /// A mapping that has pages, in RAM or in swap.
-#[derive(Default)]
+#[derive(Clone)]
 pub struct Area {
     pub region: Region,
+    pub backing: Backing,
     /// The mapping that ends where this one starts.
     pub below: Option<Region>,
-    pub pages: Pages,
-    /// In order of address. Empty for a file, whose pages need no owners.
+    pub usage: Usage,
+    /// In order of address.
     pub runs: Vec<Run>,
-    /// It has a guard that is a mark in the page table. From glibc 2.42 a thread's stack has one in place of a
-    /// `PROT_NONE` mapping, so stacks merge with each other and with any neighbour that has the same flags.
-    pub has_guard_mark: bool,
+    /// A thread was created on it, or it has a guard that is a mark in the page table. From glibc 2.42 a thread's stack
+    /// has one in place of a `PROT_NONE` mapping, so stacks merge with any neighbour that has the same flags.
+    pub is_marked_as_stack: bool,
+    /// It is the heap of one of glibc's arenas for threads.
+    pub is_arena: bool,
     /// The part that was too large to search, and the pages that lie somewhere in it.
     pub unsearched: Option<(Range<u64>, Pages)>,
 }
@@ -51,9 +56,48 @@ pub struct Run {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
+    /// Anonymous, and this process's alone.
     Private,
-    Shared,
+    /// Anonymous, and in another process too since a fork.
+    Forked,
     Swapped,
+    /// A page of a file or of shared memory.
+    Cached,
+    /// The same, which another process maps too.
+    CachedElsewhere,
+    /// Only in the model: private, and part of a huge page.
+    Huge,
+    /// Only in the model: a page of a file that may have come in with its neighbour.
+    Doubtful,
+}
+
+impl State {
+    pub const ALL: [Self; 7] =
+        [Self::Private, Self::Forked, Self::Swapped, Self::Cached, Self::CachedElsewhere, Self::Huge, Self::Doubtful];
+
+    /// Whether it counts towards the kernel's `RssAnon`.
+    pub fn is_anonymous(self) -> bool {
+        matches!(self, Self::Private | Self::Forked | Self::Huge)
+    }
+
+    pub fn is_cached(self) -> bool {
+        matches!(self, Self::Cached | Self::CachedElsewhere)
+    }
+
+    pub fn is_shared(self) -> bool {
+        matches!(self, Self::Forked | Self::CachedElsewhere)
+    }
+}
+
+impl Run {
+    /// Appends it, or extends the last run.
+    #[inline]
+    pub fn add_to(self, runs: &mut Vec<Self>) {
+        match runs.last_mut().filter(|last| last.end == self.start && last.state == self.state) {
+            Some(last) => last.end = self.end,
+            None => runs.push(self),
+        }
+    }
 }
 
 pub fn page_size() -> u64 {
@@ -65,40 +109,59 @@ impl PageTables {
         heft_procfs::pages::PageTables::open(pid).map(|tables| Self(Arc::new(tables.into())))
     }
 
+    pub fn pid(&self) -> u32 {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).pid()
+    }
+
     /// `None` if the process has gone, before or meanwhile.
-    pub fn read(&self) -> Option<Vec<Area>> {
+    pub fn read(&self) -> Option<(Vec<Area>, KernelFigures)> {
         let mut tables = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let (pid, (mappings, files)) = (tables.pid(), tables.read()?);
         drop(tables);
-        let (mut areas, mut entries) = (areas_of(&mappings), Vec::new());
+        let (mut areas, mut entries) = (areas_of(&mappings, pid), Vec::new());
         for area in &mut areas {
-            if matches!(Backing::in_process(&area.region, pid), Backing::Anonymous | Backing::SharedMemory) {
-                let (range, used) = (&area.region.range, area.pages.resident + area.pages.swapped);
-                let is_sparse = range.end - range.start > SPARSE_BYTES.max(used * SPARSE_RATIO);
-                let populated = is_sparse.then(|| files.populated(range.clone(), SMALL_HOLE)).flatten();
-                area.find_runs(&files, populated, &mut entries)?;
-            }
+            let (range, used) = (&area.region.range, area.usage.resident + area.usage.swapped);
+            let is_sparse = range.end - range.start > SPARSE_BYTES.max(used * SPARSE_RATIO);
+            let populated = is_sparse.then(|| files.populated(range.clone(), SMALL_HOLE)).flatten();
+            area.find_runs(&files, populated, &mut entries)?;
         }
-        Some(areas).filter(|areas| !areas.is_empty() && files.is_alive())
+        let sum = |figure: fn(&Usage) -> u64| mappings.iter().map(|(_, usage)| figure(usage)).sum();
+        let (lazily_freed, locked, hugetlb) = (sum(|it| it.lazily_freed), sum(|it| it.locked), sum(|it| it.hugetlb));
+        let figures = KernelFigures { lazily_freed, locked, hugetlb, page_tables: 0 };
+        (!areas.is_empty() && files.is_alive()).then_some((areas, figures))
     }
 }
 
-fn areas_of(mappings: &[(Region, Usage)]) -> Vec<Area> {
+fn areas_of(mappings: &[(Region, Usage)], pid: u32) -> Vec<Area> {
     let used = mappings.iter().enumerate().filter(|(_, (_, usage))| usage.resident > 0 || usage.swapped > 0);
     let area = |(index, (region, usage)): (usize, &(Region, Usage))| {
-        let Usage { resident, shared, huge, swapped, .. } = *usage;
         let below = index.checked_sub(1).map(|index| &mappings[index].0);
-        Area {
-            region: region.clone(),
-            below: below.filter(|below| below.range.end == region.range.start).cloned(),
-            pages: Pages { resident, shared, huge, swapped, ..Pages::default() },
-            ..Area::default()
-        }
+        let is_arena = is_arena(region, mappings.get(index + 1).map(|(next, _)| next));
+        Area { usage: *usage, is_arena, ..Area::new(region.clone(), Backing::in_process(region, pid), below) }
     };
     used.map(area).collect()
 }
 
 impl Area {
+    /// With no pages yet. `previous` is the mapping before it.
+    pub fn new(region: Region, backing: Backing, previous: Option<&Region>) -> Self {
+        let below = previous.filter(|below| below.range.end == region.range.start).cloned();
+        let (usage, runs) = Default::default();
+        Self { region, backing, below, usage, runs, is_marked_as_stack: false, is_arena: false, unsearched: None }
+    }
+
+    /// The state of all its pages, if `smaps` alone tells it.
+    fn only_state(&self) -> Option<State> {
+        let (Usage { resident, shared, anonymous, .. }, range) = (self.usage, &self.region.range);
+        let is_all = |part: u64| (part == 0 || part == resident).then_some(part == resident);
+        (resident == range.end - range.start).then_some(match (is_all(anonymous)?, is_all(shared)?) {
+            (true, false) => State::Private,
+            (true, true) => State::Forked,
+            (false, false) => State::Cached,
+            (false, true) => State::CachedElsewhere,
+        })
+    }
+
     /// `populated` has the only ranges that need be read, if the kernel could tell.
     fn find_runs(
         &mut self,
@@ -107,12 +170,13 @@ impl Area {
         entries: &mut Vec<[u8; 8]>,
     ) -> Option<()> {
         let (range, page) = (self.region.range.clone(), page_size());
-        if self.pages.resident == range.end - range.start && self.pages.shared == 0 {
-            self.runs.push(Run { start: range.start, end: range.end, state: State::Private });
+        if let Some(state) = self.only_state() {
+            self.runs.push(Run { start: range.start, end: range.end, state });
             return Some(());
         }
-        let mut left = self.pages;
-        let limit = range.start.saturating_add(SEARCH_BYTES + self.pages.resident * SEARCH_RATIO).min(range.end);
+        let Usage { resident, shared, swapped, .. } = self.usage;
+        let mut left = Pages { resident, shared, swapped, ..Pages::default() };
+        let limit = range.start.saturating_add(SEARCH_BYTES + resident * SEARCH_RATIO).min(range.end);
         let is_cut = populated.is_none() && limit < range.end;
         for searched in populated.unwrap_or_else(|| Vec::from([range.start..limit; 1])) {
             for first in (searched.start / page..searched.end / page).step_by(ENTRIES_A_READ as usize) {
@@ -127,7 +191,7 @@ impl Area {
                 }
             }
         }
-        self.unsearched = is_cut.then_some((limit..range.end, Pages { huge: 0, ..left }));
+        self.unsearched = is_cut.then_some((limit..range.end, left));
         Some(())
     }
 
@@ -136,28 +200,28 @@ impl Area {
     fn add_page(&mut self, Range { start, end }: Range<u64>, entry: u64, left: &mut Pages) {
         let state = match entry & (PRESENT | SWAPPED | EXCLUSIVE | GUARD) {
             0 => return,
+            bits if bits & PRESENT != 0 && entry & FILE != 0 && self.backing != Backing::Anonymous => {
+                if bits & EXCLUSIVE != 0 { State::Cached } else { State::CachedElsewhere }
+            }
             bits if bits == PRESENT | EXCLUSIVE => State::Private,
             // The zero page reads as present and shared, but is no part of RSS. Only the count tells them apart.
-            PRESENT if left.shared > 0 => State::Shared,
+            PRESENT if left.shared > 0 => State::Forked,
             bits if bits & SWAPPED == 0 => return,
-            bits if bits & GUARD != 0 => return self.has_guard_mark = true,
+            bits if bits & GUARD != 0 => return self.is_marked_as_stack = true,
             // Before Linux 6.15 a guard reads as a swapped page that `smaps` does not count. So does a page that the
             // kernel is moving, so it is taken for a guard only where a stack would have one.
-            _ if self.pages.swapped == 0 => {
-                self.has_guard_mark |= start == self.region.range.start;
+            _ if self.usage.swapped == 0 => {
+                self.is_marked_as_stack |= start == self.region.range.start;
                 return;
             }
             _ => State::Swapped,
         };
         let take = |bytes: &mut u64| *bytes = bytes.saturating_sub(end - start);
         take(if state == State::Swapped { &mut left.swapped } else { &mut left.resident });
-        if state == State::Shared {
+        if state.is_shared() {
             take(&mut left.shared);
         }
-        match self.runs.last_mut().filter(|last| last.end == start && last.state == state) {
-            Some(last) => last.end = end,
-            None => self.runs.push(Run { start, end, state }),
-        }
+        Run { start, end, state }.add_to(&mut self.runs);
     }
 }
 
@@ -185,7 +249,7 @@ mod tests {
         };
         let (mappings, files) = heft_procfs::pages::PageTables::open(std::process::id()).unwrap().read().unwrap();
         let search = |populated: Option<Vec<Range<u64>>>| {
-            let mut area = areas_of(&mappings).into_iter().find(|area| area.region.range.contains(&start)).unwrap();
+            let mut area = areas_of(&mappings, 0).into_iter().find(|area| area.region.range.contains(&start)).unwrap();
             area.find_runs(&files, populated, &mut Vec::new()).unwrap();
             let unsearched = area.unsearched.map(|(_, pages)| pages.resident);
             (Vec::from_iter(area.runs.iter().map(|run| run.start - start)), unsearched)
@@ -203,11 +267,10 @@ mod tests {
     fn a_guard_mark_is_no_swapped_page() {
         let cases = [(SWAPPED, 0, 0, true), (SWAPPED, 0, 0x1000, false), (SWAPPED | GUARD, 0x1000, 0x1000, true)];
         for (entry, swapped, address, is_guard) in cases {
-            let (region, pages) =
-                (Region { range: 0..0x8000, ..Region::default() }, Pages { swapped, ..Pages::default() });
-            let mut area = Area { region, pages, ..Area::default() };
-            area.add_page(address..address + 0x1000, entry, &mut { pages });
-            assert_eq!((area.has_guard_mark, area.runs), (is_guard, vec![]));
+            let mut area = Area::new(Region { range: 0..0x8000, ..Region::default() }, Backing::Anonymous, None);
+            area.usage.swapped = swapped;
+            area.add_page(address..address + 0x1000, entry, &mut Pages { swapped, ..Pages::default() });
+            assert_eq!((area.is_marked_as_stack, area.runs), (is_guard, vec![]));
         }
     }
 }

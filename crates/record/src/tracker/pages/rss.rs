@@ -27,8 +27,11 @@ pub fn interval(now: Duration, cost: Duration) -> Duration {
 
 /// `None` for a process that has ended, and for a kernel thread.
 pub fn read(reader: &mut Reader, pid: u32) -> Option<Rss> {
-    let Counters { anonymous, file, shared, swap, highest } = reader.read(pid)?;
-    Some(Rss { anonymous, file, shared, swap, highest })
+    reader.read(pid).map(of)
+}
+
+pub fn of(Counters { anonymous, file, shared, swap, highest, .. }: Counters) -> Rss {
+    Rss { anonymous, file, shared, swap, highest }
 }
 
 /// One process's samples.

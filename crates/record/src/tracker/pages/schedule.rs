@@ -2,8 +2,16 @@
 
 use std::time::Duration;
 
-/// Snapshots take at most one part in this many of the time, apart from those at the exit of a notable process.
+/// Routine snapshots take at most one part in this many of the time.
 const TIME_SHARE: u32 = 60;
+/// The same for those that are [`Urgency::Needed`].
+pub const NEEDED_TIME_SHARE: u32 = 16;
+/// Some budgets start as if the recording had lasted this long already, so that a short run gets its snapshots.
+const HEAD_START: Duration = Duration::from_secs(1);
+/// A process that has lived this long needs a first snapshot, or the sum over its family would lack it.
+const FIRST_AGE: Duration = Duration::from_millis(100);
+/// RSS has settled if it has moved by no more than this since the last sample.
+const STILL: u64 = 64 << 10;
 /// Time that goes unused is saved up for this long, to be spent on a sudden peak.
 const SAVING_TIME: Duration = Duration::from_secs(10);
 /// A process that sets no new peak gets a snapshot this often at first. Later the interval is one part in `INTERVALS`
@@ -18,66 +26,90 @@ const RISE_PARTS: u64 = 50;
 /// A process this large gets a snapshot at its exit whatever time has been spent.
 pub const NOTABLE_RSS: u64 = 16 << 20;
 
-/// The greater, the more urgent.
+/// The greater, the more urgent. Each has the bytes by which RSS differs from the last snapshot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Urgency {
-    /// RSS is this many bytes above the highest snapshot, which may be none.
-    Rise(u64),
-    /// The last snapshot is blurred, and RSS is still now. It is replaced even if the budget is spent.
-    Retake,
+    Routine(u64),
+    /// The last snapshot no longer describes the process, and one taken now would for a while.
+    Needed(u64),
 }
 
 /// One process's snapshots so far.
 #[derive(Default)]
 pub struct Schedule {
     last_time: Option<Duration>,
+    /// At the last snapshot, and at the highest.
+    snapshot_rss: u64,
     highest_rss: u64,
+    /// At the last sample.
     last_rss: u64,
     /// RSS moved while the last snapshot was read, so that one lacks some pages.
     pub is_blurred: bool,
+    /// Something has changed that RSS does not show: pages are shared with a fork, or went without the model's knowledge.
+    pub is_outdated: bool,
 }
 
 impl Schedule {
     /// To be asked at each reading of RSS. `None` if no snapshot is needed.
-    pub fn urgency(&mut self, rss: u64, now: Duration) -> Option<Urgency> {
-        let has_settled = std::mem::replace(&mut self.last_rss, rss) == rss;
-        if has_settled && self.is_blurred {
-            return Some(Urgency::Retake);
+    pub fn urgency(&mut self, rss: u64, now: Duration, age: Duration) -> Option<Urgency> {
+        let has_settled = std::mem::replace(&mut self.last_rss, rss).abs_diff(rss) <= STILL;
+        let (change, rise) = (rss.abs_diff(self.snapshot_rss), rss.saturating_sub(self.highest_rss));
+        let has_moved = change > LEAST_CHANGE.max(self.snapshot_rss / RISE_PARTS);
+        let is_needed = match self.last_time {
+            None => age >= FIRST_AGE,
+            Some(_) => self.is_outdated || (has_settled && (has_moved || self.is_blurred)),
+        };
+        if is_needed {
+            return Some(Urgency::Needed(change));
         }
-        let rise = rss.saturating_sub(self.highest_rss);
         let interval = (now / INTERVALS).clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL);
         let is_new_peak = rise > LEAST_CHANGE && (has_settled || rise > self.highest_rss / RISE_PARTS);
         let is_due = self.last_time.is_none_or(|last| now > last + interval);
-        (is_new_peak || is_due).then_some(Urgency::Rise(rise))
+        (is_new_peak || is_due).then_some(Urgency::Routine(change))
     }
 
-    /// Returns the time to write it with, since a process's snapshots are in order.
-    pub fn note_snapshot(&mut self, time: Duration, resident: u64) -> Duration {
-        self.highest_rss = self.highest_rss.max(resident);
-        *self.last_time.insert(self.last_time.map_or(time, |last| last.max(time)))
+    pub fn note_snapshot(&mut self, time: Duration, rss: u64) {
+        (self.last_time, self.snapshot_rss, self.highest_rss) = (Some(time), rss, self.highest_rss.max(rss));
+        (self.is_blurred, self.is_outdated) = (false, false);
+    }
+
+    pub fn last_time(&self) -> Option<Duration> {
+        self.last_time
+    }
+
+    /// Whether RSS has been higher than the snapshots show.
+    pub fn has_missed(&self, peak: u64) -> bool {
+        peak > self.highest_rss + LEAST_CHANGE.max(self.highest_rss / RISE_PARTS)
     }
 }
 
 /// The CPU time that snapshots may take.
-#[derive(Default)]
 pub struct Budget {
+    /// They take one part in this many.
+    share: u32,
+    head_start: Duration,
     /// The time by which the snapshots so far are within their share.
     paid_until: Duration,
 }
 
+impl Default for Budget {
+    fn default() -> Self {
+        Self { share: TIME_SHARE, head_start: Duration::ZERO, paid_until: Duration::ZERO }
+    }
+}
+
 impl Budget {
-    /// What may be spent now. `None` while more has been spent than the share allows.
-    pub fn allowance(&self, now: Duration) -> Option<Duration> {
-        Some(now.checked_sub(self.paid_until)?.min(SAVING_TIME) / TIME_SHARE)
+    pub fn with_head_start(share: u32) -> Self {
+        Self { share, head_start: HEAD_START, paid_until: Duration::ZERO }
     }
 
-    /// Whether a tenth of the most that can be saved is there.
-    pub fn has_savings(&self, now: Duration) -> bool {
-        now >= self.paid_until + SAVING_TIME / 10
+    /// What may be spent now. `None` while more has been spent than the share allows.
+    pub fn allowance(&self, now: Duration) -> Option<Duration> {
+        Some((now + self.head_start).checked_sub(self.paid_until)?.min(SAVING_TIME) / self.share)
     }
 
     pub fn spend(&mut self, cost: Duration, now: Duration) {
-        self.paid_until = self.paid_until.max(now.saturating_sub(SAVING_TIME)) + cost * TIME_SHARE;
+        self.paid_until = self.paid_until.max((now + self.head_start).saturating_sub(SAVING_TIME)) + cost * self.share;
     }
 }
 
@@ -85,20 +117,29 @@ impl Budget {
 mod tests {
     use super::*;
 
-    #[test]
-    fn a_blurred_snapshot_is_taken_again_once_rss_is_still() {
-        let mut schedule = Schedule { is_blurred: true, ..Schedule::default() };
-        schedule.note_snapshot(Duration::ZERO, 6 << 20);
-        let urgencies = [5, 6, 6].map(|mib| schedule.urgency(mib << 20, Duration::ZERO));
-        assert_eq!(urgencies, [None, None, Some(Urgency::Retake)]);
+    const MIB: u64 = 1 << 20;
+
+    fn after_snapshot(mib: u64) -> Schedule {
+        let mut schedule = Schedule::default();
+        schedule.note_snapshot(Duration::ZERO, mib * MIB);
+        schedule
+    }
+
+    fn urgencies(mut schedule: Schedule, samples: [u64; 3]) -> [Option<Urgency>; 3] {
+        samples.map(|mib| schedule.urgency(mib * MIB, Duration::ZERO, Duration::ZERO))
     }
 
     #[test]
-    fn a_small_rise_waits_until_it_has_stopped() {
-        let mut schedule = Schedule::default();
-        schedule.note_snapshot(Duration::ZERO, 100 << 20);
-        let urgencies = [101, 101, 103].map(|mib| schedule.urgency(mib << 20, Duration::ZERO));
-        assert_eq!(urgencies, [None, Some(Urgency::Rise(1 << 20)), Some(Urgency::Rise(3 << 20))]);
+    fn a_blurred_snapshot_is_taken_again_once_rss_is_still() {
+        let schedule = Schedule { is_blurred: true, ..after_snapshot(6) };
+        assert_eq!(urgencies(schedule, [5, 6, 6]), [None, None, Some(Urgency::Needed(0))]);
+    }
+
+    #[test]
+    fn a_small_rise_and_any_fall_wait_until_they_have_stopped() {
+        let rising = urgencies(after_snapshot(100), [101, 101, 103]);
+        assert_eq!(rising, [None, Some(Urgency::Routine(MIB)), Some(Urgency::Routine(3 * MIB))]);
+        assert_eq!(urgencies(after_snapshot(100), [50, 10, 10]), [None, None, Some(Urgency::Needed(90 * MIB))]);
     }
 
     #[test]

@@ -1,56 +1,61 @@
-//! Taking snapshots on a thread of their own. One can take a second, and the program would wait for all of that if the
-//! recorder stopped reading its records.
+//! Reading page tables and making ledgers on a thread of their own. One can take a second, and the program would wait
+//! for all of that if the recorder stopped reading its records.
 
 use std::io;
 use std::ops::Range;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use heft_model::{Holder, Pages, Scale};
+use heft_model::{Category, KernelFigures, Rss, Scale, SnapshotFacts, SnapshotSource};
 use rustc_hash::FxHashSet;
 
-use super::ledger::{self, Circumstances, Item};
+use super::ledger::{self, Knowledge, Ledger};
 use super::page_tables::{Area, PageTables, page_size};
-use super::rss;
-use super::schedule::LEAST_CHANGE;
+use super::reading::{FutureReading, Reading, ThreadStacks, areas_of_model};
 use crate::shared::{Timebase, thread_time};
 use crate::tracker::HELPER_STACK_BYTES;
 use crate::tracker::heap::{Blocks, FrozenBlocks};
-use crate::tracker::mappings::Mappings;
 use crate::tracker::processes::Serial;
 
-/// Page tables that are read this long after the blocks were taken no longer match them.
-pub const LONGEST_LAG: Duration = Duration::from_millis(20);
-/// The kernel's counters of RSS lag by up to a batch of pages for each CPU: one part in this many, and these bytes.
-const COUNTER_LAG_PARTS: u64 = 100;
-const COUNTER_LAG_BYTES: u64 = 1 << 20;
-
-/// One snapshot to take.
+/// One ledger to make.
 pub struct Job {
     pub serial: Serial,
-    pub pid: u32,
-    pub moment: Moment,
-    pub blocks: FrozenBlocks,
-    pub mappings: Mappings,
+    pub pages: Source,
+    pub is_at_exit: bool,
+    pub knowledge: Knowledge,
     pub inherited: Inherited,
-    pub was_attached: bool,
 }
 
-pub enum Moment {
-    /// The process runs on while its page tables are read.
-    Running { page_tables: PageTables, rss: u64, is_retake: bool },
-    /// They were read while it waited at its exit.
-    Exit { areas: Vec<Area>, time: Duration },
-    /// It is exiting and does not wait, so it may be gone already.
-    BriefExit { page_tables: PageTables, time: Duration },
+pub enum Source {
+    Reading(FutureReading),
+    BeforeRelease(FutureReading),
+    /// The process is exiting and does not wait, so it may be gone already.
+    Unread(PageTables),
+    Model(Modelled),
+}
+
+/// What stands in for a reading, together with the model.
+pub struct Modelled {
+    pub time: Duration,
+    pub rss: Rss,
+    /// The mappings that the kernel has reported.
+    pub mapped: Vec<Area>,
+    pub last: LastReading,
+}
+
+/// What the model does not follow, and takes from the last reading.
+#[derive(Clone, Default)]
+pub struct LastReading {
+    pub stack_tops: Vec<u64>,
+    pub kernel: KernelFigures,
+    /// By how much `Pss` was under RSS.
+    pub shared_away: u64,
 }
 
 /// The addresses of what a fork inherited.
 pub enum Inherited {
-    NotAFork,
-    /// It ends too soon for them to be worth working out.
+    /// It is no fork, or ends too soon for them to be worth working out.
     Unknown,
     /// Whole pages, in order.
     Known(Arc<[Range<u64>]>),
@@ -58,33 +63,32 @@ pub enum Inherited {
     From(Vec<(FrozenBlocks, u64)>, Vec<Range<u64>>),
 }
 
-pub struct Outcome {
-    pub serial: Serial,
-    pub cost: Duration,
-    pub inherited: Option<Arc<[Range<u64>]>>,
-    /// `None` if the job was skipped.
-    pub is_blurred: Option<bool>,
-    pub snapshot: Option<Taken>,
+pub enum Outcome {
+    /// `None` if the process had gone.
+    Read(Option<Reading>),
+    Made(Option<Box<Taken>>),
 }
 
 pub struct Taken {
     pub time: Duration,
     pub is_at_exit: bool,
-    pub resident: u64,
-    pub rows: Vec<(Holder, Item<PathBuf>, Pages)>,
+    pub facts: SnapshotFacts,
+    pub ledger: Ledger,
+    pub inherited: Option<Arc<[Range<u64>]>>,
+    pub cost: Duration,
 }
 
-enum Work {
-    /// After the first, jobs are skipped once they have cost this much, or have become too old.
-    Take(Vec<Job>, Duration),
+pub enum Work {
+    Read(Serial, PageTables),
+    Make(Box<Job>),
     /// Freeing the tables of a large heap takes tens of milliseconds.
     Drop(#[expect(dead_code, reason = "it is sent only to be dropped")] Box<Blocks>),
 }
 
-/// Each job gets one outcome, in order.
+/// Each reading and each job gets one outcome, in order.
 pub struct Worker {
     work: Sender<Work>,
-    outcomes: Receiver<Outcome>,
+    outcomes: Receiver<(Serial, Outcome)>,
     unfinished: usize,
 }
 
@@ -93,15 +97,11 @@ impl Worker {
         let ((work, inbox), (outbox, outcomes)) = (channel(), channel());
         std::thread::Builder::new().name("snapshots".into()).stack_size(HELPER_STACK_BYTES).spawn(move || {
             for work in inbox {
-                let Work::Take(jobs, allowance) = work else { continue };
-                let (start, mut spent) = (Instant::now(), None::<Duration>);
-                for job in jobs {
-                    let is_retake = matches!(job.moment, Moment::Running { is_retake: true, .. });
-                    let is_over = spent.is_some_and(|spent| spent > allowance || start.elapsed() > LONGEST_LAG);
-                    let outcome = if is_over && !is_retake { job.skip() } else { job.run(scale, &timebase) };
-                    *spent.get_or_insert_default() += outcome.cost;
-                    _ = outbox.send(outcome);
-                }
+                _ = outbox.send(match work {
+                    Work::Read(serial, page_tables) => (serial, Outcome::Read(Reading::take(&page_tables, &timebase))),
+                    Work::Make(job) => (job.serial, Outcome::Made(job.run(scale, &timebase).map(Box::new))),
+                    Work::Drop(_) => continue,
+                });
             }
         })?;
         Ok(Self { work, outcomes, unfinished: 0 })
@@ -111,18 +111,12 @@ impl Worker {
         self.unfinished > 0
     }
 
-    pub fn submit(&mut self, jobs: Vec<Job>, allowance: Duration) {
-        let count = jobs.len();
-        if count > 0 && self.work.send(Work::Take(jobs, allowance)).is_ok() {
-            self.unfinished += count;
-        }
+    pub fn submit(&mut self, work: Work) {
+        let has_outcome = !matches!(work, Work::Drop(_));
+        self.unfinished += usize::from(self.work.send(work).is_ok() && has_outcome);
     }
 
-    pub fn discard(&self, blocks: Blocks) {
-        _ = self.work.send(Work::Drop(blocks.into()));
-    }
-
-    pub fn receive(&mut self, waits: bool) -> Option<Outcome> {
+    pub fn receive(&mut self, waits: bool) -> Option<(Serial, Outcome)> {
         let left = self.unfinished.checked_sub(1)?;
         let outcome = if waits { self.outcomes.recv().ok() } else { self.outcomes.try_recv().ok() }?;
         self.unfinished = left;
@@ -130,49 +124,55 @@ impl Worker {
     }
 }
 
-/// Whether a snapshot is larger than the process ever was. It then has both pages that went while it was being read,
-/// and others that came.
-fn is_torn(resident: u64, highest_rss: u64) -> bool {
-    resident > highest_rss + highest_rss / COUNTER_LAG_PARTS + COUNTER_LAG_BYTES
+impl LastReading {
+    pub fn of(reading: &Reading) -> Self {
+        let shared_away = reading.areas.iter().map(|area| area.usage.resident.saturating_sub(area.usage.proportional));
+        Self { stack_tops: reading.threads.tops.clone(), kernel: reading.kernel, shared_away: shared_away.sum() }
+    }
 }
 
 impl Job {
-    fn skip(self) -> Outcome {
-        Outcome { serial: self.serial, cost: Duration::ZERO, inherited: None, is_blurred: None, snapshot: None }
-    }
-
-    fn run(self, scale: Scale, timebase: &Timebase) -> Outcome {
-        let (start, is_at_exit) = (thread_time(), !matches!(self.moment, Moment::Running { .. }));
-        // If RSS moved during the reading, this is the highest that it has ever been.
-        let mut blur = None;
-        let reading = match self.moment {
-            Moment::Exit { areas, time } => Some((areas, time)),
-            Moment::BriefExit { page_tables, time } => page_tables.read().map(|areas| (areas, time)),
-            Moment::Running { page_tables, rss: before, .. } => page_tables.read().map(|areas| {
-                let after = rss::read(&mut Default::default(), self.pid);
-                blur = after.filter(|after| after.total().abs_diff(before) > LEAST_CHANGE).map(|after| after.highest);
-                // The pages include every fault up to now, and an estimate from the faults must not add those again.
-                (areas, timebase.elapsed_now())
-            }),
+    fn run(self, scale: Scale, timebase: &Timebase) -> Option<Taken> {
+        let (start, Self { pages, is_at_exit, knowledge, inherited, .. }) = (thread_time(), self);
+        let ready = |reading: Option<Reading>| FutureReading::new(reading.into());
+        let (source, reading, modelled_sharing) = match pages {
+            Source::Reading(reading) => (SnapshotSource::Reading, reading, None),
+            Source::BeforeRelease(reading) => (SnapshotSource::BeforeRelease, reading, None),
+            Source::Unread(page_tables) => {
+                (SnapshotSource::Reading, ready(Reading::take(&page_tables, timebase)), None)
+            }
+            Source::Model(Modelled { time, rss, mapped, last }) => {
+                let areas = areas_of_model(knowledge.model.as_ref()?, mapped);
+                let threads = ThreadStacks { tops: last.stack_tops, are_all_known: false };
+                let reading =
+                    Reading { areas, threads, rss, kernel: last.kernel, time, stamp: 0, cost: Duration::ZERO };
+                (SnapshotSource::Model, ready(Some(reading)), Some(last.shared_away))
+            }
         };
-        let is_fork = !matches!(self.inherited, Inherited::NotAFork);
-        let inherited = reading.as_ref().and_then(|_| self.inherited.ranges());
-        let snapshot = reading.and_then(|(areas, time)| {
-            let circumstances =
-                Circumstances { scale, is_fork, inherited: inherited.as_deref(), was_attached: self.was_attached };
-            let rows = ledger::account(&areas, self.blocks, &self.mappings, &circumstances);
-            let resident = rows.iter().map(|(.., pages)| pages.resident).sum();
-            blur.is_none_or(|highest| !is_torn(resident, highest)).then_some(Taken { time, is_at_exit, resident, rows })
-        });
-        let cost = thread_time() - start;
-        Outcome { serial: self.serial, cost, inherited, is_blurred: Some(blur.is_some()), snapshot }
+        let (reading, inherited) = (reading.wait().as_ref()?, inherited.ranges());
+        let has_heap = knowledge.blocks.is_some();
+        let ledger = ledger::account(reading, knowledge, scale, inherited.as_deref());
+        let sum = |is_wanted: &dyn Fn(Category) -> bool| -> u64 {
+            ledger.rows.iter().filter(|(key, ..)| is_wanted(key.category)).map(|(_, pages, _)| pages.resident).sum()
+        };
+        let is_unused = |category| matches!(category, Category::Kept | Category::Touched | Category::Unexplained);
+        let shared_away = modelled_sharing.unwrap_or_else(|| LastReading::of(reading).shared_away);
+        let facts = SnapshotFacts {
+            source,
+            rss: reading.rss,
+            hefts: sum(&|category| category == Category::Heft),
+            unused: sum(&|category| has_heap && is_unused(category)),
+            proportional: sum(&|_| true).saturating_sub(shared_away),
+            kernel: reading.kernel,
+        };
+        Some(Taken { time: reading.time, is_at_exit, facts, ledger, inherited, cost: thread_time() - start })
     }
 }
 
 impl Inherited {
     fn ranges(self) -> Option<Arc<[Range<u64>]>> {
         let (heaps, mappings) = match self {
-            Self::NotAFork | Self::Unknown => return None,
+            Self::Unknown => return None,
             Self::Known(ranges) => return Some(ranges),
             Self::From(heaps, mappings) => (heaps, mappings),
         };
@@ -195,15 +195,5 @@ impl Inherited {
             }
         }
         Some(merged.into())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_snapshot_well_above_the_highest_rss_is_torn() {
-        assert_eq!([411, 391].map(|mib| is_torn(mib << 20, 390 << 20)), [true, false]);
     }
 }

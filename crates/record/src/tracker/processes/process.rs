@@ -35,7 +35,7 @@ pub struct Process {
     /// The kernel's name for its program, until its arguments are known.
     pub(super) provisional_name: Option<String>,
     /// It is the command, and the kernel has yet to report its exec.
-    pub(super) awaits_exec: bool,
+    pub awaits_exec: bool,
     started: Duration,
     threads: FxHashMap<u32, Thread>,
 }

@@ -3,6 +3,7 @@
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Weak;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, Sender, TryRecvError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -17,7 +18,7 @@ use super::{Message, Notice, Prepared, Start};
 use crate::shared::{Announcement, ProcessKey, Record, Request, Requests, Timebase};
 use crate::tracker::HELPER_STACK_BYTES;
 use crate::tracker::code::{ExitedAuthors, LibraryOpener, Loader};
-use crate::tracker::pages::{ExitReader, ExitReading, PageTables};
+use crate::tracker::pages::{ExitReader, ExitReading, Fall, PageTables, ReleaseReader, Releases};
 use crate::tracker::processes::Trust;
 
 /// A program's seccomp filter may forbid it to wake this thread, so requests are also looked for this often.
@@ -33,11 +34,13 @@ pub struct Setup {
 }
 
 /// A process that has made a request.
+#[derive(Default)]
 struct Client {
     /// 0 if it is unknown or not believed. Nothing is then opened for it.
     pid: u32,
     user: Option<User>,
     page_tables: Option<PageTables>,
+    releases: Releases,
     is_exiting: bool,
 }
 
@@ -47,12 +50,13 @@ pub struct Server {
     clients: FxHashMap<ProcessKey, Client>,
     opener: LibraryOpener,
     exits: ExitReader,
+    releases: ReleaseReader,
 }
 
 impl Server {
     pub fn start(setup: Setup, inbox: Receiver<Notice>, outbox: Sender<Message>) -> io::Result<()> {
-        let (clients, opener, exits) = Default::default();
-        let server = Self { setup, outbox, clients, opener, exits };
+        let (clients, opener, exits, releases) = Default::default();
+        let server = Self { setup, outbox, clients, opener, exits, releases };
         let builder = thread::Builder::new().name("requests".into()).stack_size(HELPER_STACK_BYTES);
         builder.spawn(move || server.run(&inbox)).map(drop)
     }
@@ -73,7 +77,8 @@ impl Server {
                 }
             }
             self.opener.review(Instant::now());
-            requests.sleep(POLL_INTERVAL);
+            let deadline = self.releases.review(self.setup.timebase.elapsed_now());
+            requests.sleep(deadline.map_or(POLL_INTERVAL, |deadline| POLL_INTERVAL.min(deadline - Instant::now())));
         }
     }
 
@@ -103,7 +108,7 @@ impl Server {
         if !self.clients.contains_key(&key) {
             let is_client = |pid: u32| self.clients.values().any(|client| client.pid == pid);
             let pid = if pid != 0 && self.setup.trust.believes(pid, is_client) { pid } else { 0 };
-            self.clients.insert(key, Client { pid, user: None, page_tables: None, is_exiting: false });
+            self.clients.insert(key, Client { pid, ..Client::default() });
         }
         let client = self.clients.get_mut(&key).filter(|client| client.pid != 0)?;
         Some(Loader { key, pid: client.pid, user: self.setup.trust.user_of(client.pid, &mut client.user) })
@@ -127,6 +132,7 @@ impl Server {
                 Record::LibraryOpening(name) => self.opener.expect(&loader, &name),
                 Record::LibraryLoaded(announcement) => has_new_code |= self.open_library(&loader, announcement),
                 Record::Exiting => return self.read_exit(pid, request),
+                Record::Releasing { bytes, token } => return self.read_peak(request, bytes, token),
                 _ => {}
             }
         }
@@ -157,6 +163,14 @@ impl Server {
         true
     }
 
+    fn read_peak(&mut self, request: Request, bytes: u64, token: u64) {
+        let (key, has_relatives) = (request.key, self.setup.region.header.last_process.load(Relaxed) > 1);
+        let (Some(page_tables), Some(client)) = (self.page_tables(key), self.clients.get_mut(&key)) else { return };
+        let announce = |reading| _ = self.outbox.send((key, Some(Prepared::Release(token, reading))));
+        let fall = Fall { request, bytes, has_relatives };
+        self.releases.serve(fall, (&mut client.releases, page_tables), self.setup.timebase, announce);
+    }
+
     fn read_exit(&mut self, pid: u32, request: Request) {
         let (key, now) = (request.key, self.setup.timebase.elapsed_now());
         self.clients.entry(key).and_modify(|client| client.is_exiting = true);
@@ -165,8 +179,9 @@ impl Server {
         let is_command = self.setup.trust.is_command(pid);
         let page_tables = self.exits.wants_snapshot(&reading, is_command).then(|| self.page_tables(key)).flatten();
         let (is_slow, outbox) = (reading.is_slow() && page_tables.is_some(), self.outbox.clone());
+        let timebase = self.setup.timebase;
         let finish = move || {
-            _ = outbox.send((key, Some(Prepared::Exit(reading.with_pages(page_tables)))));
+            _ = outbox.send((key, Some(Prepared::Exit(reading.with_pages(page_tables, &timebase).into()))));
             drop(request);
         };
         if is_slow {

@@ -1,0 +1,169 @@
+//! Following a process's pages between readings, by its faults and by the releases that hooks see.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use heft_model::{FaultKind, Rss, RssSample};
+
+use super::model::{PageModel, Touch};
+use super::page_tables::{State, page_size};
+use super::reading::Reading;
+use super::schedule::LEAST_CHANGE;
+use crate::tracker::faults::SeenFault;
+
+/// The time of a release is known only to this much.
+const TICK: Duration = Duration::from_millis(1);
+/// A fault in a file maps the cached pages around it, within a stretch of this many.
+const FAULT_AROUND_PAGES: u64 = 16;
+/// RSS is sampled ahead of time once it has gained one part in this many, so that a brief peak is noticed early.
+const GAIN_PARTS: u64 = 200;
+/// The model is far off if it differs from the kernel's count by one part in this many.
+const DRIFT_PARTS: u64 = 10;
+/// More releases than this during one reading are left for the next reading to find.
+const MAX_RELEASES: usize = 1 << 12;
+
+#[derive(Clone, Default)]
+pub struct Followed {
+    pub model: PageModel,
+    /// It has all the pages: it began at an exec, or has been corrected since.
+    pub is_whole: bool,
+    /// When the routine reading began that has yet to correct it, and what has been given back since.
+    reading_since: Option<Duration>,
+    released: Vec<Range<u64>>,
+    last_sample: RssSample,
+    /// The anonymous bytes that have come and gone since that sample.
+    gained: u64,
+    lost: u64,
+    /// What the merge has added since that sample, whenever it came. The merge may be far behind.
+    merged: u64,
+    /// The kernel's highest RSS, when that was last found to be a missed peak.
+    noted_peak: u64,
+    /// A peak between two samples, and a time by which it had passed.
+    missed_peak: Option<RssSample>,
+    pub last_fault: Duration,
+}
+
+impl Followed {
+    pub fn new(is_whole: bool) -> Self {
+        Self { is_whole, ..Self::default() }
+    }
+
+    /// A fork has its parent's touchers. Which of the pages it has, only a reading tells.
+    pub fn forked(&self) -> Self {
+        Self { model: self.model.clone(), ..Self::default() }
+    }
+
+    /// `may_copy` is false if no other process shares its pages, so that a write to one cannot bring a new page in.
+    pub fn add_fault(&mut self, fault: &SeenFault, may_copy: bool) {
+        let (page, before) = (page_size(), self.model.anonymous_bytes());
+        let around = |size: u64| {
+            let start = fault.address & !(size - 1);
+            start.max(fault.region.start)..start.saturating_add(size).min(fault.region.end)
+        };
+        let size = fault.size.max(page).next_power_of_two();
+        let is_during_reading = self.reading_since.is_some_and(|since| fault.end >= since);
+        let touch = |state, replaces| Touch { state, toucher: fault.site, replaces, is_during_reading };
+        let mut new_bytes = 0;
+        match fault.kind {
+            FaultKind::ZeroPage | FaultKind::Other => return,
+            FaultKind::CopyOnWrite => self.model.touch(around(size), touch(State::Private, may_copy)),
+            kind if fault.is_anonymous => {
+                let state = if kind == FaultKind::HugePage { State::Huge } else { State::Private };
+                self.model.touch(around(size), touch(state, true));
+                new_bytes = size;
+            }
+            _ => {
+                // Perf events do not say how many neighbours came in.
+                let neighbours = if fault.size > page { State::Cached } else { State::Doubtful };
+                self.model.touch(around(size.max(FAULT_AROUND_PAGES * page)), touch(neighbours, false));
+                self.model.touch(around(page), touch(State::Cached, true));
+            }
+        }
+        let new_bytes = new_bytes.max(self.model.anonymous_bytes().saturating_sub(before));
+        self.merged += new_bytes;
+        self.gained += if fault.end >= self.last_sample.time { new_bytes } else { 0 };
+        self.last_fault = self.last_fault.max(fault.end);
+    }
+
+    /// Without a `new` range, the pages are given back.
+    pub fn release(&mut self, old: Range<u64>, new: Option<Range<u64>>, time: Duration) {
+        let before = self.model.anonymous_bytes();
+        let gone = new.as_ref().filter(|new| new.start == old.start).map_or(old.start, |new| new.end)..old.end;
+        let has_moved = new.as_ref().is_some_and(|new| new.start != old.start);
+        match new {
+            Some(new) => self.model.remap(old, new),
+            None => self.model.discard(old),
+        }
+        let had_pages = has_moved || self.model.anonymous_bytes() < before;
+        if had_pages
+            && self.reading_since.is_some_and(|since| time + TICK >= since)
+            && self.released.len() < MAX_RELEASES
+        {
+            self.released.push(gone);
+        }
+        if time >= self.last_sample.time {
+            self.lost += before.saturating_sub(self.model.anonymous_bytes());
+        }
+    }
+
+    pub fn begin_reading(&mut self, now: Duration) {
+        (self.reading_since, self.released) = (Some(now), Vec::new());
+    }
+
+    /// Takes out of a routine reading what was given back while it was being taken.
+    pub fn end_reading(&mut self, reading: &mut Reading) {
+        self.reading_since = None;
+        reading.remove(std::mem::take(&mut self.released));
+    }
+
+    pub fn correct(&mut self, reading: &Reading) {
+        self.model.correct(reading.runs());
+        self.is_whole = true;
+    }
+
+    pub fn wants_sample(&self) -> bool {
+        self.merged > LEAST_CHANGE.max(self.last_sample.rss.total() / GAIN_PARTS)
+    }
+
+    /// `is_missed` says whether the snapshots lack the kernel's highest RSS. Returns whether pages seem to have gone
+    /// without the model's knowledge.
+    pub fn add_sample(&mut self, sample: RssSample, is_missed: bool) -> bool {
+        let rss = sample.rss;
+        self.note_highest(sample, is_missed);
+        (self.last_sample, self.merged, self.gained, self.lost) = (sample, 0, 0, 0);
+        self.model.anonymous_bytes() > rss.anonymous + LEAST_CHANGE + rss.anonymous / DRIFT_PARTS
+    }
+
+    /// Notes that a peak was missed, or that it had passed by an earlier time than was known.
+    pub fn note_highest(&mut self, RssSample { rss, time }: RssSample, is_missed: bool) {
+        if is_missed && rss.highest > self.noted_peak && rss.highest > rss.total() + LEAST_CHANGE {
+            let anonymous = rss.highest.saturating_sub(rss.file + rss.shared);
+            (self.noted_peak, self.missed_peak) =
+                (rss.highest, Some(RssSample { time, rss: Rss { anonymous, ..rss } }));
+        } else if let Some(peak) = self.missed_peak.as_mut().filter(|peak| peak.rss.highest <= rss.highest) {
+            peak.time = peak.time.min(time);
+        }
+    }
+
+    /// What the kernel's counts would be now, as far as the records have been read.
+    pub fn expected_rss(&self) -> Rss {
+        let last = self.last_sample.rss;
+        let anonymous = if last.highest == 0 {
+            self.model.anonymous_bytes()
+        } else {
+            (last.anonymous + self.gained).saturating_sub(self.lost)
+        };
+        Rss { anonymous, ..last }
+    }
+
+    /// Returns the counts at a missed peak, once, when the model has come as near to it as it will.
+    pub fn take_missed_peak(&mut self, now: Duration) -> Option<Rss> {
+        let modelled = self.model.anonymous_bytes();
+        let peak = self.missed_peak.take_if(|peak| modelled >= peak.rss.anonymous || now >= peak.time)?.rss;
+        (self.is_whole && modelled >= peak.anonymous - peak.anonymous / DRIFT_PARTS).then_some(peak)
+    }
+
+    pub fn has_missed_peak(&self) -> bool {
+        self.missed_peak.is_some()
+    }
+}
