@@ -2,6 +2,7 @@
 
 mod dumps;
 mod faults;
+mod pages;
 mod recording;
 mod service;
 mod size;
@@ -38,6 +39,7 @@ enum Part {
     Start,
     Stalls,
     Size,
+    Pages,
     Faults,
     ExactDumps,
     Sampling,
@@ -73,6 +75,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             Part::Start => start::measure(scratch, arguments, targets)?,
             Part::Stalls => stalls::measure(scratch, arguments, targets)?,
             Part::Size => size::measure(scratch, targets)?,
+            Part::Pages => pages::measure(scratch, arguments, targets)?,
             Part::Faults => faults::measure(scratch, arguments, targets)?,
             Part::ExactDumps => dumps::measure_exact(scratch, arguments, targets)?,
             Part::Sampling => dumps::measure_sampling(scratch, targets)?,

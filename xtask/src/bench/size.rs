@@ -37,9 +37,9 @@ const BUILD_LARGE_BINARY: &str = "g++ -std=c++17 -g3 -fno-eliminate-unused-debug
     g++ -fuse-ld=lld -o large scale.o $(yes templates.o | head -n $copies) -Wl,--allow-multiple-definition -pthread";
 
 #[derive(Clone, Copy)]
-struct Cost {
+pub struct Cost {
     seconds: f64,
-    mib: f64,
+    pub mib: f64,
 }
 
 fn cost_of(scratch: &Scratch, arguments: &str) -> Result<Cost> {
@@ -52,7 +52,7 @@ fn cost_of(scratch: &Scratch, arguments: &str) -> Result<Cost> {
 }
 
 /// The recorder's peak RSS is read as it ends, since `time` would count the command's too.
-fn record(scratch: &Scratch, options: &str, command: &str) -> Result<Cost> {
+pub fn record(scratch: &Scratch, options: &str, command: &str) -> Result<Cost> {
     let watch = "while grep VmHWM /proc/$!/status >> peaks 2>/dev/null; do sleep 0.01; done";
     let record = format!("heft record -q {options} -o size.heft -- {command} >/dev/null");
     let seconds = scratch.time(&format!("rm -f peaks; {record} & {watch}; wait $!"))?;
