@@ -63,7 +63,7 @@ impl Scratch {
     /// Returns what the script wrote, to either stream.
     pub fn run(&self, script: &str) -> Result<String> {
         let mut shell = Command::new("sh");
-        shell.args(["-c", &format!("exec 2>&1; ulimit -v {MEMORY_LIMIT}; {script}")]).stdin(Stdio::null());
+        shell.args(["-c", &format!("exec 2>&1; ulimit -S -v {MEMORY_LIMIT}; {script}")]).stdin(Stdio::null());
         // Under sudo, heft would run commands as a user who cannot enter the directory.
         shell.env_remove("SUDO_UID");
         let output =

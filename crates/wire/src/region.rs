@@ -238,6 +238,12 @@ impl<'a> Region<'a> {
     }
 
     /// The first word of a chunk, which links it while it is free.
+    /// How much of the chunks is in RAM, and so in the RSS of the processes that have written there.
+    #[doc(hidden)]
+    pub fn touched_bytes(&self) -> u64 {
+        (self.chunk_count().min(self.header.touched_chunks.load(Relaxed) as usize) * CHUNK_BYTES) as u64
+    }
+
     fn link(&self, chunk: u32) -> Option<&AtomicU64> {
         self.words.get(chunk as usize * CHUNK_WORDS)
     }

@@ -14,7 +14,9 @@ const MAX_SLOWDOWN: f64 = 1.1;
 
 pub fn measure(scratch: &Scratch, arguments: &Arguments, targets: &mut Targets) -> Result<()> {
     scratch.run("cc -O2 -g -o pages pages.c")?;
-    let mib_of = |load: &str, gib: u32| record(scratch, "", &format!("./pages {load} {gib}")).map(|cost| cost.mib);
+    // The limit on addresses is there for the peers.
+    let command = |load: &str, gib: u32| format!("prlimit --as=unlimited ./pages {load} {gib}");
+    let mib_of = |load: &str, gib: u32| record(scratch, "", &command(load, gib)).map(|cost| cost.mib);
     println!("| pages.c | The recorder's peak | In the run for comparison | Bytes a page |\n|{}", " --- |".repeat(4));
     for gib in [1, 10] {
         // The same faults fill the same buffers.

@@ -50,6 +50,16 @@ fn the_last_of_many_peaks_is_explained() {
 }
 
 #[test]
+fn the_last_of_many_peaks_of_small_blocks_is_not_called_freed() {
+    let folder = with_sandbox(Folder::with_workload("gcc -O2", "pages.c"));
+    for prefix in TRACED_OR_NOT {
+        folder.run(&format!("{prefix} heft record -o run.heft --max-depth 4 ./pages rising 1024")).succeeds();
+        let ledger = Ledger::of(&folder, "");
+        assert_within_3_percent(&ledger.entry("live")["bytes"], 103.0, &ledger);
+    }
+}
+
+#[test]
 fn a_static_programs_brief_peak_comes_from_the_model() {
     let Some(folder) = Folder::tracing(Level::Ebpf, "$WORKLOADS/brief_peak.c") else { return };
     folder.run("gcc -O2 -g -static -o brief_peak \"$WORKLOADS/brief_peak.c\"").succeeds();

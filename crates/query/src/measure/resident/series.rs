@@ -130,8 +130,7 @@ impl<'a> Family<'a> {
 
     fn choose_for(&self, process: ProcessId, time: Duration, may_be_end: bool) -> Choice {
         let (profile, all) = (self.profile, &self.snapshots[process]);
-        let taken = all.partition_point(|&index| self.time_of(index) <= time);
-        let (before, after) = (taken.checked_sub(1).map(|place| all[place]), all.get(taken).copied());
+        let (before, after) = self.around(process, time);
         let choice = |snapshot, fit| Choice { snapshot, time, fit };
         let first = before.unwrap_or(all[0]);
         let is_final = after.is_none() && profile.snapshots[first].is_at_exit;
@@ -158,6 +157,19 @@ impl<'a> Family<'a> {
         };
         let nearest = before.into_iter().chain(after).min_by_key(|&index| distance(rss_of(index), bounds.low));
         choice(before.filter(has_only_grown).or(nearest).unwrap_or(first), Fit::Other(bounds))
+    }
+
+    /// The most anonymous memory that a process may have had at a moment.
+    pub fn most_anonymous(&self, process: ProcessId, time: Duration) -> u64 {
+        let (before, after) = self.around(process, time);
+        if self.is_alive(process, time) { self.bounds(process, time, before, after).high.anonymous } else { 0 }
+    }
+
+    /// The last snapshot up to a moment, and the first after it.
+    fn around(&self, process: ProcessId, time: Duration) -> (Option<usize>, Option<usize>) {
+        let all = &self.snapshots[process];
+        let taken = all.partition_point(|&index| self.time_of(index) <= time);
+        (taken.checked_sub(1).map(|place| all[place]), all.get(taken).copied())
     }
 
     /// Those after `from`, up to and with `to`.

@@ -1,7 +1,8 @@
 //! The blocks that start in one stretch of 256 KiB.
 //!
 //! A snapshot reads a zone on another thread while the recorder goes on changing it. So the table is shared and left as
-//! it is, and changes go to a second table beside it. No table is ever copied whole, which would stall the program.
+//! it is, and changes go to a second table beside it. Copying each table at its first change would stall the program,
+//! so one is copied only once its changes have cost about as much.
 
 use std::sync::Arc;
 
@@ -21,6 +22,9 @@ const SMALL_CAPACITY: usize = 64;
 /// A table shrinks only when it is this many times too large, so that a heap which rises and falls does not keep
 /// rebuilding it.
 const SHRINK_RATIO: usize = 16;
+
+/// A shared table is copied once one part in this many of it has changed.
+const COPY_PARTS: usize = 32;
 
 /// Sixteen bytes, since there may be hundreds of millions.
 #[derive(Clone, Copy)]
@@ -91,6 +95,10 @@ fn find(slots: &HashTable<Slot>, offset: u32) -> Option<Slot> {
 }
 
 impl Shared {
+    fn is_sole(&self) -> bool {
+        Arc::strong_count(&self.slots) == 1
+    }
+
     fn get(&self, offset: u32) -> Option<Slot> {
         find(&self.slots, offset).filter(|_| !self.outdated.contains(&offset))
     }
@@ -114,7 +122,7 @@ impl Zone {
 
     /// A copy that later changes leave alone.
     pub fn share(&mut self) -> Self {
-        self.try_unshare();
+        self.unshare_if(Shared::is_sole);
         if self.shared.is_none() {
             let slots = Arc::new(std::mem::take(&mut self.slots));
             self.shared = Some(Shared { slots, outdated: FxHashSet::default() }.into());
@@ -130,7 +138,8 @@ impl Zone {
     /// Sees to it that the block at `offset`, if there is one, is in [`Self::slots`], where it can be changed.
     #[cold]
     pub fn prepare_change(&mut self, offset: u32) {
-        self.try_unshare();
+        let changes = self.slots.len();
+        self.unshare_if(|shared| shared.is_sole() || changes + shared.outdated.len() > shared.slots.len() / COPY_PARTS);
         if let Some(shared) = &mut self.shared
             && let Some(slot) = shared.get(offset)
         {
@@ -139,9 +148,9 @@ impl Zone {
         }
     }
 
-    /// Folds the changes back in, once no copy is left.
-    fn try_unshare(&mut self) {
-        let Some(shared) = self.shared.take_if(|shared| Arc::strong_count(&shared.slots) == 1) else { return };
+    /// Folds the changes back in. That copies the table if a snapshot still has it.
+    fn unshare_if(&mut self, is_due: impl FnOnce(&Shared) -> bool) {
+        let Some(shared) = self.shared.take_if(|shared| is_due(shared)) else { return };
         let changed = std::mem::replace(&mut self.slots, Arc::unwrap_or_clone(shared.slots));
         for offset in shared.outdated {
             if let Ok(entry) = self.slots.find_entry(hash(offset), |slot| slot.offset() == offset) {
@@ -157,7 +166,7 @@ impl Zone {
     pub fn shrink(&mut self) -> bool {
         // A zone with many changes is folded when it is next used. Doing all of those here would be a long pause.
         if self.shared.as_ref().is_some_and(|shared| shared.outdated.len() < SMALL_CAPACITY || self.slots.is_empty()) {
-            self.try_unshare();
+            self.unshare_if(Shared::is_sole);
         }
         if !self.slots.is_empty() && self.slots.capacity() > SMALL_CAPACITY.max(SHRINK_RATIO * self.slots.len()) {
             self.slots.shrink_to(2 * self.slots.len(), Slot::hash);

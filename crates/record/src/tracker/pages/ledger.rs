@@ -15,13 +15,9 @@ use super::model::PageModel;
 use super::page_tables::{Area, State, page_size};
 use super::reading::Reading;
 use super::spans::{Span, Spans};
+use super::uses::{HEADER, ROUNDING_PARTS, Uses};
 use crate::tracker::heap::{FrozenBlocks, MAPPED_CHUNK};
 use crate::tracker::mappings::Mappings;
-
-/// What an allocator may add to a block: a header of this size, and one part in `ROUNDING_PARTS` to reach the next size
-/// class. A page with no more left than that is full.
-const HEADER: u64 = 24;
-const ROUNDING_PARTS: u64 = 4;
 
 /// What the recorder knows of a process at the moment of a reading.
 #[derive(Default)]
@@ -64,23 +60,11 @@ pub struct Ledger {
     pub names: Vec<PathBuf>,
 }
 
-/// What lies on one page. It is kept to eight bytes.
-#[derive(Clone, Copy, Default)]
-struct Use {
-    /// The bytes that have been given to someone. The greatest value stands for a whole page of 64 KiB.
-    taken: u16,
-    blocks: u8,
-    /// Where in the page its lowest block is, in 256ths, and that block's site. A heap shrinks from the top, so that
-    /// block keeps the free pages under it.
-    lowest_at: u8,
-    lowest_site: SiteId,
-}
-
 struct Account<'a> {
     page: u64,
     reading: &'a Reading,
     spans: &'a [Span],
-    uses: Vec<Use>,
+    uses: Uses,
     /// By area: whether it has blocks that are too small for a mapping of their own, and so is a heap.
     has_small_blocks: Vec<bool>,
     /// The parts of areas that were not searched, until a block or a mapping turns out to cover them.
@@ -114,16 +98,6 @@ struct Circumstances<'a> {
 impl Key {
     fn new(category: Category, item: Item) -> Self {
         Self { category, item, toucher: None, sharable: None }
-    }
-}
-
-impl Use {
-    fn left(self, page: u64) -> u64 {
-        if self.taken == u16::MAX { 0 } else { page - u64::from(self.taken) }
-    }
-
-    fn is_full(self, page: u64) -> bool {
-        self.left(page) <= u64::from(self.blocks) * HEADER + u64::from(self.taken) / ROUNDING_PARTS
     }
 }
 
@@ -176,7 +150,7 @@ impl<'a> Account<'a> {
             page: page_size(),
             reading,
             spans,
-            uses: vec![Use::default(); page_count],
+            uses: Uses::new(page_count),
             has_small_blocks: vec![false; reading.areas.len()],
             unsearched: reading.areas.iter().filter_map(unsearched).collect(),
             rows,
@@ -231,8 +205,15 @@ impl<'a> Account<'a> {
         let shift = self.page.trailing_zeros();
         while at < end {
             let next = ((at | (self.page - 1)) + 1).min(end);
-            let on_page = &mut self.uses[span.first + ((at - span.range.start) >> shift) as usize];
+            let index = span.first + ((at - span.range.start) >> shift) as usize;
+            let mut on_page = self.uses.get(index);
             let part = (next - at).min(on_page.left(self.page));
+            // A block's lowest page is enough to say what it pins.
+            if part == self.page && bytes > 0 && claim != Claim::Sample {
+                self.uses.cover(index);
+                (at, bytes) = (next, bytes + part);
+                continue;
+            }
             if claim != Claim::Sample {
                 on_page.taken = (u64::from(on_page.taken) + part).min(u16::MAX.into()) as u16;
             }
@@ -243,6 +224,7 @@ impl<'a> Account<'a> {
                 }
                 on_page.blocks = on_page.blocks.saturating_add(1);
             }
+            self.uses.set(index, on_page);
             (at, bytes) = (next, bytes + part);
         }
         bytes
@@ -282,7 +264,8 @@ impl<'a> Account<'a> {
         let mut new_threads = u32::from(is_main_stack(area));
         for span in spans.iter().rev() {
             for number in (0..(span.range.end - span.range.start) / page).rev() {
-                let (address, on_page) = (span.range.start + number * page, self.uses[span.first + number as usize]);
+                let (address, on_page) =
+                    (span.range.start + number * page, self.uses.get(span.first + number as usize));
                 let kind = plain.map_or(Category::Unexplained, |plain| plain.0);
                 let toucher = toucher_of(address).filter(|_| kind != Category::Heft);
                 if knowledge.model.is_some() && span.state != State::Swapped {

@@ -16,6 +16,8 @@ use crate::tracker::HELPER_STACK_BYTES;
 
 /// A peak must be read if it is one part in this many above the last that was.
 const RISE_PARTS: u64 = 66;
+/// The same where faults are traced, from which a peak that was not read can be estimated.
+const TRACED_RISE_PARTS: u64 = 6;
 /// A rise of one part in this many is read too, if time allows.
 const SLIGHT_RISE_PARTS: u64 = 500;
 /// Programs wait for at most one part in this many of the time: before large falls from a new peak, and before others.
@@ -59,6 +61,9 @@ pub struct Fall {
     pub bytes: u64,
     /// With several processes, their sum may peak when this one does not.
     pub has_relatives: bool,
+    /// The most that heft's buffer can add to its RSS. That grows while a program frees, and makes no new peak.
+    pub buffer: u64,
+    pub is_traced: bool,
 }
 
 impl Default for ReleaseReader {
@@ -86,7 +91,7 @@ impl ReleaseReader {
     /// `announce` is called before the thread goes on, if a reading is begun for it.
     pub fn serve(
         &mut self,
-        Fall { request, bytes, has_relatives }: Fall,
+        Fall { request, bytes, has_relatives, buffer, is_traced }: Fall,
         (process, page_tables): (&mut Releases, PageTables),
         timebase: Timebase,
         announce: impl FnOnce(ReleaseReading),
@@ -95,11 +100,11 @@ impl ReleaseReader {
             return underway.hold(request, bytes.min(process.highest_rss));
         }
         let Some(parts) = rss::read(&mut Default::default(), page_tables.pid()) else { return };
-        let (rss, now) = (parts.total(), timebase.elapsed_now());
+        let (rss, now) = (parts.total() - parts.shared.min(buffer), timebase.elapsed_now());
         self.review(now);
         let is_above = |parts: u64| rss > process.highest_rss + process.highest_rss / parts;
         let is_large_fall = bytes >= rss / LARGE_FALL_PARTS;
-        let is_large = is_large_fall && is_above(RISE_PARTS);
+        let is_large = is_large_fall && is_above(if is_traced { TRACED_RISE_PARTS } else { RISE_PARTS });
         let is_wanted = is_above(SLIGHT_RISE_PARTS) || (is_large_fall && has_relatives && rss >= NOTABLE_RSS);
         if rss < LEAST_PEAK || !is_wanted || self.budgets[usize::from(is_large)].allowance(now).is_none() {
             return;

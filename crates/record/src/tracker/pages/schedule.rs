@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use heft_model::Rss;
+
 /// Routine snapshots take at most one part in this many of the time.
 const TIME_SHARE: u32 = 60;
 /// The same for those that are [`Urgency::Needed`].
@@ -41,6 +43,8 @@ pub struct Schedule {
     /// At the last snapshot, and at the highest.
     snapshot_rss: u64,
     highest_rss: u64,
+    /// The highest without shared memory, of which heft's buffer is a part.
+    highest_private: u64,
     /// At the last sample.
     last_rss: u64,
     /// RSS moved while the last snapshot was read, so that one lacks some pages.
@@ -68,7 +72,9 @@ impl Schedule {
         (is_new_peak || is_due).then_some(Urgency::Routine(change))
     }
 
-    pub fn note_snapshot(&mut self, time: Duration, rss: u64) {
+    pub fn note_snapshot(&mut self, time: Duration, rss: Rss) {
+        self.highest_private = self.highest_private.max(rss.anonymous + rss.file);
+        let rss = rss.total();
         (self.last_time, self.snapshot_rss, self.highest_rss) = (Some(time), rss, self.highest_rss.max(rss));
         (self.is_blurred, self.is_outdated) = (false, false);
     }
@@ -77,9 +83,10 @@ impl Schedule {
         self.last_time
     }
 
-    /// Whether RSS has been higher than the snapshots show.
-    pub fn has_missed(&self, peak: u64) -> bool {
-        peak > self.highest_rss + LEAST_CHANGE.max(self.highest_rss / RISE_PARTS)
+    /// Whether RSS has been higher than the snapshots show, and not by shared memory alone.
+    pub fn has_missed(&self, Rss { highest, shared, .. }: Rss) -> bool {
+        let is_above = |peak: u64, shown: u64| peak > shown + LEAST_CHANGE.max(shown / RISE_PARTS);
+        is_above(highest, self.highest_rss) && is_above(highest.saturating_sub(shared), self.highest_private)
     }
 }
 
@@ -121,7 +128,7 @@ mod tests {
 
     fn after_snapshot(mib: u64) -> Schedule {
         let mut schedule = Schedule::default();
-        schedule.note_snapshot(Duration::ZERO, mib * MIB);
+        schedule.note_snapshot(Duration::ZERO, Rss { anonymous: mib * MIB, ..Rss::default() });
         schedule
     }
 

@@ -30,7 +30,7 @@ const VFORK_TIME: Duration = Duration::from_millis(50);
 const COUNTER_LAG_PARTS: u64 = 100;
 const COUNTER_LAG_BYTES: u64 = 1 << 20;
 /// The ledger of a peak waits this many times what the last one cost, in case a higher peak makes it needless.
-const HOLDING_FACTOR: u32 = 16;
+const HOLDING_FACTOR: u32 = 64;
 const LONGEST_HOLD: Duration = Duration::from_secs(2);
 /// No allocator has more sizes than this, and a program could send any number.
 const MAX_USABLE_SIZES: usize = 1 << 16;
@@ -125,7 +125,7 @@ impl Watched {
         let rss = self.rss.sample(process, time, writer)?;
         self.since.get_or_insert(time);
         if let Some(followed) = &mut self.followed {
-            let is_missed = !has_peak_ahead && self.schedule.has_missed(rss.highest);
+            let is_missed = !has_peak_ahead && self.schedule.has_missed(rss);
             // With heft's library the model hears of most releases, if only later.
             self.schedule.is_outdated |=
                 followed.add_sample(RssSample { time, rss }, is_missed) && process.key.is_none();
@@ -183,7 +183,7 @@ impl Watched {
             return self.schedule.is_blurred = true;
         }
         self.learn_from(&reading);
-        self.schedule.note_snapshot(reading.time, reading.rss.total());
+        self.schedule.note_snapshot(reading.time, reading.rss);
         self.schedule.is_blurred = is_blurred;
         let job = self.job(process, Source::Reading(FutureReading::new(Some(reading).into())), false, context);
         self.submit(job, worker);
@@ -202,7 +202,7 @@ impl Watched {
             self.routine.take_if(|&mut (began, _)| began <= finished.time);
             self.learn_from(finished);
         }
-        self.schedule.note_snapshot(context.time, rss.total());
+        self.schedule.note_snapshot(context.time, rss);
         let is_above = |held: u64, new: u64| new > held + held / SAME_PEAK_PARTS;
         if self.held.as_ref().is_some_and(|(_, held, _)| !is_above(held.total(), rss.total())) && is_alone {
             return;

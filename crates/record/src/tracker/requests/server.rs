@@ -167,7 +167,8 @@ impl Server {
         let (key, has_relatives) = (request.key, self.setup.region.header.last_process.load(Relaxed) > 1);
         let (Some(page_tables), Some(client)) = (self.page_tables(key), self.clients.get_mut(&key)) else { return };
         let announce = |reading| _ = self.outbox.send((key, Some(Prepared::Release(token, reading))));
-        let fall = Fall { request, bytes, has_relatives };
+        let (buffer, is_traced) = (self.setup.region.touched_bytes(), self.setup.tracer.strong_count() > 0);
+        let fall = Fall { request, bytes, has_relatives, buffer, is_traced };
         self.releases.serve(fall, (&mut client.releases, page_tables), self.setup.timebase, announce);
     }
 
