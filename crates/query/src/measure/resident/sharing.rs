@@ -11,6 +11,9 @@ use std::time::Duration;
 use heft_model::{ProcessId, Profile, SharablePages, Snapshot};
 use rustc_hash::FxHashMap;
 
+/// Even among equal forks, some pages have been copied by a few and are shared by the rest.
+const ALL_SHARING_SLACK: f64 = 1.05;
+
 pub struct Member<'a> {
     pub snapshot: Snapshot,
     pub sharable: &'a [SharablePages],
@@ -71,10 +74,23 @@ pub fn shares(profile: &Profile, members: &[Member<'_>]) -> Vec<Vec<f64>> {
     let mut shares: Vec<Vec<f64>> = members.iter().map(&mut count).collect();
     let lives = || members.iter().map(|member| life_of(profile, member.snapshot.process));
     let together = lives().map(|life| life.start).max()..lives().map(|life| life.end).min();
-    if members.iter().all(|member| together.contains(&Some(member.snapshot.time))) {
+    if members.iter().all(|member| together.contains(&Some(member.snapshot.time))) && !do_all_share(members) {
         raise_to_kernels_sum(members, &mut shares);
     }
     shares
+}
+
+/// Whether the kernel's `Pss` for some member shows that the large ones all have the same pages. Another's may be higher
+/// only because it was read while a fork was coming or going.
+fn do_all_share(members: &[Member<'_>]) -> bool {
+    let sums = |member: &Member<'_>| {
+        let known = member.sharable.iter().filter(|pages| pages.is_forked() && pages.proportional > 0);
+        known.fold((0.0, 0.0), |(bytes, part), pages| (bytes + pages.bytes() as f64, part + pages.proportional as f64))
+    };
+    let mut all = Vec::from_iter(members.iter().map(sums));
+    let most = all.iter().map(|&(bytes, _)| bytes).fold(0.0, f64::max);
+    all.retain(|&(bytes, _)| bytes > most / 2.0);
+    all.iter().any(|&(bytes, part)| part * all.len() as f64 <= bytes * ALL_SHARING_SLACK)
 }
 
 /// Forks from different times can have different pages at one address. The kernel's `Pss` then adds up to more.
@@ -96,6 +112,16 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn one_reading_during_a_fork_does_not_show_different_pages() {
+        let share = |parts: [u64; 4]| {
+            let pages = |proportional| [SharablePages { runs: Vec::from([0..120; 1]), proportional, object: 0 }];
+            let snapshot = Snapshot { process: ProcessId(0), time: Duration::ZERO, resident: 120, is_at_exit: false };
+            do_all_share(&parts.map(pages).each_ref().map(|sharable| Member { snapshot, sharable }))
+        };
+        assert_eq!([[60, 30, 30, 30], [60; 4]].map(share), [true, false]);
+    }
 
     proptest! {
         #[test]
