@@ -30,7 +30,7 @@ test("the ledger is that of heft explain, at the peak and at the end", async (ap
     await app.choose("Moment", `At ${at}`);
     const { ledger, headline } = explain<Ledger>(`rss run.heft --at ${at}`);
     expect(ledger.length).toBeGreaterThan(3);
-    expect(await figures(app, ".findings h3 [data-exact]")).toEqual(ledger.map(({ bytes }) => bytes));
+    expect(await figures(app, ".findings h3 [data-exact]")).toEqual(ledger.map(({ pss }) => pss));
     expect(await app.page.locator(".headline").textContent()).toBe(headline);
   }
   await app.open("tab=rss", ["small.heft"]);
