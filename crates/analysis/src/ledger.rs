@@ -150,7 +150,7 @@ impl Ledger {
             Err(error) => return Err(error),
         };
         caveats.add_gap(gap, Weight::Voids);
-        caveats.merge(scope.focus_caveats());
+        caveats.merge(scope.pattern_caveats());
         Ok(Self { at, caveats, ..Self::default() })
     }
 
@@ -186,7 +186,7 @@ impl Ledger {
             ..Self::default()
         };
         ledger.add_entries(scope, pages);
-        ledger.caveats.merge(scope.focus_caveats());
+        ledger.caveats.merge(scope.pattern_caveats());
         ledger
     }
 

@@ -83,7 +83,7 @@ fn query_for(scope: &Scope<'_>, (part, metric, at): (Part, Metric, Moment)) -> Q
     // With a start, a level at the end would be the change since then.
     let from = scope.selection().from.filter(|_| part != Part::End);
     // Missing symbols are worth a note only for the parts that lead the summary.
-    let grouping = if matches!(part, Part::Temporary | Part::Mapped) { Grouping::Process } else { Grouping::Function };
+    let grouping = if matches!(part, Part::Temporary | Part::Mapped) { Grouping::Process } else { Grouping::Site };
     let selection = Selection { at, from, ..scope.selection().clone() };
     Query { selection, grouping, only_programs_faults: true, ..scope.query(metric) }
 }
@@ -114,6 +114,7 @@ impl Summary {
             summary.caveats.merge(evaluation.caveats.about((part == Part::Peak).then_some(Figure::Peak)));
         }
         summary.add_peak_in_ram(scope)?;
+        summary.caveats.merge(scope.pattern_caveats());
         Ok(summary)
     }
 

@@ -17,7 +17,7 @@ use regex::Regex;
 
 use crate::BAD_INPUT;
 use crate::lookup::LookupOptions;
-use crate::options::OutputOptions;
+use crate::options::{BlameOptions, OutputOptions};
 
 const OVER_BUDGET: u8 = 1;
 
@@ -58,6 +58,8 @@ pub struct Arguments {
     /// Charge matching functions, such as your own allocation helpers, to their callers
     #[arg(long, value_name = "RE")]
     prune: Vec<Regex>,
+    #[command(flatten)]
+    blame: BlameOptions,
     /// Judge the limits despite a caveat with this id, such as program-not-seen
     #[arg(long, value_name = "CAVEAT", value_delimiter = ',')]
     allow: Vec<String>,
@@ -86,7 +88,8 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let budget = arguments.budget()?;
     let profile = arguments.places.open(&arguments.files)?;
     let base = arguments.base.as_ref().map(|base| arguments.places.open(std::slice::from_ref(base))).transpose()?;
-    let filters = Filters { prune: arguments.prune, ..Filters::default() };
+    let filters = Filters { prune: arguments.prune, ..arguments.blame.filters() };
+    let filters = filters.for_comparing(&Vec::from_iter([&profile].into_iter().chain(&base)));
     let scope_of = |profile| Scope::new(profile, &Selection::default(), &filters);
     let (scope, base) = (scope_of(&profile)?, base.as_ref().map(scope_of).transpose()?);
     let answer = Check::new(&scope, base.as_ref(), &budget, &arguments.allow)?;

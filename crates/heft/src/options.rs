@@ -62,13 +62,31 @@ pub struct StackOptions {
     /// Hide system libraries and the C++ and Rust runtimes, charging their callers
     #[arg(long)]
     hide_system: bool,
+    #[command(flatten)]
+    blame: BlameOptions,
+}
+
+#[derive(Args)]
+pub struct BlameOptions {
+    /// Count matching functions, source files or libraries as your own code, so that they can be sites
+    #[arg(long, value_name = "RE")]
+    own: Vec<Regex>,
+    /// Count them as someone else's, so that their callers are the sites
+    #[arg(long, value_name = "RE")]
+    not_own: Vec<Regex>,
+}
+
+impl BlameOptions {
+    pub fn filters(&self) -> Filters {
+        Filters { own: self.own.clone(), not_own: self.not_own.clone(), ..Filters::default() }
+    }
 }
 
 impl StackOptions {
     pub fn filters(&self) -> Filters {
         let [focus, ignore, prune, prune_library] =
             [&self.focus, &self.ignore, &self.prune, &self.prune_library].map(Vec::clone);
-        Filters { focus, ignore, prune, prune_library, hide_system: self.hide_system }
+        Filters { focus, ignore, prune, prune_library, hide_system: self.hide_system, ..self.blame.filters() }
     }
 }
 

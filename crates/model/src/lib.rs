@@ -34,7 +34,7 @@ pub use metric::{StoredMetric, Unit};
 pub use pages::{Category, KernelFigures, PageRow, SharablePages, SnapshotFacts, SnapshotPages, SnapshotSource};
 pub use position::{Position, ended_by, for_each_total};
 pub use profile::{Ending, Frame, Library, Location, Process, Profile, Run, Site, Stack, Thread, file_name};
-pub use roles::{Role, is_allocator_entry, is_allocator_library, is_system_path, is_wrapper_function, roles};
+pub use roles::{Role, is_allocator_entry, is_allocator_library, is_system_path, roles};
 pub use rss::{Detail, Holder, Holding, Pages, Rss, RssSample, Snapshot};
 pub use segment::SegmentBuilder;
 pub use source_caveat::SourceCaveat;

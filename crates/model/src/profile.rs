@@ -116,6 +116,13 @@ impl Library {
         file_name(&self.path)
     }
 
+    /// Whether it is an executable and no shared object, to judge by its name.
+    #[doc(hidden)]
+    pub fn is_program(&self) -> bool {
+        let name = self.name();
+        !name.starts_with('[') && !name.contains(".so.") && ![".so", ".node"].iter().any(|end| name.ends_with(end))
+    }
+
     /// Its build id, in words.
     pub fn identity(&self) -> String {
         let hex: String = self.build_id.iter().map(|byte| format!("{byte:02x}")).collect();
@@ -204,6 +211,14 @@ pub struct Site {
 impl Profile {
     pub fn process_of(&self, site: SiteId) -> ProcessId {
         self.threads[self.sites[site].thread].process
+    }
+
+    /// The locations on a stack, the innermost first.
+    #[doc(hidden)]
+    pub fn locations_outwards(&self, stack: StackId) -> impl Iterator<Item = LocationId> + Clone {
+        let stacks = std::iter::successors(Some(stack), |&stack| Some(self.stacks[stack].caller));
+        let frames = stacks.take_while(|&stack| stack > StackId::TRUNCATED).map(|stack| self.stacks[stack].frame);
+        frames.flat_map(|frame| self.frames[frame].locations.clone().rev().map(LocationId))
     }
 
     /// Whether it was made from heap dumps, and so has totals but no events.

@@ -9,7 +9,7 @@ pub enum Role {
     Allocator,
     /// The loader, libc, and the runtimes of C++, Rust and Go, also where they are compiled into the program.
     Runtime,
-    /// Anything else under `/lib` or `/usr/lib`.
+    /// Any other library under `/lib` or `/usr/lib`.
     System,
     User,
 }
@@ -99,12 +99,6 @@ fn is_runtime_function(name: &str) -> bool {
     starts_with_any(owner, &RUNTIME_NAMESPACES) || starts_with_any(name, &RUNTIME_PREFIXES) || name == "_start"
 }
 
-/// Whether a function's name says that it only passes a request on, as `xmalloc` or `PyMem_RawCalloc` does.
-pub fn is_wrapper_function(name: &str) -> bool {
-    let name = name.rsplit("::").next().unwrap_or(name).to_ascii_lowercase();
-    ["malloc", "calloc", "realloc", "zalloc", "strdup"].iter().any(|verb| name.contains(verb))
-}
-
 /// The directory of Go's standard library, unless the build has trimmed it from the paths.
 fn go_root(profile: &Profile) -> Option<&str> {
     let main = profile.locations.values().find(|location| &*profile.names[location.function] == "runtime.main")?;
@@ -115,7 +109,7 @@ pub fn roles(profile: &Profile) -> Column<LocationId, Role> {
     let of_library = profile.libraries.map(|library| match library.name() {
         name if is_allocator_library(name) => Role::Allocator,
         name if starts_with_any(name, &RUNTIME_LIBRARIES) => Role::Runtime,
-        _ if is_system_path(&library.path) => Role::System,
+        _ if is_system_path(&library.path) && !library.is_program() => Role::System,
         _ => Role::User,
     });
     let go_root = go_root(profile);

@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use heft_model::{Amount, Column, FaultKind, GroupId, Profile, SiteId, Unit};
 
-use crate::blame::{Blame, Wrappers};
-use crate::caveat::MissingNames;
+use crate::blame::{Blame, site_row};
+use crate::caveat::{MissingNames, unseen_memory};
 use crate::measure::{Measurement, measure};
-use crate::stacks::{FilteredStacks, StackFilter};
-use crate::{Caveats, Figure, Grouping, Query, QueryError, ResidentPages, Section, parallel};
+use crate::stacks::{End, FilteredStacks, StackFilter};
+use crate::{
+    CallPath, Caveat, Caveats, Figure, Filters, Grouping, Metric, Query, QueryError, ResidentPages, Section, parallel,
+};
 
 /// The answer to a query, before it is arranged as a table, a tree or a list of sites.
 pub struct Evaluation<'a> {
@@ -18,6 +20,9 @@ pub struct Evaluation<'a> {
     pub(crate) stacks: FilteredStacks,
     /// Built when it is first needed, and shared by the evaluations that share their stacks.
     blame: Arc<OnceLock<Blame>>,
+    filters: Filters,
+    /// Whether it counts live blocks, among which a runtime's own are shown apart.
+    is_live: bool,
     /// Before the stack filters.
     pub by_site: Column<SiteId, Amount>,
     /// Before the stack filters. Empty unless the metric is of faults.
@@ -38,34 +43,42 @@ pub fn evaluate<'a>(profile: &'a Profile, query: &Query) -> Result<Evaluation<'a
     let measurement = check_and_measure(profile, query)?;
     let stacks = StackFilter::new(profile, &query.filters).apply(&measurement.by_site);
     let names = query.grouping.names_functions().then(|| MissingNames::new(profile, &stacks.steps));
-    Ok(Evaluation::new(profile, query, measurement, stacks, names.as_ref(), Arc::default()))
+    let unseen = find_unseen(profile, query)?;
+    Ok(Evaluation::new(profile, query, measurement, stacks, names.as_ref(), Arc::default(), unseen))
 }
 
 /// As [`evaluate`] for each of some queries that have the same filters, but faster.
 ///
 /// Every `heft record` ends with a summary of six figures. So the stacks are filtered once for all of them, while other
-/// threads measure.
+/// threads measure. Only the first is told of memory that the hooks did not see.
 pub(crate) fn evaluate_together<'a>(
     profile: &'a Profile,
     queries: &[Query],
 ) -> Result<Vec<Evaluation<'a>>, QueryError> {
-    let Some(Query { filters, .. }) = queries.first() else { return Ok(Vec::new()) };
-    let (measurements, (stacks, names, blame)) = parallel::join(
-        || parallel::map(queries, |query| check_and_measure(profile, query)),
+    let Some(first @ Query { filters, .. }) = queries.first() else { return Ok(Vec::new()) };
+    let ((measurements, unseen), (stacks, names, blame)) = parallel::join(
+        || (parallel::map(queries, |query| check_and_measure(profile, query)), find_unseen(profile, first)),
         || {
             let stacks = StackFilter::new(profile, filters).apply_to_all();
-            let (names, blame) =
-                (MissingNames::new(profile, &stacks.steps), Blame::new(profile, &stacks, Wrappers::All));
+            let (names, blame) = (MissingNames::new(profile, &stacks.steps), Blame::new(profile, filters, &stacks));
             (stacks, names, Arc::new(OnceLock::from(blame)))
         },
     );
+    let mut unseen = unseen?;
     let evaluations = queries.iter().zip(measurements).map(|(query, measurement)| {
         let measurement = measurement?;
         let (stacks, names) =
             (stacks.with_amounts(&measurement.by_site), query.grouping.names_functions().then_some(&names));
-        Ok(Evaluation::new(profile, query, measurement, stacks, names, blame.clone()))
+        Ok(Evaluation::new(profile, query, measurement, stacks, names, blame.clone(), unseen.take()))
     });
     evaluations.collect()
+}
+
+fn find_unseen(profile: &Profile, query: &Query) -> Result<Option<Caveat>, QueryError> {
+    match query.metric.is_of_blocks() {
+        true => unseen_memory(profile, &query.selection, query.metric.is_level()),
+        false => Ok(None),
+    }
 }
 
 fn check_and_measure(profile: &Profile, query: &Query) -> Result<Measurement, QueryError> {
@@ -88,9 +101,11 @@ impl<'a> Evaluation<'a> {
         mut stacks: FilteredStacks,
         names: Option<&MissingNames<'_>>,
         blame: Arc<OnceLock<Blame>>,
+        unseen: Option<Caveat>,
     ) -> Self {
         let Measurement { by_site, by_group, hefts_faults, pages, time, is_change, caveats: found } = measurement;
         let mut caveats = Caveats::of_metric(profile, query.metric);
+        caveats.extend(unseen);
         if query.metric.is_of_blocks() {
             caveats.add_sample_count(Figure::Total, stacks.ends.iter().map(|end| end.2.samples.abs()).sum());
         }
@@ -101,11 +116,32 @@ impl<'a> Evaluation<'a> {
             stacks.cut_runtime_callees();
             caveats.add_tracing(profile);
         }
-        if let Some(names) = names {
-            caveats.merge(names.caveats(&stacks.steps, &stacks.ends));
+        let (filters, is_live) = (query.filters.clone(), query.metric == Metric::Live);
+        match names {
+            Some(names) if query.grouping == Grouping::Site => {
+                let blame = blame.get_or_init(|| Blame::new(profile, &filters, &stacks));
+                let is_shown = |&&(_, step, amount): &&End| !(is_live && blame.is_runtimes_own(step, amount));
+                let shown = Vec::from_iter(stacks.ends.iter().filter(is_shown).copied());
+                caveats.merge(names.caveats_of_sites(blame, &stacks.steps, &shown));
+            }
+            Some(names) => caveats.merge(names.caveats(&stacks.steps, &stacks.ends)),
+            None => {}
         }
         caveats.merge(found);
-        Self { profile, stacks, blame, by_site, by_group, hefts_faults, pages, time, is_change, caveats }
+        Self {
+            profile,
+            stacks,
+            blame,
+            filters,
+            is_live,
+            by_site,
+            by_group,
+            hefts_faults,
+            pages,
+            time,
+            is_change,
+            caveats,
+        }
     }
 
     /// Of the stacks that passed the filters.
@@ -118,10 +154,27 @@ impl<'a> Evaluation<'a> {
         self.stacks.ends.retain(|&(site, _, amount)| is_kept(site, amount));
     }
 
-    /// Each stack charged to a line of the user's own code. `unit` is what the lines are ranked by.
+    /// Drops the blocks that a runtime keeps for itself, and returns their sum.
+    pub fn take_runtimes_own(&mut self) -> Amount {
+        let blame = self.blame.get_or_init(|| Blame::new(self.profile, &self.filters, &self.stacks));
+        let own = self.stacks.ends.extract_if(.., |&mut (_, step, amount)| blame.is_runtimes_own(step, amount));
+        own.map(|(.., amount)| amount).sum()
+    }
+
+    /// Each stack charged to a line of the user's own code, which `depth` callers tell apart. `unit` ranks the lines.
+    pub fn sites(&self, depth: usize, unit: Unit) -> Vec<CallPath> {
+        let blame = self.blame.get_or_init(|| Blame::new(self.profile, &self.filters, &self.stacks));
+        let row = |place, via, amount| site_row(self.profile, place, via, amount);
+        let paths = blame.charge(self.profile, &self.stacks, self.is_live, depth, unit).into_iter().map(|charged| {
+            let callers = charged.callers.iter().map(|&place| row(place, None, Amount::default())).collect();
+            CallPath { site: row(charged.line.0, charged.via, charged.amount), callers }
+        });
+        paths.collect()
+    }
+
     pub fn section(&self, unit: Unit) -> Section {
-        let blame = self.blame.get_or_init(|| Blame::new(self.profile, &self.stacks, Wrappers::All));
-        Section { total: self.total(), time: self.time, sites: blame.rows(self.profile, &self.stacks.ends, unit) }
+        let sites = self.sites(0, unit).into_iter().map(|path| path.site).collect();
+        Section { total: self.total(), time: self.time, sites }
     }
 
     /// The kinds of the faults whose stacks passed the filters, in the order of [`FaultKind::ALL`].

@@ -28,11 +28,11 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-pub use blame::{Section, SiteLine, SiteRow};
+pub use blame::{LastingNames, Section, SiteLine, SiteRow};
 pub use call_tree::{
     CallTree, Cost, Edge, Flame, FlameBox, Graph, GraphLimits, GraphNode, LabelId, Listing, NameSums, NodeId, Source,
 };
-pub use caveat::{Cause, Caveat, Caveats, Figure, Gap, Naming, Weight};
+pub use caveat::{Cause, Caveat, Caveats, Figure, Gap, Naming, Unseen, Weight};
 pub use current::ToCurrent;
 pub use error::QueryError;
 pub use evaluate::{Evaluation, evaluate};

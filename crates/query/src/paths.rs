@@ -2,10 +2,10 @@
 
 use std::hash::{Hash, Hasher};
 
-use heft_model::{Amount, Column, Profile, Role, SiteId, ThreadId, ids};
+use heft_model::{Amount, Column, LibraryId, LocationId, Profile, SiteId, ThreadId, ids};
 use rustc_hash::{FxHashMap, FxHasher};
 
-use crate::blame::{Blame, Identities, Names, Wrappers};
+use crate::blame::{Blame, site_row};
 use crate::caveat::MissingNames;
 use crate::stacks::{FilteredStacks, Place, StackFilter, StepId};
 use crate::{Caveats, Filters, SiteLine, SiteRow};
@@ -14,14 +14,12 @@ ids!(PathId);
 
 /// Stacks that agree for this many frames on each side of the charged one are one path.
 const DEPTH: usize = 8;
-/// Bounds the search for callers in a deep recursion.
-const MOST_STEPS: usize = 256;
 
 /// A line of the user's code that allocates, and how it was reached.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CallPath {
     pub site: SiteRow,
-    /// The nearest first, without runtime frames or repeats. Their amounts are zero.
+    /// The nearest first. Their amounts are zero.
     pub callers: Vec<SiteRow>,
 }
 
@@ -29,67 +27,69 @@ pub struct CallPath {
 pub struct Path {
     pub line: SiteLine,
     pub callers: Vec<Place>,
+    via: Option<LocationId>,
     /// A hash of the frames inside the charged one. One line may allocate both a hash map's nodes and its buckets.
     inner: u64,
 }
 
 pub struct CallPaths<'a> {
-    filter: StackFilter<'a>,
-    identities: Identities,
+    profile: &'a Profile,
+    stacks: FilteredStacks,
+    blame: Blame,
+    /// The bytes that each has asked for in the whole profile.
+    requests: Column<PathId, i64>,
     /// `None` for a site that is not selected, or that the filters drop.
     pub of_site: Column<SiteId, Option<PathId>>,
     pub all: Column<PathId, Path>,
 }
 
+impl CallPath {
+    /// The site, and then its callers.
+    pub(crate) fn outwards(&self) -> impl DoubleEndedIterator<Item = &SiteRow> {
+        std::iter::once(&self.site).chain(&self.callers)
+    }
+}
+
+impl Path {
+    fn new(profile: &Profile, blame: &Blame, stacks: &FilteredStacks, end: StepId) -> Self {
+        // Generated code moves and is replaced, so it would split one path into many.
+        let is_in_file =
+            |place: &Place| matches!(*place, Place::Location(at) if profile.locations[at].library != LibraryId::NONE);
+        let mut inner = FxHasher::default();
+        for line in blame.inner_lines(stacks, end).filter(is_in_file).take(DEPTH) {
+            line.hash(&mut inner);
+        }
+        let (line, callers) = (blame.line(stacks, end), blame.callers(stacks, end, DEPTH));
+        Self { line, callers, via: blame.via(end), inner: inner.finish() }
+    }
+}
+
 impl<'a> CallPaths<'a> {
     pub(crate) fn new(profile: &'a Profile, filters: &Filters, threads: &Column<ThreadId, bool>) -> Self {
-        let (filter, identities) = (StackFilter::new(profile, filters), Identities::new(profile));
-        let stacks = filter.apply(&profile.sites.map(|site| Amount::exact(0, threads[site.thread].into())));
-        let blame = Blame::new(profile, &stacks, Wrappers::Shared(&identities));
-        let mut paths = Self { filter, identities, of_site: profile.sites.map(|_| None), all: Column::default() };
+        let selected = profile.sites.map(|site| Amount::exact(0, threads[site.thread].into()));
+        let stacks = StackFilter::new(profile, filters).apply(&selected);
+        let blame = Blame::new(profile, filters, &stacks);
+        let (mut of_site, mut all) = (profile.sites.map(|_| None), Column::<PathId, Path>::default());
         let (mut ids, mut of_step) = (FxHashMap::default(), stacks.steps.map(|_| None));
         for &(site, step, _) in &stacks.ends {
-            paths.of_site[site] = Some(*of_step[step].get_or_insert_with(|| {
-                let path = paths.path_of(&stacks, step, blame.line(step));
-                *ids.entry(path).or_insert_with_key(|path| paths.all.push(path.clone()))
+            of_site[site] = Some(*of_step[step].get_or_insert_with(|| {
+                *ids.entry(Path::new(profile, &blame, &stacks, step)).or_insert_with_key(|path| all.push(path.clone()))
             }));
         }
-        paths
-    }
-
-    fn path_of(&self, stacks: &FilteredStacks, step: StepId, (charged, wrapper): SiteLine) -> Path {
-        let Identities { functions, lines } = &self.identities;
-        let line_of = |place| if let Place::Location(at) = place { Place::Location(lines[at]) } else { place };
-        let mut outwards = std::iter::successors(Some(step), |&step| Some(stacks.steps[step].0))
-            .take_while(|&step| step != StepId::ROOT)
-            .map(|step| stacks.steps[step].1);
-        let mut inner = FxHasher::default();
-        for (depth, place) in outwards.by_ref().take_while(|&place| place != charged).enumerate() {
-            if depth < DEPTH {
-                line_of(place).hash(&mut inner);
-            }
+        let mut requests = all.map(|_| 0_i64);
+        for (site, path) in of_site.iter().filter_map(|(site, path)| Some((site, (*path)?))) {
+            requests[path] = requests[path].saturating_add(blame.requests[site].bytes);
         }
-        let (place, mut callers) = (line_of(charged), Vec::new());
-        for caller in outwards.take(MOST_STEPS).map(line_of) {
-            let is_runtime = matches!(caller, Place::Location(at) if stacks.roles[at] <= Role::Runtime);
-            let is_repeat = self.function(caller) == self.function(*callers.last().unwrap_or(&place));
-            if !is_runtime && !is_repeat && !callers.contains(&caller) {
-                callers.push(caller);
-            }
-            if callers.len() == DEPTH {
-                break;
-            }
-        }
-        Path { line: (place, wrapper.map(|at| functions[at])), callers, inner: inner.finish() }
+        Self { profile, stacks, blame, requests, of_site, all }
     }
 
     /// The same for all places in one function.
     pub fn function(&self, place: Place) -> Place {
-        if let Place::Location(at) = place { Place::Location(self.identities.functions[at]) } else { place }
+        self.blame.identities.function(place)
     }
 
     pub fn row(&self, line: SiteLine, amount: Amount) -> SiteRow {
-        Names::of(self.filter.profile, line).row(amount)
+        site_row(self.profile, line.0, None, amount)
     }
 
     /// The callers that some paths of one line have in common.
@@ -101,9 +101,10 @@ impl<'a> CallPaths<'a> {
     /// Names some paths of one line, with at most `depth` of the callers that they share.
     pub fn describe(&self, members: &[PathId], depth: usize, amount: Amount) -> CallPath {
         let callers = self.shared_callers(members).iter().take(depth);
+        let busiest = &self.all[members.iter().copied().max_by_key(|&id| self.requests[id]).unwrap_or(members[0])];
         CallPath {
-            site: self.row(self.all[members[0]].line, amount),
-            callers: callers.map(|&place| self.row((place, None), Amount::default())).collect(),
+            site: site_row(self.profile, busiest.line.0, busiest.via, amount),
+            callers: callers.map(|&place| self.row(SiteLine(place), Amount::default())).collect(),
         }
     }
 
@@ -113,9 +114,9 @@ impl<'a> CallPaths<'a> {
         for id in shown {
             is_shown[id] = true;
         }
-        let weight = |path: &Option<PathId>| path.filter(|&id| is_shown[id]).map(|_| Amount::exact(1, 1));
-        let stacks = self.filter.apply(&self.of_site.map(|path| weight(path).unwrap_or_default()));
-        MissingNames::new(self.filter.profile, &stacks.steps).caveats(&stacks.steps, &stacks.ends)
+        let ends = self.stacks.ends.iter().filter(|end| self.of_site[end.0].is_some_and(|path| is_shown[path]));
+        let ends = Vec::from_iter(ends.map(|&(site, step, _)| (site, step, Amount::exact(1, 1))));
+        MissingNames::new(self.profile, &self.stacks.steps).caveats_of_sites(&self.blame, &self.stacks.steps, &ends)
     }
 }
 

@@ -3,14 +3,15 @@
 use std::ops::Range;
 
 use heft_model::{
-    Column, Event, FaultGroup, FaultKind, GroupId, LocationId, NameId, Position, Process, ProcessId, Profile, Run,
-    Segment, Site, SiteId, Snapshot, ThreadId, Total, peak,
+    Column, Event, FaultGroup, FaultKind, GroupId, Location, LocationId, NameId, Position, Process, ProcessId, Profile,
+    Run, Segment, Site, SiteId, Snapshot, ThreadId, Total, peak,
 };
 
+use crate::caveat::unseen_memory;
 use crate::evaluate::evaluate_together;
 use crate::selection::{check_in_recording, tick_after};
 use crate::{
-    CallPaths, Cause, Caveats, Evaluation, Filters, Metric, Query, QueryError, SelectedFaults, Selection, Table,
+    CallPaths, Caveat, Caveats, Evaluation, Filters, Metric, Query, QueryError, SelectedFaults, Selection, Table,
     evaluate,
 };
 
@@ -33,6 +34,18 @@ pub struct Whereabouts<'a> {
     pub file: Option<&'a str>,
     /// Its path.
     pub library: &'a str,
+}
+
+impl<'a> Whereabouts<'a> {
+    pub(crate) fn of(profile: &'a Profile, location: &Location) -> Self {
+        let (function, library) = (&profile.names[location.function], &profile.libraries[location.library].path);
+        Self { function, file: location.file.map(|file| &*profile.names[file]), library }
+    }
+
+    /// Whether any of its names does.
+    pub fn matches(&self, pattern: &regex::Regex) -> bool {
+        [self.function, self.library].into_iter().chain(self.file).any(|name| pattern.is_match(name))
+    }
 }
 
 /// Figures and caveats.
@@ -74,15 +87,14 @@ impl<'a> Scope<'a> {
         Caveats::of_recording(self.profile)
     }
 
-    /// A `--focus` that matches nothing leaves an empty answer, which would read as a clean bill of health.
-    pub fn focus_caveats(&self) -> Caveats {
-        let mut caveats = Caveats::default();
-        for pattern in &self.filters.focus {
-            if !self.profile.names.values().any(|name| pattern.is_match(name)) {
-                caveats.warn(Cause::FocusUnmatched { pattern: pattern.to_string() });
-            }
-        }
-        caveats
+    /// The filters' patterns that match nothing.
+    pub fn pattern_caveats(&self) -> Caveats {
+        self.filters.unmatched(&[self.profile])
+    }
+
+    /// Says if much memory lies outside the blocks, for an answer about how the heap changes.
+    pub fn unseen_memory(&self) -> Result<Option<Caveat>, QueryError> {
+        unseen_memory(self.profile, &self.selection, false)
     }
 
     pub fn can_measure(&self, metric: Metric) -> bool {
@@ -117,10 +129,7 @@ impl<'a> Scope<'a> {
     /// For each site, the least answer that `test` gives for a frame of its unfiltered stack.
     pub fn first_match(&self, test: impl Fn(Whereabouts<'_>) -> Option<usize>) -> Column<SiteId, Option<usize>> {
         let profile = self.profile;
-        let of_location = profile.locations.map(|location| {
-            let (function, library) = (&profile.names[location.function], &profile.libraries[location.library].path);
-            test(Whereabouts { function, file: location.file.map(|file| &*profile.names[file]), library })
-        });
+        let of_location = profile.locations.map(|location| test(Whereabouts::of(profile, location)));
         let mut of_stack = profile.stacks.map(|_| None);
         for (id, stack) in profile.stacks.iter().skip(2) {
             let own = profile.frames[stack.frame].locations.clone().filter_map(|at| of_location[LocationId(at)]);

@@ -27,6 +27,8 @@ pub enum Marker {
     Truncated,
     Pruned,
     System,
+    /// The site of the blocks that a runtime keeps for itself.
+    Runtime,
 }
 
 impl Marker {
@@ -36,6 +38,7 @@ impl Marker {
             Self::Truncated => "[truncated]",
             Self::Pruned => "[pruned]",
             Self::System => "[system]",
+            Self::Runtime => "[kept by the runtime]",
         }
     }
 }
@@ -52,6 +55,7 @@ struct Verdict {
     is_ignored: bool,
     is_pruned: bool,
     is_hidden: bool,
+    enters_allocator: bool,
 }
 
 /// What the filters have made of a stack so far, from its root.
@@ -61,9 +65,10 @@ struct Path {
     is_focused: bool,
     is_ignored: bool,
     is_pruned: bool,
+    is_in_allocator: bool,
 }
 
-/// One for each [`Marker`].
+/// One for each [`Marker`] that a stack can end in.
 const MARKER_STEPS: usize = 4;
 
 /// Filters, worked out once for each location of a profile.
@@ -80,6 +85,8 @@ pub(crate) type Steps = Column<StepId, (StepId, Place)>;
 /// A tree of steps, and the sites whose stacks end in it.
 pub(crate) struct FilteredStacks {
     pub steps: Arc<Steps>,
+    /// Whether an allocator's function, which has no step, lies outside each step. A replaced `operator new` has such.
+    pub is_in_allocator: Arc<Column<StepId, bool>>,
     pub roles: Arc<Column<LocationId, Role>>,
     pub ends: Vec<End>,
 }
@@ -89,7 +96,17 @@ impl FilteredStacks {
     pub fn with_amounts(&self, by_site: &Column<SiteId, Amount>) -> Self {
         let ends = self.ends.iter().map(|&(site, step, _)| (site, step, by_site[site]));
         let ends = ends.filter(|&(.., amount)| amount != Amount::default()).collect();
-        Self { steps: self.steps.clone(), roles: self.roles.clone(), ends }
+        Self {
+            steps: self.steps.clone(),
+            is_in_allocator: self.is_in_allocator.clone(),
+            roles: self.roles.clone(),
+            ends,
+        }
+    }
+
+    /// A step and then those of its callers, without the root.
+    pub fn outwards(&self, step: StepId) -> impl Iterator<Item = StepId> {
+        std::iter::successors(Some(step), |&step| Some(self.steps[step].0)).take_while(|&step| step != StepId::ROOT)
     }
 
     /// Ends each stack at its last frame outside the runtimes, if it has one: `memset` touches pages for its caller.
@@ -118,11 +135,16 @@ impl FilteredStacks {
 
 impl<'a> StackFilter<'a> {
     pub fn new(profile: &'a Profile, filters: &Filters) -> Self {
+        Self::with_roles(profile, filters, roles(profile).into())
+    }
+
+    pub fn with_roles(profile: &'a Profile, filters: &Filters, roles: Arc<Column<LocationId, Role>>) -> Self {
         let matches = |patterns: &[Regex], text: &str| patterns.iter().any(|pattern| pattern.is_match(text));
         let is_pruned_library = profile
             .libraries
             .map(|library| [library.name(), &library.path].iter().any(|text| matches(&filters.prune_library, text)));
-        let roles = roles(profile);
+        // Some of heft's hooks are on the stack while the program's own code runs.
+        let is_hefts = profile.libraries.map(|library| library.name().starts_with("libheft"));
         let verdicts = profile.locations.iter().map(|(id, location)| {
             let (function, is_seen) = (&profile.names[location.function], roles[id] != Role::Allocator);
             Verdict {
@@ -130,9 +152,10 @@ impl<'a> StackFilter<'a> {
                 is_ignored: is_seen && matches(&filters.ignore, function),
                 is_pruned: is_seen && (is_pruned_library[location.library] || matches(&filters.prune, function)),
                 is_hidden: !is_seen || (filters.hide_system && roles[id] != Role::User),
+                enters_allocator: !is_seen && !is_hefts[location.library],
             }
         });
-        Self { profile, verdicts: verdicts.collect(), roles: roles.into(), needs_focus: !filters.focus.is_empty() }
+        Self { profile, verdicts: verdicts.collect(), roles, needs_focus: !filters.focus.is_empty() }
     }
 
     pub fn apply(&self, by_site: &Column<SiteId, Amount>) -> FilteredStacks {
@@ -163,7 +186,14 @@ impl<'a> StackFilter<'a> {
 
         let mut steps: Column<StepId, _> = Column::with_capacity(most_steps);
         steps.push((StepId::ROOT, Place::Marker(Marker::Root)));
-        let root = Path { step: StepId::ROOT, is_focused: !self.needs_focus, is_ignored: false, is_pruned: false };
+        let root = Path {
+            step: StepId::ROOT,
+            is_focused: !self.needs_focus,
+            is_ignored: false,
+            is_pruned: false,
+            is_in_allocator: false,
+        };
+        let mut in_allocator = Vec::new();
         let mut paths: Column<StackId, _> = Column::filled(last_needed.index() + 1, root);
         paths[StackId::TRUNCATED].step = steps.push((StepId::ROOT, TRUNCATED));
         for (id, stack) in profile.stacks.iter().take(paths.len()).skip(2).filter(|&(id, _)| is_needed[id]) {
@@ -173,8 +203,10 @@ impl<'a> StackFilter<'a> {
                 path.is_focused |= verdict.is_focus;
                 path.is_ignored |= verdict.is_ignored;
                 path.is_pruned |= verdict.is_pruned;
+                path.is_in_allocator |= verdict.enters_allocator;
                 if !path.is_pruned && !verdict.is_hidden {
                     path.step = steps.push((path.step, Place::Location(location)));
+                    in_allocator.extend(path.is_in_allocator.then_some(path.step));
                 }
             }
             paths[id] = path;
@@ -190,6 +222,11 @@ impl<'a> StackFilter<'a> {
             };
             (path.is_focused && !path.is_ignored).then_some((site, step, amount))
         });
-        FilteredStacks { ends: ends.collect(), steps: steps.into(), roles: self.roles.clone() }
+        let mut is_in_allocator = steps.map(|_| false);
+        for step in in_allocator {
+            is_in_allocator[step] = true;
+        }
+        let is_in_allocator = is_in_allocator.into();
+        FilteredStacks { ends: ends.collect(), steps: steps.into(), is_in_allocator, roles: self.roles.clone() }
     }
 }

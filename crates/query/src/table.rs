@@ -8,8 +8,8 @@ use heft_model::{Amount, Profile, Unit};
 
 use crate::stacks::StackFilter;
 use crate::{
-    CallTree, Caveats, Cost, Evaluation, Figure, Graph, GraphLimits, Grouping, LabelId, NodeId, Query, QueryError,
-    evaluate, percent,
+    CallPath, CallTree, Caveats, Cost, Evaluation, Figure, Graph, GraphLimits, Grouping, LabelId, NodeId, Query,
+    QueryError, evaluate, percent,
 };
 
 /// A graph leaves out nodes under one part in this many of the whole, as pprof does.
@@ -53,14 +53,19 @@ impl Query {
     pub fn run(&self, profiles: &[&Profile], bases: &[&Profile]) -> Result<Table, QueryError> {
         let (mut tree, mut caveats) = (CallTree::default(), Caveats::default());
         let (mut time, mut is_difference) = (None, !bases.is_empty());
-        let of_base = Self { selection: self.selection.for_base(), ..self.clone() };
-        let measured = profiles.iter().map(|profile| (profile, self, 1, Figure::Total));
+        let (all, is_by_site, mut sites) = ([profiles, bases].concat(), self.grouping == Grouping::Site, Vec::new());
+        let filters = if is_by_site { self.filters.for_comparing(&all) } else { self.filters.clone() };
+        let of_measured = Self { filters, ..self.clone() };
+        let of_base = Self { selection: self.selection.for_base(), ..of_measured.clone() };
+        let measured = profiles.iter().map(|profile| (profile, &of_measured, 1, Figure::Total));
         for (profile, query, sign, figure) in
             measured.chain(bases.iter().map(|base| (base, &of_base, -1, Figure::Base)))
         {
             let evaluation = evaluate(profile, query)?;
             if self.grouping.needs_faults() {
                 self.add_groups(&mut tree, &evaluation, sign);
+            } else if is_by_site {
+                sites.push((evaluation.sites(self.callers, self.unit), sign));
             } else {
                 tree.add(profile, &evaluation.stacks, self.grouping, self.unit, sign);
             }
@@ -68,6 +73,8 @@ impl Query {
             time = time.or(evaluation.time.filter(|_| sign > 0 && profiles.len() == 1));
             caveats.add_profile(evaluation.caveats.about(Some(figure)));
         }
+        tree.add_sites(&sites, self.unit);
+        caveats.merge(self.filters.unmatched(&all));
         let mut table = Table { query: self.clone(), tree, total: 0, whole: 0, is_difference, time, caveats };
         table.total = table.round(table.tree.nodes.values().fold(0, |sum, node| sum.wrapping_add(node.own)));
         table.whole = table.total;
@@ -140,10 +147,11 @@ impl Table {
 
     /// Every row that is not all zero, the greatest own value first.
     pub fn rows(&self) -> Vec<Row> {
-        if self.query.grouping == Grouping::Stack {
-            return self.stacks();
-        }
-        let sums = self.tree.by_label();
+        let sums = match self.query.grouping {
+            Grouping::Stack | Grouping::Site => return self.stacks(),
+            Grouping::Function if self.query.charges_users_of_containers => self.tree.by_user_of_containers(),
+            _ => self.tree.by_label(),
+        };
         let mut rows: Vec<(LabelId, i64, i64)> =
             sums.iter().map(|(label, &(own, total))| (label, self.round(own), self.round(total))).collect();
         rows.retain(|&(_, own, total)| (own, total) != (0, 0));
@@ -167,7 +175,15 @@ impl Table {
     }
 
     pub fn name(&self, row: &Row) -> Cow<'_, str> {
-        row.name(&self.tree, self.query.invert)
+        match self.site(row) {
+            Some(_) => row.frames(&self.tree, true).join(" ← ").into(),
+            None => row.name(&self.tree, self.query.invert),
+        }
+    }
+
+    /// For a table by site. Where several profiles have the site, this is the first one's.
+    pub fn site(&self, row: &Row) -> Option<&CallPath> {
+        if let Key::Stack(node) = row.key { self.tree.sites.get(&node) } else { None }
     }
 
     /// The call graph of at most `top` names.

@@ -36,17 +36,22 @@ fn set_history(profile: &mut Profile, events: &[Event], segment_length: usize) {
     profile.history = Box::new(events.chunks(segment_length).map(<[Event]>::to_vec).collect::<Vec<_>>());
 }
 
-/// Each line is `outer;inner bytes`. A frame is `function`, or `function@path` if it is in a library.
-fn folded(text: &str) -> Profile {
+/// Each line is `outer;inner bytes`. A frame is `function`, then `#file` if it has a source, and `@path` if it is in
+/// a library. A function with `0x` in it has no name, and the path `jit` is no library.
+pub(crate) fn folded(text: &str) -> Profile {
     let mut profile = with_processes();
     let mut events = Vec::new();
     for (frames, size) in text.lines().map(|line| line.trim().rsplit_once(' ').unwrap()) {
         let mut stack = StackId::ROOT;
         for frame in frames.split(';') {
             let (function, path) = frame.split_once('@').unwrap_or((frame, "/srv/app"));
-            let library = profile.libraries.push(Library { path: path.into(), ..Library::default() });
+            let known = profile.libraries.ids().find(|&id| path == "jit" || profile.libraries[id].path == path);
+            let library =
+                known.unwrap_or_else(|| profile.libraries.push(Library { path: path.into(), ..Library::default() }));
+            let (function, file) = function.split_once('#').map_or((function, None), |(name, file)| (name, Some(file)));
+            let (is_named, file) = (!function.contains("0x"), file.map(|file| profile.names.push(file.into())));
             let function = profile.names.push(function.into());
-            let at = profile.locations.push(Location { function, file: None, line: 0, library, is_named: true }).0;
+            let at = profile.locations.push(Location { function, file, line: 0, library, is_named }).0;
             let frame = profile.frames.push(Frame { library, offset: 0, locations: at..at + 1 });
             stack = profile.stacks.push(Stack { caller: stack, frame });
         }
@@ -75,7 +80,7 @@ fn filtered(change: impl FnOnce(&mut Filters)) -> String {
     table.rows().iter().map(|row| format!("{} {}", table.name(row), row.own)).collect::<Vec<_>>().join(", ")
 }
 
-fn patterns(pattern: &str) -> Vec<Regex> {
+pub(crate) fn patterns(pattern: &str) -> Vec<Regex> {
     vec![Regex::new(pattern).unwrap()]
 }
 
@@ -118,11 +123,20 @@ fn a_base_is_subtracted_by_name() {
 }
 
 #[test]
-fn a_stack_is_charged_to_the_users_own_function() {
-    let profile = folded(&format!("{SERVER}\nmain;save;xmalloc 7"));
-    let section = evaluate(&profile, &Query::default()).unwrap().section(Unit::Bytes);
-    let sites: Vec<_> = section.sites.iter().map(|s| (&*s.function, s.wrapper.as_deref(), s.amount.bytes)).collect();
-    assert_eq!(sites, [("parse", None, 100), ("load", None, 50), ("save", Some("xmalloc"), 7), ("_dl_init", None, 1)]);
+fn the_usual_table_charges_containers_to_their_users_and_keeps_every_total() {
+    let query = Query { charges_users_of_containers: true, ..Query::default() };
+    assert_eq!(
+        show(&query.run(&[&folded(SERVER)], &[]).unwrap()),
+        "parse 100/100, inflate 30/30, load 20/50, _dl_init 1/1, main 0/150, std::vector<int>::reserve 0/20"
+    );
+}
+
+#[test]
+fn a_pattern_that_matches_in_no_profile_is_pointed_out() {
+    let filters = Filters { ignore: patterns("^lod$"), prune: patterns("^save$"), ..Filters::default() };
+    let table = Query { filters, ..Query::default() }.run(&[&folded(SERVER)], &[&folded("main;save 1")]).unwrap();
+    let causes = Vec::from_iter(table.caveats.iter().map(|caveat| caveat.cause.clone()));
+    assert_eq!(causes, [Cause::PatternUnmatched { option: "ignore", pattern: "^lod$".into() }]);
 }
 
 #[test]
@@ -233,7 +247,7 @@ proptest! {
         let whole_name = |name: Option<&str>| name.map(|name| patterns(&format!("^{name}$"))).unwrap_or_default();
         let [focus, ignore, prune] = [focus, ignore, prune].map(whole_name);
         let prune_library = if prunes_library { patterns("^libt") } else { Vec::new() };
-        let filters = Filters { focus, ignore, prune, prune_library, hide_system };
+        let filters = Filters { focus, ignore, prune, prune_library, hide_system, ..Filters::default() };
         let (new, old) = (profile_of(&new), old.map(|old| profile_of(&old)));
         let rows = |grouping| {
             let query = Query { filters: filters.clone(), grouping, invert, ..Query::default() };

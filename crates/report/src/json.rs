@@ -9,7 +9,7 @@ use heft_query::{Caveats, Grouping, Metric, Row, Section, SiteRow, Table, ToCurr
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::analysis::fields::Site;
+use crate::analysis::fields::{CallPath, Site};
 use crate::caveats::{self, Worded};
 use crate::source::Excerpt;
 
@@ -71,6 +71,10 @@ struct RowFields<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     frames: Option<Vec<&'a str>>,
+    /// In a table by site: the parts of the name, and what the site called.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    site: Option<CallPath>,
 }
 
 /// Names each row only as it is written, since all the stacks of a large profile may not fit in memory as text.
@@ -84,6 +88,7 @@ impl Serialize for Rows<'_> {
             own: row.own,
             total: row.total,
             frames: (table.query.grouping == Grouping::Stack).then(|| table.frames(row)),
+            site: table.site(row).map(CallPath::from),
         }))
     }
 }
@@ -126,6 +131,10 @@ pub(crate) fn write_with_caveats(
 /// A site's name, file, line, library and wrapper. The caller adds its figures.
 pub(crate) fn site_fields(site: &SiteRow) -> Value {
     json!(Site::from(site))
+}
+
+pub(crate) fn amount_fields(amount: Amount) -> Value {
+    json!({ "bytes": amount.bytes, "blocks": amount.blocks() })
 }
 
 pub fn write_table(table: &impl ToCurrent<Table>, top: usize, output: &mut impl Write) -> io::Result<()> {
@@ -186,6 +195,11 @@ pub fn write_summary(summary: &impl ToCurrent<Summary>, top: usize, output: &mut
             "at_seconds": section.time.map(|time| time.as_secs_f64()), "sites": sites.collect::<Value>(),
         })
     };
+    let live = |live: &Section| {
+        let mut fields = section(live);
+        fields["runtime"] = amount_fields(live.runtimes_own().map(|site| site.amount).unwrap_or_default());
+        fields
+    };
     let (exit_status, signal) = match summary.run.ending {
         Some(Ending::Exited { status }) => (Some(status), None),
         Some(Ending::Killed { signal }) => (None, Some(signal)),
@@ -202,13 +216,10 @@ pub fn write_summary(summary: &impl ToCurrent<Summary>, top: usize, output: &mut
         processes: summary.processes,
         threads: summary.threads,
         caveats: (&summary.caveats).into(),
-        peak: if_held(Metric::Live, section(&summary.peak)),
-        end: if_held(Metric::Live, section(&summary.end)),
+        peak: if_held(Metric::Live, live(&summary.peak)),
+        end: if_held(Metric::Live, live(&summary.end)),
         allocated: if_held(Metric::Allocated, section(&summary.allocated)),
-        temporary: if_held(
-            Metric::Temporary,
-            json!({ "bytes": summary.temporary.bytes, "blocks": summary.temporary.blocks() }),
-        ),
+        temporary: if_held(Metric::Temporary, amount_fields(summary.temporary)),
         mapped: if_held(Metric::Mapped, section(&summary.mapped)),
         faults: summary.faults.as_ref().map(|faults| fault_fields(faults, top)),
         peak_pss: summary.in_ram.as_ref().map(|in_ram| {

@@ -20,6 +20,7 @@ pub mod names;
 pub mod pprof;
 #[cfg(test)]
 mod shared_cases;
+mod sites;
 pub mod source;
 pub mod statistics;
 pub mod summary;

@@ -6,10 +6,14 @@ use heft_analysis::{FaultSummary, PeakInRam, Summary};
 use heft_model::{Amount, Ending, Unit};
 use heft_query::{Metric, Section, SiteRow, ToCurrent};
 
+use crate::sites::{site_name, source};
 use crate::{Style, names, units};
 
-/// The columns before the name.
-const FIGURES_WIDTH: usize = 21;
+const LEAST_FIGURE_WIDTH: usize = 11;
+/// The columns between a figure and its name.
+const SHARE_WIDTH: usize = 10;
+/// A longer name does not push the sources of all other rows to the right.
+const WIDEST_ALIGNED: usize = 72;
 const SIGNALS: [&str; 16] = [
     "", "HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL", "USR1", "SEGV", "USR2", "PIPE", "ALRM",
     "TERM",
@@ -28,7 +32,7 @@ pub(crate) fn outcome(ending: Option<Ending>) -> String {
     }
 }
 
-fn held(amount: Amount) -> String {
+pub(crate) fn held(amount: Amount) -> String {
     // Some profilers' files do not count blocks.
     if amount.block_parts == 0 && amount.bytes != 0 {
         return units::bytes(amount.bytes);
@@ -94,8 +98,8 @@ pub fn write(summary: &impl ToCurrent<Summary>, top: usize, style: Style, output
     let at = |section: &Section| section.time.map(|time| format!(", at {}", units::time(time))).unwrap_or_default();
     let Summary { peak, end, allocated, mapped, .. } = summary;
     let mut sections = vec![
-        ("Peak heap", held(peak.total) + &at(peak), peak, Unit::Bytes, top),
-        ("Live at the end", held(end.total) + &at(end), end, Unit::Bytes, top),
+        ("Peak heap", held(peak.total) + &at(peak), peak, Ranking::Bytes, top),
+        ("Live at the end", held(end.total) + &at(end), end, Ranking::Bytes, top),
     ];
     // For dumps the peak is often the last one, and then it is shown only once.
     if !Metric::Live.is_held_by(run) {
@@ -111,7 +115,7 @@ pub fn write(summary: &impl ToCurrent<Summary>, top: usize, style: Style, output
             "Allocated",
             held(allocated.total) + &temporary.unwrap_or_default(),
             allocated,
-            Unit::Count,
+            Ranking::Blocks,
             top,
         ));
     }
@@ -120,7 +124,7 @@ pub fn write(summary: &impl ToCurrent<Summary>, top: usize, style: Style, output
             "Peak mapped",
             units::bytes(mapped.total.bytes) + &at(mapped),
             mapped,
-            Unit::Bytes,
+            Ranking::Bytes,
             top.div_ceil(2),
         ));
     }
@@ -129,42 +133,66 @@ pub fn write(summary: &impl ToCurrent<Summary>, top: usize, style: Style, output
             "In RAM at the peak, by who touched it",
             ram_figures(in_ram),
             &in_ram.section,
-            Unit::Bytes,
+            Ranking::Bytes,
             top,
         ));
     }
     if let Some(faults) = &summary.faults {
-        sections.push(("Page faults", fault_figures(faults), &faults.section, Unit::Count, top));
+        sections.push(("Page faults", fault_figures(faults), &faults.section, Ranking::Faults, top));
     }
-    let shown = || sections.iter().flat_map(|&(_, _, section, _, top)| section.sites.iter().take(top));
-    let source_width = shown().map(|site| source(site).chars().count()).max().unwrap_or(0);
-    let name = |site: &SiteRow| style.fit(&site_name(site), FIGURES_WIDTH + source_width + 2);
-    let name_width = shown().map(|site| name(site).chars().count()).max().unwrap_or(0);
-    for (heading, figures, section, unit, top) in &sections {
+    write_sections(&sections, style, output)
+}
+
+/// A heading, the figures after it, the sites, what they are ranked by, and the most of them to show.
+type Part<'a> = (&'static str, String, &'a Section, Ranking, usize);
+
+#[derive(Clone, Copy)]
+enum Ranking {
+    Bytes,
+    Blocks,
+    Faults,
+}
+
+impl Ranking {
+    fn unit(self) -> Unit {
+        if matches!(self, Self::Bytes) { Unit::Bytes } else { Unit::Count }
+    }
+
+    fn figure(self, amount: Amount) -> String {
+        match (self, self.unit().figure(amount)) {
+            (Self::Bytes, bytes) => units::bytes(bytes),
+            (Self::Blocks, count) => units::counted(count, "block ", "blocks"),
+            (Self::Faults, count) => units::counted(count, "fault ", "faults"),
+        }
+    }
+}
+
+/// The runtimes' own blocks are shown however many sites come before them, unless they are too few to matter.
+fn shown_sites<'a>(&(_, _, section, ranking, top): &Part<'a>) -> impl Iterator<Item = &'a SiteRow> + use<'a> {
+    let matters = move |site: &&SiteRow| section.sites.len() > top && section.percent(site, ranking.unit()) >= 1.0;
+    section.sites.iter().take(top).chain(section.runtimes_own().filter(matters))
+}
+
+fn write_sections(parts: &[Part<'_>], style: Style, output: &mut impl Write) -> io::Result<()> {
+    let widest = |text: &dyn Fn(&Part<'_>, &SiteRow) -> String| {
+        let widths = parts.iter().flat_map(|part| shown_sites(part).map(|site| text(part, site).chars().count()));
+        widths.max().unwrap_or(0)
+    };
+    let figure_width = (2 + widest(&|part, site| part.3.figure(site.amount))).max(LEAST_FIGURE_WIDTH);
+    let used = figure_width + SHARE_WIDTH + widest(&|_, site| source(site)) + 2;
+    let name = |site: &SiteRow| style.fit(&site_name(site), used);
+    let name_width = widest(&|_, site| name(site)).min(WIDEST_ALIGNED);
+    for part @ (heading, figures, section, ranking, _) in parts {
         writeln!(output, "\n{} {figures}", style.bold(&format!("{heading}:")))?;
-        for site in section.sites.iter().take(*top) {
-            let (figure, share) = (units::value(unit.figure(site.amount), *unit), section.percent(site, *unit));
-            let line =
-                format!("{figure:>11} {share:>6.1}%  {:name_width$}  {}", name(site), style.faint(&source(site)));
-            writeln!(output, "{}", line.trim_end())?;
+        for site in shown_sites(part) {
+            let (figure, share) = (ranking.figure(site.amount), section.percent(site, ranking.unit()));
+            let (name, source) = (name(site), style.faint(&source(site)));
+            writeln!(
+                output,
+                "{}",
+                format!("{figure:>figure_width$} {share:>6.1}%  {name:name_width$}  {source}").trim_end()
+            )?;
         }
     }
     Ok(())
-}
-
-/// `function`, or `function via wrapper`.
-pub(crate) fn site_name(site: &SiteRow) -> String {
-    let via = site.wrapper.as_ref().map(|wrapper| format!(" via {}", names::shorten(wrapper, 0)));
-    format!("{}{}", site.function, via.unwrap_or_default())
-}
-
-/// The file and line, or failing that the library.
-pub(crate) fn source(site: &SiteRow) -> String {
-    let text = match (&site.source, &site.library) {
-        (Some((file, 0)), _) => names::short_path(file).into(),
-        (Some((file, line)), _) => format!("{}:{line}", names::short_path(file)),
-        (None, Some(library)) if !site.function.starts_with(&format!("{library}+")) => library.clone(),
-        _ => String::new(),
-    };
-    names::printable(&text).into_owned()
 }

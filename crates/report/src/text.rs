@@ -3,12 +3,14 @@
 use std::io::{self, Write};
 
 use heft_model::Unit;
-use heft_query::{Grouping, Metric, Moment, Table, ToCurrent};
+use heft_query::{Grouping, Metric, Moment, Row, Table, ToCurrent};
 
+use crate::sites::site_line;
 use crate::{Style, units};
 
 /// The columns before the name.
 const FIGURES_WIDTH: usize = 49;
+const SITE_COLUMN: usize = 29;
 
 /// What the table shows, in words.
 fn title(table: &Table) -> String {
@@ -66,12 +68,45 @@ pub(crate) fn headline(table: &Table) -> String {
 
 pub fn write(table: &impl ToCurrent<Table>, top: usize, style: Style, output: &mut impl Write) -> io::Result<()> {
     let table = &*table.to_current();
-    let figure = |value: i64| signed(table, value);
     writeln!(output, "{}", style.bold(&headline(table)))?;
     let rows = table.rows();
     if rows.is_empty() {
         return Ok(());
     }
+    if table.query.grouping == Grouping::Site {
+        write_sites(table, &rows[..top.min(rows.len())], style, output)?;
+    } else {
+        write_names(table, &rows[..top.min(rows.len())], style, output)?;
+    }
+    if let Some(more @ 1..) = rows.len().checked_sub(top) {
+        let more = units::counted(more as i64, "more row", "more rows");
+        writeln!(output, "{}", style.faint(&format!("{:>11} {more}; --top 0 shows all", "…")))?;
+    }
+    Ok(())
+}
+
+/// A site has no callees, and so needs no columns for totals.
+fn write_sites(table: &Table, rows: &[Row], style: Style, output: &mut impl Write) -> io::Result<()> {
+    writeln!(output, "\n{}", style.faint(&format!("{:>11} {:>7} {:>7}  site", "self", "self%", "sum%")))?;
+    let mut running = 0_i64;
+    for (row, path) in rows.iter().filter_map(|row| Some((row, table.site(row)?))) {
+        running = running.saturating_add(row.own);
+        let ([own, sum], site) = ([row.own, running].map(|value| table.percent(value)), &path.site);
+        writeln!(
+            output,
+            "{:>11} {own:>6.1}% {sum:>6.1}%  {}",
+            signed(table, row.own),
+            site_line(site, SITE_COLUMN, style)
+        )?;
+        for caller in &path.callers {
+            writeln!(output, "{:SITE_COLUMN$}← {}", "", site_line(caller, SITE_COLUMN + 2, style))?;
+        }
+    }
+    Ok(())
+}
+
+fn write_names(table: &Table, rows: &[Row], style: Style, output: &mut impl Write) -> io::Result<()> {
+    let figure = |value: i64| signed(table, value);
     let heading = format!(
         "{:>11} {:>7} {:>7} {:>11} {:>7}  {}",
         "self",
@@ -83,7 +118,7 @@ pub fn write(table: &impl ToCurrent<Table>, top: usize, style: Style, output: &m
     );
     writeln!(output, "\n{}", style.faint(&heading))?;
     let mut running = 0_i64;
-    for row in rows.iter().take(top) {
+    for row in rows {
         running = running.saturating_add(row.own);
         let [own, sum, total] = [row.own, running, row.total].map(|value| table.percent(value));
         write!(output, "{:>11} {own:>6.1}% {sum:>6.1}% {:>11} {total:>6.1}%", figure(row.own), figure(row.total))?;
@@ -95,10 +130,6 @@ pub fn write(table: &impl ToCurrent<Table>, top: usize, style: Style, output: &m
         if table.query.grouping == Grouping::Stack {
             writeln!(output)?;
         }
-    }
-    if let Some(more @ 1..) = rows.len().checked_sub(top) {
-        let more = units::counted(more as i64, "more row", "more rows");
-        writeln!(output, "{}", style.faint(&format!("{:>11} {more}; --top 0 shows all", "…")))?;
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use heft_model::{Amount, Unit};
-use heft_query::{Scope, SiteRow, percent};
+use heft_query::{LastingNames, Scope, SiteRow, percent};
 use rustc_hash::FxHashMap;
 
 use super::reading::Reading;
@@ -85,26 +85,22 @@ impl Change {
     }
 }
 
-/// What stays the same from one build to the next: lines move, and so do offsets.
-fn lasting_name(site: &SiteRow) -> &str {
-    let is_offset = |library: &&str| site.function.strip_prefix(library).is_some_and(|rest| rest.starts_with("+0x"));
-    site.library.as_deref().filter(is_offset).unwrap_or(&site.function)
-}
-
 /// Both lists have their heaviest rows first.
-fn changes(sites: &[SiteRow], base: Option<&[SiteRow]>, unit: Unit) -> Vec<Change> {
-    let sums = |sites: &[SiteRow]| {
-        let mut sums = FxHashMap::<String, Amount>::default();
+fn changes<'a>(sites: &'a [SiteRow], base: Option<&'a [SiteRow]>, unit: Unit) -> Vec<Change> {
+    let names = LastingNames::new([sites].into_iter().chain(base).collect());
+    let sums = |sites: &'a [SiteRow]| {
+        let mut sums = FxHashMap::<_, Amount>::default();
         for site in sites {
-            *sums.entry(lasting_name(site).into()).or_default() += site.amount;
+            *sums.entry(names.of(site)).or_default() += site.amount;
         }
         sums
     };
     let (mut now, before) = (sums(sites), base.map(sums));
-    let change = |site: &SiteRow| {
-        let (name, amount) = now.remove_entry(lasting_name(site))?;
+    let change = |site: &'a SiteRow| {
+        let (name, amount) = now.remove_entry(&names.of(site))?;
         let base = before.as_ref().map(|before| before.get(&name).map_or(0, |&amount| unit.figure(amount)));
-        Some(Change { site: SiteRow { function: name, amount, ..site.clone() }, value: unit.figure(amount), base })
+        let site = SiteRow { function: name.0.into(), amount, ..site.clone() };
+        Some(Change { site, value: unit.figure(amount), base })
     };
     let mut changes: Vec<_> = sites.iter().filter_map(change).filter(|change| change.increase() > 0).collect();
     changes.sort_by_key(|change| Reverse(change.increase()));

@@ -1,7 +1,7 @@
 //! One quantity of one recording.
 
 use heft_model::{Amount, NO_SNAPSHOTS, RSS_NEVER_READ, Unit};
-use heft_query::{Caveats, Evaluation, Metric, Moment, Query, QueryError, Scope, Selection, SiteRow};
+use heft_query::{Caveats, Evaluation, Grouping, Metric, Moment, Query, QueryError, Scope, Selection, SiteRow};
 
 use super::{Limit, Quantity, Suppressed, Suppression};
 
@@ -17,11 +17,13 @@ pub(super) struct Reading<'a> {
     /// The heaviest first.
     pub sites: Vec<SiteRow>,
     pub suppressed: Vec<Suppressed>,
+    /// The live blocks that a runtime keeps for itself, which the value leaves out.
+    pub runtimes_own: Amount,
     pub caveats: Caveats,
 }
 
 /// For RSS, it is the query whose sites are shown beside the figure.
-fn query_for(scope: &Scope<'_>, quantity: Quantity) -> Query {
+fn query_for(scope: &Scope<'_>, quantity: Quantity, has_patterns: bool) -> Query {
     let (metric, at) = match quantity {
         Quantity::Peak | Quantity::Rss => (Metric::Live, Moment::Peak),
         Quantity::Pss => (Metric::Pss, Moment::Peak),
@@ -30,17 +32,19 @@ fn query_for(scope: &Scope<'_>, quantity: Quantity) -> Query {
         Quantity::Faults => (Metric::Faults, Moment::End),
     };
     let selection = Selection { at, ..scope.selection().clone() };
-    Query { unit: quantity.unit(), selection, only_programs_faults: true, ..scope.query(metric) }
+    // A pattern may be meant for any frame, so then all missing names matter, and not only the sites'.
+    let grouping = if has_patterns { Grouping::Function } else { Grouping::Site };
+    Query { unit: quantity.unit(), selection, grouping, only_programs_faults: true, ..scope.query(metric) }
 }
 
 /// Takes the suppressed stacks out, and returns what each rule took.
 fn suppress(scope: &Scope<'_>, suppressions: &[Suppression], evaluation: &mut Evaluation<'_>) -> Vec<Suppressed> {
-    let rule_of = scope.first_match(|at| {
-        suppressions.iter().position(|Suppression { pattern, matches_paths, .. }| {
-            let mut paths = at.file.into_iter().chain([at.library]);
-            pattern.is_match(at.function) || (*matches_paths && paths.any(|path| pattern.is_match(path)))
-        })
-    });
+    let rule_of =
+        scope.first_match(|at| {
+            suppressions.iter().position(|Suppression { pattern, matches_paths, .. }| {
+                if *matches_paths { at.matches(pattern) } else { pattern.is_match(at.function) }
+            })
+        });
     let mut suppressed: Vec<_> =
         suppressions.iter().map(|rule| Suppressed { text: rule.text.clone(), amount: Amount::default() }).collect();
     evaluation.retain(|site, amount| rule_of[site].inspect(|&rule| suppressed[rule].amount += amount).is_none());
@@ -76,7 +80,8 @@ impl<'a> Reading<'a> {
         {
             return Ok(Self::lacking(scope, reason));
         }
-        let mut evaluation = match scope.evaluate(&query_for(scope, quantity)) {
+        let has_patterns = limit.function.is_some() || !suppressions.is_empty();
+        let mut evaluation = match scope.evaluate(&query_for(scope, quantity, has_patterns)) {
             Err(QueryError::Lacks { reason, .. }) => return Ok(Self::lacking(scope, reason)),
             Err(QueryError::NoFaults(reason) | QueryError::NoHeap(reason)) => return Ok(Self::lacking(scope, &reason)),
             Err(QueryError::NoSnapshots) => return Ok(Self::lacking(scope, NO_SNAPSHOTS)),
@@ -94,16 +99,17 @@ impl<'a> Reading<'a> {
             [_, ..] if quantity == Quantity::Live => suppress(scope, suppressions, &mut evaluation),
             _ => Vec::new(),
         };
+        let runtimes_own = if quantity == Quantity::Live { evaluation.take_runtimes_own() } else { Amount::default() };
         let section = evaluation.section(unit);
         let period = scope.run().scale.period().filter(|_| quantity.is_of_heap());
         let error = period.map_or(0.0, |period| DEVIATIONS * standard_error(section.total, unit, period));
         let (value, caveats) = (Ok(unit.figure(section.total)), evaluation.caveats);
-        Ok(Self { scope, value, error, sites: section.sites, suppressed, caveats })
+        Ok(Self { scope, value, error, sites: section.sites, suppressed, runtimes_own, caveats })
     }
 
     fn lacking(scope: &'a Scope<'a>, reason: &str) -> Self {
-        let (sites, suppressed, caveats) = Default::default();
-        Self { scope, value: Err(reason.into()), error: 0.0, sites, suppressed, caveats }
+        let (sites, suppressed, runtimes_own, caveats) = Default::default();
+        Self { scope, value: Err(reason.into()), error: 0.0, sites, suppressed, runtimes_own, caveats }
     }
 
     pub fn is_void(&self) -> bool {

@@ -148,7 +148,8 @@ impl Churn {
         for gap in gaps {
             churn.caveats.add_gap(gap, weight);
         }
-        churn.caveats.merge(scope.focus_caveats());
+        churn.caveats.extend(scope.unseen_memory()?);
+        churn.caveats.merge(scope.pattern_caveats());
         Ok(churn)
     }
 

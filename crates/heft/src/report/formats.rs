@@ -39,7 +39,10 @@ pub fn write(arguments: &Arguments, query: &Query, profiles: Vec<Profile>) -> Re
 }
 
 fn write_pprof(arguments: &Arguments, query: &Query, profiles: &[Profile]) -> Result<()> {
-    ensure!(arguments.by.is_none() && !query.invert, "pprof holds whole stacks, so it takes no --by or --invert");
+    ensure!(
+        arguments.by.is_none() && arguments.callers.is_none() && !query.invert,
+        "pprof holds whole stacks, so it takes no --by, --callers or --invert"
+    );
     arguments.keep_off_terminal("a pprof profile")?;
     let samples = query.samples(&Vec::from_iter(profiles), &Vec::from_iter(&arguments.bases()?))?;
     let caveats = samples.caveats.clone().for_bare_figures();

@@ -16,12 +16,12 @@ use heft_report::{Style, units};
 use regex::Regex;
 
 use crate::lookup::{LookupOptions, parse_directory};
-use crate::options::{SelectionOptions, StackOptions, one_of, parse_moment, rows_to_show};
+use crate::options::{SelectionOptions, StackOptions, one_of, parse_count, parse_moment, rows_to_show};
 use crate::terminal::{self, progress};
 
 const EXAMPLES: &str = "Examples:
   heft report run.heft                                      one screen
-  heft report run.heft --metric live --at peak --by line    who held the peak
+  heft report run.heft --metric live --at peak --by site    which of your lines held the peak
   heft report run.heft --metric pss --at peak --by toucher  whose faults filled RAM
   heft report run.heft --metric temporary --blocks          who churns
   heft report run.heft --metric live --base 10s             what grew after warm-up
@@ -52,6 +52,9 @@ pub struct Arguments {
     /// What a row is [default: function]
     #[arg(long, value_parser = one_of(Grouping::ALL, Grouping::name))]
     by: Option<Grouping>,
+    /// Tell sites apart by this many of their callers. It implies --by site
+    #[arg(long, value_name = "N", value_parser = parse_count::<usize>, conflicts_with_all = ["stats", "events", "source"])]
+    callers: Option<usize>,
     /// Subtract another recording, or this one as it stood at a time
     #[arg(long, value_name = "FILE|TIME")]
     base: Option<PathBuf>,
@@ -120,7 +123,7 @@ impl Arguments {
     /// Whether it asks for anything that only a table can show.
     fn has_table_option(&self) -> bool {
         let has_choice = self.metric.is_some() || self.by.is_some() || self.at.is_some() || self.base.is_some();
-        has_choice || !self.kind.is_empty() || self.blocks || self.invert
+        has_choice || self.callers.is_some() || !self.kind.is_empty() || self.blocks || self.invert
     }
 
     /// `--base` is a time unless a file has that name.
@@ -135,6 +138,12 @@ impl Arguments {
                 .into_iter()
                 .find_map(|(name, is_given)| is_given.then(|| name.into())),
         };
+        let by = self.by.or(self.callers.map(|_| Grouping::Site));
+        ensure!(self.callers.is_none() || by == Some(Grouping::Site), "--callers applies to --by site");
+        ensure!(
+            by != Some(Grouping::Site) || self.format != Format::Callgrind,
+            "--format callgrind is by line, and not by site"
+        );
         let by_toucher = self.by == Some(Grouping::Toucher);
         let usual_metric = if by_toucher { Metric::Pss } else { usual_metric };
         let metric = self.metric.unwrap_or(if fault_option.is_some() { Metric::Faults } else { usual_metric });
@@ -163,8 +172,10 @@ impl Arguments {
             grouping: if self.format == Format::Callgrind || self.source.is_some() {
                 Grouping::Line
             } else {
-                self.by.unwrap_or_default()
+                by.unwrap_or_default()
             },
+            callers: self.callers.unwrap_or(0),
+            charges_users_of_containers: by.is_none() && !metric.is_of_faults(),
             invert: self.invert,
             only_programs_faults: false,
         })

@@ -171,7 +171,8 @@ impl Check {
         selection: &Selection,
         filters: &Filters,
     ) -> Result<Self, QueryError> {
-        let base = base.map(|base| Scope::new(base, &selection.current().for_base(), filters)).transpose()?;
+        let base =
+            base.map(|base| Scope::new(base, &selection.current().for_base(), &filters.current())).transpose()?;
         heft_analysis::Check::new(&selection.scope(profile, filters)?, base.as_ref(), &budget.current(), &[])
             .map(Self::released)
     }

@@ -19,11 +19,11 @@ use heft_model::Library;
 pub use heft_model::{StoredMetric as Metric, Unit};
 use heft_query::Naming;
 pub use heft_query::{
-    CallTree, Cost, Edge, Filters, Graph, GraphLimits, GraphNode, LabelId, Listing, Moment, NameSums, Nesting, NodeId,
+    CallTree, Cost, Edge, Graph, GraphLimits, GraphNode, LabelId, Listing, Moment, NameSums, Nesting, NodeId,
     QueryError, Row, Section, SiteRow, Source, Statistics, Subject,
 };
 pub use quality::Quality;
-pub use question::{Grouping, Query, Selection};
+pub use question::{Filters, Grouping, Query, Selection};
 pub use summary::Summary;
 pub use table::Table;
 

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use heft_query::{Evaluation, Scope, evaluate};
+use regex::Regex;
 
-use super::{Filters, Metric, Moment, Quality, QueryError, Unit};
+use super::{Metric, Moment, Quality, QueryError, Unit};
 use crate::{Amount, Column, FaultKind, Profile, SiteId};
 
 #[derive(Clone, Debug, Default)]
@@ -16,6 +17,20 @@ pub struct Query {
     pub grouping: Grouping,
     /// Stacks read from the innermost frame outwards.
     pub invert: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Filters {
+    /// Keeps only stacks with a function that matches one of these.
+    pub focus: Vec<Regex>,
+    /// Drops stacks with a matching function.
+    pub ignore: Vec<Regex>,
+    /// Cuts a matching function and all that it calls, charging its caller.
+    pub prune: Vec<Regex>,
+    /// The same, by the library's path or file name.
+    pub prune_library: Vec<Regex>,
+    /// Takes system frames out, charging the nearest caller that is left.
+    pub hide_system: bool,
 }
 
 /// Which events count. An empty list selects everything.
@@ -63,7 +78,7 @@ impl Query {
             metric: self.metric.into(),
             unit: self.unit,
             selection: self.selection.current(),
-            filters: self.filters.clone(),
+            filters: self.filters.current(),
             grouping: self.grouping.current(),
             invert: self.invert,
             ..heft_query::Query::default()
@@ -74,9 +89,18 @@ impl Query {
     pub(crate) fn released(current: heft_query::Query) -> Self {
         let heft_query::Query { metric, unit, selection, filters, grouping, invert, .. } = current;
         let heft_query::Selection { at, from, to, base, pids, tids, kinds } = selection;
+        let heft_query::Filters { focus, ignore, prune, prune_library, hide_system, .. } = filters;
+        let filters = Filters { focus, ignore, prune, prune_library, hide_system };
         let grouping = Grouping::ALL.into_iter().find(|released| released.current() == grouping).unwrap_or_default();
         let selection = Selection { at, from, to, base, pids, tids, kinds };
         Self { metric: metric.stored(), unit, selection, filters, grouping, invert }
+    }
+}
+
+impl Filters {
+    pub(crate) fn current(&self) -> heft_query::Filters {
+        let Self { focus, ignore, prune, prune_library, hide_system } = self.clone();
+        heft_query::Filters { focus, ignore, prune, prune_library, hide_system, ..Default::default() }
     }
 }
 
@@ -87,7 +111,7 @@ impl Selection {
     }
 
     pub(crate) fn scope<'a>(&self, profile: &'a Profile, filters: &Filters) -> Result<Scope<'a>, QueryError> {
-        Scope::new(profile, &self.current(), filters)
+        Scope::new(profile, &self.current(), &filters.current())
     }
 }
 

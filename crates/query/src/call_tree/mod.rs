@@ -3,6 +3,7 @@
 mod flame;
 mod graph;
 mod listing;
+mod sites;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -12,10 +13,11 @@ pub use flame::{Flame, FlameBox};
 pub use graph::{Edge, Graph, GraphLimits, GraphNode};
 use heft_model::{Amount, Column, LocationId, Profile, ThreadId, Unit, ids};
 pub use listing::Listing;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Grouping;
+use crate::blame::is_container;
 use crate::stacks::{FilteredStacks, Place, StepId};
+use crate::{CallPath, Grouping};
 
 ids!(NodeId, LabelId);
 
@@ -61,6 +63,10 @@ pub struct CallTree {
     label_ids: FxHashMap<Arc<str>, LabelId>,
     sources: FxHashMap<LabelId, Source>,
     children: FxHashMap<(NodeId, LabelId), NodeId>,
+    /// In a table by site: what the stack that ends at a node is.
+    pub(crate) sites: FxHashMap<NodeId, CallPath>,
+    /// The names of the containers' functions.
+    containers: FxHashSet<LabelId>,
 }
 
 impl Default for CallTree {
@@ -71,6 +77,8 @@ impl Default for CallTree {
             label_ids: FxHashMap::default(),
             sources: FxHashMap::default(),
             children: FxHashMap::default(),
+            sites: FxHashMap::default(),
+            containers: FxHashSet::default(),
         }
     }
 }
@@ -181,9 +189,13 @@ impl CallTree {
         for (id, &(parent, place)) in stacks.steps.iter().skip(1) {
             let label = match place {
                 Place::Marker(marker) => self.label(marker.name()),
-                Place::Location(at) => {
-                    *of_location[at].get_or_insert_with(|| self.location_label(profile, at, grouping))
-                }
+                Place::Location(at) => *of_location[at].get_or_insert_with(|| {
+                    let label = self.location_label(profile, at, grouping);
+                    if is_container(&profile.names[profile.locations[at].function], stacks.roles[at]) {
+                        self.containers.insert(label);
+                    }
+                    label
+                }),
             };
             let parent = of_step[parent];
             let stays_in_library = grouping == Grouping::Library && self.nodes[parent].label == label;
@@ -239,6 +251,18 @@ impl CallTree {
         for (id, &Node { label, own, .. }) in self.nodes.iter().skip(1) {
             let total = if is_outermost[id] { totals[id] } else { 0 };
             sums[label] = (sums[label].0.wrapping_add(own), sums[label].1.wrapping_add(total));
+        }
+        sums
+    }
+
+    /// As [`Self::by_label`], but what a container's function allocates is its nearest other caller's own.
+    pub(crate) fn by_user_of_containers(&self) -> Column<LabelId, (i64, i64)> {
+        let mut sums = self.by_label().map(|&(_, total)| (0_i64, total));
+        let mut users = self.nodes.map(|_| None);
+        for (id, &Node { parent, label, own }) in self.nodes.iter().skip(1) {
+            users[id] = if self.containers.contains(&label) { users[parent] } else { Some(label) };
+            let sum = &mut sums[users[id].unwrap_or(label)].0;
+            *sum = sum.wrapping_add(own);
         }
         sums
     }

@@ -23,6 +23,11 @@ pub enum Cause {
     },
     /// Blocks from before heft attached are unknown.
     Attached,
+    /// So many bytes were in RAM, and in no block that the hooks saw. `source` is for the largest part of them.
+    MemoryUnseen {
+        bytes: u64,
+        source: Unseen,
+    },
 
     Sampled {
         period: u64,
@@ -101,7 +106,9 @@ pub enum Cause {
 
     /// Source lines of several recordings were added up by their numbers.
     LinesOfSeveralRuns,
-    FocusUnmatched {
+    /// With the name of its option.
+    PatternUnmatched {
+        option: &'static str,
         pattern: String,
     },
 
@@ -131,6 +138,8 @@ impl Cause {
             Self::DetailDropped { .. } => "detail-dropped",
             Self::Imported { .. } => "imported",
             Self::Attached => "attached",
+            Self::MemoryUnseen { source: Unseen::OwnMappings, .. } => "own-mappings",
+            Self::MemoryUnseen { .. } => "memory-unseen",
             Self::Sampled { .. } => "sampled",
             Self::FewSamples { .. } => "few-samples",
             Self::FaultsLost { .. } => "faults-lost",
@@ -153,7 +162,8 @@ impl Cause {
             Self::UnnamedGeneratedCode => "unnamed-generated-code",
             Self::HowToName(_) => "how-to-name",
             Self::LinesOfSeveralRuns => "lines-of-several-runs",
-            Self::FocusUnmatched { .. } => "focus-unmatched",
+            Self::PatternUnmatched { option: "focus", .. } => "focus-unmatched",
+            Self::PatternUnmatched { .. } => "pattern-unmatched",
             Self::RssPeakUnseen { .. } => "rss-peak-unseen",
             Self::ProgramFailed { .. } => "program-failed",
             Self::LimitUnmatched { .. } => "limit-unmatched",
@@ -169,6 +179,22 @@ impl Cause {
             UnusableLibrary { .. } | NoSymbols { .. } | UnnamedStubs { .. } | UnnamedGeneratedCode | HowToName(_)
         )
     }
+}
+
+/// What memory outside the recorded blocks is likely to be.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Unseen {
+    /// The heap of an allocator in this library.
+    Allocator(String),
+    /// The heap of this interpreter or language.
+    Runtime(String),
+    /// Mappings that the user's code made for a use of its own.
+    OwnMappings,
+    /// It was taken with `brk` or a raw system call.
+    NoHook,
+    BeforeAttach,
+    /// The recording has only the kernel's totals.
+    Unknown,
 }
 
 /// Which of an answer's figures a caveat is about.

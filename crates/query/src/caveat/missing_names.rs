@@ -4,6 +4,7 @@ use heft_model::{Column, Library, LibraryId, Profile, ids, is_system_path};
 use rustc_hash::FxHashMap;
 
 use super::{Cause, Caveats, Naming};
+use crate::blame::Blame;
 use crate::stacks::{End, Place, StepId, Steps};
 
 /// A stack through more libraries than this is not counted for the rest, so that the sets stay small.
@@ -28,6 +29,10 @@ fn nameless_in(profile: &Profile, place: Place) -> Option<LibraryId> {
     Some(profile.locations[at].library).filter(|_| !profile.locations[at].is_named)
 }
 
+fn add(sum: &mut Option<u64>, bytes: u64) {
+    *sum = Some(sum.unwrap_or(0).saturating_add(bytes));
+}
+
 impl<'a> MissingNames<'a> {
     pub fn new(profile: &'a Profile, steps: &Steps) -> Self {
         let mut has_lines = profile.libraries.map(|_| false);
@@ -50,7 +55,6 @@ impl<'a> MissingNames<'a> {
 
     /// The bytes on stacks that pass through each library's nameless frames, or that end in its stubs.
     fn shares(&self, steps: &Steps, ends: &[End]) -> Column<LibraryId, Option<u64>> {
-        let add = |sum: &mut Option<u64>, bytes: u64| *sum = Some(sum.unwrap_or(0).saturating_add(bytes));
         let (mut by_set, mut shares) = (self.sets.map(|_| None), self.profile.libraries.map(|_| None));
         for &(_, step, amount) in ends {
             add(&mut by_set[self.of_step[step]], amount.bytes.unsigned_abs());
@@ -68,8 +72,25 @@ impl<'a> MissingNames<'a> {
 
     /// Names the libraries whose nameless frames hold a noticeable share of `ends`, or whose files were unusable.
     pub fn caveats(&self, steps: &Steps, ends: &[End]) -> Caveats {
+        self.caveats_for(&self.shares(steps, ends), ends)
+    }
+
+    /// The same for an answer that shows only sites. Nameless generated code counts wherever it is on a stack, since
+    /// it may hide the user's script.
+    pub fn caveats_of_sites(&self, blame: &Blame, steps: &Steps, ends: &[End]) -> Caveats {
+        let mut shares = self.profile.libraries.map(|_| None);
+        for &(_, step, amount) in ends {
+            if let Some(library) = nameless_in(self.profile, steps[blame.site_step(step)].1) {
+                add(&mut shares[library], amount.bytes.unsigned_abs());
+            }
+        }
+        shares[LibraryId::NONE] = self.shares(steps, ends)[LibraryId::NONE];
+        self.caveats_for(&shares, ends)
+    }
+
+    fn caveats_for(&self, shares: &Column<LibraryId, Option<u64>>, ends: &[End]) -> Caveats {
         let all = ends.iter().fold(0, |all: u64, (.., amount)| all.saturating_add(amount.bytes.unsigned_abs()));
-        let (shares, mut caveats, mut curable) = (self.shares(steps, ends), Caveats::default(), Vec::new());
+        let (mut caveats, mut curable) = (Caveats::default(), Vec::new());
         for (id, library) in self.profile.libraries.iter() {
             let Some(share) = shares[id] else { continue };
             let path = || library.path.clone();

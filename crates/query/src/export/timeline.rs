@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use heft_model::{Column, Profile, Rss, SiteId};
 
-use crate::blame::{Blame, Names, Wrappers};
+use crate::blame::{Blame, function_at};
 use crate::browse::{Browse, Grid, Lane};
 use crate::selection::{check_in_recording, nanoseconds};
 use crate::stacks::StackFilter;
@@ -136,9 +136,9 @@ impl Query {
 
 fn charged_functions<'a>(profile: &'a Profile, filters: &Filters) -> Column<SiteId, &'a str> {
     let stacks = StackFilter::new(profile, &filters.keeping_all_stacks()).apply_to_all();
-    let (blame, mut functions) = (Blame::new(profile, &stacks, Wrappers::All), profile.sites.map(|_| ""));
+    let (blame, mut functions) = (Blame::new(profile, filters, &stacks), profile.sites.map(|_| ""));
     for &(site, step, _) in &stacks.ends {
-        functions[site] = Names::of(profile, blame.line(step)).function;
+        functions[site] = function_at(profile, blame.line(&stacks, step).0);
     }
     functions
 }

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use heft_analysis::{Bound, Change, Check, Doubt, Finding, Limit, Outcome, Quantity, Recording};
-use heft_model::Unit;
 use heft_query::{Cause, ToCurrent, Weight};
 use serde_json::{Map, Value, json};
 
 use super::layout::{paragraph, site_line, site_with, write_rest};
 use crate::caveats::Worded;
 use crate::json::CaveatFields;
+use crate::summary::held;
 use crate::{Style, json, names, units};
 
 /// The columns before a limit's name.
@@ -30,8 +30,12 @@ fn signed(text: String) -> String {
 }
 
 /// In full, so that a small excess is not rounded away.
-fn exact(value: i64, unit: Unit) -> String {
-    if unit == Unit::Bytes { units::counted(value, "byte", "bytes") } else { units::count(value) }
+fn exact(value: i64, quantity: Quantity) -> String {
+    match quantity {
+        Quantity::Allocations => units::counted(value, "block", "blocks"),
+        Quantity::Faults => units::counted(value, "fault", "faults"),
+        _ => units::counted(value, "byte", "bytes"),
+    }
 }
 
 fn subject(limit: &Limit) -> String {
@@ -48,17 +52,17 @@ fn bound(limit: &Limit) -> String {
 }
 
 fn figures(finding: &Finding) -> String {
-    let (unit, limit) = (finding.limit.quantity.unit(), bound(&finding.limit));
+    let (quantity, limit) = (finding.limit.quantity, bound(&finding.limit));
     let Some(value) = finding.value else { return format!("is unknown; the limit is {limit}") };
     let change = match finding.change() {
         Some((0, _)) => ", as in the base".into(),
-        Some((change, Some(percent))) => format!(", {} ({percent:+.1}%) on the base", signed(exact(change, unit))),
-        Some((change, None)) => format!(", {} on the base", signed(exact(change, unit))),
+        Some((change, Some(percent))) => format!(", {} ({percent:+.1}%) on the base", signed(exact(change, quantity))),
+        Some((change, None)) => format!(", {} on the base", signed(exact(change, quantity))),
         None => String::new(),
     };
     let excess = finding.excess().filter(|_| finding.outcome == Outcome::Over && !finding.limit.bound.needs_base());
-    let excess = excess.map(|excess| format!(", exceeded by {}", exact(excess, unit))).unwrap_or_default();
-    format!("is {}{change}; the limit is {limit}{excess}", units::value(value, unit))
+    let excess = excess.map(|excess| format!(", exceeded by {}", exact(excess, quantity))).unwrap_or_default();
+    format!("is {}{change}; the limit is {limit}{excess}", units::value(value, quantity.unit()))
 }
 
 /// The problem and the remedy.
@@ -108,7 +112,8 @@ fn doubt_words(doubt: &Doubt) -> String {
 /// For a limit that a caveat voids. The caveat's own sentence comes before the answer.
 fn write_voided(check: &Check, style: Style, output: &mut impl Write) -> io::Result<()> {
     let ids = BTreeSet::from_iter(check.caveats.voiding().map(|caveat| names::printable(caveat.cause.id())));
-    let is_of_heap = check.caveats.voiding().any(|caveat| matches!(caveat.cause, Cause::Source(_)));
+    let is_of_heap =
+        check.caveats.voiding().any(|caveat| matches!(caveat.cause, Cause::Source(_) | Cause::MemoryUnseen { .. }));
     let part = if is_of_heap { "Part of the heap" } else { "The peak" };
     paragraph(&format!("{part} was not seen, so the true figure may be higher."), INDENT, style, output)?;
     writeln!(output, "{:INDENT$}To accept that, add --allow {}", "", Vec::from_iter(ids).join(","))
@@ -124,8 +129,8 @@ fn write_sites(finding: &Finding, top: usize, style: Style, output: &mut impl Wr
         if quantity == Quantity::Rss { ", at the heap's peak" } else { "" }
     )?;
     let figure = |change: &Change| match change.base {
-        Some(_) => signed(exact(change.increase(), quantity.unit())),
-        None => exact(change.value, quantity.unit()),
+        Some(_) => signed(exact(change.increase(), quantity)),
+        None => exact(change.value, quantity),
     };
     let width = INDENT + 2 + figure(first).chars().count();
     // Two runs always differ by a fault here and a byte there.
@@ -170,6 +175,10 @@ pub fn write_text(check: &impl ToCurrent<Check>, top: usize, style: Style, outpu
             write_sites(finding, top, style, output)?;
         }
     }
+    if check.runtimes_own.samples != 0 {
+        let kept = held(check.runtimes_own);
+        writeln!(output, "\nLeft out of live: {kept} that libc, the loader and the runtimes keep for themselves.")?;
+    }
     if !check.suppressed.is_empty() {
         writeln!(output, "\n{}", style.bold("Suppressed, and left out of live:"))?;
     }
@@ -211,6 +220,7 @@ pub fn write_json(check: &impl ToCurrent<Check>, top: usize, output: &mut impl W
         "text": verdict(check),
         "limits": check.findings.iter().map(|finding| finding_fields(finding, top)).collect::<Value>(),
         "suppressed": suppressed.collect::<Value>(),
+        "runtime": json::amount_fields(check.runtimes_own),
     });
     json::write_with_caveats(&fields, caveat_fields(check), output)
 }

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use heft_query::{CallPath, SiteRow};
 use serde_json::Value;
 
-use crate::summary::{site_name, source};
+pub(super) use crate::sites::site_line;
+use crate::sites::source;
 use crate::{Style, json, names, units};
 
 const WIDEST_PARAGRAPH: usize = 116;
@@ -37,13 +38,6 @@ pub(super) fn mention(site: &SiteRow) -> String {
         source if source.is_empty() => short_name(&site.function),
         source => format!("{} ({source})", short_name(&site.function)),
     }
-}
-
-/// `function via wrapper  file:line`, for a line of which `used` columns are taken.
-pub(super) fn site_line(site: &SiteRow, used: usize, style: Style) -> String {
-    let source = source(site);
-    let name = style.fit(&site_name(site), used + source.chars().count() + 2);
-    if source.is_empty() { style.bold(&name) } else { format!("{}  {}", style.bold(&name), style.faint(&source)) }
 }
 
 /// `from caller (file:line) ← its caller`. Only the nearest has its line, which is the one to look at next.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use heft_model::{Ending, FaultSource};
-use heft_query::{Cause, Figure, Naming};
+use heft_query::{Cause, Figure, Naming, Unseen};
 use serde_json::{Map, Value};
 
 use super::gap_words;
@@ -58,6 +58,8 @@ pub(super) fn words(cause: &Cause) -> Words {
         Cause::Attached => {
             Words::new("heft attached to a running process, so blocks from before the attach are not counted")
         }
+
+        Cause::MemoryUnseen { bytes, ref source } => memory_unseen(bytes, source),
 
         Cause::Sampled { period } => {
             Words::new(format!("these are estimates, sampled every {}", units::bytes(period as i64)))
@@ -142,8 +144,13 @@ pub(super) fn words(cause: &Cause) -> Words {
         Cause::LinesOfSeveralRuns => {
             Words::new("lines are matched by number, so these runs must be of the same source")
         }
-        Cause::FocusUnmatched { ref pattern } => {
-            Words::new(format!("no function on a recorded stack matches --focus {pattern}"))
+        Cause::PatternUnmatched { option, ref pattern } => {
+            let what = match option {
+                "prune-library" => "library",
+                "own" | "not-own" => "function, file or library",
+                _ => "function",
+            };
+            Words::new(format!("no {what} on a recorded stack matches --{option} {pattern}"))
         }
 
         Cause::RssPeakUnseen { is_of_base } => Words::new(format!(
@@ -168,6 +175,27 @@ pub(super) fn words(cause: &Cause) -> Words {
             Words { text: format!("{problem} {remedy}"), remedy: Some(remedy), figures: Map::new() }
         }
     }
+}
+
+fn memory_unseen(bytes: u64, source: &Unseen) -> Words {
+    const SEE_TOUCHERS: &str = "`heft report --by toucher` names who uses it, and `heft check --max pss=` limits it";
+    let (cause, remedy) = match source {
+        Unseen::Allocator(library) => (format!("{library} seems to have an allocator of its own"), SEE_TOUCHERS),
+        Unseen::Runtime(name) => (format!("{name} keeps its objects in a heap of its own"), SEE_TOUCHERS),
+        Unseen::NoHook => ("the program seems to have an allocator of its own, which no hook saw".into(), SEE_TOUCHERS),
+        Unseen::OwnMappings => ("the program mapped it for itself".into(), "`heft report --metric mapped` shows where"),
+        Unseen::BeforeAttach => {
+            ("it is from before heft attached".into(), "to see all of it, start the program under `heft record`")
+        }
+        Unseen::Unknown => (
+            "it may be another allocator's heap, or mappings, stacks or variables".into(),
+            "record without --only, and ask `heft explain rss`",
+        ),
+    };
+    let size = units::bytes(bytes as i64);
+    Words::new(format!("the heap's figures leave out {size} that were in RAM: {cause}"))
+        .remedy(remedy)
+        .figure("bytes", bytes)
 }
 
 fn few_samples(figure: Figure, samples: i64) -> Words {

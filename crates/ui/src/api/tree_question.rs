@@ -101,7 +101,7 @@ impl TreeQuestion {
         let query = TreeQuery {
             metric,
             unit: if self.blocks && has_blocks { Unit::Count } else { metric.unit() },
-            filters: Filters { focus, ignore: Vec::new(), prune, prune_library, hide_system: self.hide_system },
+            filters: Filters { focus, prune, prune_library, hide_system: self.hide_system, ..Filters::default() },
             levels: levels.into_iter().filter_map(|(is_shown, level)| is_shown.then_some(level)).collect(),
             invert: self.invert,
             keyword: self.keyword.clone(),

@@ -40,6 +40,7 @@ pub struct Tree {
 impl Tree {
     pub fn new(query: TreeQuery, measured: Side, base: Option<Side>) -> Result<Self, QueryError> {
         let TreeQuery { metric, unit, filters, levels, invert, keyword, counts } = query;
+        let filters = filters.current();
         let query = browse::TreeQuery { metric: metric.into(), unit, filters, levels, invert, keyword, counts };
         let side = |Side { indexed, selection }| browse::Side { indexed, selection: selection.current() };
         let current = browse::Tree::new(query, side(measured), base.map(side))?;

@@ -1,0 +1,54 @@
+// The lines of the user's own code that are charged with a metric.
+
+import type { JSX } from "preact";
+import type { Table as Answer } from "../api/report";
+import { useAnswer } from "../api/useAnswer";
+import type { TabProps } from "../details/tabs";
+import { figure, percent } from "../format";
+import { selectedScope } from "../state/selection";
+import { go, view } from "../state/view";
+import { HeaviestStack } from "../tree/HeaviestStack";
+import { MetricControls } from "../tree/MetricControls";
+import { currentMetric, currentMoment, nounOf, selectedTree } from "../tree/question";
+import { Select } from "../widgets/controls";
+import { chosenSite, explained, Findings, type Group } from "./Findings";
+
+const USUAL_METRIC = "live";
+const CALLERS = [0, 1, 2, 4].map((value) => ({ value, label: value ? `By ${value} of their callers` : "By line" }));
+
+/** A count says what it counts. */
+function amount(value: number, { unit, metric }: Answer): string {
+  return unit === "count" ? `${figure(value, unit)} ${nounOf(metric)}${value === 1 ? "" : "s"}` : figure(value, unit);
+}
+
+function groupOf(answer: Answer): Group {
+  const findings = answer.rows.map(({ name, self, site }) => ({
+    site: site ?? { name },
+    exact: self,
+    figure: amount(self, answer),
+    share: currentMoment() === "change" ? undefined : percent((100 * self) / answer.total),
+  }));
+  return { title: "Nearest lines of your own code", colour: "var(--layer-heap)", findings };
+}
+
+export function Sites({ recording }: TabProps): JSX.Element {
+  const [metric, callers] = [currentMetric([recording], USUAL_METRIC), view.callers.value ?? 0];
+  const selection = explained(selectedScope(recording));
+  const answer = useAnswer("sites", { selection, metric, blocks: view.blocks.value, at: currentMoment(), callers });
+  const controls = (
+    <>
+      <MetricControls recording={recording} usual={USUAL_METRIC} />
+      <Select label="Callers" options={CALLERS} value={callers} onChange={(callers) => go({ callers })} />
+    </>
+  );
+  const headline = answer.value && `${amount(answer.value.total, answer.value)} in all`;
+  return (
+    <Findings answer={answer} headline={headline} controls={controls} groups={answer.value ? [groupOf(answer.value)] : []} />
+  );
+}
+
+/** The heaviest stack through the chosen site, and that site's source. */
+export function SiteStack({ recording }: TabProps): JSX.Element {
+  const [tree, symbol] = [selectedTree(recording, USUAL_METRIC), chosenSite.value?.name];
+  return <HeaviestStack tree={symbol ? { ...tree, throughSymbols: [symbol] } : tree} symbol={symbol} />;
+}
