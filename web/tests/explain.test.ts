@@ -106,3 +106,18 @@ test("the timeline follows a file that is still being recorded", async (app) => 
     heft.kill();
   }
 });
+
+test("a recording with a heap opens on its sites, which are the report's", async (app) => {
+  await app.open("");
+  for (const [callers, choice] of [
+    [0, "By line"],
+    [2, "By 2 of their callers"],
+  ] as const) {
+    await app.choose("Callers", choice);
+    const { rows } = report(`--at peak --callers ${callers} --top 50`);
+    expect(rows.length).toBeGreaterThan(1);
+    expect(await figures(app, ".finding [data-exact]")).toEqual(rows.map((row) => row.self));
+  }
+  const site = await app.page.locator(".finding .symbol").first().textContent();
+  expect(await app.page.locator(".stack [aria-current=true] .symbol").first().textContent()).toBe(site);
+});

@@ -38,7 +38,7 @@ impl Marker {
             Self::Truncated => "[truncated]",
             Self::Pruned => "[pruned]",
             Self::System => "[system]",
-            Self::Runtime => "[kept by the runtime]",
+            Self::Runtime => "[runtime's own]",
         }
     }
 }

@@ -71,10 +71,29 @@ struct RowFields<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     frames: Option<Vec<&'a str>>,
-    /// In a table by site: the parts of the name, and what the site called.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[cfg_attr(test, ts(optional))]
-    site: Option<CallPath>,
+    /// Only in a table by site.
+    #[serde(flatten)]
+    #[cfg_attr(test, ts(skip))]
+    site: Option<SiteFields>,
+}
+
+/// The parts of a site's name, and what it called.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(crate) struct SiteFields {
+    function: String,
+    file: Option<String>,
+    line: Option<u32>,
+    library: Option<String>,
+    via: Option<String>,
+    callers: Vec<Site>,
+}
+
+impl From<&heft_query::CallPath> for SiteFields {
+    fn from(path: &heft_query::CallPath) -> Self {
+        let CallPath { site: Site { name, file, line, library, via }, callers } = path.into();
+        Self { function: name, file, line, library, via, callers }
+    }
 }
 
 /// Names each row only as it is written, since all the stacks of a large profile may not fit in memory as text.
@@ -88,7 +107,7 @@ impl Serialize for Rows<'_> {
             own: row.own,
             total: row.total,
             frames: (table.query.grouping == Grouping::Stack).then(|| table.frames(row)),
-            site: table.site(row).map(CallPath::from),
+            site: table.site(row).map(SiteFields::from),
         }))
     }
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use ts_rs::{Config, TS, TypeVisitor};
 
 use crate::analysis::fields::{CallPath, Churn, Growth, Ledger, Pages};
-use crate::json::TableFields;
+use crate::json::{SiteFields, TableFields};
 
 const UPDATE: &str = "UPDATE_REFERENCE=1 cargo test --lib typescript";
 const FILE: &str = "web/src/api/report.ts";
@@ -35,7 +35,7 @@ fn the_committed_types_are_current() {
     let mut declarations = Declarations::default();
     declarations.visit::<(Ledger, Growth, Churn, TableFields<'static>)>();
     // They are flattened into several types, and the page has code for what those share.
-    declarations.visit::<(CallPath, Pages)>();
+    declarations.visit::<(CallPath, Pages, SiteFields)>();
     let text =
         format!("// Written from crates/report/src by: {UPDATE}\n{}", String::from_iter(declarations.0.into_values()));
     let text: String = text.lines().flat_map(|line| [line.trim_end(), "\n"]).collect();

@@ -36,8 +36,11 @@ pub fn with_caveats<T, E>(caveats: &Caveats, write: impl FnOnce() -> Result<T, E
 #[doc(hidden)]
 pub fn say_caveats(caveats: &Caveats, weights: &[Weight], say: fn(&str)) {
     for &weight in weights {
-        let prefix = if weight == Weight::Note { "note" } else { "warning" };
-        for text in heft_report::caveats::sentences(caveats, weight) {
+        let (prefix, sentences) = match weight {
+            Weight::Note => ("note", heft_report::caveats::brief_notes(caveats)),
+            _ => ("warning", heft_report::caveats::sentences(caveats, weight)),
+        };
+        for text in sentences {
             say(&format!("{prefix}: {}", names::printable(&text)));
         }
     }

@@ -55,4 +55,9 @@ export type ShortLived = { blocks: number, bytes: number, allocations: number, l
 
 export type Site = { name: string, file: string | null, line: number | null, library: string | null, via: string | null, };
 
+/**
+ * The parts of a site's name, and what it called.
+ */
+export type SiteFields = { function: string, file: string | null, line: number | null, library: string | null, via: string | null, callers: Array<Site>, };
+
 export type Table = { metric: string, unit: "bytes" | "count" | "nanoseconds", total: number, at_seconds?: number, rows: Array<Row>, sampled: boolean, lost: number, lost_callers?: number, fault_source?: string, complete: boolean, warnings: Array<string>, caveats: Array<Caveat>, };

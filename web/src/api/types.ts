@@ -162,6 +162,8 @@ export type LedgerAnswer = report.Ledger;
  */
 export type Level = "process" | "operation" | "thread";
 
+export type LevelAt = "peak" | "end" | "change";
+
 /**
  * A node of the tree, or a function.
  */
@@ -297,6 +299,10 @@ export type SideQuestion = Needing<"scope", { scope: Scope,
  * When `live` and the other levels are measured. Any other metric is counted up to then.
  */
 at: When, }>;
+
+export type SitesAnswer = report.Table;
+
+export type SitesQuestion = { selection: ExplainQuestion, metric: string, blocks: boolean, at: LevelAt, callers: number, };
 
 export type Source = { unit: Unit, excerpts: Array<Excerpt>,
 /**
@@ -435,6 +441,7 @@ export interface Questions {
   "source": SourceQuestion;
   "flame": TreeViewQuestion;
   "functions": TreeViewQuestion;
+  "sites": SitesQuestion;
   "rss": ExplainQuestion;
   "growth": ExplainQuestion;
   "churn": ExplainQuestion;
@@ -464,6 +471,7 @@ export interface Answers {
   "source": Source;
   "flame": Flame;
   "functions": FunctionPage;
+  "sites": SitesAnswer;
   "rss": LedgerAnswer;
   "growth": GrowthAnswer;
   "churn": ChurnAnswer;

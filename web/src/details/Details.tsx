@@ -17,7 +17,7 @@ interface Props<Given> {
 /** A bar of tabs, the current one, and its side panel. */
 export function Details<Given extends object>({ tabs, given, children }: Props<Given>): JSX.Element | null {
   const tab = tabs.find(({ id }) => id === view.tab.value) ?? tabs.find(({ whyNot }) => !whyNot?.(given));
-  useKeys(Object.fromEntries(tabs.map(({ id }, index) => [`${index + 1}`, () => go({ tab: id })])));
+  useKeys(Object.fromEntries(tabs.map(({ id }, index) => [`${(index + 1) % 10}`, () => go({ tab: id })])));
   if (!tab) return null;
   const whyNot = tab.whyNot?.(given);
   const main = (

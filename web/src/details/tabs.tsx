@@ -7,6 +7,7 @@ import { FindingPath } from "../explain/Findings";
 import { Growth } from "../explain/Growth";
 import { AboutOwners, Owners } from "../explain/Owners";
 import { Rss } from "../explain/Rss";
+import { SiteStack, Sites } from "../explain/Sites";
 import { hasFaults } from "../state/recordings";
 import { selectedScope } from "../state/selection";
 import { CallTree } from "../tree/CallTree";
@@ -37,7 +38,13 @@ function lacksFaults({ recording }: TabProps): string | undefined {
   return `This recording holds no page faults: ${recording.whyNoFaults ?? "they were not traced"}`;
 }
 
+function lacksHeap({ recording }: TabProps): string | undefined {
+  if (recording.metrics.some((metric) => metric === "live" || metric === "allocated")) return undefined;
+  return `This recording holds no heap: ${recording.whyNoHeap ?? "it was not recorded"}`;
+}
+
 export const TABS: Tab[] = [
+  { id: "sites", label: "Sites", whyNot: lacksHeap, Main: Sites, Side: SiteStack },
   {
     id: "statistics",
     label: "Statistics",

@@ -18,6 +18,7 @@ interface Finding {
   site: Site;
   exact: number;
   figure: string;
+  share?: string;
   /** Goes before its name. */
   prefix?: string;
   text?: string;
@@ -32,23 +33,24 @@ export interface Group {
   findings: Finding[];
 }
 
-const chosenSite = signal<Site | undefined>(undefined);
+export const chosenSite = signal<Site | undefined>(undefined);
 
 export function explained(scope: Scope): ExplainQuestion {
   return { scope, hideSystem: view.hideSystem.value };
 }
 
 function where({ file, line, library }: Partial<Place>): string {
-  return file ? `${fileName(file)}${line ? `:${line}` : ""}` : (library ?? "");
+  return file ? `${fileName(file)}${line ? `:${line}` : ""}` : library?.startsWith("[") ? "" : (library ?? "");
 }
 
 /** It stays the same when the findings change their order. */
 function keyOf(group: Group, { site }: Finding): string {
-  return [group.title, site.name, site.line, site.callers?.[0]?.name, site.callers?.[0]?.line].join("|");
+  const callers = site.callers?.flatMap(({ name, line }) => [name, line]) ?? [];
+  return [group.title, site.name, site.file, site.line, ...callers].join("|");
 }
 
 function Row({ finding, isChosen, onChoose }: { finding: Finding; isChosen: boolean; onChoose(): void }): JSX.Element {
-  const { site, exact, figure, prefix, text, picture } = finding;
+  const { site, exact, figure, share, prefix, text, picture } = finding;
   const caller = site.callers?.[0];
   return (
     <li aria-current={isChosen}>
@@ -58,8 +60,10 @@ function Row({ finding, isChosen, onChoose }: { finding: Finding; isChosen: bool
           {prefix && <span class="muted">{prefix} </span>}
           <span class="symbol">{shortName(site.name, 60)}</span>
           <small>{where(site)}</small>
+          {site.via && <small>via {shortName(site.via, 40)}</small>}
           {caller && <small>from {shortName(caller.name, 60)}</small>}
         </span>
+        {share && <span class="muted">{share}</span>}
         {picture}
         {text && <p>{text}</p>}
       </button>

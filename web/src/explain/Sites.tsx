@@ -1,7 +1,7 @@
 // The lines of the user's own code that are charged with a metric.
 
 import type { JSX } from "preact";
-import type { Table as Answer } from "../api/report";
+import type { Table as Answer, SiteFields } from "../api/report";
 import { useAnswer } from "../api/useAnswer";
 import type { TabProps } from "../details/tabs";
 import { figure, percent } from "../format";
@@ -13,6 +13,8 @@ import { currentMetric, currentMoment, nounOf, selectedTree } from "../tree/ques
 import { Select } from "../widgets/controls";
 import { chosenSite, explained, Findings, type Group } from "./Findings";
 
+type SiteRow = Answer["rows"][number] & SiteFields;
+
 const USUAL_METRIC = "live";
 const CALLERS = [0, 1, 2, 4].map((value) => ({ value, label: value ? `By ${value} of their callers` : "By line" }));
 
@@ -22,8 +24,8 @@ function amount(value: number, { unit, metric }: Answer): string {
 }
 
 function groupOf(answer: Answer): Group {
-  const findings = answer.rows.map(({ name, self, site }) => ({
-    site: site ?? { name },
+  const findings = (answer.rows as SiteRow[]).map(({ self, ...row }) => ({
+    site: { ...row, name: row.function },
     exact: self,
     figure: amount(self, answer),
     share: currentMoment() === "change" ? undefined : percent((100 * self) / answer.total),
@@ -43,7 +45,12 @@ export function Sites({ recording }: TabProps): JSX.Element {
   );
   const headline = answer.value && `${amount(answer.value.total, answer.value)} in all`;
   return (
-    <Findings answer={answer} headline={headline} controls={controls} groups={answer.value ? [groupOf(answer.value)] : []} />
+    <Findings
+      answer={answer}
+      headline={headline}
+      controls={controls}
+      groups={answer.value ? [groupOf(answer.value)] : []}
+    />
   );
 }
 

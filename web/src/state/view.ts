@@ -46,6 +46,7 @@ const FIELDS = {
   functionsOrder: text,
   symbol: text,
   finding: text,
+  callers: number,
 
   base: number,
   beforeAt: text,

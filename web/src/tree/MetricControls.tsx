@@ -26,8 +26,8 @@ export function MetricChoice({ recordings, metric }: { recordings: Recording[]; 
 }
 
 /** What to measure in the selection. */
-export function MetricControls({ recording }: { recording: Recording }): JSX.Element {
-  const metric = currentMetric([recording]);
+export function MetricControls({ recording, usual }: { recording: Recording; usual?: string }): JSX.Element {
+  const metric = currentMetric([recording], usual);
   const moments = MOMENTS.filter(({ value }) => value !== "change" || view.range.value);
   return (
     <>

@@ -67,8 +67,8 @@ export function currentMoment(): "peak" | "end" | "change" {
   return view.at.value === "end" ? "end" : "peak";
 }
 
-export function selectedTree(recording: Recording): TreeQuestion {
-  const [metric, scope, at] = [currentMetric([recording]), selectedScope(recording), currentMoment()];
+export function selectedTree(recording: Recording, usual?: string): TreeQuestion {
+  const [metric, scope, at] = [currentMetric([recording], usual), selectedScope(recording), currentMoment()];
   if (!isLevel(metric)) return treeOf(metric, { scope });
   return at === "change" ? treeOf(metric, { scope }, { scope, at: scope.from }) : treeOf(metric, { scope, at });
 }

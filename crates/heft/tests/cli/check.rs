@@ -38,7 +38,8 @@ fn a_regression_between_builds_is_charged_to_its_function() {
     assert_eq!(folder.table("--base old.heft --at peak --hide-system").own("regress::parse_record"), 48_000_000);
 
     let text = folder.run("heft check run.heft --base old.heft --max peak=+5%").stdout;
-    assert!(text.contains("+48,000,000 bytes  regress::parse_record  regress.rs:17"), "{text}");
+    assert!(text.contains("+48,000,000 bytes  regress::parse_record via "), "{text}");
+    assert!(text.contains("::with_capacity  regress.rs:17"), "{text}");
     folder.run("heft check run.heft --base old.heft --max peak:build_index=+0").succeeds();
     folder.run("heft check old.heft --base run.heft --max peak=-40%").succeeds();
 }

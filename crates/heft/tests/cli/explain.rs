@@ -35,7 +35,8 @@ fn the_slow_leak_comes_before_the_cache() {
     let evidence: Vec<_> = growth["growing"].as_array().unwrap().iter().map(|site| &site["evidence"]).collect();
     assert_eq!(evidence, ["strong", "strong", "weak", "weak", "weak"]);
     let text = folder.run(&format!("heft explain {kept}")).succeeds().stdout;
-    assert!(text.contains(" 1. make_blob  slow_leak.cpp:16\n    from Sessions::open (slow_leak.cpp:24)"), "{text}");
+    assert!(text.contains(" 1. make_blob via std::"), "{text}");
+    assert!(text.contains("  slow_leak.cpp:16\n    from Sessions::open (slow_leak.cpp:24)"), "{text}");
 }
 
 #[test]

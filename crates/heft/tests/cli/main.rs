@@ -4,6 +4,7 @@ mod allocators;
 mod architecture;
 mod attach;
 mod bad_input;
+mod blame;
 mod bounded;
 mod caveats;
 mod check;

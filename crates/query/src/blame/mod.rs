@@ -12,7 +12,7 @@ mod runtime_blocks;
 mod tests;
 mod wrappers;
 
-use heft_model::{Amount, Column, LibraryId, LocationId, Profile, SiteId};
+use heft_model::{Amount, Column, LibraryId, LocationId, Profile, SiteId, is_system_path};
 
 pub(crate) use self::identities::Identities;
 pub use self::lasting_names::LastingNames;
@@ -26,6 +26,8 @@ use crate::stacks::{FilteredStacks, Marker, Place, StepId};
 
 /// Bounds the search for callers in a deep recursion.
 const MOST_STEPS: usize = 256;
+/// The compiler writes the frames outside these: `_start`, and Rust's C `main`. They would pass for the user's.
+const STARTERS: [&str; 2] = ["__libc_start_main", "std::rt::lang_start"];
 
 /// The first location on the line that a stack is charged to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -146,7 +148,9 @@ fn choose(
     is_wrapper: &Column<LocationId, bool>,
     origins: &Column<LocationId, Origin>,
 ) -> Column<StepId, Choice> {
-    let starts_program = profile.names.map(|name| name.starts_with("__libc_start_main"));
+    let starts_program = profile.names.map(|name| STARTERS.iter().any(|starter| name.starts_with(starter)));
+    let is_trampoline = profile.names.map(|name| name.starts_with("Builtins_"));
+    let is_installed = profile.libraries.map(|library| !library.is_program() && is_system_path(&library.path));
     let mut choices: Column<StepId, Choice> = Column::with_capacity(stacks.steps.len());
     for (step, &(parent, place)) in stacks.steps.iter() {
         let Place::Location(at) = place else {
@@ -165,15 +169,17 @@ fn choose(
             is_offset && matches!(stacks.steps[outer.step].1, Place::Location(outer) if is_named_neighbour(outer))
         };
         let takes_charge = match rank {
-            // The frame outside it is `_start`, which has no name in a stripped program and would pass for the user's.
             _ if starts_program[location.function] => true,
-            Rank::Foreign if outer.rank == Rank::Foreign => !yields_to_name(),
+            Rank::Foreign if outer.rank == rank => !yields_to_name(),
+            Rank::Own if outer.rank == rank && is_installed[location.library] => !yields_to_name(),
             _ => rank >= outer.rank,
         };
         let is_in_wrapper = is_inside || is_wrapper[at];
+        let is_in_malloc = stacks.is_in_allocator[step] && ranks[at] == Rank::Runtime;
+        let is_telling = location.is_named && !is_trampoline[location.function] && !is_in_malloc;
         choices.push(match takes_charge {
             true => Choice { step, rank, via: None, is_in_wrapper },
-            false => Choice { via: outer.via.or(location.is_named.then_some(at)), is_in_wrapper, ..outer },
+            false => Choice { via: outer.via.or(is_telling.then_some(at)), is_in_wrapper, ..outer },
         });
     }
     choices

@@ -12,8 +12,8 @@ const KEEPERS: &str = "IO_file_doallocate IO_wfile_doallocate IO_doallocbuf \
     cxa_atexit new_exitfn atexit on_exit cxa_thread_atexit register_atfork pthread_setspecific \
     setenv putenv add_to_environ dlerror dlopen dlsym strerror strsignal openlog syslog vsyslog \
     getpw getgrnam getgrgid getgrent getgrouplist initgroups gethostby getservby getprotoby nss_ resolv_ res_ check_pf \
-    cxa_get_globals std::ios_base::Init:: std::ios_base::sync_with_stdio std::locale::_S_initialize \
-    std::io::stdio:: std::rt::init std::sys::pal::unix::stack_overflow:: std::thread::current::init_current";
+    cxa_get_globals ios_base::Init:: ios_base::sync_with_stdio locale::_S_initialize \
+    io::stdio:: rt::init sys::pal::unix::stack_overflow:: thread::current::init_current";
 /// It fills the pool for exceptions. In a program that has libstdc++ linked in, nothing else says whose it is.
 const EXCEPTION_POOL: &str = "_GLOBAL__sub_I_eh_alloc.cc";
 /// A runtime keeps little. More than this from one stack is the program's doing, as with threads that it never joins.
@@ -30,7 +30,7 @@ fn verdict(profile: &Profile, location: &Location, role: Role) -> Option<bool> {
     if role > Role::Runtime {
         return if library.starts_with("libnss_") { None } else { Some(function == EXCEPTION_POOL) };
     }
-    let name = function.trim_start_matches("__GI_").trim_start_matches('_');
+    let name = function.trim_start_matches("__GI_").trim_start_matches('_').trim_start_matches("std::");
     let is_keeper = library.starts_with("ld-linux") || KEEPERS.split(' ').any(|keeper| name.starts_with(keeper));
     is_keeper.then_some(true)
 }

@@ -52,6 +52,7 @@ fn the_executable_is_the_users_without_names_and_wherever_it_is_installed() {
         assert_eq!(sites(&stack), ["cached+0x2 5"]);
     }
     assert_eq!(sites("main@/usr/bin/sqlite3;sqlite3_step@/usr/lib/libsqlite3.so.0 5"), ["sqlite3_step 5"]);
+    assert_eq!(sites("main;load;app+0x3 5"), ["app+0x3 5"]);
     let at_exit = format!("app+0x1;__libc_start_main@{LIBC};exit@{LIBC};flush@/usr/lib/liblog.so 5");
     assert_eq!(sites(&at_exit), ["flush 5"]);
 }
@@ -131,8 +132,5 @@ fn a_runtimes_own_blocks_are_apart_unless_they_are_many() {
          main;dlopen@{LIBC};_dl_init@/usr/lib/ld-linux.so.2;set_up@/srv/plugin.so 30
          main;rename;setenv@{LIBC} 9000000"
     );
-    assert_eq!(
-        sites(&text),
-        ["rename via setenv 9000000", "[kept by the runtime] 4096", "main via strdup 100", "set_up 30"]
-    );
+    assert_eq!(sites(&text), ["rename via setenv 9000000", "[runtime's own] 4096", "main via strdup 100", "set_up 30"]);
 }

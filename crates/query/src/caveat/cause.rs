@@ -188,13 +188,13 @@ pub enum Unseen {
     Allocator(String),
     /// The heap of this interpreter or language.
     Runtime(String),
-    /// Mappings that the user's code made for a use of its own.
-    OwnMappings,
     /// It was taken with `brk` or a raw system call.
     NoHook,
     BeforeAttach,
     /// The recording has only the kernel's totals.
     Unknown,
+    /// Mappings that the user's code made for a use of its own.
+    OwnMappings,
 }
 
 /// Which of an answer's figures a caveat is about.

@@ -1,13 +1,15 @@
 //! Whether much of a program's memory lies outside the blocks that the hooks saw.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use heft_model::{Category, Column, Detail, ProcessId, Profile, SiteId, Snapshot};
+use heft_model::{Category, Column, Detail, Process, ProcessId, Profile, SiteId, Snapshot};
 use rustc_hash::FxHashMap;
 
 use super::{Cause, Caveat, Unseen, Weight};
 use crate::blame::maker_of;
-use crate::{QueryError, Selection};
+use crate::measure::measure;
+use crate::{Metric, Moment, Query, QueryError, Selection};
 
 /// Less than this is an interpreter's usual start, or too little to change an answer.
 const LEAST_BYTES: u64 = 32 << 20;
@@ -70,31 +72,45 @@ fn from_snapshots(profile: &Profile, snapshots: &[usize], heap: u64) -> Result<V
     let mut parts = vec![(Unseen::NoHook, hidden), (Unseen::BeforeAttach, earlier)];
     // Naming the makers takes a look at every location, which most programs can be spared.
     if mapped.values().fold(0_u64, |sum, &bytes| sum.saturating_add(bytes)) >= LEAST_OF_PROCESS {
-        let (maker_of, mut by_maker) = (maker_of(profile), std::collections::BTreeMap::<Unseen, u64>::new());
-        for (site, bytes) in mapped {
-            let sum = by_maker.entry(maker_of(site)).or_default();
-            *sum = sum.saturating_add(bytes);
-        }
-        parts.extend(by_maker);
+        parts.extend(by_maker(profile, mapped));
     }
     Ok(parts)
 }
 
-fn from_rss(
-    profile: &Profile,
-    is_selected: &Column<ProcessId, bool>,
-    to: Duration,
-    heap: u64,
-) -> Option<(Unseen, u64)> {
-    let processes = profile.processes.iter().filter(|&(id, _)| is_selected[id]);
+/// The user's own mappings come last.
+fn by_maker(profile: &Profile, mapped: impl IntoIterator<Item = (SiteId, u64)>) -> BTreeMap<Unseen, u64> {
+    let (maker_of, mut sums) = (maker_of(profile), BTreeMap::<Unseen, u64>::new());
+    for (site, bytes) in mapped {
+        let sum = sums.entry(maker_of(site)).or_default();
+        *sum = sum.saturating_add(bytes);
+    }
+    sums
+}
+
+/// Without snapshots: anonymous RSS beyond the heap, shared out among the mappings as far as they go.
+fn from_rss(profile: &Profile, selection: &Selection, heap: u64) -> Result<Vec<(Unseen, u64)>, QueryError> {
+    let (is_selected, to) = (selection.processes(profile)?, selection.to.unwrap_or(Duration::MAX));
     // A fork's RSS has its parent's heap in it.
-    let is_whole = |process: &heft_model::Process| process.parent.is_none_or(|parent| is_selected[parent]);
-    let samples = processes.filter(|(_, process)| is_whole(process)).flat_map(|(_, process)| {
+    let is_whole = |&(id, process): &(ProcessId, &Process)| {
+        is_selected[id] && process.parent.is_none_or(|parent| is_selected[parent])
+    };
+    let samples = profile.processes.iter().filter(is_whole).flat_map(|(_, process)| {
         process.rss.iter().filter(|sample| sample.time <= to).map(|sample| (sample.rss.anonymous, process.was_attached))
     });
-    let (anonymous, was_attached) =
-        samples.max().filter(|most| most.0 > heap.saturating_mul(ROOM_WITHOUT_SNAPSHOTS))?;
-    Some((if was_attached { Unseen::BeforeAttach } else { Unseen::Unknown }, anonymous - heap))
+    let least = heap.saturating_mul(ROOM_WITHOUT_SNAPSHOTS).max(LEAST_BYTES);
+    let Some((anonymous, was_attached)) = samples.max().filter(|most| most.0 > least) else { return Ok(Vec::new()) };
+
+    let selection =
+        Selection { at: Moment::Peak, to: selection.to, pids: selection.pids.clone(), ..Selection::default() };
+    let mapped = measure(profile, &Query { metric: Metric::Mapped, selection, ..Query::default() })?.by_site;
+    let mapped = mapped.iter().filter(|(_, amount)| amount.bytes > 0).map(|(site, amount)| (site, amount.bytes as u64));
+    let (mut rest, mut parts) = (anonymous - heap, Vec::new());
+    for (maker, bytes) in by_maker(profile, mapped) {
+        parts.push((maker, bytes.min(rest)));
+        rest = rest.saturating_sub(bytes);
+    }
+    parts.push((if was_attached { Unseen::BeforeAttach } else { Unseen::Unknown }, rest));
+    Ok(parts)
 }
 
 /// `counts_earlier` is for the levels of the heap. Its growth and its churn owe nothing to the time before an attach.
@@ -110,7 +126,7 @@ pub(crate) fn unseen_memory(
     let (is_selected, to) = (selection.processes(profile)?, selection.to.unwrap_or(Duration::MAX));
     let heap = heap_bound(profile, &is_selected);
     let mut parts = match profile.snapshots.is_empty() {
-        true => Vec::from_iter(from_rss(profile, &is_selected, to, heap)),
+        true => from_rss(profile, selection, heap)?,
         false => from_snapshots(profile, &largest_snapshots(profile, &is_selected, to), heap)?,
     };
     parts.retain(|(source, _)| counts_earlier || *source != Unseen::BeforeAttach);

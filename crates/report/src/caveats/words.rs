@@ -188,7 +188,7 @@ fn memory_unseen(bytes: u64, source: &Unseen) -> Words {
             ("it is from before heft attached".into(), "to see all of it, start the program under `heft record`")
         }
         Unseen::Unknown => (
-            "it may be another allocator's heap, or mappings, stacks or variables".into(),
+            "it may be another allocator's heap, or stacks or variables".into(),
             "record without --only, and ask `heft explain rss`",
         ),
     };

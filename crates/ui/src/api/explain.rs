@@ -1,15 +1,16 @@
-//! The answers of `heft explain`, and the table by owner, as the command line's JSON has them.
+//! The answers of `heft explain`, and the tables by site and by owner, as the command line's JSON has them.
 
 use std::io;
 
 use heft_analysis::{Churn, Growth, Ledger};
+use heft_model::Unit;
 use heft_query::{Caveats, Filters, Grouping, Metric, Moment, Query, QueryError, Selection};
 use heft_report::analysis::{churn, growth, rss};
 use heft_report::json;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::scope::Scope;
+use super::scope::{Scope, one_of};
 use crate::App;
 use crate::failure::Failure;
 
@@ -27,6 +28,28 @@ pub struct ExplainQuestion {
     at_end: bool,
     /// For owners: the time in faults, and not their number.
     by_time: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "lowercase")]
+enum LevelAt {
+    #[default]
+    Peak,
+    End,
+    /// The change over the selected time.
+    Change,
+}
+
+#[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(default)]
+pub struct SitesQuestion {
+    selection: ExplainQuestion,
+    metric: String,
+    blocks: bool,
+    at: LevelAt,
+    callers: usize,
 }
 
 impl ExplainQuestion {
@@ -61,6 +84,10 @@ pub struct ChurnAnswer(Value);
 #[cfg_attr(test, derive(ts_rs::TS), ts(type = "report.Table"))]
 pub struct OwnersAnswer(Value);
 
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(type = "report.Table"))]
+pub struct SitesAnswer(Value);
+
 /// These routes were released with a list of `notes`, which the command line's JSON lacks.
 fn with_notes(caveats: &Caveats, write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> Result<Value, Failure> {
     let mut text = Vec::new();
@@ -84,6 +111,24 @@ pub fn growth(app: &App, question: ExplainQuestion) -> Result<GrowthAnswer, Fail
 pub fn churn(app: &App, question: ExplainQuestion) -> Result<ChurnAnswer, Failure> {
     let answer = question.analyse(app, &question.scope.selection(), Churn::new)?;
     with_notes(&answer.caveats, |text| churn::write_json(&answer, MAX_SITES, text)).map(ChurnAnswer)
+}
+
+pub fn sites(app: &App, question: SitesQuestion) -> Result<SitesAnswer, Failure> {
+    let SitesQuestion { selection: asked, metric, blocks, at, callers } = question;
+    let metric = one_of(&Metric::ALL, Metric::name, &metric).map_err(Failure::bad_input)?;
+    let mut selection = asked.scope.selection();
+    match at {
+        _ if !metric.is_level() => {}
+        LevelAt::Peak => selection.at = Moment::Peak,
+        // With a start, a level is the change since then.
+        LevelAt::End => selection.from = None,
+        LevelAt::Change => {}
+    }
+    let unit = if blocks && !metric.is_of_faults() && !metric.is_of_pages() { Unit::Count } else { metric.unit() };
+    let filters = asked.filters();
+    let query = Query { metric, unit, selection, filters, grouping: Grouping::Site, callers, ..Query::default() };
+    let table = query.run(&[&app.recordings.get(asked.scope.recording)?.profile], &[])?;
+    with_notes(&table.caveats, |text| json::write_table(&table, MAX_SITES, text)).map(SitesAnswer)
 }
 
 pub fn owners(app: &App, question: ExplainQuestion) -> Result<OwnersAnswer, Failure> {

@@ -65,6 +65,7 @@ fn routes() -> Vec<Route> {
         Route::new("source", source::excerpts),
         Route::new("flame", tree::flame),
         Route::new("functions", tree::functions),
+        Route::new("sites", explain::sites),
         Route::new("rss", explain::rss),
         Route::new("growth", explain::growth),
         Route::new("churn", explain::churn),

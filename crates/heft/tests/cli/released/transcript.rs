@@ -3,6 +3,9 @@
 //! A command starts with `$ `, or with `~ ` if only the keys of its JSON are promised. JSON may gain keys, and `"*"`
 //! stands for any value. To add a command, write its line and run the test with `RELEASED_HEFT` set to the release's
 //! binary, which writes the answers anew.
+//!
+//! Where a wrong result has been corrected, `corrected/` has the command again with today's answer, and its README says
+//! why. Run the test with `CORRECT` set to write those anew, and read what has changed.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -45,20 +48,27 @@ impl Transcript {
     /// `helpers` is shell code that runs before each command.
     pub fn check(&self, helpers: &str) {
         let text = fs::read_to_string(&self.path).unwrap();
-        let is_command = |line: &str| line.starts_with("$ ") || line.starts_with("~ ");
-        let lines: Vec<&str> = text.lines().collect();
-        assert!(is_command(lines[0]), "{} must start with a command", self.path.display());
-        let (mut rewritten, mut failures) = (String::new(), Vec::new());
-        for step in lines.chunk_by(|_, next| !is_command(next)) {
-            let (command, expected) = (step[0], &step[1..]);
+        let corrected_path = Path::new(RELEASE).join("corrected").join(self.path.file_name().unwrap());
+        let corrected = fs::read_to_string(&corrected_path).unwrap_or_default();
+        let corrections = steps(&corrected);
+        let (mut rewritten, mut corrected_anew, mut failures) = (String::new(), String::new(), Vec::new());
+        for (command, released) in steps(&text) {
             let (answer, errors) = self.answer(helpers, command);
-            if let Err(difference) = compare_lines(expected, &answer.lines().collect::<Vec<_>>()) {
+            let found = Vec::from_iter(answer.lines());
+            let expected =
+                corrections.iter().find(|(corrected, _)| *corrected == command).map_or(&released, |it| &it.1);
+            if let Err(difference) = compare_lines(expected, &found).and_then(|()| compare_keys(&released, &found)) {
                 failures.push(format!("{command}\n{difference}\n{errors}"));
             }
             rewritten += &format!("{command}\n{answer}");
+            if compare_lines(&released, &found).is_err() {
+                corrected_anew += &format!("{command}\n{answer}");
+            }
         }
         if self.released_heft.is_some() {
             fs::write(&self.path, rewritten).unwrap();
+        } else if env::var_os("CORRECT").is_some() && !corrected_anew.is_empty() {
+            fs::write(corrected_path, corrected_anew).unwrap();
         } else {
             assert!(failures.is_empty(), "in {}:\n\n{}", self.path.display(), failures.join("\n"));
         }
@@ -83,6 +93,29 @@ impl Transcript {
         }
         (answer, finished.stderr)
     }
+}
+
+/// Each command, and the lines of its answer.
+fn steps(text: &str) -> Vec<(&str, Vec<&str>)> {
+    let is_command = |line: &str| line.starts_with("$ ") || line.starts_with("~ ");
+    let lines = Vec::from_iter(text.lines());
+    assert!(lines.first().is_none_or(|line| is_command(line)), "a transcript must start with a command");
+    lines.chunk_by(|_, next| !is_command(next)).map(|step| (step[0], step[1..].to_vec())).collect()
+}
+
+/// A correction may change values, and never takes a key away.
+fn compare_keys(released: &[&str], found: &[&str]) -> Result<(), String> {
+    fn compare(old: &Value, new: &Value) -> Result<(), String> {
+        match (old, new) {
+            (Value::Object(old), Value::Object(new)) => {
+                old.iter().try_for_each(|(key, old)| compare(old, new.get(key).ok_or(format!("{key} is gone"))?))
+            }
+            (Value::Array(old), Value::Array(new)) => old.iter().zip(new).try_for_each(|(old, new)| compare(old, new)),
+            _ => Ok(()),
+        }
+    }
+    let parse = |line: &&str| serde_json::from_str(line).unwrap_or(Value::Null);
+    released.iter().map(parse).zip(found.iter().map(parse)).try_for_each(|(old, new)| compare(&old, &new))
 }
 
 /// Leaves only the keys. With `shortens_lists`, a list's first item stands for all.
