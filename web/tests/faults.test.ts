@@ -30,7 +30,7 @@ async function expectEvents(app: App, expected: Fault[], fromEnd = false): Promi
 }
 
 test("the statistics are the report's, by operation and by thread", async (app) => {
-  await app.open();
+  await app.open("tab=statistics");
   await expectStatistics(app, "--stats");
   expect(await app.csv()).toBe(reportText("--stats --format csv"));
   await app.after(app.page.getByRole("switch", { name: "Statistics by Thread" }).click());
@@ -38,7 +38,7 @@ test("the statistics are the report's, by operation and by thread", async (app) 
 });
 
 test("the statistics sort by each column, both ways", async (app) => {
-  await app.open();
+  await app.open("tab=statistics");
   await app.after(app.page.setViewportSize({ width: 1500, height: 3000 }));
   const kinds = report<Statistics>("--stats").children;
   const columns = { Count: "count", "Min Duration": "min", "Avg Duration": "avg", "Max Duration": "max" } as const;
@@ -52,7 +52,7 @@ test("the statistics sort by each column, both ways", async (app) => {
 });
 
 test("a row of the statistics leads to its events", async (app) => {
-  await app.open("kinds=zero-fill&kinds=page-cache-hit&byThread=1");
+  await app.open("tab=statistics&kinds=zero-fill&kinds=page-cache-hit&byThread=1");
   const thread = (await app.rows("Statistics")).find(({ name }) => name.startsWith("shard-1"));
   await app.after(app.row(`${thread?.name}`).getByText("Events").click());
   const expected = faults(`--kind zero-fill,page-cache-hit --tid ${thread?.name.match(/\((\d+)/)?.[1]}`);
@@ -101,7 +101,7 @@ test("an event shows who touched the page and who allocated it, with files and l
 });
 
 test("the filter by event type applies to every tab", async (app) => {
-  await app.open("metric=faults");
+  await app.open("tab=statistics&metric=faults");
   await app.click("Copy On Write");
   await app.click("Page Cache Hit");
   const { total } = report("--metric faults --kind copy-on-write,page-cache-hit");

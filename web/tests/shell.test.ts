@@ -36,6 +36,7 @@ test("a series of dumps opens as one timeline", async (app) => {
   await app.open("", []);
   await pick(app, first, ...others);
   await opened(app);
+  await app.tab("Call Tree");
   const { total } = report(`${others.join(" ")} --metric live --at peak`, first);
   expect([await app.exact('[data-lane="heap"]'), await app.total()]).toEqual([total, total]);
   expect(await app.page.locator(".lane").count(), "dumps give no allocation rate").toBe(1);
@@ -71,6 +72,7 @@ test("a dropped file opens, and says that it is sampled and has no faults", asyn
   );
   await app.page.dispatchEvent("main", "drop", { dataTransfer });
   await opened(app);
+  await app.tab("Call Tree");
   expect(await app.total()).toBe(report("--metric live --at peak", "small.heft").total);
   await app.button(/Sampled every 16.0 KiB/).waitFor();
   await app.tab("Events");
@@ -88,7 +90,7 @@ test("lost events and warnings are in the header", async (app) => {
 });
 
 test("reload and Back bring the view back", async (app) => {
-  await app.open();
+  await app.open("tab=statistics");
   const before = await app.rows("Statistics");
   await app.click("Zero Fill Page");
   await dragBetween(
@@ -129,12 +131,12 @@ test("the theme follows the system until it is switched, and ? lists the keys", 
 });
 
 test("empty, loading and error states", async (app) => {
-  await app.open("kinds=swap-from-zram");
+  await app.open("tab=statistics&kinds=swap-from-zram");
   await app.page.getByText("No faults here").waitFor();
   await app.page.route("**/api/events", () => undefined);
   await app.page.getByRole("tab", { name: "Events" }).click();
   await app.page.getByText("Loading…").waitFor();
-  await app.open("tids=1");
+  await app.open("tab=statistics&tids=1");
   await app.page.getByText("The recording has no tid 1").first().waitFor();
   app.servers.at(-1)?.process.kill("SIGKILL");
   await app.click("Clear the selection");

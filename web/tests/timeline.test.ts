@@ -97,7 +97,7 @@ test("keys, the wheel and a drag zoom at the pointer and pan", async (app) => {
 
 test("a box selects a time on the lanes that it covers", async (app) => {
   const { pid } = threadNamed("shard-0");
-  await app.open(`openLanes=faults&openLanes=faults.${pid}`);
+  await app.open(`tab=statistics&openLanes=faults&openLanes=faults.${pid}`);
   const lanes = app.page.locator(`[data-lane^="faults.${pid}."]`);
   const keys = await lanes.evaluateAll((all) => all.slice(1, 3).map((lane) => lane.dataset.lane ?? ""));
   const [upper = "", lower = ""] = keys;
@@ -114,7 +114,7 @@ test("a box selects a time on the lanes that it covers", async (app) => {
 });
 
 test("a box on the heap gives its peak, its end and its change there", async (app) => {
-  await app.open();
+  await app.open("tab=statistics");
   await dragBetween(app.page, await pointIn(track(app.page, "heap"), 0.2), await pointIn(track(app.page, "heap"), 0.7));
   const time = app.selectedTime();
   expect(await app.total()).toBe(report(`--metric live --at peak ${time}`).total);

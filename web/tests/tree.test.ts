@@ -167,7 +167,7 @@ test("the flame graph goes into a frame, and back by a right click or an ancesto
 
 test("the top functions are the report's, on the screen and as CSV", async (app) => {
   await app.open("tab=functions&metric=allocated");
-  const { rows } = report("--metric allocated");
+  const { rows } = report("--metric allocated --by function");
   const shown = (await app.rows("Functions")).map((row) => ({ name: row.name, self: row.Local, total: row.Weight }));
   expect(shown.length).toBeGreaterThan(8);
   expect(shown).toEqual(rows.slice(0, shown.length));

@@ -65,7 +65,7 @@ try {
     const start = performance.now();
     const server = await serve(folder, [file]);
     try {
-      await page.goto(server.url);
+      await page.goto(`${server.url}#tab=statistics`);
       await track(page, "faults").waitFor({ state: "attached" });
       await settle(page);
       note("First picture, from starting `heft ui`", 1000, performance.now() - start);

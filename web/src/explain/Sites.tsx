@@ -9,13 +9,12 @@ import { selectedScope } from "../state/selection";
 import { go, view } from "../state/view";
 import { HeaviestStack } from "../tree/HeaviestStack";
 import { MetricControls } from "../tree/MetricControls";
-import { currentMetric, currentMoment, nounOf, selectedTree } from "../tree/question";
+import { currentMetric, currentMoment, nounOf, SITES_METRIC, selectedTree } from "../tree/question";
 import { Select } from "../widgets/controls";
 import { chosenSite, explained, Findings, type Group } from "./Findings";
 
 type SiteRow = Answer["rows"][number] & SiteFields;
 
-const USUAL_METRIC = "live";
 const CALLERS = [0, 1, 2, 4].map((value) => ({ value, label: value ? `By ${value} of their callers` : "By line" }));
 
 /** A count says what it counts. */
@@ -34,12 +33,12 @@ function groupOf(answer: Answer): Group {
 }
 
 export function Sites({ recording }: TabProps): JSX.Element {
-  const [metric, callers] = [currentMetric([recording], USUAL_METRIC), view.callers.value ?? 0];
+  const [metric, callers] = [currentMetric([recording], SITES_METRIC), view.callers.value ?? 0];
   const selection = explained(selectedScope(recording));
   const answer = useAnswer("sites", { selection, metric, blocks: view.blocks.value, at: currentMoment(), callers });
   const controls = (
     <>
-      <MetricControls recording={recording} usual={USUAL_METRIC} />
+      <MetricControls recording={recording} usual={SITES_METRIC} />
       <Select label="Callers" options={CALLERS} value={callers} onChange={(callers) => go({ callers })} />
     </>
   );
@@ -56,6 +55,6 @@ export function Sites({ recording }: TabProps): JSX.Element {
 
 /** The heaviest stack through the chosen site, and that site's source. */
 export function SiteStack({ recording }: TabProps): JSX.Element {
-  const [tree, symbol] = [selectedTree(recording, USUAL_METRIC), chosenSite.value?.name];
+  const [tree, symbol] = [selectedTree(recording, SITES_METRIC), chosenSite.value?.name];
   return <HeaviestStack tree={symbol ? { ...tree, throughSymbols: [symbol] } : tree} symbol={symbol} />;
 }

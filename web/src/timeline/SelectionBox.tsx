@@ -6,12 +6,14 @@ import { clamp } from "../clamp";
 import { duration } from "../format";
 import type { Times } from "../state/fields";
 import { go, view } from "../state/view";
-import { currentMetric } from "../tree/question";
+import { currentMetric, SITES_METRIC } from "../tree/question";
 import { FAMILIES, type LaneRow, membersOf } from "./lanes";
 import { shareOf } from "./viewport";
 
+/** A recording with a heap opens on its sites. */
+const SITES_TAB = ["", "sites"];
 /** The tabs that can describe the heap. Selecting a heap lane switches any other tab to the call tree. */
-const HEAP_TABS = ["functions", "rss", "growth", "churn"];
+const HEAP_TABS = [...SITES_TAB, "functions", "rss", "growth", "churn"];
 
 export interface Box {
   range: Times;
@@ -29,7 +31,8 @@ export function selectedBox(rows: LaneRow[]): Box | undefined {
 /** The details follow the lanes: a box on the heap alone brings up the heap's call tree. */
 export function select({ range, rows }: Box, recording: Recording): void {
   const metrics = rows.flatMap(({ family }) => FAMILIES[family].metrics).filter((it) => recording.metrics.includes(it));
-  const metric = metrics.includes(currentMetric([recording])) ? undefined : metrics[0];
+  const shown = currentMetric([recording], SITES_TAB.includes(view.tab.value) ? SITES_METRIC : undefined);
+  const metric = metrics.includes(shown) ? undefined : metrics[0];
   const leavesFaults = metrics.length > 0 && !metrics.includes("faults") && !HEAP_TABS.includes(view.tab.value);
   go({
     range,

@@ -16,6 +16,9 @@ const METRICS: Option<string>[] = [
   { value: "pss", label: "Resident, each page once" },
 ];
 
+/** What the sites are of, until a metric is chosen. */
+export const SITES_METRIC = "live";
+
 export function isOfFaults(metric: string): boolean {
   return metric.startsWith("fault");
 }
