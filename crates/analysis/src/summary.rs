@@ -138,9 +138,7 @@ impl Summary {
         let mut evaluation =
             scope.evaluate(&Query { metric: Metric::Pss, selection, filters, grouping, ..Query::default() })?;
         let Some(pages) = evaluation.pages.take().filter(|pages| !pages.processes.is_empty()) else { return Ok(()) };
-        let hefts =
-            pages.processes.iter().filter_map(|process| Some(process.facts?.hefts)).fold(0, u64::saturating_add);
-        let section = match has_touchers && exceeds_heap((evaluation.total().bytes as u64).saturating_sub(hefts)) {
+        let section = match has_touchers && exceeds_heap((evaluation.total().bytes as u64).saturating_sub(pages.hefts())) {
             true => evaluation.section(Unit::Bytes),
             false => Section { total: evaluation.total(), time: evaluation.time, sites: Vec::new() },
         };

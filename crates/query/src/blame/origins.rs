@@ -23,7 +23,7 @@ const INTERPRETERS: [&str; 17] = [
     "jvm", "julia", "dotnet", "coreclr",
 ];
 /// Parts of the paths of installed packages' libraries and sources.
-const PACKAGE_DIRECTORIES: [&str; 13] = [
+const PACKAGE_DIRECTORIES: [&str; 15] = [
     "/registry/src/",
     "/cargo/registry/",
     "cargo/git/checkouts/",
@@ -32,6 +32,9 @@ const PACKAGE_DIRECTORIES: [&str; 13] = [
     "/node_modules/",
     "/gems/",
     "/pkg/mod/",
+    // All that -trimpath leaves of a Go module's directory.
+    "@v",
+    "/vendor/",
     "/usr/include/",
     "/usr/local/include/",
     "/.conan",
@@ -59,6 +62,11 @@ fn is_interpreter(library: &Library) -> bool {
 
 fn is_of_package(path: &str) -> bool {
     PACKAGE_DIRECTORIES.iter().any(|directory| path.contains(directory))
+}
+
+/// cgo writes these functions into the user's package.
+fn is_cgo_glue(function: &str) -> bool {
+    function.starts_with("_cgo") || function.contains("._Cfunc_") || function.contains("._cgo")
 }
 
 /// The crate of a Rust function. A trait's method counts as its type's, or its trait's if the type has no path.
@@ -154,6 +162,7 @@ pub(super) fn origins(
         match roles[id] {
             _ if matches(&filters.own) => Origin::Claimed,
             Role::Allocator | Role::Runtime => Origin::Runtime,
+            _ if is_cgo_glue(&profile.names[location.function]) => Origin::Runtime,
             _ if location.library == LibraryId::NONE && !location.is_named => Origin::NamelessGenerated,
             _ if context.is_own(location) && !matches(&filters.not_own) => Origin::Own,
             _ => Origin::Foreign,

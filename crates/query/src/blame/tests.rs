@@ -24,6 +24,8 @@ fn runtimes_packages_and_system_libraries_are_not_the_users() {
         "inflate@/usr/lib/libz.so.1",
         "std::vector<int>::reserve",
         &format!("tokio::spawn#{registry}/tokio-1.0/src/lib.rs"),
+        "main._Cfunc_CString",
+        "zap.New#/home/me/go/pkg/mod/zap/logger.go",
         "boost::asio::post#/usr/include/boost/asio.hpp",
         "PyArray_New@/srv/venv/lib/site-packages/numpy/core.so",
         "PyList_New@/opt/lib/libpython3.12.so.1.0",
