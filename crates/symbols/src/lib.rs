@@ -8,6 +8,8 @@ mod dwarf;
 mod go_table;
 mod image;
 mod inflate;
+#[doc(hidden)]
+pub mod jit_name;
 mod layout;
 mod linkage;
 mod lookup;

@@ -118,7 +118,8 @@ fn generated(folder: &Folder, names: &str, afterwards: &str) -> (String, String)
 #[test]
 fn generated_code_is_named_by_its_map_unless_that_is_in_doubt() {
     let folder = Folder::with("symbols/jit.c");
-    assert_eq!(generated(&folder, "'JS:*grow a.js:1'", "true").0, "JS:*grow a.js:1");
+    assert_eq!(generated(&folder, "'JS:*grow a.js:1'", "true").0, "grow");
+    assert!(folder.report("--format folded --by line").stdout.contains("grow a.js:1 1000\n"));
     let (name, said) = generated(&folder, "first second", "true");
     assert!(name.starts_with("0x") && said.contains("generated at run time"), "{name} {said}");
 }
@@ -149,6 +150,6 @@ fn javascript_functions_are_named() {
         let pid =
             folder.record(&format!("node --perf-basic-prof --interpreted-frames-native-stack -e '{script}'")).stdout;
         fs::remove_file(format!("/tmp/perf-{}.map", pid.trim())).unwrap();
-        assert!(folder.table("--metric allocated --focus 'hoard \\[eval'").sum() >= 20 << 20);
+        assert!(folder.table("--metric allocated --focus '^hoard$'").sum() >= 20 << 20);
     }
 }

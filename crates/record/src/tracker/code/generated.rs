@@ -15,7 +15,7 @@ use std::time::{Duration, Instant, SystemTime};
 use heft_model::FrameId;
 use heft_procfs::Status;
 use heft_procfs::process::{Stat, as_seen_by};
-use heft_symbols::Location;
+use heft_symbols::jit_name;
 use heft_symbols::perf_map::{self, Listed};
 use rustc_hash::FxHashMap;
 use rustix::fs::{AtFlags, FileType, Mode, OFlags, open, openat, statat};
@@ -214,7 +214,7 @@ impl Followed {
         }
         for address in perf_map::read(BufReader::new(file.take(MAX_BYTES)), &mut self.names) {
             let locations = match &self.names[&address] {
-                Listed::As(name) => vec![Location { function: name.as_str().into(), file: None, line: 0 }],
+                Listed::As(name) => vec![jit_name::location(name)],
                 Listed::Never | Listed::AsSeveral => Vec::new(),
             };
             replies.extend(self.frames[&address].iter().map(|&frame| Reply::Named(frame, locations.clone())));
