@@ -43,6 +43,8 @@ pub enum Warning {
         name: String,
         problem: &'static str,
     },
+    /// The name of the file.
+    JitDumpCutShort(String),
 }
 
 impl Warning {
@@ -142,8 +144,15 @@ impl Warning {
                 SourceCaveat::new("buffer-overwritten", text).voiding_heap()
             }
             Self::JitMapRejected { ref name, problem } => {
-                let text = format!("/tmp/{name} was not used to name generated code: {problem}");
+                let text = format!("{name} was not used to name generated code: {problem}");
                 SourceCaveat::new("jit-map-rejected", text)
+            }
+            Self::JitDumpCutShort(ref name) => {
+                let text = format!(
+                    "{name} is cut short or damaged, so later code has no name, or that of the code that it replaced"
+                );
+                SourceCaveat::new("jit-dump-cut-short", text)
+                    .with_remedy("let the program exit, or have it write a map too, as by node --perf-basic-prof")
             }
         }
     }

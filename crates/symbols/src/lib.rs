@@ -10,6 +10,8 @@ mod image;
 mod inflate;
 #[doc(hidden)]
 pub mod jit_name;
+#[doc(hidden)]
+pub mod jitdump;
 mod layout;
 mod linkage;
 mod lookup;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, Read};
+use std::ops::Range;
 
 /// A longer line is skipped.
 const MAX_LINE: u64 = 4096;
@@ -16,7 +17,7 @@ pub enum Listed {
     AsSeveral,
 }
 
-fn parse(line: &[u8]) -> Option<(std::ops::Range<u64>, &[u8])> {
+fn parse(line: &[u8]) -> Option<(Range<u64>, &[u8])> {
     // A line without its end is still being written.
     let mut fields = line.strip_suffix(b"\n")?.splitn(3, |&byte| byte == b' ');
     let mut number = || u64::from_str_radix(str::from_utf8(fields.next()?).ok()?.trim_start_matches("0x"), 16).ok();
@@ -25,25 +26,37 @@ fn parse(line: &[u8]) -> Option<(std::ops::Range<u64>, &[u8])> {
     Some((start..start.checked_add(size)?, name))
 }
 
-/// Adds what `map` says of these addresses, and returns those whose entry changed.
-pub fn read(mut map: impl BufRead, addresses: &mut BTreeMap<u64, Listed>) -> Vec<u64> {
-    let (mut line, mut changed) = (Vec::new(), Vec::new());
+/// Shows `visit` each line's addresses and name, and where in the map the line ends.
+#[doc(hidden)]
+pub fn for_each(mut map: impl BufRead, mut visit: impl FnMut(Range<u64>, &[u8], u64)) {
+    let (mut line, mut end) = (Vec::new(), 0);
     while (&mut map).take(MAX_LINE).read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
+        end += line.len() as u64;
         if let Some((range, name)) = parse(&line) {
-            for (&address, listed) in addresses.range_mut(range) {
-                let name = String::from_utf8_lossy(name);
-                *listed = match listed {
-                    Listed::Never => Listed::As(name.into()),
-                    Listed::As(known) if *known != name => Listed::AsSeveral,
-                    _ => continue,
-                };
-                changed.push(address);
-            }
-        } else if line.last() != Some(&b'\n') && (line.len() < MAX_LINE as usize || map.skip_until(b'\n').is_err()) {
-            break;
+            visit(range, name, end);
+        } else if line.last() != Some(&b'\n') {
+            let is_too_long = line.len() == MAX_LINE as usize;
+            let Some(Ok(skipped)) = is_too_long.then(|| map.skip_until(b'\n')) else { break };
+            end += skipped as u64;
         }
         line.clear();
     }
+}
+
+/// Adds what `map` says of these addresses, and returns those whose entry changed.
+pub fn read(map: impl BufRead, addresses: &mut BTreeMap<u64, Listed>) -> Vec<u64> {
+    let mut changed = Vec::new();
+    for_each(map, |range, name, _| {
+        for (&address, listed) in addresses.range_mut(range) {
+            let name = String::from_utf8_lossy(name);
+            *listed = match listed {
+                Listed::Never => Listed::As(name.into()),
+                Listed::As(known) if *known != name => Listed::AsSeveral,
+                _ => continue,
+            };
+            changed.push(address);
+        }
+    });
     changed.sort_unstable();
     changed.dedup();
     changed

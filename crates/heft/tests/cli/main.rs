@@ -19,6 +19,7 @@ mod exactness;
 mod explain;
 mod faults;
 mod formats;
+mod generated_code;
 mod inherited;
 mod interruptions;
 mod ledger;

@@ -1,8 +1,8 @@
-//! Names that come later, from elsewhere, or from a JIT compiler.
+//! Names that come later, or from elsewhere.
 
 use std::fs;
 
-use crate::support::{Folder, has, is_root};
+use crate::support::{Folder, has};
 
 pub const WHOLE: &str = "main;outer;inner 1000\n";
 pub const STACK: &str = "--format folded --hide-system";
@@ -103,53 +103,5 @@ fn units_are_read_alone_or_together_as_they_need() {
             folder.record("--only heap ./inlined");
             assert!(folder.report(STACK).stdout.ends_with(WHOLE), "{build}");
         }
-    }
-}
-
-/// The name of the generated frame, and what the recorder said.
-fn generated(folder: &Folder, names: &str, afterwards: &str) -> (String, String) {
-    let run = folder.run(&format!("AFTERWARDS='{afterwards}' heft record -o run.heft --only heap ./jit {names}"));
-    _ = fs::remove_file(run.stdout.trim());
-    let table = folder.table("--metric live");
-    let row = table.rows().find(|row| row["self"] == 1000).unwrap_or_else(|| panic!("{}", run.stderr));
-    (row["name"].as_str().unwrap().into(), run.succeeds().stderr)
-}
-
-#[test]
-fn generated_code_is_named_by_its_map_unless_that_is_in_doubt() {
-    let folder = Folder::with("symbols/jit.c");
-    assert_eq!(generated(&folder, "'JS:*grow a.js:1'", "true").0, "grow");
-    assert!(folder.report("--format folded --by line").stdout.contains("grow a.js:1 1000\n"));
-    let (name, said) = generated(&folder, "first second", "true");
-    assert!(name.starts_with("0x") && said.contains("generated at run time"), "{name} {said}");
-}
-
-#[test]
-fn a_map_that_may_be_anothers_is_refused() {
-    let folder = Folder::with("symbols/jit.c");
-    let foreign = is_root().then_some(("chown 65534 $MAP", "does not belong"));
-    let tricks = [
-        ("mv $MAP map && ln -s $PWD/map $MAP", "is a link"),
-        ("rm $MAP && mkfifo $MAP", "not a regular file"),
-        ("touch -d yesterday $MAP", "older than the process"),
-        ("truncate -s 1G $MAP", "larger than"),
-    ];
-    for (trick, cause) in tricks.into_iter().chain(foreign) {
-        let (name, said) = generated(&folder, "grow", trick);
-        assert!(name.starts_with("0x") && said.contains(cause), "{trick}: {name} {said}");
-    }
-}
-
-#[test]
-#[ignore = "it needs Node.js"]
-fn javascript_functions_are_named() {
-    if has("node") {
-        let folder = Folder::new();
-        let script = "const kept = []; function hoard() { kept.push(new ArrayBuffer(1 << 20)); }
-            for (let i = 0; i < 20; i++) hoard(); console.log(process.pid); process.reallyExit(0)";
-        let pid =
-            folder.record(&format!("node --perf-basic-prof --interpreted-frames-native-stack -e '{script}'")).stdout;
-        fs::remove_file(format!("/tmp/perf-{}.map", pid.trim())).unwrap();
-        assert!(folder.table("--metric allocated --focus '^hoard$'").sum() >= 20 << 20);
     }
 }

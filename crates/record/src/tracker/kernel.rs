@@ -95,7 +95,7 @@ impl Tracker {
                     if at_exit.is_empty() { maps::read(pid) } else { at_exit }
                 };
                 let (process, now) = (processes.entry(pid, start), clock.time);
-                let context = Context { process, owners, stacks, writer, now, read_maps };
+                let context = Context { process, owners, code, stacks, writer, now, read_maps };
                 if let Some(seen) = faults.add_fault(tid, start, &fault, context) {
                     let (pages, processes, context) = self.for_pages(start);
                     pages.add_fault(processes.entry(pid, start), &seen, context);

@@ -98,6 +98,7 @@ impl Tracker {
                 ))
             }
         };
+        let site = self.code.site_at(site, || self.clock.timebase.time_of(stamp), &mut self.stacks, &mut self.writer);
         self.faults.note_block(id, address, size, site, &mut self.writer);
         self.heap.allocate(key, stamp, address, size, site, &mut self.writer);
         Ok(())
@@ -133,7 +134,7 @@ impl Tracker {
     ) -> Result<(), Corrupt> {
         self.heap.commit(key, &mut self.writer);
         self.advance(key, stamp);
-        let Self { heap, mappings, stacks, writer, .. } = self;
+        let Self { heap, mappings, code, stacks, clock, writer, .. } = self;
         match record {
             Record::ResizeBegin { address } => thread.resizing = heap.begin_resize(key, address),
             Record::ResizeEnd(new) => {
@@ -158,7 +159,10 @@ impl Tracker {
                     key,
                     call.clone(),
                     &mut thread.remapping,
-                    |writer| thread.stack.site(id, stacks, writer),
+                    |writer| {
+                        let site = thread.stack.site(id, stacks, writer);
+                        code.site_at(site, || clock.timebase.time_of(stamp), stacks, writer)
+                    },
                     writer,
                 );
                 self.follow_pages(key, thread, call);

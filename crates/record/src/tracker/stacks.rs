@@ -13,6 +13,8 @@ pub struct StackTable {
     /// By stack: the first frame that it was seen to call, and the stack that makes. Most never call a second.
     first_callees: Vec<Option<(FrameId, NonZeroU32)>>,
     other_callees: FxHashMap<u64, StackId>,
+    /// By stack.
+    rows: Vec<Stack>,
     markers: FxHashMap<&'static str, FrameId>,
 }
 
@@ -32,9 +34,18 @@ impl StackTable {
         self.extend(stack, frame, writer)
     }
 
+    /// `None` for the two roots.
+    pub fn row(&self, stack: StackId) -> Option<Stack> {
+        (stack != StackId::ROOT && stack != StackId::TRUNCATED).then(|| self.rows[stack.index()])
+    }
+
     #[inline(always)]
     pub fn extend(&mut self, caller: StackId, frame: FrameId, writer: &mut Writer<impl Write>) -> StackId {
-        let mut add = || writer.add_stack(Stack { caller, frame });
+        let mut add = || {
+            let stack = writer.add_stack(Stack { caller, frame });
+            self.rows.resize(stack.index() + 1, Stack { caller, frame });
+            stack
+        };
         match self.first_callees.get(caller.index()) {
             Some(&Some((first, stack))) if first == frame => StackId(stack.get()),
             Some(Some(_)) => {

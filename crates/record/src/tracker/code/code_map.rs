@@ -77,7 +77,7 @@ impl CodeMap {
                 loaded.cached.push(return_address);
                 libraries.frame(&loaded.library, address.wrapping_sub(loaded.bias), writer)
             }
-            None => libraries.generated_frame(self.pid, address, writer),
+            None => libraries.generated.add(self.pid, address, writer),
         };
         self.frames.insert(return_address, frame);
         frame

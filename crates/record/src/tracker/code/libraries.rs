@@ -15,8 +15,9 @@ use heft_wire::HeldLibraries;
 use object::{Object, ObjectSymbol};
 use rustc_hash::FxHashMap;
 
+use super::generated::GeneratedFrames;
 use super::namer::{Namer, Reply, Request};
-use super::{ExitedAuthors, LibraryFile, Role};
+use super::{LibraryFile, Role};
 use crate::caveats::Warning;
 use crate::shared::Announcement;
 use crate::tracker::owners::is_hefts_library;
@@ -75,13 +76,14 @@ pub struct Libraries {
     /// What processes may announce without waiting.
     listed: &'static HeldLibraries,
     namer: Namer,
+    pub generated: GeneratedFrames,
     warnings: Vec<Warning>,
 }
 
 impl Libraries {
-    pub fn new(lookup: Lookup, listed: &'static HeldLibraries, exited: ExitedAuthors) -> io::Result<Self> {
+    pub fn new(lookup: Lookup, listed: &'static HeldLibraries, generated: GeneratedFrames) -> io::Result<Self> {
         let (all, by_name, by_file, warnings) = Default::default();
-        Ok(Self { all, by_name, by_file, listed, namer: Namer::start(lookup, exited)?, warnings })
+        Ok(Self { all, by_name, by_file, listed, namer: Namer::start(lookup)?, generated, warnings })
     }
 
     pub fn set_unwinding(&mut self, readable: Readable) {
@@ -156,13 +158,6 @@ impl Libraries {
         library
     }
 
-    /// The frame at an address outside every library.
-    pub fn generated_frame(&mut self, pid: u32, address: u64, writer: &mut Writer<impl Write>) -> FrameId {
-        let frame = writer.add_frame(LibraryId::NONE, address);
-        self.namer.ask_of_generated(pid, frame, address);
-        frame
-    }
-
     pub fn frame(&mut self, library: &Library, offset: u64, writer: &mut Writer<impl Write>) -> FrameId {
         let id = *library.id.get_or_init(|| {
             let id = writer.add_library(library.path.to_string_lossy().into_owned(), library.build_id.clone());
@@ -212,6 +207,7 @@ impl Libraries {
     }
 
     pub fn exchange_names(&mut self, writer: &mut Writer<impl Write>) {
+        self.generated.ask(false, &mut self.namer);
         self.namer.send();
         while let Some(replies) = self.namer.receive(false) {
             self.write(replies, writer);
@@ -222,7 +218,8 @@ impl Libraries {
     }
 
     pub fn wait_for_names(&mut self, writer: &mut Writer<impl Write>) -> bool {
-        self.namer.send_last();
+        self.generated.ask(true, &mut self.namer);
+        self.namer.send();
         self.namer.receive(true).map(|replies| self.write(replies, writer)).is_some()
     }
 
@@ -237,6 +234,7 @@ impl Libraries {
                     });
                     writer.name_frame(frame, &lines.collect::<Vec<_>>());
                 }
+                Reply::Superseded(frame) => self.generated.supersede(frame),
                 Reply::Problem(library, problem) => writer.add_fact(&Fact::LibraryProblem(library, problem.into())),
                 Reply::Warning(warning) if self.warnings.contains(&warning) => {}
                 Reply::Warning(warning) => {

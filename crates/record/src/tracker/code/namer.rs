@@ -4,7 +4,6 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::time::{Duration, Instant};
 
 use heft_model::{FrameId, LibraryId};
 use heft_procfs::User;
@@ -15,11 +14,9 @@ use heft_symbols::{
 use object::{Object, ObjectSymbol};
 use rustc_hash::FxHashMap;
 
-use super::generated::{Author, Authors, ExitedAuthors, GeneratedCode};
+use super::generated::{FrameUse, GeneratedNames};
 use crate::caveats::Warning;
-
-/// How often to see whether JIT compilers have listed more of their code.
-const MAP_INTERVAL: Duration = Duration::from_secs(1);
+use crate::shared::Timebase;
 
 pub enum Request {
     /// Comes first.
@@ -45,12 +42,9 @@ pub enum Request {
     /// Lets go of its debug files, which are opened again if another frame needs them.
     CloseDebugFiles(LibraryId),
     Release(LibraryId),
-    NameGenerated {
-        author: Author,
-        frame: FrameId,
-        address: u64,
-    },
-    ReadMaps {
+    Generated(FrameUse),
+    ReadListings {
+        timebase: Timebase,
         is_last: bool,
     },
 }
@@ -58,6 +52,8 @@ pub enum Request {
 pub enum Reply {
     /// With no locations, it removes a name that was given earlier.
     Named(FrameId, Vec<Location>),
+    /// Other generated code has come to this frame's address, and needs a frame of its own.
+    Superseded(FrameId),
     Problem(LibraryId, &'static str),
     Warning(Warning),
 }
@@ -66,15 +62,12 @@ pub enum Reply {
 pub struct Namer {
     batch: Vec<Request>,
     unanswered: usize,
-    authors: Authors,
-    /// `None` while there is no generated code, and after the last time.
-    next_maps: Option<Instant>,
     requests: Sender<Vec<Request>>,
     replies: Receiver<Vec<Reply>>,
 }
 
 impl Namer {
-    pub fn start(lookup: Lookup, exited: ExitedAuthors) -> io::Result<Self> {
+    pub fn start(lookup: Lookup) -> io::Result<Self> {
         let ((requests, inbox), (outbox, replies)) = (channel::<Vec<Request>>(), channel());
         std::thread::Builder::new().name("namer".into()).stack_size(heft_symbols::NAMING_STACK_BYTES).spawn(
             move || {
@@ -83,7 +76,7 @@ impl Namer {
                     lookup,
                     readable: Readable::Never,
                     libraries: FxHashMap::default(),
-                    generated: GeneratedCode::default(),
+                    generated: GeneratedNames::default(),
                 };
                 for batch in inbox {
                     let mut replies = Vec::new();
@@ -96,33 +89,14 @@ impl Namer {
                 std::mem::forget(worker);
             },
         )?;
-        Ok(Self { batch: Vec::new(), unanswered: 0, authors: Authors::new(exited), next_maps: None, requests, replies })
+        Ok(Self { batch: Vec::new(), unanswered: 0, requests, replies })
     }
 
     pub fn ask(&mut self, request: Request) {
         self.batch.push(request);
     }
 
-    pub fn ask_of_generated(&mut self, pid: u32, frame: FrameId, address: u64) {
-        let author = self.authors.of(pid);
-        self.ask(Request::NameGenerated { author, frame, address });
-        self.next_maps.get_or_insert_with(Instant::now);
-    }
-
-    /// As [`Self::send`], once the recording has ended.
-    pub fn send_last(&mut self) {
-        if self.next_maps.take().is_some() {
-            self.ask(Request::ReadMaps { is_last: true });
-        }
-        self.send();
-    }
-
     pub fn send(&mut self) {
-        if self.next_maps.is_some_and(|time| time <= Instant::now()) {
-            self.next_maps = Some(Instant::now() + MAP_INTERVAL);
-            self.authors.forget();
-            self.ask(Request::ReadMaps { is_last: false });
-        }
         if !self.batch.is_empty() && self.requests.send(std::mem::take(&mut self.batch)).is_ok() {
             self.unanswered += 1;
         }
@@ -139,7 +113,7 @@ impl Namer {
 struct Worker {
     lookup: Lookup,
     readable: Readable,
-    generated: GeneratedCode,
+    generated: GeneratedNames,
     libraries: FxHashMap<LibraryId, Known>,
 }
 
@@ -172,8 +146,8 @@ impl Worker {
                 }
                 None => {}
             },
-            Request::NameGenerated { author, frame, address } => self.generated.add(author, frame, address),
-            Request::ReadMaps { is_last } => self.generated.read_maps(is_last, replies),
+            Request::Generated(frame_use) => self.generated.note(frame_use),
+            Request::ReadListings { timebase, is_last } => self.generated.read(&timebase, is_last, replies),
         }
     }
 
