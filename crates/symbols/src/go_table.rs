@@ -9,6 +9,7 @@ use gimli::{EndianSlice, NativeEndian, Reader};
 use heft_unwind::Rule;
 use object::{Object, ObjectSection};
 
+use crate::image::Elf;
 use crate::{Image, Symbol};
 
 const SECTIONS: [&str; 2] = [".gopclntab", ".data.rel.ro.gopclntab"];
@@ -22,6 +23,8 @@ const TEXT_START: usize = 24;
 const NAMES: usize = 32;
 const VALUE_TABLES: usize = 56;
 const FUNCTIONS: usize = 64;
+/// In `runtime.moduledata`.
+const MODULE_TEXT_START: usize = 176;
 // Offsets in a function's entry.
 const NAME: usize = 4;
 const STACK_DEPTHS: usize = 16;
@@ -29,8 +32,6 @@ const STACK_DEPTHS: usize = 16;
 /// Its flags: it is the first on a stack, and it switches between stacks.
 const IS_TOP_FRAME: u8 = 1;
 const WRITES_STACK_POINTER: u8 = 2;
-/// The end of `.text` is this close to that of the last function, if the section has only Go's code.
-const TEXT_PADDING: u64 = 64;
 
 pub struct GoTable {
     bytes: Image,
@@ -46,22 +47,37 @@ struct Function {
     entry: usize,
 }
 
+/// The table, and its address. In a position-independent program, a C linker may have merged it into other data.
+fn find(image: &Image, elf: &Elf<'_>) -> Option<(Image, u64)> {
+    let whole = |name| Some((image.section(name)?, elf.section_by_name(name)?.address()));
+    SECTIONS.into_iter().find_map(whole).or_else(|| {
+        let (data, address) = elf.section_by_name(".go.buildinfo").and_then(|_| whole(".data.rel.ro"))?;
+        let is_header = |&[a, b, c, d, rest @ ..]: &[u8; 8]| {
+            matches!(rest, [0, 0, 1 | 4, 8]) && VERSIONS.iter().any(|(magic, _)| magic.to_ne_bytes() == [a, b, c, d])
+        };
+        let start = 8 * data.as_chunks().0.iter().position(is_header)? as u64;
+        Some((data.slice(start..data.len() as u64)?, address.checked_add(start)?))
+    })
+}
+
+/// The pointer at an address, which in a position-independent program may be left to the loader. `None` if it is null.
+fn pointer_at(image: &Image, elf: &Elf<'_>, address: u64) -> Option<u64> {
+    let stored = Some(u64::from_ne_bytes(*image.placed_from(address)?.bytes.first_chunk()?)).filter(|&word| word != 0);
+    stored.or_else(|| elf.dynamic_relocations()?.find(|&(at, _)| at == address).map(|(_, it)| it.addend() as u64))
+}
+
 impl GoTable {
     pub fn of(image: &Image) -> Option<Self> {
-        let bytes = SECTIONS.into_iter().find_map(|name| image.section(name))?;
+        let elf = image.elf()?;
+        let (bytes, address) = find(image, &elf)?;
         let mut table = Self { bytes, flags_at: 0, text_start: 0, count: 0, functions: 0 };
         table.flags_at = VERSIONS.into_iter().find(|&(magic, _)| table.small(0) == Some(magic))?.1;
         (table.count, table.functions) = (table.word(FUNCTION_COUNT)?, table.word(FUNCTIONS)?);
-        let length = u64::from(table.index(table.count)?[0]);
-        // The loader fills the address in for a position-independent program, and Go 1.26 leaves it out.
-        table.text_start = match table.word(TEXT_START)? {
-            0 => {
-                let elf = image.elf()?;
-                let text = elf.section_by_name(".text")?;
-                (text.size().abs_diff(length) <= TEXT_PADDING).then_some(text.address())?
-            }
-            start => start as u64,
-        };
+        table.index(table.count)?;
+        // From Go 1.26 the header leaves the address out, and the description of the module has a section of its own.
+        let pointer = |start: u64, field: usize| pointer_at(image, &elf, start.checked_add(field as u64)?);
+        let of_module = || pointer(elf.section_by_name(".go.module")?.address(), MODULE_TEXT_START);
+        table.text_start = pointer(address, TEXT_START).or_else(of_module)?;
         Some(table)
     }
 

@@ -7,6 +7,7 @@ mod bad_input;
 mod blame;
 mod bounded;
 mod caveats;
+mod cgo;
 mod check;
 mod classic;
 mod command;

@@ -113,11 +113,16 @@ impl CodeMap {
     }
 }
 
-/// `address` is aligned. Code need not be readable.
+/// Code need not be readable. `N` is less than a page.
+fn code_at<const N: usize>(address: u64) -> Option<[u8; N]> {
+    let [first, last] = [address, address.checked_add(N as u64 - 1)?].map(|byte| byte & !7);
+    let is_readable = first != 0 && sys::is_readable(first) && (last == first || sys::is_readable(last));
+    // SAFETY: its first and last words have just been shown to be readable, and no page lies between theirs.
+    is_readable.then(|| unsafe { (address as *const [u8; N]).read() })
+}
+
 fn instruction_at(address: u64) -> Option<u32> {
-    let word = address & !7;
-    // SAFETY: the word that holds it has just been shown to be readable.
-    (word != 0 && sys::is_readable(word)).then(|| unsafe { (address as *const u32).read_volatile() })
+    code_at(address).map(u32::from_ne_bytes)
 }
 
 /// The running process's code. A library that is met for the first time is shown to `announce`.
@@ -142,7 +147,7 @@ impl<F: FnMut(&Object)> LiveCode<'_, F> {
         // The loader's entry point, which runs the libraries' constructors, may have no table.
         let rule = match rule {
             Rule::NO_TABLE if object.is_loader() => Rule::OUTERMOST,
-            Rule::NO_TABLE => self.map.rule_from_file(&object, return_address),
+            Rule::NO_TABLE => self.map.rule_from_file(&object, return_address).or_of_go(return_address, code_at),
             rule => rule,
         };
         self.map.rules.insert(return_address, rule);

@@ -79,6 +79,12 @@ impl Rule {
         if self == Self::NO_TABLE && holds(0) && holds(1) { Self::SIGNAL } else { self }
     }
 
+    /// Go's switch between stacks is followed only on x86-64.
+    #[doc(hidden)]
+    pub fn or_of_go(self, _return_address: u64, _code_at: impl FnOnce(u64) -> Option<[u8; 1]>) -> Self {
+        self
+    }
+
     fn from_row(row: Row) -> Option<Self> {
         if row.return_address == Saved::Undefined {
             return Some(Self::OUTERMOST);

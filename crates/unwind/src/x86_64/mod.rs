@@ -1,5 +1,6 @@
 //! x86-64.
 
+mod go;
 mod rule;
 
 /// A call leaves its return address on the stack, and in no register.

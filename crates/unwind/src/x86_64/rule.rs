@@ -2,6 +2,7 @@
 
 use core::hint::select_unpredictable;
 
+use super::go;
 use crate::cfi::{Cfa, Lookup, Row, Saved, Tables};
 use crate::rule::{Rule, words};
 use crate::{Caller, Registers, StackMemory, Step};
@@ -14,6 +15,8 @@ const CONTEXT_RBP: u64 = 120;
 const CONTEXT_RSP: u64 = 160;
 const CONTEXT_RIP: u64 = 168;
 
+/// A [`go::Switch`], whose `g_slot` is `size`. `fp_slot` is 1 if it saves the frame pointer.
+const TO_GOROUTINE: u32 = 0;
 /// `cfa = rsp + 8 × size`
 const FROM_SP: u32 = 1;
 /// `cfa = rbp + 8 × size`
@@ -65,6 +68,21 @@ impl Rule {
         self
     }
 
+    /// Go's code has no tables. Frame pointers lead through it, except where it meets C and where a goroutine begins.
+    /// `code_at` copies code from an address.
+    #[doc(hidden)]
+    pub fn or_of_go(self, return_address: u64, code_at: impl FnOnce(u64) -> Option<[u8; go::CODE_BYTES]>) -> Self {
+        let Some(code) = (self == Self::NO_TABLE).then(|| code_at(return_address.wrapping_sub(1))).flatten() else {
+            return self;
+        };
+        match go::Switch::before(&code) {
+            Some(go::Switch { g_slot, saves_fp }) => Self::new(TO_GOROUTINE, g_slot, saves_fp.into()),
+            None if go::ends_goroutine(return_address, &code) => Self::OUTERMOST,
+            None if go::has_two_frame_pointers(&code) => Self::new(FROM_FP, 3, 2),
+            None => self,
+        }
+    }
+
     fn from_row(row: Row) -> Option<Self> {
         match row.return_address {
             Saved::Undefined => return Some(Self::OUTERMOST),
@@ -90,7 +108,7 @@ impl Rule {
     /// Whether the step depends on the frame's `rbp`.
     #[inline(always)]
     pub(crate) fn reads_fp(self, _: Registers) -> bool {
-        matches!(self.kind(), FROM_FP | REALIGNED | NO_TABLE)
+        matches!(self.kind(), FROM_FP | REALIGNED | NO_TABLE | TO_GOROUTINE)
     }
 
     /// Whether the step takes on trust that the code keeps a frame pointer.
@@ -111,6 +129,9 @@ impl Rule {
             OUTERMOST => return Step::Outermost,
             REALIGNED => leave_realigned(frame, size, stack),
             SIGNAL => leave_signal(frame, stack),
+            TO_GOROUTINE => {
+                go::Switch { g_slot: self.bits() >> 12, saves_fp: self.bits() >> 3 & 1 != 0 }.leave(frame, stack)
+            }
             _ => None,
         };
         match caller {
