@@ -32,7 +32,7 @@ const LOOK_INTERVAL: Duration = Duration::from_millis(200);
 const EXAMPLES: &str = "Examples:
   heft record -- ./server --port 8080
   heft record --sample --duration 10m -o server.heft -- ./server
-  heft record -p 1234 --duration 30s
+  heft record -p 1234 --children --duration 30s
   sudo heft record --all --duration 10s
 
 The exit status is the command's, or 128 + N if signal N killed it. It is 125 if heft itself fails, 126 if the command \
@@ -48,6 +48,9 @@ pub struct Arguments {
     /// Attach to these running processes, and follow the threads and processes that they go on to start
     #[arg(short, long, value_name = "PID", value_delimiter = ',')]
     pid: Vec<u32>,
+    /// Also attach to the processes that already run under those, such as a server's workers
+    #[arg(long, requires = "pid", conflicts_with_all = ["command", "cgroup", "all"])]
+    children: bool,
     /// Attach under a seccomp filter without checking it. One that forbids heft's system calls may kill the process
     #[arg(long, requires = "pid")]
     ignore_seccomp: bool,
@@ -254,7 +257,7 @@ fn wait_unprofiled(recording: Recording, inherited: &mut Inherited) -> Result<En
 
 /// Returns the exit status.
 pub fn run(arguments: Arguments) -> u8 {
-    let (is_quiet, opens) = (arguments.quiet, arguments.open);
+    let (is_quiet, opens, children) = (arguments.quiet, arguments.open, arguments.children);
     let publisher = arguments.publishing.prepare().map_err(|error| format!("{error:#}"));
     let (mut publisher, mut options) = match publisher.and_then(|publisher| Ok((publisher, arguments.into_options()?)))
     {
@@ -268,7 +271,7 @@ pub fn run(arguments: Arguments) -> u8 {
     let mut inherited = if has_command { Inherited::list(&mut options) } else { Inherited::default() };
     let lookup = options.lookup.clone();
     Consequence { lost: "", status: Some(OWN_FAILURE) }.set();
-    let mut recording = match Recording::start(options) {
+    let mut recording = match Recording::start_taking_in(options, children) {
         Ok(recording) => recording,
         Err(error) => return fail(&error),
     };

@@ -8,6 +8,8 @@ use heft_model::SourceCaveat;
 use heft_trace::Writer;
 use heft_wire::BlindSpot;
 
+const MAX_LISTED_PIDS: usize = 5;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Warning {
     /// A program was run and never connected. `why` follows its name in a sentence.
@@ -20,6 +22,8 @@ pub enum Warning {
     MoreProgramsNotSeen(u64),
     /// Some of the processes could not be attached to, for these reasons.
     NotAttached(Vec<(u32, String)>),
+    /// They were already running under the processes that heft attached to.
+    ChildrenLeftOut(Vec<u32>),
     NoAllocations,
     LinkedAllocator {
         path: PathBuf,
@@ -66,6 +70,18 @@ impl Warning {
             Self::NotAttached(ref refusals) => {
                 let text = Vec::from_iter(refusals.iter().map(|(pid, cause)| not_attached(*pid, cause))).join("\n");
                 SourceCaveat::new("not-attached", text).with_figure("processes", refusals.len() as u64).voiding_heap()
+            }
+            Self::ChildrenLeftOut(ref pids) => {
+                let mut listed = Vec::from_iter(pids.iter().take(MAX_LISTED_PIDS).map(u32::to_string)).join(", ");
+                listed += if pids.len() > MAX_LISTED_PIDS { " and more" } else { "" };
+                let text = match pids.len() {
+                    1 => format!("a child process that was already running was not followed (pid {listed})"),
+                    count => {
+                        format!("{count} child processes that were already running were not followed (pids {listed})")
+                    }
+                };
+                let caveat = SourceCaveat::new("children-left-out", text).with_remedy("record with --children");
+                caveat.with_figure("processes", pids.len() as u64).voiding_heap()
             }
             Self::NoAllocations => {
                 let text = "no call to malloc was seen: the program allocates nothing, or has an allocator of its own";

@@ -7,6 +7,7 @@
 #[cfg_attr(not(target_arch = "x86_64"), path = "cannot_attach.rs")]
 mod attach;
 mod caveats;
+mod descendants;
 mod error;
 mod launch;
 mod output;

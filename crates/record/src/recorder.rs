@@ -5,8 +5,9 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::Ordering::Acquire;
 use std::time::Duration;
 
-use heft_faults::Tracer;
+use heft_faults::{Target, Tracer};
 use heft_model::Scale;
+use heft_procfs::maps;
 use heft_trace::{Fact, Writer};
 use heft_wire::{MIN_BYTES, Settings};
 
@@ -16,7 +17,7 @@ use crate::launch::{Supervisor, is_init, reduced_buffer};
 use crate::output::Output;
 use crate::shared::{Consumer, Merger, SharedMemory, Stop, Timebase, is_gone, publish_wall_clock_lead};
 use crate::tracker::{Kernel, Tracker, Trust};
-use crate::{Error, Observer, Options, Progress, Subject, attach};
+use crate::{Error, Observer, Options, Progress, Subject, attach, descendants};
 
 /// About half a second of the busiest program's records. Only the part that is used takes memory.
 const DEFAULT_BUFFER: usize = 64 << 20;
@@ -52,16 +53,21 @@ struct Aftermath {
 /// Returns the processes that refused, each with the cause, if the recording can go on without their heaps.
 fn attach_all(
     pids: &BTreeSet<u32>,
+    given: &[u32],
     memory: &SharedMemory,
     options: &Options,
     why_no_faults: Option<&String>,
 ) -> Result<Vec<(u32, String)>, Error> {
     let refusal = |&pid: &u32| Some((pid, attach::attach(pid, memory, options.ignores_seccomp).err()?.to_string()));
-    let refusals: Vec<(u32, String)> = pids.iter().filter_map(refusal).collect();
+    // Children come and go, and one that refuses is no reason to give up on the rest.
+    let matters = |(pid, _): &(u32, String)| given.contains(pid) || !is_gone(*pid);
+    let refusals: Vec<(u32, String)> = pids.iter().filter_map(refusal).filter(matters).collect();
     let text = Warning::NotAttached(refusals.clone()).to_string();
     match why_no_faults {
         _ if refusals.is_empty() => Ok(refusals),
-        _ if options.needs_heap => Err(Error::CannotAttach(text)),
+        _ if options.needs_heap && refusals.iter().any(|(pid, _)| given.contains(pid)) => {
+            Err(Error::CannotAttach(text))
+        }
         Some(cause) if refusals.len() == pids.len() => {
             Err(Error::CannotAttach(format!("{text}\nNor can page faults be traced: {cause}")))
         }
@@ -69,9 +75,19 @@ fn attach_all(
     }
 }
 
+/// The processes under `pids`, apart from those that have been forked since the attach, and so have the buffer.
+fn left_out(pids: &[u32], memory: &SharedMemory) -> Vec<u32> {
+    if pids.is_empty() {
+        return Vec::new();
+    }
+    let has_buffer = |pid| maps::read(pid).iter().any(|region| region.path.to_string_lossy().contains(&memory.name));
+    descendants::of(pids).into_iter().filter(|&pid| !has_buffer(pid) && !is_gone(pid)).collect()
+}
+
 impl Recorder {
     pub fn new(
         mut options: Options,
+        target: &Target,
         output: Output,
         tracer: Result<Tracer, String>,
         notes: &mut Vec<String>,
@@ -91,13 +107,14 @@ impl Recorder {
         let merger = Merger::new(memory.region).map_err(failed_to("watch processes"))?;
         let mut writer = Writer::new(output, options.subject.words(), Scale::from_period(settings.sample_period))
             .map_err(failed_to("start the recorder"))?;
+        let running = if let Target::Processes(pids) = target { pids.clone() } else { Vec::new() };
         let why_no_heap = match &options.subject {
             Subject::Cgroup(_) | Subject::All => Some("--all and --cgroup record only faults".into()),
             _ if !options.records_heap => Some("it was recorded with --only faults".into()),
             Subject::Command(_) => None,
-            Subject::Processes(pids) => {
-                let pids = BTreeSet::from_iter(pids.iter().copied());
-                let refusals = attach_all(&pids, &memory, &options, tracer.as_ref().err())?;
+            Subject::Processes(given) => {
+                let pids = BTreeSet::from_iter(running.iter().copied());
+                let refusals = attach_all(&pids, given, &memory, &options, tracer.as_ref().err())?;
                 notes.extend(refusals.iter().map(|(pid, cause)| not_attached(*pid, cause)));
                 let (count, warning) = (refusals.len(), Warning::NotAttached(refusals));
                 if (1..pids.len()).contains(&count) {
@@ -106,6 +123,12 @@ impl Recorder {
                 (count == pids.len()).then(|| warning.to_string())
             }
         };
+        let left_out = left_out(&running, &memory);
+        if !left_out.is_empty() {
+            let warning = Warning::ChildrenLeftOut(left_out);
+            notes.push(warning.to_string());
+            warning.write(&mut writer);
+        }
         if let Some(reason) = why_no_heap {
             options.records_heap = false;
             writer.add_fact(&Fact::NoHeap(reason));

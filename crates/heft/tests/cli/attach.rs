@@ -5,7 +5,8 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use crate::support::{AS_NOBODY, Folder, Running, has, is_root, send, wait_until};
+use crate::ledger::{Ledger, MIB};
+use crate::support::{AS_NOBODY, Folder, Level, Running, has, is_root, send, wait_until};
 
 /// Returns once the program has said that it is ready.
 pub fn start(folder: &Folder, command: &str) -> Running {
@@ -331,4 +332,32 @@ fn the_leak_of_a_running_service_is_found() {
         text.split(" 2. ").next().unwrap().contains("from Sessions::open (slow_leak.cpp:24)")
     };
     assert!((0..4).any(is_found), "{}", folder.run("heft explain growth run.heft").stdout);
+}
+
+#[test]
+fn children_that_already_run_are_taken_in_or_said_to_be_left_out() {
+    let folder = Folder::with("attach/family.c");
+    let record = |options: &str| {
+        let mut family = start(&folder, "./family");
+        let mut heft = attach(&folder, family.pid(), options);
+        family.feed("");
+        assert_eq!((family.status(), heft.status()), (Some(0), Some(0)));
+        folder.run("heft check run.heft --max allocated=1M")
+    };
+    record("").fails(2, "2 child processes that were already running were not followed");
+    assert_eq!(record("--children").status, 1);
+    assert_eq!(folder.table("--metric allocated").own("serve"), 2_000_000);
+}
+
+#[test]
+fn memory_next_to_the_attached_library_is_not_counted_as_hefts() {
+    let Some(folder) = Folder::tracing(Level::Any, "$PROGRAMS/attach/gapped.c") else { return };
+    let mut program = start(&folder, "./gapped");
+    let heft = attach(&folder, program.pid(), "");
+    tell(&mut program, "allocate");
+    wait_until("there is a snapshot", || folder.run("heft explain rss run.heft").status == 0);
+    detach(heft);
+    let ledger = Ledger::of(&folder, "");
+    ledger.assert_about(&ledger.entry("before-attach")["bytes"], 31.0);
+    assert!(ledger.entry("heft")["bytes"].as_f64().unwrap() < 2.0 * MIB, "{}", ledger.0);
 }

@@ -30,11 +30,14 @@ pub fn is_hefts_library(path: &str) -> bool {
     file_name(path) == "libheft.so"
 }
 
+/// The buffer, or the library of an attach.
+pub fn is_hefts_memfd(region: &Region) -> bool {
+    region.path.as_os_str().as_encoded_bytes().starts_with(b"/memfd:heft-")
+}
+
 /// The library maps its private memory as `PROT_WRITE` alone. That can be read all the same, and no other code does it,
 /// so it marks the memory as heft's.
 pub fn is_hefts_region(region: &Region) -> bool {
     let path = region.path.to_str().unwrap_or_default();
-    (path.is_empty() && region.protection == libc::PROT_WRITE)
-        || path.starts_with("/memfd:heft-")
-        || is_hefts_library(path)
+    (path.is_empty() && region.protection == libc::PROT_WRITE) || is_hefts_memfd(region) || is_hefts_library(path)
 }

@@ -5,11 +5,12 @@ use std::path::Path;
 
 use heft_faults::Backing;
 use heft_model::{Category, SharablePages};
+use heft_procfs::maps::Region;
 
 use super::page_tables::Area;
 use super::reading::ThreadStacks;
 use crate::tracker::faults::{is_stack, may_be_arena};
-use crate::tracker::owners::{is_hefts_library, is_hefts_region};
+use crate::tracker::owners::{is_hefts_library, is_hefts_memfd, is_hefts_region};
 
 /// glibc gives back most of an ended thread's stack. A guarded mapping with more than this, and no thread, is no stack.
 const ENDED_STACK: u64 = 256 << 10;
@@ -18,10 +19,11 @@ const GENERATED_CODE: &str = "[generated code]";
 /// The category, and the name that tells it from others in that. `None` for anonymous memory, which may be a heap.
 pub fn plain_category<'a>(area: &'a Area, threads: &ThreadStacks) -> Option<(Category, Option<&'a Path>)> {
     let (region, name) = (&area.region, area.region.path.as_os_str().as_encoded_bytes());
-    let follows_variables = area
-        .below
-        .as_ref()
-        .filter(|below| below.is_file() && below.protection & libc::PROT_WRITE != 0 && !below.is_shared);
+    // A library's variables go on in anonymous memory. Those of the library that attaching brings are all in its file,
+    // and the kernel puts that right under the program's own mappings.
+    let has_variables =
+        |below: &&Region| below.is_file() && below.protection & libc::PROT_WRITE != 0 && !below.is_shared;
+    let follows_variables = area.below.as_ref().filter(has_variables).filter(|below| !is_hefts_memfd(below));
     Some(match area.backing {
         _ if is_hefts_region(region) => (Category::Heft, None),
         // Those are the kernel's names, and mean no file to the user.
