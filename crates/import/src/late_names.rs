@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use heft_model::{FrameId, Library, LibraryId, Location, LocationId, Profile, SourceCaveat, is_allocator_library};
+use heft_model::{FrameId, LibraryId, Location, LocationId, Profile, SourceCaveat, is_allocator_library};
 use heft_symbols::{DEBUG_DATA_MISSING, Image, Lookup, Names, NamingFiles, start_naming};
 use rustc_hash::FxHashMap;
 
@@ -65,8 +65,8 @@ fn describe(
     let Some(&first) = frames.first() else { return Some((Vec::new(), None)) };
     let read = || {
         let (symbols, mut names) = (files.load(lookup), Names::default());
-        let found =
-            frames.iter().map(|&frame| (frame, names.locations(symbols.describe(profile.frames[frame].offset))));
+        let mut locations = |offset| symbols.locations(offset, symbols.describe(offset), &mut names);
+        let found = frames.iter().map(|&frame| (frame, locations(profile.frames[frame].offset)));
         let gained =
             found.filter(|(frame, found)| found.first().is_some_and(|at| at.file.is_some() || !is_named(*frame)));
         (gained.collect(), symbols.caveat(profile.libraries[profile.frames[first].library].path.as_ref()))
@@ -78,7 +78,7 @@ fn describe(
 pub fn add_names(profile: &mut Profile, lookup: &Lookup) -> Vec<Finding> {
     let (mut findings, mut name_ids) = (Vec::new(), FxHashMap::default());
     for (library, frames) in candidates(profile) {
-        let Library { path, build_id, .. } = &profile.libraries[library];
+        let (path, build_id) = (profile.real_path(library), &profile.libraries[library].build_id);
         let files = (!build_id.is_empty()).then(|| NamingFiles::find(Path::new(path), build_id, lookup));
         let read = files.as_ref().and_then(|files| describe(profile, &frames, files, lookup));
         if read.is_some() && files.as_ref().is_some_and(NamingFiles::has_lines) {

@@ -153,7 +153,10 @@ impl Builder {
             });
         }
         for frame in &resolver.frames[tables.profile.frames.len()..] {
-            let locations = names.locations(frame.code.clone());
+            let locations = match frame.library.and_then(|index| resolver.libraries[index].symbols()) {
+                Some(symbols) => symbols.locations(frame.offset, frame.code.clone(), names),
+                None => names.locations(frame.code.clone()),
+            };
             self.is_allocator_entry.push(locations.first().is_some_and(|outer| is_allocator_entry(&outer.function)));
             let places: Vec<Place> = locations.iter().map(|location| tables.place(location)).collect();
             tables.frame(LibraryId(frame.library.map_or(0, |index| index as u32 + 1)), frame.offset, &places);

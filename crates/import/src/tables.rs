@@ -1,7 +1,8 @@
 //! Filling a profile's tables from another tool's file.
 
 use heft_model::*;
-use rustc_hash::FxHashMap;
+use heft_symbols::{demangle_imported, start_naming};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Default)]
 pub struct Tables {
@@ -67,7 +68,21 @@ impl Tables {
         *self.site_ids.entry((thread, stack)).or_insert_with(|| self.profile.sites.push(Site { thread, stack }))
     }
 
-    pub fn finish(self, run: Run, history: impl History + 'static) -> Profile {
+    /// Makes functions' names read as they do in a recording.
+    fn demangle(&mut self) {
+        let Profile { names, locations, .. } = &self.profile;
+        let functions = FxHashSet::from_iter(locations.values().filter(|at| at.is_named).map(|at| at.function));
+        let demangle = || Vec::from_iter(functions.iter().filter_map(|&id| Some((id, demangle_imported(&names[id])?))));
+        let changed = std::thread::scope(|scope| start_naming(scope, demangle)()).unwrap_or_default();
+        let new_ids = FxHashMap::from_iter(changed.into_iter().map(|(id, name)| (id, self.name(&name))));
+        for id in self.profile.locations.ids() {
+            let function = &mut self.profile.locations[id].function;
+            *function = new_ids.get(function).copied().unwrap_or(*function);
+        }
+    }
+
+    pub fn finish(mut self, run: Run, history: impl History + 'static) -> Profile {
+        self.demangle();
         let mut profile = Profile { run, history: Box::new(history), ..self.profile };
         for caveat in self.caveats {
             profile.add_caveat(caveat);

@@ -189,7 +189,12 @@ impl Process {
     }
 
     pub fn name(&self) -> &str {
-        self.command.first().map_or("[unknown]", |program| file_name(program))
+        let Some(program) = self.command.first() else { return "[unknown]" };
+        // A server may put a title there, with its arguments: `nginx: master process /usr/sbin/nginx -c /etc/a.conf`.
+        let is_argument = |word: &str| (word.starts_with(['/', '.', '-']) && word.len() > 1) || word.contains(":/");
+        let mut spaces = program.match_indices(' ').map(|(at, _)| at);
+        let end = spaces.find(|&at| program[at + 1..].split(' ').next().is_some_and(is_argument));
+        file_name(&program[..end.unwrap_or(program.len())])
     }
 }
 
@@ -286,4 +291,21 @@ impl Profile {
 /// The last part of a path.
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_in_a_title_is_not_the_programs_name() {
+        for (program, name) in [
+            ("/opt/my - tools/server", "server"),
+            ("nginx: worker process", "nginx: worker process"),
+            ("nginx: master process /usr/sbin/nginx -c /etc/a.conf", "nginx: master process"),
+            ("/usr/bin/redis-server unixsocket:/run/redis.sock", "redis-server"),
+        ] {
+            assert_eq!(Process { command: vec![program.into()], ..Process::default() }.name(), name);
+        }
+    }
 }

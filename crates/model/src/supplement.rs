@@ -6,7 +6,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{Event, Fault, History, HistoryError, Holding, Profile, SnapshotFacts, SnapshotPages, SourceCaveat, Total};
+use crate::{
+    Event, Fault, History, HistoryError, Holding, LibraryId, Profile, SnapshotFacts, SnapshotPages, SourceCaveat, Total,
+};
 
 #[derive(Default)]
 pub struct Supplement {
@@ -14,6 +16,8 @@ pub struct Supplement {
     pub(crate) caveats: BTreeMap<usize, SourceCaveat>,
     /// By their index in [`Profile::snapshots`].
     snapshot_facts: BTreeMap<usize, SnapshotFacts>,
+    /// Those of the programs that are called by a link.
+    real_paths: BTreeMap<LibraryId, String>,
 }
 
 struct SupplementedHistory {
@@ -38,6 +42,33 @@ impl Profile {
     #[doc(hidden)]
     pub fn set_snapshot_facts(&mut self, snapshot: usize, facts: SnapshotFacts) {
         self.supplement_mut().snapshot_facts.insert(snapshot, facts);
+    }
+
+    /// Makes `link` the program's path, so that every answer calls it by the name that it was started under.
+    #[doc(hidden)]
+    pub fn call_by_link(&mut self, program: LibraryId, link: String) {
+        let path = std::mem::replace(&mut self.libraries[program].path, link);
+        self.supplement_mut().real_paths.entry(program).or_insert(path);
+    }
+
+    /// Does the same for the programs' mappings, once all the names have been read.
+    #[doc(hidden)]
+    pub fn call_mappings_by_links(&mut self) {
+        let Some(supplement) = self.history.supplement() else { return };
+        let links = supplement.real_paths.iter().map(|(&program, real)| (&**real, &*self.libraries[program].path));
+        let links = BTreeMap::from_iter(links);
+        for id in self.names.ids() {
+            if let Some(&link) = links.get(&*self.names[id]) {
+                self.names[id] = link.into();
+            }
+        }
+    }
+
+    /// Where the file itself was.
+    #[doc(hidden)]
+    pub fn real_path(&self, library: LibraryId) -> &str {
+        let real = self.history.supplement().and_then(|supplement| supplement.real_paths.get(&library));
+        real.unwrap_or(&self.libraries[library].path)
     }
 
     /// Gives the profile the history that `make` makes of its present one, and keeps the supplement.

@@ -71,6 +71,15 @@ pub fn executable(pid: u32) -> Option<PathBuf> {
     fs::read_link(entry(pid, "exe")).ok()
 }
 
+/// `name` as an absolute path, if for the process it leads to its executable. A script's name does not, and a name that
+/// means something else to each process does not count.
+pub fn link_to_executable(pid: u32, name: &Path) -> Option<PathBuf> {
+    let identity = |path: PathBuf| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
+    let is_lasting = !name.starts_with("/proc") && !name.starts_with("/dev");
+    (is_lasting && identity(as_seen_by(pid, name))? == identity(entry(pid, "exe"))?).then_some(())?;
+    Some(working_directory(pid)?.join(name).components().collect())
+}
+
 pub fn working_directory(pid: u32) -> Option<PathBuf> {
     fs::read_link(entry(pid, "cwd")).ok()
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use addr2line::{Context, FrameIter, LookupContinuation, LookupResult};
 use gimli::{DwarfFileType, UnitRef};
 use object::{Object, ObjectSection};
+use rustc_hash::FxHashSet;
 
 use crate::debug_file::Search;
 use crate::split::{SplitFiles, recorded_path};
@@ -78,6 +79,15 @@ impl Dwarf {
 
     pub fn missing_file(&self) -> Option<&PathBuf> {
         self.missing.get()
+    }
+
+    /// Whether [`Self::defined_functions`] covers the code at an address.
+    pub fn lists_functions_at(&self, address: u64) -> bool {
+        !self.is_split() && self.lacked_supplement.is_none() && self.units.at(address).next().is_some()
+    }
+
+    pub fn defined_functions(&self, address: Option<u64>) -> FxHashSet<Vec<u8>> {
+        self.units.defined_functions(address)
     }
 
     /// The addresses in a function at which the line changes.

@@ -5,6 +5,7 @@ mod debug_file;
 mod debug_frame;
 mod demangle;
 mod dwarf;
+mod folded;
 mod go_table;
 mod image;
 mod inflate;
@@ -29,6 +30,8 @@ use std::sync::Arc;
 pub use contents::{Contents, Version};
 #[doc(hidden)]
 pub use debug_frame::{DebugFrame, Readable, UnreadRules};
+#[doc(hidden)]
+pub use demangle::demangle_imported;
 pub use demangle::{demangle, demangle_in_full};
 pub use dwarf::Scope;
 #[doc(hidden)]
@@ -36,12 +39,15 @@ pub use go_table::GoTable;
 use heft_model::SourceCaveat;
 pub use image::Image;
 pub use layout::{Placed, UnwindSections};
+#[doc(hidden)]
+pub use linkage::weak_allocator_calls;
 pub use linkage::{Loading, own_allocator, unhooked_allocator_calls};
 pub use lookup::{Artefact, Lookup, Server, hex};
 pub use naming_files::NamingFiles;
 use rustc_hash::FxHashMap;
 
 use crate::dwarf::Dwarf;
+use crate::folded::Folding;
 use crate::symbol_table::SymbolTable;
 
 /// The stack of a thread that names frames. Demangling recurses deeply.
@@ -119,6 +125,7 @@ pub struct Symbols {
     table: SymbolTable,
     go_table: Option<GoTable>,
     dwarf: Option<Dwarf>,
+    folding: Folding,
 }
 
 impl Symbols {
@@ -131,6 +138,16 @@ impl Symbols {
     pub fn describe(&self, address: u64) -> Code {
         let scopes = self.dwarf.as_ref().map(|dwarf| dwarf.scopes(address)).unwrap_or_default();
         Code { symbol: self.table.symbol_at(address).or_else(|| self.go_table.as_ref()?.symbol_at(address)), scopes }
+    }
+
+    /// As [`Names::locations`] for the `code` at `address`, with a mark on a function that shares its code with others.
+    #[doc(hidden)]
+    pub fn locations(&self, address: u64, code: Code, names: &mut Names) -> Vec<Location> {
+        let mut locations = names.locations(code);
+        if let Some(function) = locations.first_mut() {
+            self.folding.mark(address, function, &self.table, self.dwarf.as_ref());
+        }
+        locations
     }
 
     /// Whether [`Self::describe`] opens files, which a privileged caller must then do with the user's rights.

@@ -96,21 +96,36 @@ pub fn own_allocator(executable: &Image) -> Option<&'static str> {
     })
 }
 
+/// The allocators' own functions that heft does not hook.
+const UNHOOKED: [&str; 10] = [
+    "mallocx",
+    "rallocx",
+    "dallocx",
+    "sdallocx",
+    "mi_malloc",
+    "mi_zalloc",
+    "mi_malloc_aligned",
+    "mi_free",
+    "tc_malloc",
+    "tc_free",
+];
+
 /// The allocators' own functions, such as `mallocx`, that a file imports and heft does not hook.
 pub fn unhooked_allocator_calls(image: &Image) -> Vec<&'static str> {
-    const UNHOOKED: [&str; 10] = [
-        "mallocx",
-        "rallocx",
-        "dallocx",
-        "sdallocx",
-        "mi_malloc",
-        "mi_zalloc",
-        "mi_malloc_aligned",
-        "mi_free",
-        "tc_malloc",
-        "tc_free",
-    ];
+    unhooked(image, |is_undefined, is_weak| is_undefined && !is_weak)
+}
+
+/// Those that it imports weakly, and so calls only if one of the process's `libraries` has them.
+pub fn weak_allocator_calls(image: &Image, libraries: impl FnOnce() -> Vec<Image>) -> Vec<&'static str> {
+    let mut calls = unhooked(image, |is_undefined, is_weak| is_undefined && is_weak);
+    let libraries = if calls.is_empty() { Vec::new() } else { libraries() };
+    let defined = Vec::from_iter(libraries.iter().flat_map(|it| unhooked(it, |is_undefined, _| !is_undefined)));
+    calls.retain(|call| defined.contains(call));
+    calls
+}
+
+fn unhooked(image: &Image, is_wanted: impl Fn(bool, bool) -> bool) -> Vec<&'static str> {
     let Some(elf) = image.elf() else { return Vec::new() };
-    let imports = elf.dynamic_symbols().filter(|symbol| symbol.is_undefined() && !symbol.is_weak());
-    imports.filter_map(|symbol| UNHOOKED.into_iter().find(|&name| symbol.name_bytes() == Ok(name.as_bytes()))).collect()
+    let symbols = elf.dynamic_symbols().filter(|symbol| is_wanted(symbol.is_undefined(), symbol.is_weak()));
+    symbols.filter_map(|symbol| UNHOOKED.into_iter().find(|&name| symbol.name_bytes() == Ok(name.as_bytes()))).collect()
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::debug_file::{self, Search};
 use crate::dwarf::{self, Dwarf};
+use crate::folded::Folding;
 use crate::symbol_table::SymbolTable;
 use crate::{GoTable, Image, Lookup, Readable, Symbols, UnreadRules};
 
@@ -60,6 +61,7 @@ impl NamingFiles {
             table: SymbolTable::new([library, separate, embedded.as_ref()]),
             go_table: library.and_then(GoTable::of),
             dwarf,
+            folding: Folding::of([library, separate]),
         }
     }
 }

@@ -13,7 +13,7 @@ struct Symbol {
     size: u32,
     /// An index in `SymbolTable::strings`, and an offset there.
     name: (u8, u32),
-    is_exported: bool,
+    binding: u8,
 }
 
 #[derive(Default)]
@@ -48,7 +48,7 @@ impl SymbolTable {
                 start: symbol.st_value(NativeEndian),
                 size: symbol.st_size(NativeEndian).try_into().unwrap_or(0),
                 name: (self.strings.len() as u8, symbol.st_name(NativeEndian)),
-                is_exported: matches!(symbol.st_bind(), STB_GLOBAL | STB_WEAK),
+                binding: symbol.st_bind(),
             });
             self.symbols.extend(symbols.filter(|symbol| symbol.size > 0));
             self.strings.push(strings);
@@ -67,6 +67,21 @@ impl SymbolTable {
             .filter(|name| !name.is_empty())
     }
 
+    /// The start of the function at `address`, if several symbols have that.
+    pub fn shared_start(&self, address: u64) -> Option<u64> {
+        match &self.symbols[..self.symbols.partition_point(|symbol| symbol.start <= address)] {
+            [.., one, other] if one.start == other.start && address - one.start < one.size.into() => Some(one.start),
+            _ => None,
+        }
+    }
+
+    /// The names of those that start here, and their bindings.
+    pub fn symbols_at(&self, start: u64) -> impl Iterator<Item = (&[u8], u8)> {
+        let rest = &self.symbols[self.symbols.partition_point(|symbol| symbol.start < start)..];
+        let symbols = rest.iter().take_while(move |symbol| symbol.start == start);
+        symbols.filter_map(|symbol| Some((self.name(symbol)?, symbol.binding)))
+    }
+
     /// Of several names for one function, this picks the one that a programmer would have called: an exported one, then the
     /// one with the fewest leading underscores, then the shortest.
     pub fn symbol_at(&self, address: u64) -> Option<crate::Symbol> {
@@ -76,7 +91,7 @@ impl SymbolTable {
         let names = aliases.filter(|symbol| address - start < symbol.size.into()).filter_map(|symbol| {
             let name = self.name(symbol)?;
             Some((
-                !symbol.is_exported,
+                !matches!(symbol.binding, STB_GLOBAL | STB_WEAK),
                 name.iter().take_while(|&&byte| byte == b'_').count(),
                 name.len(),
                 name,

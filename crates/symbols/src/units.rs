@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use addr2line::Context;
-use gimli::{DebugInfoOffset, EndianReader, NativeEndian, SectionId};
+use gimli::{AttributeValue, DebugInfoOffset, EndianReader, NativeEndian, SectionId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Image;
@@ -110,12 +110,15 @@ impl Units {
 
     /// The units that may describe an address. Those outside `.debug_aranges` come last, since finding them is slow.
     pub fn at(&self, address: u64) -> impl Iterator<Item = &Context<Reader>> {
-        let unlisted = std::iter::once_with(move || self.unlisted.get_or_init(|| self.find_unlisted()));
-        let units = self.listed.units_at(address).chain(unlisted.flat_map(move |spans| spans.units_at(address)));
-        units.filter_map(|unit| {
+        self.offsets_at(address).filter_map(|unit| {
             let alone = self.parsed.get(&unit)?.get_or_init(|| self.parse_alone(unit).map(Box::new));
             alone.as_deref().or_else(|| self.whole.get_or_init(|| self.context(None)).as_ref())
         })
+    }
+
+    fn offsets_at(&self, address: u64) -> impl Iterator<Item = usize> {
+        let unlisted = std::iter::once_with(move || self.unlisted.get_or_init(|| self.find_unlisted()));
+        self.listed.units_at(address).chain(unlisted.flat_map(move |spans| spans.units_at(address)))
     }
 
     /// Whether any unit is only a skeleton, whose functions are in another file.
@@ -133,6 +136,31 @@ impl Units {
                 gimli::UnitType::Skeleton(_) => true,
                 _ => header.version() < 5 && has_split_name(&header) == Some(true),
             })
+    }
+
+    /// The names of the functions that have a body in the source, even if its code has been dropped: in the unit at an
+    /// address, or else in all.
+    pub fn defined_functions(&self, address: Option<u64>) -> FxHashSet<Vec<u8>> {
+        let offsets = match address {
+            Some(address) => Vec::from_iter(self.offsets_at(address).next()),
+            None => self.parsed.keys().copied().collect(),
+        };
+        let header = |offset| self.dwarf.debug_info.header_from_offset(DebugInfoOffset(offset));
+        let mut names = FxHashSet::default();
+        for unit in offsets.into_iter().filter_map(|offset| self.dwarf.unit(header(offset).ok()?).ok()) {
+            let mut entries = unit.entries();
+            while let Ok(Some((_, entry))) = entries.next_dfs() {
+                let attribute = |name| entry.attr_value(name).ok().flatten();
+                // An assembler describes each alias as a function.
+                if attribute(gimli::DW_AT_language) == Some(AttributeValue::Language(gimli::DW_LANG_Mips_Assembler)) {
+                    break;
+                } else if entry.tag() == gimli::DW_TAG_subprogram && attribute(gimli::DW_AT_declaration).is_none() {
+                    let name = attribute(gimli::DW_AT_name).and_then(|name| self.dwarf.attr_string(&unit, name).ok());
+                    names.extend(name.map(|name| name.bytes().to_vec()));
+                }
+            }
+        }
+        names
     }
 
     fn find_unlisted(&self) -> Spans {

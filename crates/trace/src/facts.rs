@@ -29,6 +29,7 @@ mod tag {
     pub const ATTACHED: u64 = 17;
     pub const DETAIL_FROM: u64 = 18;
     pub const OUT_OF_MEMORY: u64 = 19;
+    pub const PROGRAM_LINK: u64 = 20;
 }
 
 /// Libraries, processes and threads are numbered in the order of their facts.
@@ -139,6 +140,14 @@ pub fn encode_caveat(caveat: &SourceCaveat, output: &mut Vec<u8>) {
     output.bytes(&body);
 }
 
+pub fn encode_program_link(program: LibraryId, link: &str, output: &mut Vec<u8>) {
+    let mut body = Vec::new();
+    body.number(program.0.into());
+    body.texts(&[link.into()]);
+    output.number(tag::PROGRAM_LINK);
+    output.bytes(&body);
+}
+
 fn decode_caveat(body: &mut Input<'_>) -> Result<SourceCaveat, Malformed> {
     let text = body.texts()?.concat();
     if body.is_empty() {
@@ -188,6 +197,10 @@ fn apply(tag: u64, mut body: Input<'_>, profile: &mut Profile) -> Result<(), Mal
         tag::LIBRARY_PROBLEM => {
             let library: LibraryId = body.id(libraries.len())?;
             libraries[library].problem = Some(text(&mut body)?);
+        }
+        tag::PROGRAM_LINK => {
+            let program = body.id(libraries.len())?;
+            profile.call_by_link(program, text(&mut body)?);
         }
         tag::PROCESS => {
             let (pid, started) = (body.small()?, Duration::from_nanos(body.number()?));

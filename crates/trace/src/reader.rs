@@ -73,6 +73,7 @@ pub(crate) fn load(source: Source, on_read: &dyn Fn(u64)) -> Result<Profile, Err
     let last_end = profile.fault_batches.iter().map(|batch| batch.last_end).max().unwrap_or(0);
     profile.run.duration =
         profile.run.duration.max(Duration::from_millis(last_tick)).max(Duration::from_nanos(last_end));
+    profile.call_mappings_by_links();
     profile.label_unnamed_frames();
     let (scale, sites, processes) = (profile.run.scale, profile.sites.len(), profile.processes.len());
     let (groups, mappings, names) = (profile.fault_groups.len(), profile.mappings.len(), profile.names.len());

@@ -76,6 +76,12 @@ impl<W: Write> Writer<W> {
         facts::encode_caveat(caveat, &mut self.facts);
     }
 
+    /// The link by which a program was started, and by which readers call it. The last one counts.
+    #[doc(hidden)]
+    pub fn add_program_link(&mut self, program: LibraryId, link: &str) {
+        facts::encode_program_link(program, link, &mut self.facts);
+    }
+
     pub fn add_library(&mut self, path: String, build_id: Vec<u8>) -> LibraryId {
         self.add_fact(&Fact::Library { path, build_id });
         self.library_count += 1;

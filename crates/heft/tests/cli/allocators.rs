@@ -57,3 +57,12 @@ fn a_wrapped_rust_allocator_is_seen_once() {
         assert_eq!(folder.table("--metric live").total_or_zero("wrapped::churn"), 0);
     }
 }
+
+#[test]
+fn a_weak_reference_to_mallocx_is_warned_of_only_if_it_is_bound() {
+    if has("libjemalloc.so.2") {
+        let folder = Folder::with("allocators/weak.c");
+        assert!(!folder.record("./weak").stderr.contains("mallocx"));
+        folder.record("env LD_PRELOAD=libjemalloc.so.2 ./weak").says("weak calls mallocx directly");
+    }
+}

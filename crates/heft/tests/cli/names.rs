@@ -88,3 +88,71 @@ fn a_rust_summary_names_the_users_functions_and_builds_compare_by_name() {
     folder.record("./new");
     assert_eq!(folder.table("--metric live --at peak --base old.heft").total("regress::parse_record"), 48_000_000);
 }
+
+#[test]
+fn folded_functions_are_marked_and_aliases_are_not() {
+    if !has("ld.lld ld.gold") {
+        return;
+    }
+    let folder = Folder::new();
+    for (compiler, aliased) in [
+        ("gcc -g -DHAS_DEBUG_DATA -fuse-ld=lld", "fetch"),
+        ("gcc -g -DHAS_DEBUG_DATA -fuse-ld=gold", "fetch"),
+        ("gcc -fuse-ld=lld", "fetch"),
+        ("gcc -g -DHAS_DEBUG_DATA -DLINKAGE=static -fipa-icf", "fetch"),
+        ("gcc -DLINKAGE=static -fipa-icf", "fetch"),
+        ("g++ -x c++ -g -fuse-ld=lld", "Box::Box"),
+    ] {
+        let folding = if compiler.contains("-fuse-ld") { "-ffunction-sections -Wl,--icf=all" } else { "" };
+        let build = format!("{compiler} -O1 {folding} \"$PROGRAMS/symbols/twins.c\" -o twins");
+        folder.run(&build).succeeds();
+        folder.record("./twins");
+        let table = folder.table("--metric live");
+        let folded = ["make_red [folded with make_blue]", "make_blue [folded with make_red]"];
+        assert_eq!(folded.map(|name| table.own_or_zero(name)).iter().sum::<i64>(), 3000, "{compiler}: {}", table.0);
+        assert_eq!(table.own(aliased), 4000, "{compiler}");
+        assert_eq!(table.names().iter().filter(|name| name.contains("folded")).count(), 1, "{:?}", table.names());
+    }
+}
+
+#[test]
+fn an_assemblers_aliases_are_not_marked_as_folded() {
+    let folder = Folder::new();
+    let compile = "gcc -O1 -S -DHAS_DEBUG_DATA \"$PROGRAMS/symbols/twins.c\"";
+    // Without `.globl`, all the names are local, as they are in glibc.
+    let localise = r"sed -i -E '/\.(globl|weak)\s+(fetch|obtain|__internal_fetch|load_weakly)/d' twins.s";
+    folder.run(&format!("{compile} && {localise} && gcc -g -o twins twins.s")).succeeds();
+    folder.record("./twins");
+    assert_eq!(folder.table("--metric live").own("fetch"), 4000);
+}
+
+#[test]
+fn a_program_is_called_by_the_name_that_it_was_started_under() {
+    let folder = Folder::with("inlined.c");
+    folder.run("mkdir bin && ln -s ../inlined bin/alias && ln -s ../inlined bin/other").succeeds();
+    folder.run(&format!("{SPLIT} && mv inlined.debug hidden")).succeeds();
+    folder.record("sh -c 'bin/alias; bin/other'");
+    assert!(folder.table("--metric live --by library").total("inlined") >= 2000, "it has two names");
+
+    let said = folder.record("bin/alias").says("alias lacks symbols").stderr;
+    assert!(!said.contains("inlined"), "{said}");
+    assert!(folder.table("--metric live").names()[0].starts_with("alias+0x"));
+    assert!(folder.table("--metric live --by library").total("alias") >= 1000);
+    assert!(!folder.run("heft explain rss run.heft").succeeds().stdout.contains("inlined"));
+    folder.run("rm -r bin && mv hidden inlined.debug").succeeds();
+    assert!(folder.report("--format folded --hide-system").stdout.ends_with(WHOLE));
+}
+
+#[test]
+fn names_in_other_tools_files_are_demangled() {
+    let folder = Folder::new();
+    let names = ["_ZN4shop4mainEv", "_$LT$a..B$u20$as$u20$c..D$GT$::f::h00112233445566aa", "_RNvCs1234_4shop4load"];
+    let strings = String::from_iter(names.map(|name| format!("s {:x} {name}\n", name.len())));
+    let calls = String::from_iter([1, 2, 3].map(|id| format!("i {id} 0 {id}\nt {id} {}\n", id - 1)));
+    std::fs::write(folder.path("heaptrack"), format!("v 10400 3\n{strings}{calls}a 64 3\n+ 0\nc a\n")).unwrap();
+    std::fs::write(folder.path("folded"), format!("{} 100\n", names.join(";"))).unwrap();
+    for file in ["heaptrack", "folded"] {
+        let stacks = folder.run(&format!("heft report {file} --metric live --format folded")).succeeds().stdout;
+        assert_eq!(stacks, "shop::main;<a::B as c::D>::f;shop::load 100\n", "{file}");
+    }
+}

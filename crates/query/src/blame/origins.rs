@@ -87,10 +87,10 @@ struct Context<'a> {
 impl<'a> Context<'a> {
     fn new(profile: &'a Profile) -> Self {
         let programs = || profile.libraries.values().filter(|library| library.is_program());
-        let interpreters = Vec::from_iter(programs().filter(|library| is_interpreter(library)));
+        let interpreters = profile.libraries.iter().filter(|(_, it)| it.is_program() && is_interpreter(it));
         // An interpreter in PREFIX/bin has its modules and their libraries in PREFIX/lib.
         let module_directories = Vec::from_iter(
-            interpreters.iter().filter_map(|it| Some(format!("{}/lib/", it.path.rsplit_once("/bin/")?.0))),
+            interpreters.filter_map(|(id, _)| Some(format!("{}/lib/", profile.real_path(id).rsplit_once("/bin/")?.0))),
         );
         // A distribution moves most of a program such as sqlite3 or clang into a library that is named after it.
         let installed = Vec::from_iter(programs().filter(|it| it.path.starts_with("/usr/")).map(stem));

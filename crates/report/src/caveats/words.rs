@@ -137,8 +137,9 @@ pub(super) fn words(cause: &Cause) -> Words {
         Cause::UnnamedStubs { ref path } => {
             Words::new(format!("{path} has stubs that no symbol covers, shown as offsets"))
         }
-        Cause::UnnamedGeneratedCode => Words::new("bare addresses are in code that was generated at run time")
-            .remedy("a JIT compiler names it in /tmp/perf-PID.map if asked, as by node --perf-basic-prof"),
+        Cause::UnnamedGeneratedCode => Words::new("bare addresses are in code that was generated at run time").remedy(
+            "a JIT compiler names it in /tmp/perf-PID.map or jit-PID.dump if asked, as by node --perf-basic-prof",
+        ),
         Cause::HowToName(way) => Words { remedy: Some(naming_advice(way).into()), ..Words::new(naming_advice(way)) },
 
         Cause::LinesOfSeveralRuns => {

@@ -42,6 +42,10 @@ pub struct Library {
     idle_looks: Cell<u32>,
     /// It has been listed in [`HeldLibraries`] since that was last cleared.
     is_listed: Cell<bool>,
+    /// What it is called instead of `path`, once it has been started as a program.
+    started_as: RefCell<Option<PathBuf>>,
+    /// The recording has yet to be told of that.
+    is_renamed: Cell<bool>,
     /// Given when a frame first needs it.
     id: OnceCell<LibraryId>,
     /// By offset.
@@ -51,6 +55,22 @@ pub struct Library {
 }
 
 impl Library {
+    /// A program is called by the link that it was started by. With several names, as busybox has, it keeps its own.
+    fn note_start(&self, path: PathBuf) {
+        let before = self.shown_path();
+        if path.file_name() != before.file_name() {
+            let is_first = self.started_as.borrow().is_none();
+            self.started_as.replace(Some(if is_first { path } else { self.path.clone() }));
+            self.is_renamed.set(self.is_renamed.get() || self.shown_path() != before);
+        } else {
+            self.started_as.replace(Some(before));
+        }
+    }
+
+    fn shown_path(&self) -> PathBuf {
+        self.started_as.borrow().as_ref().unwrap_or(&self.path).clone()
+    }
+
     pub fn role_at(&self, offset: u64) -> Option<Role> {
         let find_creation = || {
             let is_libc = file_name(&self.path.to_string_lossy()) == "libc.so.6";
@@ -98,15 +118,19 @@ impl Libraries {
     }
 
     pub fn add_announced(&mut self, announcement: &Announcement, file: LibraryFile) -> Rc<Library> {
-        let LibraryFile { path, contents, user, is_executable } = file;
+        let LibraryFile { path, contents, user, is_executable, started_as, weak_calls } = file;
         let library = self.share(path, announcement.build_id.clone(), contents, user);
         let (key, weak) = ((announcement.name.clone(), announcement.build_id.clone()), Rc::downgrade(&library));
         let is_new = self.by_name.insert(key, weak.clone()).is_none_or(|last| !last.ptr_eq(&weak));
         let Ok(contents) = &library.contents else {
             return if announcement.name == Path::new(VDSO) { self.list(announcement, library) } else { library };
         };
+        if let Some(path) = started_as {
+            library.note_start(path);
+        }
         if is_new {
-            self.namer.ask(Request::Inspect { contents: contents.clone(), path: library.path.clone(), is_executable });
+            let (contents, path) = (contents.clone(), library.shown_path());
+            self.namer.ask(Request::Inspect { contents, path, is_executable, weak_calls });
         }
         self.list(announcement, library)
     }
@@ -149,6 +173,8 @@ impl Libraries {
             user,
             idle_looks: Cell::new(0),
             is_listed: Cell::new(false),
+            started_as: RefCell::default(),
+            is_renamed: Cell::new(false),
             id: OnceCell::new(),
             frames: RefCell::default(),
             thread_creation: OnceCell::new(),
@@ -170,6 +196,9 @@ impl Libraries {
             }
             id
         });
+        if library.is_renamed.take() {
+            writer.add_program_link(id, &library.shown_path().to_string_lossy());
+        }
         *library.frames.borrow_mut().entry(offset).or_insert_with(|| {
             let frame = writer.add_frame(id, offset);
             self.namer.ask(Request::Name { library: id, frame, offset });

@@ -26,6 +26,7 @@ pub enum Request {
         contents: Contents,
         path: PathBuf,
         is_executable: bool,
+        weak_calls: Vec<&'static str>,
     },
     Load {
         id: LibraryId,
@@ -131,8 +132,9 @@ impl Worker {
     fn answer(&mut self, request: Request, replies: &mut Vec<Reply>) {
         match request {
             Request::Unwinding(readable) => self.readable = readable,
-            Request::Inspect { contents, path, is_executable } => {
-                let warning = contents.is_unchanged().then(|| inspect(&contents.image, path, is_executable));
+            Request::Inspect { contents, path, is_executable, weak_calls } => {
+                let warning =
+                    contents.is_unchanged().then(|| inspect(&contents.image, path, is_executable, weak_calls));
                 replies.extend(warning.flatten().map(Reply::Warning));
             }
             Request::Load { id, contents, path, user } => _ = self.libraries.insert(id, (contents, path, user, None)),
@@ -183,7 +185,7 @@ impl Worker {
                 replies
                     .push(Reply::Warning(Warning::DebugDataMissing(caveat.with_figure("library", library.0.into()))));
             }
-            names.locations(code.unwrap_or_default())
+            symbols.locations(offset, code.unwrap_or_default(), names)
         };
         // A bug in a parser must cost one library's names, and not the recording.
         match catch_unwind(AssertUnwindSafe(look_up)) {
@@ -199,13 +201,14 @@ fn reports_its_blocks(image: &Image) -> bool {
     object::File::parse(&image[..]).is_ok_and(|file| file.dynamic_symbols().any(is_hook))
 }
 
-fn inspect(image: &Image, path: PathBuf, is_executable: bool) -> Option<Warning> {
+fn inspect(image: &Image, path: PathBuf, is_executable: bool, weak_calls: Vec<&'static str>) -> Option<Warning> {
     if reports_its_blocks(image) {
         return None;
     }
     if let Some(allocator) = is_executable.then(|| own_allocator(image)).flatten() {
         return Some(Warning::LinkedAllocator { path, allocator: allocator.to_string() });
     }
-    let calls: Vec<String> = unhooked_allocator_calls(image).iter().map(ToString::to_string).collect();
+    let calls: Vec<String> =
+        unhooked_allocator_calls(image).iter().chain(&weak_calls).map(ToString::to_string).collect();
     (!calls.is_empty()).then_some(Warning::DirectAllocatorCalls { path, calls })
 }

@@ -12,9 +12,9 @@ use std::time::{Duration, Instant};
 
 use heft_model::is_system_path;
 use heft_procfs::maps::{self, Region};
-use heft_procfs::process::{as_seen_by, executable};
+use heft_procfs::process::{as_seen_by, executable, link_to_executable};
 use heft_procfs::{User, descriptors};
-use heft_symbols::Contents;
+use heft_symbols::{Contents, Image, weak_allocator_calls};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::shared::{Announcement, ProcessKey, is_gone, thread_time};
@@ -50,6 +50,10 @@ pub struct LibraryFile {
     pub contents: Result<Contents, &'static str>,
     pub user: User,
     pub is_executable: bool,
+    /// The path that the process was started by, if that leads to this file. It may be a link.
+    pub started_as: Option<PathBuf>,
+    /// The allocator's own functions that it refers to weakly, and that the process has.
+    pub weak_calls: Vec<&'static str>,
 }
 
 struct Held {
@@ -121,7 +125,20 @@ impl LibraryOpener {
             None => self.open_by_mapping(loader, announcement),
         };
         let is_executable = executable(loader.pid).is_some_and(|executable| executable == path);
-        LibraryFile { path, contents, user: loader.user.clone(), is_executable }
+        let started_as = is_executable.then(|| link_to_executable(loader.pid, &announcement.name)).flatten();
+        let weak_calls = contents.as_ref().map(|it| weak_allocator_calls(&it.image, || self.mapped_files(loader)));
+        let weak_calls = weak_calls.unwrap_or_default();
+        LibraryFile { path, contents, user: loader.user.clone(), is_executable, started_as, weak_calls }
+    }
+
+    /// Most of a process's libraries are never announced.
+    fn mapped_files(&mut self, Loader { pid, user, .. }: &Loader) -> Vec<Image> {
+        let code = maps::read(*pid).into_iter().filter(|mapping| mapping.is_file() && mapping.is_code());
+        let read = |mapping: Region| {
+            let file = mapping.places(*pid).iter().find_map(|place| user.open(place))?;
+            Some(self.read(file, &mapping.path)?.image)
+        };
+        code.filter_map(read).collect()
     }
 
     /// A build id proves that a file is the right one, so the process's mappings need not be read.
@@ -207,7 +224,7 @@ impl LibraryOpener {
 }
 
 fn has_bytes(file: &File, bytes: &[u8]) -> bool {
-    heft_symbols::Image::copy(file).is_ok_and(|copy| *copy == *bytes)
+    Image::copy(file).is_ok_and(|copy| *copy == *bytes)
 }
 
 impl Process {
@@ -274,7 +291,7 @@ mod tests {
     fn libc() -> (Region, Announcement) {
         let is_libc = |region: &Region| region.is_code() && region.path.ends_with("libc.so.6");
         let region = maps::read(std::process::id()).into_iter().find(is_libc).unwrap();
-        let build_id = heft_symbols::Image::open(&region.path).unwrap().build_id().unwrap().to_vec();
+        let build_id = Image::open(&region.path).unwrap().build_id().unwrap().to_vec();
         let announcement = Announcement { code: region.range.clone(), bias: 0, build_id, name: region.path.clone() };
         (region, announcement)
     }
