@@ -4,7 +4,6 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::time::{Duration, Instant};
 
 use heft_model::{FrameId, LibraryId};
 use heft_procfs::User;
@@ -15,11 +14,9 @@ use heft_symbols::{
 use object::{Object, ObjectSymbol};
 use rustc_hash::FxHashMap;
 
-use super::generated::{Author, Authors, ExitedAuthors, GeneratedCode};
+use super::generated::{FrameUse, GeneratedNames};
 use crate::caveats::Warning;
-
-/// How often to see whether JIT compilers have listed more of their code.
-const MAP_INTERVAL: Duration = Duration::from_secs(1);
+use crate::shared::Timebase;
 
 pub enum Request {
     /// Comes first.
@@ -29,6 +26,7 @@ pub enum Request {
         contents: Contents,
         path: PathBuf,
         is_executable: bool,
+        weak_calls: Vec<&'static str>,
     },
     Load {
         id: LibraryId,
@@ -45,12 +43,9 @@ pub enum Request {
     /// Lets go of its debug files, which are opened again if another frame needs them.
     CloseDebugFiles(LibraryId),
     Release(LibraryId),
-    NameGenerated {
-        author: Author,
-        frame: FrameId,
-        address: u64,
-    },
-    ReadMaps {
+    Generated(FrameUse),
+    ReadListings {
+        timebase: Timebase,
         is_last: bool,
     },
 }
@@ -58,6 +53,8 @@ pub enum Request {
 pub enum Reply {
     /// With no locations, it removes a name that was given earlier.
     Named(FrameId, Vec<Location>),
+    /// Other generated code has come to this frame's address, and needs a frame of its own.
+    Superseded(FrameId),
     Problem(LibraryId, &'static str),
     Warning(Warning),
 }
@@ -66,15 +63,12 @@ pub enum Reply {
 pub struct Namer {
     batch: Vec<Request>,
     unanswered: usize,
-    authors: Authors,
-    /// `None` while there is no generated code, and after the last time.
-    next_maps: Option<Instant>,
     requests: Sender<Vec<Request>>,
     replies: Receiver<Vec<Reply>>,
 }
 
 impl Namer {
-    pub fn start(lookup: Lookup, exited: ExitedAuthors) -> io::Result<Self> {
+    pub fn start(lookup: Lookup) -> io::Result<Self> {
         let ((requests, inbox), (outbox, replies)) = (channel::<Vec<Request>>(), channel());
         std::thread::Builder::new().name("namer".into()).stack_size(heft_symbols::NAMING_STACK_BYTES).spawn(
             move || {
@@ -83,7 +77,7 @@ impl Namer {
                     lookup,
                     readable: Readable::Never,
                     libraries: FxHashMap::default(),
-                    generated: GeneratedCode::default(),
+                    generated: GeneratedNames::default(),
                 };
                 for batch in inbox {
                     let mut replies = Vec::new();
@@ -96,33 +90,14 @@ impl Namer {
                 std::mem::forget(worker);
             },
         )?;
-        Ok(Self { batch: Vec::new(), unanswered: 0, authors: Authors::new(exited), next_maps: None, requests, replies })
+        Ok(Self { batch: Vec::new(), unanswered: 0, requests, replies })
     }
 
     pub fn ask(&mut self, request: Request) {
         self.batch.push(request);
     }
 
-    pub fn ask_of_generated(&mut self, pid: u32, frame: FrameId, address: u64) {
-        let author = self.authors.of(pid);
-        self.ask(Request::NameGenerated { author, frame, address });
-        self.next_maps.get_or_insert_with(Instant::now);
-    }
-
-    /// As [`Self::send`], once the recording has ended.
-    pub fn send_last(&mut self) {
-        if self.next_maps.take().is_some() {
-            self.ask(Request::ReadMaps { is_last: true });
-        }
-        self.send();
-    }
-
     pub fn send(&mut self) {
-        if self.next_maps.is_some_and(|time| time <= Instant::now()) {
-            self.next_maps = Some(Instant::now() + MAP_INTERVAL);
-            self.authors.forget();
-            self.ask(Request::ReadMaps { is_last: false });
-        }
         if !self.batch.is_empty() && self.requests.send(std::mem::take(&mut self.batch)).is_ok() {
             self.unanswered += 1;
         }
@@ -139,7 +114,7 @@ impl Namer {
 struct Worker {
     lookup: Lookup,
     readable: Readable,
-    generated: GeneratedCode,
+    generated: GeneratedNames,
     libraries: FxHashMap<LibraryId, Known>,
 }
 
@@ -157,8 +132,9 @@ impl Worker {
     fn answer(&mut self, request: Request, replies: &mut Vec<Reply>) {
         match request {
             Request::Unwinding(readable) => self.readable = readable,
-            Request::Inspect { contents, path, is_executable } => {
-                let warning = contents.is_unchanged().then(|| inspect(&contents.image, path, is_executable));
+            Request::Inspect { contents, path, is_executable, weak_calls } => {
+                let warning =
+                    contents.is_unchanged().then(|| inspect(&contents.image, path, is_executable, weak_calls));
                 replies.extend(warning.flatten().map(Reply::Warning));
             }
             Request::Load { id, contents, path, user } => _ = self.libraries.insert(id, (contents, path, user, None)),
@@ -172,8 +148,8 @@ impl Worker {
                 }
                 None => {}
             },
-            Request::NameGenerated { author, frame, address } => self.generated.add(author, frame, address),
-            Request::ReadMaps { is_last } => self.generated.read_maps(is_last, replies),
+            Request::Generated(frame_use) => self.generated.note(frame_use),
+            Request::ReadListings { timebase, is_last } => self.generated.read(&timebase, is_last, replies),
         }
     }
 
@@ -209,7 +185,7 @@ impl Worker {
                 replies
                     .push(Reply::Warning(Warning::DebugDataMissing(caveat.with_figure("library", library.0.into()))));
             }
-            names.locations(code.unwrap_or_default())
+            symbols.locations(offset, code.unwrap_or_default(), names)
         };
         // A bug in a parser must cost one library's names, and not the recording.
         match catch_unwind(AssertUnwindSafe(look_up)) {
@@ -225,13 +201,14 @@ fn reports_its_blocks(image: &Image) -> bool {
     object::File::parse(&image[..]).is_ok_and(|file| file.dynamic_symbols().any(is_hook))
 }
 
-fn inspect(image: &Image, path: PathBuf, is_executable: bool) -> Option<Warning> {
+fn inspect(image: &Image, path: PathBuf, is_executable: bool, weak_calls: Vec<&'static str>) -> Option<Warning> {
     if reports_its_blocks(image) {
         return None;
     }
     if let Some(allocator) = is_executable.then(|| own_allocator(image)).flatten() {
         return Some(Warning::LinkedAllocator { path, allocator: allocator.to_string() });
     }
-    let calls: Vec<String> = unhooked_allocator_calls(image).iter().map(ToString::to_string).collect();
+    let calls: Vec<String> =
+        unhooked_allocator_calls(image).iter().chain(&weak_calls).map(ToString::to_string).collect();
     (!calls.is_empty()).then_some(Warning::DirectAllocatorCalls { path, calls })
 }
