@@ -138,10 +138,11 @@ impl Summary {
         let mut evaluation =
             scope.evaluate(&Query { metric: Metric::Pss, selection, filters, grouping, ..Query::default() })?;
         let Some(pages) = evaluation.pages.take().filter(|pages| !pages.processes.is_empty()) else { return Ok(()) };
-        let section = match has_touchers && exceeds_heap((evaluation.total().bytes as u64).saturating_sub(pages.hefts())) {
-            true => evaluation.section(Unit::Bytes),
-            false => Section { total: evaluation.total(), time: evaluation.time, sites: Vec::new() },
-        };
+        let section =
+            match has_touchers && exceeds_heap((evaluation.total().bytes as u64).saturating_sub(pages.hefts())) {
+                true => evaluation.section(Unit::Bytes),
+                false => Section { total: evaluation.total(), time: evaluation.time, sites: Vec::new() },
+            };
         if let Some(rss) = pages.missed_peak {
             self.caveats.warn(Cause::PeakMissed { rss });
         }

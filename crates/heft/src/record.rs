@@ -10,7 +10,7 @@ use std::time::Duration;
 use clap::{ArgGroup, Args, ValueEnum};
 use heft_analysis::Summary;
 use heft_model::{Ending, FaultSource};
-use heft_query::{Caveats, Filters, Metric, Scope, Selection, Weight};
+use heft_query::{Cause, Caveats, Filters, Metric, Scope, Selection, Weight};
 use heft_record::{
     Error, FaultOptions, MAX_BUFFER, MAX_STACK_SAMPLE, MIN_BUFFER, Observer, Options, Progress, Recording, Subject,
 };
@@ -277,7 +277,8 @@ pub fn run(arguments: Arguments) -> u8 {
     };
     Consequence { lost: ", so the recording is cut short", status: Some(OWN_FAILURE) }.set();
     inherited.hand_over(recording.path(), opens);
-    for note in recording.notes() {
+    let notes = recording.notes().to_vec();
+    for note in &notes {
         terminal::say(&format!("note: {note}"));
     }
     publisher.start(recording.path());
@@ -296,7 +297,7 @@ pub fn run(arguments: Arguments) -> u8 {
         if may_download && let Err(error) = symbolize::complete(&path, &lookup) {
             terminal::say(&format!("cannot add names to the recording: {error:#}"));
         }
-        if let Err(error) = summarise(&path, is_quiet) {
+        if let Err(error) = summarise(&path, is_quiet, &notes) {
             terminal::progress::end();
             terminal::say(&format!("cannot summarise the recording: {error:#}"));
         }
@@ -326,8 +327,17 @@ fn unblock_all_signals() {
     unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &std::mem::zeroed(), std::ptr::null_mut()) };
 }
 
+/// Keeps what was said as the recording began from being said again.
+fn without_repeats(mut caveats: Caveats, said: &[String]) -> Caveats {
+    for caveat in caveats.iter_mut() {
+        let was_said = |line: &str| said.iter().any(|note| note == line);
+        caveat.is_in_answer |= matches!(&caveat.cause, Cause::Source(source) if source.text.lines().all(was_said));
+    }
+    caveats
+}
+
 /// On stderr, since stdout is the command's.
-fn summarise(path: &Path, is_quiet: bool) -> anyhow::Result<()> {
+fn summarise(path: &Path, is_quiet: bool, said: &[String]) -> anyhow::Result<()> {
     if !is_quiet {
         terminal::progress::step("summing up the recording");
     }
@@ -335,7 +345,8 @@ fn summarise(path: &Path, is_quiet: bool) -> anyhow::Result<()> {
         anyhow::bail!("the file was replaced")
     };
     if is_quiet {
-        terminal::say_caveats(&Caveats::of_recording(&profile), &[Weight::Voids, Weight::Warning], terminal::say);
+        let caveats = without_repeats(Caveats::of_recording(&profile), said);
+        terminal::say_caveats(&caveats, &[Weight::Voids, Weight::Warning], terminal::say);
         return Ok(());
     }
     let summary = Summary::new(&Scope::new(&profile, &Selection::default(), &Filters::default())?)?;
@@ -343,7 +354,7 @@ fn summarise(path: &Path, is_quiet: bool) -> anyhow::Result<()> {
     heft_report::summary::write(&summary, SUMMARY_ROWS, terminal::style_for(stderr()), &mut text)?;
     text.push(b'\n');
     terminal::progress::end();
-    _ = terminal::with_caveats(&summary.caveats, || stderr().write_all(&text));
+    _ = terminal::with_caveats(&without_repeats(summary.caveats, said), || stderr().write_all(&text));
     let path = if path.to_string_lossy().starts_with('-') { &Path::new(".").join(path) } else { path };
     let file = names::shell_word(&path.to_string_lossy()).into_owned();
     let size = units::bytes(path.metadata()?.len() as i64);

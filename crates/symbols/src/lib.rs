@@ -143,8 +143,13 @@ impl Symbols {
     /// As [`Names::locations`] for the `code` at `address`, with a mark on a function that shares its code with others.
     #[doc(hidden)]
     pub fn locations(&self, address: u64, code: Code, names: &mut Names) -> Vec<Location> {
+        let start = code.symbol.as_ref().map(|symbol| symbol.range.start);
         let mut locations = names.locations(code);
         if let Some(function) = locations.first_mut() {
+            // Without debug data, only the symbol table tells two static functions of one name apart.
+            if let Some(start) = start.filter(|_| self.dwarf.is_none()) {
+                function.file = self.table.file_of_namesake(start).map(Into::into);
+            }
             self.folding.mark(address, function, &self.table, self.dwarf.as_ref());
         }
         locations

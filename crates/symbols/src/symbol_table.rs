@@ -1,10 +1,12 @@
 //! Functions by address, from ELF symbol tables.
 
 use std::ffi::CStr;
+use std::sync::OnceLock;
 
-use object::elf::{SHN_UNDEF, STB_GLOBAL, STB_WEAK, STT_FUNC, STT_GNU_IFUNC};
+use object::elf::{SHN_UNDEF, STB_GLOBAL, STB_LOCAL, STB_WEAK, STT_FILE, STT_FUNC, STT_GNU_IFUNC};
 use object::read::elf::{SectionHeader, Sym};
 use object::{NativeEndian, SectionIndex};
+use rustc_hash::FxHashMap;
 
 use crate::Image;
 
@@ -14,6 +16,8 @@ struct Symbol {
     /// An index in `SymbolTable::strings`, and an offset there.
     name: (u8, u32),
     binding: u8,
+    /// For a local function, the offset of its source file's name among the same strings. Otherwise 0.
+    file: u32,
 }
 
 #[derive(Default)]
@@ -21,6 +25,8 @@ pub struct SymbolTable {
     /// Sorted by start.
     symbols: Vec<Symbol>,
     strings: Vec<Image>,
+    /// By their starts, the source files of the local functions that share their names with others.
+    files_of_namesakes: OnceLock<FxHashMap<u64, String>>,
 }
 
 impl SymbolTable {
@@ -41,16 +47,26 @@ impl SymbolTable {
             let Some(strings) = place.and_then(|(start, size)| image.slice(start..start.checked_add(size)?)) else {
                 continue;
             };
-            let functions = table.iter().filter(|symbol| {
-                matches!(symbol.st_type(), STT_FUNC | STT_GNU_IFUNC) && symbol.st_shndx(NativeEndian) != SHN_UNDEF
-            });
-            let symbols = functions.map(|symbol| Symbol {
-                start: symbol.st_value(NativeEndian),
-                size: symbol.st_size(NativeEndian).try_into().unwrap_or(0),
-                name: (self.strings.len() as u8, symbol.st_name(NativeEndian)),
-                binding: symbol.st_bind(),
-            });
-            self.symbols.extend(symbols.filter(|symbol| symbol.size > 0));
+            // A file's symbol comes before those that are local to it.
+            let mut file = 0;
+            for symbol in table.iter() {
+                let (name, size) = (symbol.st_name(NativeEndian), symbol.st_size(NativeEndian).try_into().unwrap_or(0));
+                match symbol.st_type() {
+                    STT_FILE => file = name,
+                    STT_FUNC | STT_GNU_IFUNC if symbol.st_shndx(NativeEndian) != SHN_UNDEF && size > 0 => {
+                        let (start, binding) = (symbol.st_value(NativeEndian), symbol.st_bind());
+                        let file = if binding == STB_LOCAL { file } else { 0 };
+                        self.symbols.push(Symbol {
+                            start,
+                            size,
+                            name: (self.strings.len() as u8, name),
+                            binding,
+                            file,
+                        });
+                    }
+                    _ => {}
+                }
+            }
             self.strings.push(strings);
         }
         Some(())
@@ -58,13 +74,27 @@ impl SymbolTable {
 
     /// Without the version that `.symtab` may append, as in `memcpy@GLIBC_2.14`.
     fn name(&self, symbol: &Symbol) -> Option<&[u8]> {
-        let rest = self.strings[symbol.name.0 as usize].get(symbol.name.1 as usize..)?;
-        CStr::from_bytes_until_nul(rest)
-            .ok()?
-            .to_bytes()
-            .split(|&byte| byte == b'@')
-            .next()
-            .filter(|name| !name.is_empty())
+        self.string(symbol, symbol.name.1)?.split(|&byte| byte == b'@').next().filter(|name| !name.is_empty())
+    }
+
+    fn string(&self, symbol: &Symbol, offset: u32) -> Option<&[u8]> {
+        let rest = self.strings[symbol.name.0 as usize].get(offset as usize..)?;
+        Some(CStr::from_bytes_until_nul(rest).ok()?.to_bytes())
+    }
+
+    /// The source file of the function that starts here, if one in another file has the same name.
+    pub fn file_of_namesake(&self, start: u64) -> Option<&str> {
+        let find = || {
+            let mut by_name = FxHashMap::<&[u8], Vec<(u64, &[u8])>>::default();
+            for symbol in self.symbols.iter().filter(|symbol| symbol.file != 0) {
+                if let Some((name, file)) = self.name(symbol).zip(self.string(symbol, symbol.file)) {
+                    by_name.entry(name).or_default().push((symbol.start, file));
+                }
+            }
+            let namesakes = by_name.into_values().filter(|all| all.iter().any(|(_, file)| *file != all[0].1));
+            namesakes.flatten().map(|(start, file)| (start, String::from_utf8_lossy(file).into_owned())).collect()
+        };
+        self.files_of_namesakes.get_or_init(find).get(&start).map(String::as_str)
     }
 
     /// The start of the function at `address`, if several symbols have that.

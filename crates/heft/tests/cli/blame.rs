@@ -102,3 +102,24 @@ fn memory_that_the_hooks_did_not_see_voids_the_heaps_answers() {
         folder.run("heft check run.heft --max peak=10M").succeeds().says("the program mapped it for itself");
     }
 }
+
+#[test]
+fn static_functions_of_one_name_stay_apart_with_and_without_debug_data() {
+    let folder = Folder::new();
+    let part = |name, size| {
+        let source = format!("void *malloc(), *{name}; static void init(void) {{ {name} = malloc({size}); }}");
+        format!("echo '{source} void load_{name}(void) {{ init(); }}' >{name}.c")
+    };
+    let main = "echo 'void load_images(), load_sounds(); int main() { load_images(); load_sounds(); }' >main.c";
+    folder.run(&format!("{} && {} && {main}", part("images", 3000), part("sounds", 1000))).succeeds();
+    for flags in ["-g", ""] {
+        folder.run(&format!("gcc -std=c11 -w {flags} -o media images.c sounds.c main.c")).succeeds();
+        folder.record("--only heap -- ./media");
+        let sites = json(&folder, "check run.heft --max peak=1")["limits"][0]["sites"].clone();
+        let found =
+            sites.as_array().unwrap().iter().map(|site| {
+                format!("{} {}", site["file"].as_str().unwrap().rsplit('/').next().unwrap(), site["value"])
+            });
+        assert_eq!(Vec::from_iter(found), ["images.c 3000", "sounds.c 1000"], "{flags}");
+    }
+}
