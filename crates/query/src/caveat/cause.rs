@@ -172,6 +172,14 @@ impl Cause {
         }
     }
 
+    /// Whether saying both would be saying the same twice, as for a recording and its base.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::MemoryUnseen { source, .. }, Self::MemoryUnseen { source: other, .. }) => source == other,
+            _ => self == other,
+        }
+    }
+
     pub(super) fn is_about_names(&self) -> bool {
         use Cause::{HowToName, NoSymbols, UnnamedGeneratedCode, UnnamedStubs, UnusableLibrary};
         matches!(
