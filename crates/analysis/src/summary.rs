@@ -156,7 +156,7 @@ impl Summary {
         Self {
             run: scope.run().clone(),
             processes: scope.selected_processes().count(),
-            threads: scope.threads().values().filter(|&&is_selected| is_selected).count(),
+            threads: scope.thread_count(),
             have_all_ended: scope.selected_processes().all(|(_, process)| process.ended.is_some()),
             peak_rss: largest.map(|(bytes, process)| (scope.process_labels()[process].clone(), bytes)),
             may_rss_be_higher: largest.is_some_and(|(_, process)| may_be_higher(process)),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use heft_query::{Caveats, Filters, Moment, Selection};
+use heft_query::{Born, Caveats, Filters, Moment, Selection};
 use heft_report::{Style, units};
 use regex::Regex;
 
@@ -152,6 +152,16 @@ pub fn parse_count<T: TryFrom<u64>>(text: &str) -> Result<T, String> {
     // Rust's own parser, which these options have always had, takes a plus sign and numbers up to `u64::MAX`.
     let count = text.parse().or_else(|_| units::parse_count(text))?;
     T::try_from(count).map_err(|_| "it is too large".into())
+}
+
+pub fn parse_born(text: &str) -> Result<Born, String> {
+    let range = text.split_once("..").filter(|_| text != "..");
+    let (from, to) = range.ok_or("give a range of time, such as 1m..2m, 1m.. or ..30s")?;
+    let time = |text: &str| (!text.is_empty()).then(|| units::parse_time(text)).transpose();
+    match (time(from)?.unwrap_or_default(), time(to)?) {
+        (from, Some(to)) if to <= from => Err("the range must end after it starts".into()),
+        (from, to) => Ok(Born { from, to }),
+    }
 }
 
 pub fn parse_moment(text: &str) -> Result<Moment, String> {

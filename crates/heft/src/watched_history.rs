@@ -29,6 +29,10 @@ impl History for WatchedHistory {
         self.stored.event_runs(segment, count, visit)
     }
 
+    fn lifetimes(&self, segment: usize) -> Result<Vec<u32>, HistoryError> {
+        self.stored.lifetimes(segment)
+    }
+
     fn totals(&self, segment: usize) -> Result<Option<Vec<Total>>, HistoryError> {
         progress::reach(segment as u64, self.segments);
         self.stored.totals(segment)

@@ -186,6 +186,13 @@ pub trait History: Send + Sync {
         self.events(segment).map(|events| visit(&events))
     }
 
+    /// For each of the segment's frees, and each arrival of an inherited block: the ticks since the block was allocated.
+    /// Empty if they were not recorded.
+    #[doc(hidden)]
+    fn lifetimes(&self, _segment: usize) -> Result<Vec<u32>, HistoryError> {
+        Ok(Vec::new())
+    }
+
     /// The sums of the segment's events, if they are at hand.
     fn totals(&self, segment: usize) -> Result<Option<Vec<Total>>, HistoryError>;
 

@@ -12,6 +12,11 @@ pub const WHY_NO_TOUCHERS: [&str; 2] = [
     "heft 0.1.0 did not record who touched each page; record again",
     "only page faults say who touched a page, and they were not traced; `heft doctor` says why",
 ];
+pub const WHY_NO_BIRTHS: [&str; 3] = [
+    "only live, allocated and temporary are of heap blocks",
+    "dumps and other tools' files do not say when a block was allocated; `--base TIME` gives the change since a time",
+    "heft 0.1.0 did not record when each freed block was allocated; record again, or use `--base TIME`",
+];
 
 impl Run {
     #[doc(hidden)]

@@ -29,7 +29,7 @@ pub use column::{
 };
 pub use faults::{Fault, FaultBatch, FaultGroup, FaultKind, FaultSource, Mapping, Owner, Tally, Tracing};
 pub use history::{Age, BlockEvent, Event, Flow, History, HistoryError, Level, Levels, ProcessSpan, Segment, Total};
-pub use lacks::{NO_SNAPSHOTS, RSS_NEVER_READ, WHY_NO_PSS, WHY_NO_TOUCHERS};
+pub use lacks::{NO_SNAPSHOTS, RSS_NEVER_READ, WHY_NO_BIRTHS, WHY_NO_PSS, WHY_NO_TOUCHERS};
 pub use metric::{StoredMetric, Unit};
 pub use pages::{Category, KernelFigures, PageRow, SharablePages, SnapshotFacts, SnapshotPages, SnapshotSource};
 pub use position::{Position, ended_by, for_each_total};

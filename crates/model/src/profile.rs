@@ -206,6 +206,21 @@ pub struct Thread {
     pub name: String,
 }
 
+impl Thread {
+    #[doc(hidden)]
+    pub const INHERITED_TID: u32 = 0;
+    #[doc(hidden)]
+    pub const INHERITED_NAME: &str = "[inherited]";
+
+    /// Whether it is no real thread, and holds the blocks that have passed to a fork from a parent that has gone.
+    /// Their arrival raises the heap, and is no allocation.
+    #[doc(hidden)]
+    #[inline]
+    pub fn is_inherited(&self) -> bool {
+        self.tid == Self::INHERITED_TID && self.name == Self::INHERITED_NAME
+    }
+}
+
 /// Who allocated, or touched a page: a stack on a thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Site {
@@ -224,6 +239,13 @@ impl Profile {
         let stacks = std::iter::successors(Some(stack), |&stack| Some(self.stacks[stack].caller));
         let frames = stacks.take_while(|&stack| stack > StackId::TRUNCATED).map(|stack| self.stacks[stack].frame);
         frames.flat_map(|frame| self.frames[frame].locations.clone().rev().map(LocationId))
+    }
+
+    /// See [`Thread::is_inherited`].
+    #[doc(hidden)]
+    #[inline]
+    pub fn is_inherited(&self, site: SiteId) -> bool {
+        self.threads[self.sites[site].thread].is_inherited()
     }
 
     /// Whether it was made from heap dumps, and so has totals but no events.

@@ -96,6 +96,10 @@ impl History for SupplementedHistory {
         self.history.event_runs(segment, count, visit)
     }
 
+    fn lifetimes(&self, segment: usize) -> Result<Vec<u32>, HistoryError> {
+        self.history.lifetimes(segment)
+    }
+
     fn totals(&self, segment: usize) -> Result<Option<Vec<Total>>, HistoryError> {
         self.history.totals(segment)
     }

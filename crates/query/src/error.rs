@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use heft_model::{HistoryError, StoredMetric, WHY_NO_PSS, WHY_NO_TOUCHERS};
+use heft_model::{HistoryError, StoredMetric, WHY_NO_BIRTHS, WHY_NO_PSS, WHY_NO_TOUCHERS};
 
 /// An error lists this many of the ids that exist, which fit on a line.
 const IDS_LISTED: usize = 8;
@@ -31,10 +31,11 @@ pub enum QueryError {
     History(#[from] HistoryError),
 }
 
-/// The variants are released, so `pss` and touchers are lacking as a form of `resident`.
+/// The variants are released, so `pss` and touchers are lacking as a form of `resident`, and births as one of their metric.
 fn lacking(metric: StoredMetric, reason: &str) -> String {
     match reason {
         _ if WHY_NO_TOUCHERS.contains(&reason) => "the profile cannot answer --by toucher".into(),
+        _ if WHY_NO_BIRTHS.contains(&reason) => "the profile cannot answer --born".into(),
         WHY_NO_PSS => "the profile has no `pss`".into(),
         _ => format!("the profile has no `{}`", metric.name()),
     }

@@ -41,7 +41,7 @@ pub use metric::Metric;
 pub use paths::{CallPath, CallPaths, PathId, shared_length};
 pub use question::{Filters, Grouping, Query};
 pub use scope::{Scope, Whereabouts};
-pub use selection::{Moment, Selection};
+pub use selection::{Born, Moment, Selection};
 pub use stacks::Place;
 pub use statistics::{Nesting, Statistics, Subject};
 pub use table::{Row, Table};

@@ -147,10 +147,16 @@ impl<'a> Scope<'a> {
 impl<'a> Scope<'a> {
     /// The selected milliseconds, of those whose events `--max-size` has left.
     pub fn ticks(&self) -> Result<Range<u64>, QueryError> {
+        check_in_recording(self.profile, self.selection.start())?;
+        let all = self.all_ticks()?;
+        Ok(all.start.max(tick_after(self.profile.run.detail_from))..all.end)
+    }
+
+    /// The selected milliseconds, with those of which only checkpoints are left.
+    pub fn all_ticks(&self) -> Result<Range<u64>, QueryError> {
         let from = self.selection.start();
-        check_in_recording(self.profile, from)?;
-        let end = self.selection.early_end(self.profile).map_or(u64::MAX, tick_after);
-        Ok(tick_after(from.max(self.profile.run.detail_from))..end)
+        check_in_recording(self.profile, from.max(self.profile.run.detail_from))?;
+        Ok(tick_after(from)..self.selection.early_end(self.profile).map_or(u64::MAX, tick_after))
     }
 
     /// Passes on each event within `ticks`, with its position and its millisecond. One segment is in memory at a time.
@@ -231,6 +237,22 @@ impl<'a> Scope<'a> {
     #[inline]
     pub fn process_of(&self, site: SiteId) -> ProcessId {
         self.profile.process_of(site)
+    }
+
+    /// Whether the site's blocks have passed to their process from a parent that has gone.
+    #[inline]
+    pub fn is_inherited(&self, site: SiteId) -> bool {
+        self.profile.is_inherited(site)
+    }
+
+    /// The processes that have such blocks.
+    pub fn heirs(&self) -> impl Iterator<Item = ProcessId> {
+        self.profile.threads.values().filter(|thread| thread.is_inherited()).map(|thread| thread.process)
+    }
+
+    /// How many real threads are selected.
+    pub fn thread_count(&self) -> usize {
+        self.profile.threads.iter().filter(|&(id, thread)| self.threads[id] && !thread.is_inherited()).count()
     }
 
     pub fn fault_groups(&self) -> &'a Column<GroupId, FaultGroup> {

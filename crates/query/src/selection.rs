@@ -16,6 +16,14 @@ pub enum Moment {
     Time(Duration),
 }
 
+/// When a block must have been allocated: from the first time on, and before the second.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Born {
+    pub from: Duration,
+    /// `None` is the end of the recording.
+    pub to: Option<Duration>,
+}
+
 /// Which events count. An empty list selects everything.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
@@ -25,6 +33,8 @@ pub struct Selection {
     pub to: Option<Duration>,
     /// Subtracts the figures as they stood at this time.
     pub base: Option<Duration>,
+    /// For heap blocks. It never moves a peak.
+    pub born: Option<Born>,
     pub pids: Vec<u32>,
     pub tids: Vec<u32>,
     /// For faults.

@@ -56,6 +56,12 @@ pub(crate) struct TableFields<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     at_seconds: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    born_from_seconds: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    born_to_seconds: Option<f64>,
     #[cfg_attr(test, ts(as = "Vec<RowFields<'static>>"))]
     rows: Rows<'a>,
 }
@@ -164,6 +170,8 @@ pub fn write_table(table: &impl ToCurrent<Table>, top: usize, output: &mut impl 
         unit: table.query.unit.name(),
         total: table.total,
         caveats: (&table.caveats).into(),
+        born_from_seconds: table.query.selection.born.map(|born| born.from.as_secs_f64()),
+        born_to_seconds: table.query.selection.born.and_then(|born| born.to).map(|to| to.as_secs_f64()),
         at_seconds: table.time.map(|time| time.as_secs_f64()),
         rows: Rows(table, &rows[..top.min(rows.len())]),
     };

@@ -49,7 +49,11 @@ fn title(table: &Table) -> String {
     let kinds = selection.kinds.iter().map(|kind| kind.name()).collect::<Vec<_>>().join(", ");
     let kinds = if kinds.is_empty() { kinds } else { format!(" ({kinds})") };
     let whose = if query.grouping == Grouping::Toucher { ", by who touched them" } else { "" };
-    format!("{what}{kinds}{when}{change}{whose}")
+    let born = selection.born.map(|born| match born.to {
+        Some(to) => format!(", of blocks born from {} to {}", units::time(born.from), units::time(to)),
+        None => format!(", of blocks born from {} on", units::time(born.from)),
+    });
+    format!("{what}{kinds}{when}{change}{whose}{}", born.unwrap_or_default())
 }
 
 /// A figure, with a `+` in a difference.

@@ -24,6 +24,9 @@ pub struct Columns {
     heads: Vec<u8>,
     /// The sizes that are added, and those that are released.
     sizes: [Vec<u8>; 2],
+    lifetimes: Vec<u8>,
+    /// A free has come without its lifetime, so the others could not be matched with theirs.
+    pub lacks_lifetimes: bool,
 }
 
 impl Columns {
@@ -66,8 +69,20 @@ impl Columns {
         }
     }
 
+    pub fn extend_lifetimes(&mut self, lifetimes: &[u32]) {
+        for run in lifetimes.chunks(RUN) {
+            let (mut column, mut end) = ([0; ROOM], 0);
+            for &ticks in run {
+                let (bytes, length) = encode(ticks.into());
+                column[end..][..bytes.len()].copy_from_slice(&bytes);
+                end += length;
+            }
+            self.lifetimes.extend_from_slice(&column[..end]);
+        }
+    }
+
     pub fn byte_count(&self) -> usize {
-        self.heads.len() + self.sizes[0].len() + self.sizes[1].len()
+        self.heads.len() + self.sizes[0].len() + self.sizes[1].len() + self.lifetimes.len()
     }
 
     /// A chunk's content, which leaves the columns empty.
@@ -77,6 +92,10 @@ impl Columns {
             content.bytes(column);
             column.clear();
         }
+        if !std::mem::take(&mut self.lacks_lifetimes) && !self.lifetimes.is_empty() {
+            content.bytes(&self.lifetimes);
+        }
+        self.lifetimes.clear();
         content
     }
 }
@@ -131,6 +150,18 @@ pub fn decode(
     }
     visit(&events);
     Ok(())
+}
+
+/// The fourth column, if there is one.
+pub fn decode_lifetimes(mut input: Input<'_>) -> Result<Vec<u32>, Malformed> {
+    for _ in 0..3 {
+        input.bytes()?;
+    }
+    let (mut column, mut lifetimes) = (Input(if input.is_empty() { &[] } else { input.bytes()? }), Vec::new());
+    while !column.is_empty() {
+        lifetimes.push(column.small()?);
+    }
+    Ok(lifetimes)
 }
 
 #[cfg(test)]

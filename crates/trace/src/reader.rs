@@ -176,6 +176,11 @@ impl History for StoredHistory {
         decode(&self.source, events, read).map_err(history_error)
     }
 
+    fn lifetimes(&self, segment: usize) -> Result<Vec<u32>, HistoryError> {
+        let Some(events) = &self.segments[segment].events else { return Ok(Vec::new()) };
+        decode(&self.source, events, events::decode_lifetimes).map_err(history_error)
+    }
+
     fn totals(&self, segment: usize) -> Result<Option<Vec<Total>>, HistoryError> {
         let read = |chunk| decode(&self.source, chunk, |input| segments::decode_totals(input, self.scale, self.sites));
         self.segments[segment].totals.as_ref().map(read).transpose().map_err(history_error)

@@ -171,6 +171,7 @@ impl<W: Write> Writer<W> {
 
     /// Adds an event of `process`. Time moves by [`Self::advance`].
     pub fn add_event(&mut self, process: ProcessId, event: Event) {
+        self.events.lacks_lifetimes |= matches!(event, Event::Free { .. });
         self.events.push(event, self.tick);
         self.event_count += 1;
         self.segment.push(process, event);
@@ -178,7 +179,15 @@ impl<W: Write> Writer<W> {
 
     /// As [`Self::add_event`] for each, and several times faster. Sizes are below 2⁵⁶.
     pub fn add_block_events(&mut self, process: ProcessId, events: &[BlockEvent]) {
+        self.events.lacks_lifetimes |= events.iter().any(|event| event.is_free);
+        self.add_dated_block_events(process, events, &[]);
+    }
+
+    /// The same, with the events' [`heft_model::History::lifetimes`].
+    #[doc(hidden)]
+    pub fn add_dated_block_events(&mut self, process: ProcessId, events: &[BlockEvent], lifetimes: &[u32]) {
         if !events.is_empty() {
+            self.events.extend_lifetimes(lifetimes);
             self.events.extend(events);
             self.event_count += events.len();
             self.segment.extend(process, events);
@@ -191,6 +200,12 @@ impl<W: Write> Writer<W> {
             self.add_event(ProcessId::default(), Event::Tick(tick));
             self.tick = tick;
         }
+    }
+
+    /// The millisecond in which new events fall.
+    #[doc(hidden)]
+    pub fn tick(&self) -> u64 {
+        self.tick
     }
 
     /// Whether it is time to [`Self::flush`], however recent the last time.

@@ -71,6 +71,7 @@ kinds! {
         /// The old range stands.
         RemapFailed = 12,
         /// `parent's process key, text`: the arguments, each ended by a zero. A fork has none, and an exec no parent.
+        /// Above the key's 32 bits is the number of the fork.
         ProcessStart = 13,
         /// `tid`: the buffer belongs to this thread from now on.
         ThreadStart = 14,
@@ -112,6 +113,15 @@ kinds! {
         SharedMap = 28,
         /// `size`: what `malloc_usable_size` has told the program.
         UsableSize = 29,
+    }
+}
+
+kinds! {
+    /// The record that says which blocks a child inherits.
+    #[doc(hidden)]
+    ForkKind {
+        /// `number`: the process is about to fork. The child's `ProcessStart` has the same number.
+        Forking = 40,
     }
 }
 

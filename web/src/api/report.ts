@@ -60,4 +60,4 @@ export type Site = { name: string, file: string | null, line: number | null, lib
  */
 export type SiteFields = { function: string, file: string | null, line: number | null, library: string | null, via: string | null, callers: Array<Site>, };
 
-export type Table = { metric: string, unit: "bytes" | "count" | "nanoseconds", total: number, at_seconds?: number, rows: Array<Row>, sampled: boolean, lost: number, lost_callers?: number, fault_source?: string, complete: boolean, warnings: Array<string>, caveats: Array<Caveat>, };
+export type Table = { metric: string, unit: "bytes" | "count" | "nanoseconds", total: number, at_seconds?: number, born_from_seconds?: number, born_to_seconds?: number, rows: Array<Row>, sampled: boolean, lost: number, lost_callers?: number, fault_source?: string, complete: boolean, warnings: Array<string>, caveats: Array<Caveat>, };

@@ -158,6 +158,9 @@ impl Churn {
         let mut lives = paths.all.map(|_| Lifetimes::default());
         let mut finder = scale.period().is_none().then(|| ChainFinder::new(scope, paths));
         scope.replay(scope.ticks()?, |_, _, event| {
+            if matches!(event, Event::Allocate { site, .. } | Event::Free { site, .. } if scope.is_inherited(site)) {
+                return;
+            }
             if let Some(finder) = &mut finder {
                 finder.see(event);
             }

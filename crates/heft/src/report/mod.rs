@@ -11,12 +11,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use heft_model::{FaultKind, Profile, Unit};
-use heft_query::{Caveats, Grouping, Metric, Moment, Nesting, Query, Selection};
+use heft_query::{Born, Caveats, Grouping, Metric, Moment, Nesting, Query, Selection};
 use heft_report::{Style, units};
 use regex::Regex;
 
 use crate::lookup::{LookupOptions, parse_directory};
-use crate::options::{SelectionOptions, StackOptions, one_of, parse_count, parse_moment, rows_to_show};
+use crate::options::{SelectionOptions, StackOptions, one_of, parse_born, parse_count, parse_moment, rows_to_show};
 use crate::terminal::{self, progress};
 
 const EXAMPLES: &str = "Examples:
@@ -25,6 +25,7 @@ const EXAMPLES: &str = "Examples:
   heft report run.heft --metric pss --at peak --by toucher  whose faults filled RAM
   heft report run.heft --metric temporary --blocks          who churns
   heft report run.heft --metric live --base 10s             what grew after warm-up
+  heft report run.heft --born 1m..2m                        what that minute left behind
   heft report new.heft --metric live --at peak --base old.heft
   heft report run.heft --metric fault-time --by file        which files the program waited for
   heft report run.heft --source parse --at peak             the source of parse*, line by line
@@ -71,6 +72,9 @@ pub struct Arguments {
     /// When to look, for live, mapped, resident and pss [default: end]
     #[arg(long, value_name = "peak|end|TIME", value_parser = parse_moment, help_heading = "Selection")]
     at: Option<Moment>,
+    /// Only blocks allocated in this range, such as 1m..2m, 1m.. or ..30s. With live, those still there at --at
+    #[arg(long, value_name = "FROM..TO", value_parser = parse_born, help_heading = "Selection")]
+    born: Option<Born>,
     /// Only faults of these kinds
     #[arg(long, value_delimiter = ',', value_parser = one_of(FaultKind::ALL, FaultKind::name), help_heading = "Selection")]
     kind: Vec<FaultKind>,
@@ -123,7 +127,12 @@ impl Arguments {
     /// Whether it asks for anything that only a table can show.
     fn has_table_option(&self) -> bool {
         let has_choice = self.metric.is_some() || self.by.is_some() || self.at.is_some() || self.base.is_some();
-        has_choice || self.callers.is_some() || !self.kind.is_empty() || self.blocks || self.invert
+        has_choice
+            || self.born.is_some()
+            || self.callers.is_some()
+            || !self.kind.is_empty()
+            || self.blocks
+            || self.invert
     }
 
     /// `--base` is a time unless a file has that name.
@@ -163,11 +172,23 @@ impl Arguments {
                 metric.name()
             );
         }
-        let at = self.at.unwrap_or_default();
+        if self.born.is_some() {
+            let name = metric.name();
+            ensure!(metric.is_of_blocks(), "--born applies to live, allocated and temporary, and not to {name}");
+            let has_timeline = matches!(self.format, Format::Trace | Format::Html);
+            ensure!(!has_timeline, "trace and html show the whole heap over time, and take no --born");
+        }
+        let (at, born) = (self.at.unwrap_or_default(), self.born);
         Ok(Query {
             metric,
             unit: if self.blocks { Unit::Count } else { metric.unit() },
-            selection: Selection { at, base: self.base_time(), kinds: self.kind.clone(), ..self.selected.selection() },
+            selection: Selection {
+                at,
+                born,
+                base: self.base_time(),
+                kinds: self.kind.clone(),
+                ..self.selected.selection()
+            },
             filters: self.stacks.filters(),
             grouping: if self.format == Format::Callgrind || self.source.is_some() {
                 Grouping::Line
@@ -234,7 +255,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let profiles = arguments.places.open_all(&arguments.files)?;
     let is_held = |metric: &Metric| profiles.iter().all(|profile| metric.is_held_by(&profile.run));
     let usual_metric = [Metric::Live, Metric::Allocated, Metric::Faults].into_iter().find(is_held);
-    let is_for_heap = arguments.blocks || arguments.at.is_some();
+    let is_for_heap = arguments.blocks || arguments.at.is_some() || arguments.born.is_some();
     let query = arguments.query(usual_metric.filter(|_| !is_for_heap).unwrap_or_default())?;
     formats::write(&arguments, &query, profiles)
 }

@@ -7,7 +7,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use heft_wire::record::{Kind, MAX_TEXT};
 
 use super::client::Client;
-use super::process::{BRIEF_AMONG_MANY, process};
+use super::process::{BRIEF_AMONG_MANY, FORKS, process};
 use super::session::session;
 use super::writer::Writer;
 use crate::loader::{self, Object};
@@ -21,7 +21,8 @@ pub fn new_process<C: Client>(parent: u32, writer: &mut Writer) {
     let is_known =
         || process().is_one_of_many() && is_recorder_keeping_up() && objects().all(|object| is_held(&object));
     let waits = is_starting && !is_known();
-    writer.stage(Kind::ProcessStart, &[parent.into()], &[if is_starting { argument_bytes() } else { &[] }]);
+    let origin = u64::from(FORKS.load(Relaxed)) << 32 | u64::from(parent);
+    writer.stage(Kind::ProcessStart, &[origin], &[if is_starting { argument_bytes() } else { &[] }]);
     for object in objects() {
         if !waits {
             writer.publish();

@@ -105,7 +105,8 @@ fn watch<C: Client>(context: &mut Context, block: usize, size: usize) -> bool {
 #[inline(always)]
 fn unwatch<C: Client>(context: &mut Context, block: usize, kept: usize) -> bool {
     if session().settings.sample_period != 0 {
-        return remove_sample::<C>(context, block, kept);
+        // A fork starts with empty tables and its parent's filter, so the block may be a sample that it inherited.
+        return remove_sample::<C>(context, block, kept) || process().is_fork();
     }
     if process().has_had_samples.load(Relaxed) && watch_filter::may_hold(block) {
         remove_sample::<C>(context, block, kept);

@@ -3,10 +3,10 @@
 use core::ffi::{CStr, c_char, c_int};
 use core::sync::atomic::Ordering::{Relaxed, Release};
 
-use heft_wire::record::Kind;
+use heft_wire::record::{ForkKind, Kind};
 
 use super::client::Client;
-use super::process::process;
+use super::process::{FORKS, process};
 use super::sending::{announce_process, try_send};
 use super::session::session;
 use super::time_namespace;
@@ -25,11 +25,13 @@ next_functions! {
     SET_NAME = c"pthread_setname_np": unsafe extern "C" fn(libc::pthread_t, *const c_char) -> c_int;
 }
 
-/// Lets the recorder wait for a child whose parent exits before it has run.
+/// Tells the recorder which blocks a child inherits, and lets it wait for one whose parent exits before it has run.
 pub fn watch_forks<C: Client>() {
     extern "C" fn before<C: Client>() {
         if C::is_connected() {
             session().region.header.forks_pending.fetch_add(1, Release);
+            let number = FORKS.fetch_add(1, Relaxed).wrapping_add(1);
+            try_send::<C>(|context| context.writer.write(ForkKind::Forking, [number.into()]));
         }
     }
     extern "C" fn in_child<C: Client>() {

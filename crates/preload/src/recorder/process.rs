@@ -45,6 +45,8 @@ pub struct Process {
 
 // These survive a fork.
 static LAST_KEY: AtomicU32 = AtomicU32::new(0);
+/// The number of the latest fork, by which the recorder knows its child.
+pub(super) static FORKS: AtomicU32 = AtomicU32::new(0);
 static LAST_PID: AtomicU32 = AtomicU32::new(0);
 static IS_IN_OTHER_NAMESPACE: AtomicBool = AtomicBool::new(false);
 
@@ -95,6 +97,10 @@ impl Process {
 
     pub(super) fn has_vfork_children(&self) -> bool {
         self.has_vfork_children.load(Relaxed)
+    }
+
+    pub(super) fn is_fork(&self) -> bool {
+        self.is_fork.load(Relaxed)
     }
 
     /// Whether its exit is not worth a wait for the recorder's last look at its memory. A server that forks for

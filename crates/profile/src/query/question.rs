@@ -88,7 +88,7 @@ impl Query {
     /// For a query that was derived from a released one.
     pub(crate) fn released(current: heft_query::Query) -> Self {
         let heft_query::Query { metric, unit, selection, filters, grouping, invert, .. } = current;
-        let heft_query::Selection { at, from, to, base, pids, tids, kinds } = selection;
+        let heft_query::Selection { at, from, to, base, pids, tids, kinds, .. } = selection;
         let heft_query::Filters { focus, ignore, prune, prune_library, hide_system, .. } = filters;
         let filters = Filters { focus, ignore, prune, prune_library, hide_system };
         let grouping = Grouping::ALL.into_iter().find(|released| released.current() == grouping).unwrap_or_default();
@@ -107,7 +107,7 @@ impl Filters {
 impl Selection {
     pub(crate) fn current(&self) -> heft_query::Selection {
         let Self { at, from, to, base, pids, tids, kinds } = self.clone();
-        heft_query::Selection { at, from, to, base, pids, tids, kinds }
+        heft_query::Selection { at, from, to, base, pids, tids, kinds, born: None }
     }
 
     pub(crate) fn scope<'a>(&self, profile: &'a Profile, filters: &Filters) -> Result<Scope<'a>, QueryError> {

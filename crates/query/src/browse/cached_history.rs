@@ -53,6 +53,10 @@ impl History for CachedHistory {
         self.stored.event_runs(segment, count, visit)
     }
 
+    fn lifetimes(&self, segment: usize) -> Result<Vec<u32>, HistoryError> {
+        self.stored.lifetimes(segment)
+    }
+
     fn totals(&self, segment: usize) -> Result<Option<Vec<Total>>, HistoryError> {
         let bytes = |totals: &Option<Vec<Total>>| totals.as_deref().map_or(0, size_of_val);
         self.keep(&self.totals[segment], || self.stored.totals(segment), bytes)

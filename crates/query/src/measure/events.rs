@@ -7,6 +7,7 @@ use heft_model::peak::{self, Memory};
 use heft_model::{Amount, Column, Event, Flow, Position, Profile, Segment, SiteId, Total, ended_by, for_each_total};
 
 use super::Measurement;
+use super::born::Births;
 use crate::selection::{check_in_recording, tick_after};
 use crate::{Moment, QueryError, Selection};
 
@@ -27,7 +28,8 @@ pub(super) fn measure(profile: &Profile, sum: Sum, selection: &Selection) -> Res
     let locate_or = |time: Option<Duration>, otherwise| time.map_or(Ok(otherwise), |time| locate(profile, time));
     let end = Position::before_segment(profile.segments.len());
     let range = locate_or(selection.from, Position::default())?..locate_or(to, end)?;
-    let mut adder = Adder { profile, sum, by_site: Column::filled(profile.sites.len(), Amount::default()) };
+    let births = selection.born.map(|born| Births::new(profile, born)).transpose()?;
+    let mut adder = Adder { profile, sum, births, by_site: Column::filled(profile.sites.len(), Amount::default()) };
     let memory = match sum {
         Sum::Heap => Memory::Heap,
         Sum::Mappings => Memory::Mapped,
@@ -59,7 +61,7 @@ pub(super) fn measure(profile: &Profile, sum: Sum, selection: &Selection) -> Res
 }
 
 /// The place after every event whose millisecond began before `time`.
-fn locate(profile: &Profile, time: Duration) -> Result<Position, QueryError> {
+pub(super) fn locate(profile: &Profile, time: Duration) -> Result<Position, QueryError> {
     check_in_recording(profile, time)?;
     let tick = tick_after(time);
     let segment = profile.segments.partition_point(|segment| segment.last_tick < tick);
@@ -77,6 +79,7 @@ fn locate(profile: &Profile, time: Duration) -> Result<Position, QueryError> {
 struct Adder<'a> {
     profile: &'a Profile,
     sum: Sum,
+    births: Option<Births>,
     by_site: Column<SiteId, Amount>,
 }
 
@@ -89,18 +92,21 @@ impl Adder<'_> {
     }
 
     fn add(&mut self, range: Range<Position>, counts: impl Fn(SiteId) -> bool) -> Result<(), QueryError> {
-        let Self { profile, sum, ref mut by_site } = *self;
+        let Self { profile, sum, ref births, ref mut by_site } = *self;
         let add = |Total { site, flow, amount }: Total| {
             let is_relevant = match sum {
                 Sum::Heap => flow.is_heap(),
                 Sum::Mappings => !flow.is_heap(),
-                Sum::Allocations => flow == Flow::Allocated,
-                Sum::EarlyFrees => flow == Flow::FreedYoung,
+                Sum::Allocations => flow == Flow::Allocated && !profile.is_inherited(site),
+                Sum::EarlyFrees => flow == Flow::FreedYoung && !profile.is_inherited(site),
             };
             if is_relevant && counts(site) {
                 by_site[site] += if flow.adds() || sum == Sum::EarlyFrees { amount } else { -amount };
             }
         };
+        if let Some(births) = births {
+            return births.for_each_total(profile, range, sum != Sum::Allocations, add);
+        }
         // Many programs map nothing themselves, and then no segment has to be read.
         let may_matter =
             |segment: &Segment| sum != Sum::Mappings || segment.is_snapshot || segment.levels.mapped.highest != 0;

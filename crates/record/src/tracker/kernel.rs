@@ -109,7 +109,7 @@ impl Tracker {
                 if pid == tid {
                     processes.end(pid, now, writer);
                     let parent = processes.get(parent_pid).and_then(|parent| parent.key);
-                    let ancestor = parent.map(|key| heap.fork(key, clock.timebase.stamp_at(time)));
+                    let ancestor = parent.map(|key| heap.fork(key, clock.timebase.stamp_at(time), writer));
                     processes.inherit(pid, parent_pid, ancestor, now, writer);
                     faults.fork(pid, parent_pid);
                     if let Some((child, parent)) = processes.get(pid).zip(processes.get(parent_pid)) {

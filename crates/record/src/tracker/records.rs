@@ -204,7 +204,11 @@ impl Tracker {
                     self.heap.cancel_resize(key, old);
                 }
             }
-            Record::ProcessStart { parent, arguments } => {
+            Record::Forking { number } => self.heap.expect_fork(key, number, stamp, &self.writer),
+            Record::ProcessStart { parent, fork_number, arguments } => {
+                if let Some(parent) = parent.filter(|&parent| parent != key) {
+                    self.heap.announce_fork(key, (parent, fork_number), stamp, &mut self.writer);
+                }
                 thread.is_inheriting = parent.is_some();
                 self.announce_process(key, parent, &arguments, stamp);
             }
@@ -221,13 +225,20 @@ impl Tracker {
                 self.requests.notify(Notice::Opening(loader));
             }
             Record::Exec { child, program } => {
+                if child.is_none() {
+                    self.heap.set_leaving(key, true);
+                }
                 let (runner, user) = (child.unwrap_or(pid), self.processes.user_of(key));
                 if self.processes.trust.believes(runner, |pid| self.processes.get(pid).is_some()) {
                     self.unseen.expect(runner, program, user, child.is_some(), now);
                 }
             }
-            Record::ExecFailed { child } => self.unseen.cancel(child.unwrap_or(pid)),
+            Record::ExecFailed { child } => {
+                self.heap.set_leaving(key, false);
+                self.unseen.cancel(child.unwrap_or(pid));
+            }
             Record::Exiting => {
+                self.heap.set_leaving(key, true);
                 self.release_unmapped_chunks();
                 let reading = self.requests.take_exit(key);
                 let (pages, processes, context) = self.for_pages(now);
@@ -241,7 +252,7 @@ impl Tracker {
                 }
             }
             Record::UsableSize(size) => self.pages.add_usable_size(self.processes.entry(pid, now), size),
-            Record::Waited { since } => self.heap.add_wait(key, since, stamp),
+            Record::Waited { since } => self.heap.add_wait(key, since, stamp, &self.writer),
             Record::DeepBindUnseen => self.outcome.has_unseen_deep_binding = true,
             Record::Question => {}
         }
@@ -285,7 +296,13 @@ impl Tracker {
         if let Some(parent_id) = processes.id_of(parent).filter(|parent_id| parent_id.0 < id.0) {
             writer.add_fact(&Fact::Fork { child: id, parent: parent_id });
             if !self.kernel.is_tracing() && processes.is_current(parent) {
-                processes.inherit(pid, processes.pid_of(parent), Some(self.heap.ancestor(parent, stamp)), now, writer);
+                processes.inherit(
+                    pid,
+                    processes.pid_of(parent),
+                    Some(self.heap.ancestor(parent, stamp, writer)),
+                    now,
+                    writer,
+                );
             }
         }
     }

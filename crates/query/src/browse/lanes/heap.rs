@@ -60,9 +60,9 @@ impl Point {
     }
 
     #[inline(always)]
-    fn of(total: &Total) -> Self {
-        let (end, allocated) =
-            (total.change(), if total.flow == Flow::Allocated { total.amount } else { Amount::default() });
+    fn of(total: &Total, is_inherited: bool) -> Self {
+        let is_allocation = total.flow == Flow::Allocated && !is_inherited;
+        let (end, allocated) = (total.change(), if is_allocation { total.amount } else { Amount::default() });
         Self {
             time: 0,
             highest: end,
@@ -81,7 +81,8 @@ impl Builder<'_> {
 
     #[inline(always)]
     fn add(&mut self, total: &Total) {
-        let (thread, point) = (self.profile.sites[total.site].thread, Point::of(total));
+        let thread = self.profile.sites[total.site].thread;
+        let point = Point::of(total, self.profile.threads[thread].is_inherited());
         match &mut self.run {
             Some((own, run)) if *own == thread => run.follow_with(&point),
             _ => {

@@ -10,15 +10,12 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
-use heft_model::{BlockEvent, SiteId};
+use heft_model::SiteId;
 use rustc_hash::FxHashMap;
 
-use super::ages::AgeClasses;
+use super::clock::Time;
 use super::zone::{Slot, VAST, Zone, hash, split};
 use crate::shared::prefetch;
-
-/// Ages are kept in units of this many stamps, which lets 48 bits last for weeks.
-const TIME_SHIFT: u32 = 4;
 
 /// A smaller block is found from an address inside it by trying each place where it may start.
 const LARGE: u64 = 4096;
@@ -40,35 +37,18 @@ pub enum Search {
 pub struct Block {
     pub site: SiteId,
     pub size: u64,
-    /// The time of its allocation, in the upper 48 bits.
-    pub(super) birth: u64,
-}
-
-#[inline(always)]
-fn birth_at(stamp: u64) -> u64 {
-    stamp >> TIME_SHIFT << 16
+    pub(super) birth: Time,
 }
 
 impl Block {
     #[inline(always)]
-    pub fn new(size: u64, site: SiteId, now: u64) -> Self {
-        Self { site, size, birth: birth_at(now) }
-    }
-
-    pub fn is_older_than(self, stamp: u64) -> bool {
-        birth_at(stamp).wrapping_sub(self.birth) as i64 >= 0
-    }
-
-    /// In stamps. A wait that is counted late can put `now` before the birth, which gives 0.
-    #[inline(always)]
-    fn age(self, now: u64) -> u64 {
-        let elapsed = birth_at(now).wrapping_sub(self.birth) as i64;
-        (elapsed.max(0) as u64) >> 16 << TIME_SHIFT
+    pub fn new(size: u64, site: SiteId, birth: Time) -> Self {
+        Self { site, size, birth }
     }
 
     #[inline(always)]
-    pub fn release(self, now: u64, ages: &AgeClasses) -> BlockEvent {
-        BlockEvent { site: self.site, size: self.size, is_free: true, age: ages.of(self.age(now)) }
+    pub fn is_older_than(self, time: Time) -> bool {
+        self.birth.is_no_later_than(time)
     }
 }
 
@@ -140,7 +120,7 @@ impl Blocks {
         self.zones.len() > LARGE_ZONE_COUNT
     }
 
-    fn starting_at(&self, address: u64) -> Option<(u64, Block)> {
+    pub fn starting_at(&self, address: u64) -> Option<(u64, Block)> {
         let (zone, offset) = split(address);
         let block = self.zones[*self.places.get(&zone)? as usize].get(offset)?.block();
         Some((address, if block.size == VAST { self.ordered[&address] } else { block }))
@@ -284,7 +264,7 @@ mod tests {
                 random = random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
                 let address = (random >> 20) % (16 + step / 2) * 20;
                 let size = [0, LARGE - 1, LARGE, VAST - 1, VAST, 1 << 47][step as usize % 6];
-                let block = Block::new(size, SiteId(step as u32), random);
+                let block = Block::new(size, SiteId(step as u32), Time(random << 16));
                 match random >> 62 {
                     0 => assert_eq!(blocks.remove(address), model.remove(&address)),
                     _ => assert_eq!(blocks.insert(address, block), model.insert(address, block)),
@@ -304,7 +284,7 @@ mod tests {
 
     #[test]
     fn a_change_after_a_freeze_copies_one_block_and_not_its_zone() {
-        let (mut blocks, block) = (Blocks::searchable(), Block::new(16, SiteId(7), 0));
+        let (mut blocks, block) = (Blocks::searchable(), Block::new(16, SiteId(7), Time(0)));
         for address in (0..1 << ZONE_BITS).step_by(32) {
             blocks.insert(address, block);
         }
@@ -316,16 +296,14 @@ mod tests {
 
     #[test]
     fn a_small_block_is_found_from_the_next_zone() {
-        let (mut blocks, edge, block) = (Blocks::searchable(), 5 << ZONE_BITS, Block::new(100, SiteId(7), 0));
+        let (mut blocks, edge, block) = (Blocks::searchable(), 5 << ZONE_BITS, Block::new(100, SiteId(7), Time(0)));
         blocks.insert(edge - 32, block);
         let found = [edge - 33, edge - 32, edge + 67, edge + 68].map(|address| blocks.holding(address, Search::Small));
         assert_eq!(found, [None, Some(block), Some(block), None]);
     }
 
     #[test]
-    fn a_block_knows_its_age() {
-        let block = Block::new(5, SiteId(7), 1 << 40);
-        assert_eq!((block.age((1 << 40) + 1600), block.age(1 << 39)), (1600, 0));
+    fn a_slot_takes_16_bytes() {
         assert_eq!(size_of::<Slot>(), 16);
     }
 }

@@ -11,6 +11,7 @@ use heft_model::SiteId;
 use rustc_hash::FxHashSet;
 
 use super::blocks::Block;
+use super::clock::Time;
 
 pub const ZONE_BITS: u32 = 18;
 const OFFSET_MASK: u32 = (1 << ZONE_BITS) - 1;
@@ -54,7 +55,7 @@ impl Slot {
     pub fn new(offset: u32, block: Block) -> Self {
         let size = block.size.min(VAST);
         let size_and_offset = ((size >> 16) as u32) << ZONE_BITS | offset;
-        Self { size_and_offset, site: block.site, birth_and_size: block.birth | size & 0xffff }
+        Self { size_and_offset, site: block.site, birth_and_size: block.birth.0 | size & 0xffff }
     }
 
     #[inline(always)]
@@ -71,7 +72,7 @@ impl Slot {
     #[inline(always)]
     pub fn block(self) -> Block {
         let size = u64::from(self.size_and_offset >> ZONE_BITS) << 16 | self.birth_and_size & 0xffff;
-        Block { site: self.site, size, birth: self.birth_and_size & !0xffff }
+        Block { site: self.site, size, birth: Time(self.birth_and_size & !0xffff) }
     }
 }
 

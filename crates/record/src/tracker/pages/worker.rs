@@ -15,7 +15,7 @@ use super::page_tables::{Area, PageTables, page_size};
 use super::reading::{FutureReading, Reading, ThreadStacks, areas_of_model};
 use crate::shared::{Timebase, thread_time};
 use crate::tracker::HELPER_STACK_BYTES;
-use crate::tracker::heap::{Blocks, FrozenBlocks};
+use crate::tracker::heap::{Blocks, FrozenBlocks, Time};
 use crate::tracker::processes::Serial;
 
 /// One ledger to make.
@@ -59,8 +59,8 @@ pub enum Inherited {
     Unknown,
     /// Whole pages, in order.
     Known(Arc<[Range<u64>]>),
-    /// Its ancestors' blocks, each with the stamp before which they count, and their mappings.
-    From(Vec<(FrozenBlocks, u64)>, Vec<Range<u64>>),
+    /// Its ancestors' blocks, each with the time before which they count, and their mappings.
+    From(Vec<(FrozenBlocks, Time)>, Vec<Range<u64>>),
 }
 
 pub enum Outcome {
