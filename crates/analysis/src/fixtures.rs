@@ -66,6 +66,11 @@ impl Program {
         program
     }
 
+    pub fn seeded(seed: u64) -> Self {
+        let mixed = seed.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        Self { seed: (mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9), ..Self::new() }
+    }
+
     pub fn random(&mut self, below: u64) -> u64 {
         self.seed = self.seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (self.seed >> 33) % below
@@ -129,9 +134,13 @@ impl Program {
     pub fn run(&mut self, milliseconds: u64, mut step: impl FnMut(&mut Self)) {
         for _ in 0..milliseconds {
             step(self);
-            self.now += 1;
-            self.events.push(Event::Tick(self.now));
+            self.wait(1);
         }
+    }
+
+    pub fn wait(&mut self, milliseconds: u64) {
+        self.now += milliseconds;
+        self.events.push(Event::Tick(self.now));
     }
 
     pub fn exit(self) -> Profile {

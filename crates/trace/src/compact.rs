@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::time::Duration;
 
-use heft_model::checkpoints::{fold_batches, fold_segments};
+use heft_model::checkpoints::{Checkpoint, Checkpoints, fold_batches};
 use heft_model::{ProcessId, Profile, peak};
 
 use crate::bytes::Input;
@@ -15,8 +15,11 @@ use crate::{Error, Fact, facts, faults, memory_tables, reader, segments, tables}
 const JOINED_BYTES: usize = 4 << 20;
 /// Old samples of RSS are thinned to the highest in each of this many stretches.
 const RSS_STRETCHES: u32 = 128;
+/// What the two chunks of a checkpoint take besides their content.
+const CHECKPOINT_OVERHEAD: u64 = 64;
 
-/// Writes `file` again with at most `detail_bytes` of its newest events, faults and snapshots.
+/// Writes `file` again with at most `detail_bytes` of its newest events, faults and snapshots, and up to half as much
+/// of checkpoints, which show how the heap went before those.
 ///
 /// Returns the new size, and how much of it that detail is.
 pub fn compact(file: &File, detail_bytes: u64, output: impl Write) -> Result<[u64; 2], Error> {
@@ -28,9 +31,16 @@ pub fn compact(file: &File, detail_bytes: u64, output: impl Write) -> Result<[u6
     let (old, recent) = chunks.split_at(chunks.iter().position(is_boundary).unwrap_or(chunks.len()));
     let [segment_count, batch_count, snapshot_count] = [chunk::SEGMENT, chunk::BATCH, chunk::SNAPSHOT]
         .map(|kind| old.iter().filter(|chunk| chunk.kind == kind).count());
-    let checkpoints = fold_segments(&profile, segment_count).map_err(io::Error::other)?;
+    let mut checkpoints = Checkpoints::new(&profile, segment_count).map_err(io::Error::other)?;
+    let encode = |Checkpoint { segment, totals, .. }: &Checkpoint| {
+        [segments::encode_totals(totals, profile.run.scale), segments::encode_segment(segment)]
+    };
+    let bytes = |checkpoint: &Checkpoint| encode(checkpoint).concat().len() as u64 + CHECKPOINT_OVERHEAD;
+    while !checkpoints.are_fewest() && checkpoints.all.iter().map(bytes).sum::<u64>() > detail_bytes / 2 {
+        checkpoints.thin(&profile);
+    }
     let batch = fold_batches(&profile, batch_count).map_err(io::Error::other)?;
-    let after_segments = checkpoints.last().map(|(segment, _)| Duration::from_millis(segment.last_tick + 1));
+    let after_segments = checkpoints.all.last().map(|last| Duration::from_millis(last.segment.last_tick + 1));
     let after_faults = batch.as_ref().map(|batch| Duration::from_nanos(batch.last_start + 1));
     let detail_from = after_segments.max(after_faults).unwrap_or_default().max(profile.run.detail_from);
 
@@ -51,10 +61,14 @@ pub fn compact(file: &File, detail_bytes: u64, output: impl Write) -> Result<[u6
         writer.add(kind, &mut joined)?;
     }
     write_rss(&profile, detail_from, &mut writer)?;
-    for (segment, totals) in checkpoints {
-        writer.add(chunk::TOTALS, &mut segments::encode_totals(&totals, profile.run.scale))?;
-        writer.add(chunk::SEGMENT, &mut segments::encode_segment(&segment))?;
+    writer.flush()?;
+    let before_checkpoints = writer.written();
+    for [mut totals, mut segment] in checkpoints.all.iter().map(encode) {
+        writer.add(chunk::TOTALS, &mut totals)?;
+        writer.add(chunk::SEGMENT, &mut segment)?;
     }
+    writer.flush()?;
+    let spare_bytes = if checkpoints.are_fewest() { 0 } else { writer.written() - before_checkpoints };
     if let Some(batch) = &batch {
         writer.add(chunk::BATCH, &mut faults::encode_batch(batch))?;
     }
@@ -73,7 +87,8 @@ pub fn compact(file: &File, detail_bytes: u64, output: impl Write) -> Result<[u6
         fact.encode(&mut last_facts);
     }
     writer.add(chunk::FACTS, &mut last_facts).and_then(|()| writer.flush())?;
-    Ok([writer.written(), recent.iter().filter(is_detail).map(|chunk| chunk.end() - chunk.offset).sum()])
+    let recent_bytes: u64 = recent.iter().filter(is_detail).map(|chunk| chunk.end() - chunk.offset).sum();
+    Ok([writer.written(), recent_bytes + spare_bytes])
 }
 
 /// Of the first `count`: those that may show the peak, and those that are still the last of a living process.

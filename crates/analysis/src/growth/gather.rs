@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::series::Series;
 use super::window::{SLICES, Window};
-use heft_model::{Column, Event, ProcessId, SiteId};
+use heft_model::{Column, Event, Position, ProcessId, SiteId};
 use heft_query::{CallPaths, PathId, QueryError, Scope};
 
 /// Whose memory a series follows.
@@ -50,7 +50,7 @@ impl<'a> Gathering<'a> {
     /// Starts at the beginning whatever the window, to know what is held when it opens.
     pub fn read_events(&mut self, end: u64) -> Result<(), QueryError> {
         let (scope, windows) = (self.scope, self.windows);
-        for (index, checkpoint) in scope.dumps().iter().enumerate() {
+        for (index, checkpoint) in scope.dumps().iter().enumerate().take_while(|(_, it)| it.last_tick < end) {
             self.add_totals(index, checkpoint.last_tick)?;
         }
         scope.replay(0..end, |position, tick, event| {
@@ -58,8 +58,10 @@ impl<'a> Gathering<'a> {
             let process = scope.process_of(total.site);
             let Some(window) = &windows[process] else { return };
             let is_teardown = window.teardown.is_some_and(|teardown| position >= teardown);
-            if total.flow.adds() && !is_teardown && tick >= window.start {
-                self.activity[process][window.slice_of(tick)] += 1;
+            let is_inherited = scope.is_inherited(total.site);
+            if total.flow.adds() && !is_teardown && !is_inherited && tick >= window.start {
+                let count = &mut self.activity[process][window.slice_of(tick)];
+                *count = count.saturating_add(1);
             }
             let Some(series) = self.series_of(total.site, Holder { process, is_mapped: !total.flow.is_heap() }) else {
                 return;
@@ -68,6 +70,7 @@ impl<'a> Gathering<'a> {
             let age = if let (Event::Free { age, .. }, None) = (event, &scope.run().origin) { Some(age) } else { None };
             match (is_teardown, total.flow.adds()) {
                 (true, _) => series.tear_down(total.amount, age),
+                (false, true) if is_inherited => series.inherit(total.amount),
                 (false, true) => series.allocate(total.amount, tick, window),
                 (false, false) => series.free(total.amount, age, tick, window),
             }
@@ -89,7 +92,16 @@ impl<'a> Gathering<'a> {
         for total in self.scope.dump_totals(segment)? {
             let process = self.scope.process_of(total.site);
             let Some(window) = self.windows[process] else { continue };
+            if window.teardown.is_some_and(|teardown| Position::before_segment(segment) >= teardown) {
+                continue;
+            }
+            let is_inherited = self.scope.is_inherited(total.site);
+            if total.flow.adds() && !is_inherited && tick >= window.start && !self.scope.is_of_dumps() {
+                let count = &mut self.activity[process][window.slice_of(tick)];
+                *count = count.saturating_add(total.amount.samples as u64);
+            }
             match self.series_of(total.site, Holder { process, is_mapped: !total.flow.is_heap() }) {
+                Some(series) if total.flow.adds() && is_inherited => series.inherit(total.amount),
                 Some(series) if total.flow.adds() => series.allocate(total.amount, tick, &window),
                 Some(series) => series.free(total.amount, None, tick, &window),
                 None => {}

@@ -10,7 +10,7 @@ use super::gather::Holder;
 use super::series::Series;
 use super::shape::{NOISE_DEVIATIONS, Rise, Shape, difference, is_estimate};
 use super::window::{SLICES, Window};
-use super::{Growing, Growth, Pattern, Settled, Strength, Trend};
+use super::{Growing, Growth, Pattern, Settled, Strength, Trend, order};
 use heft_model::{Amount, Column, ProcessId};
 use heft_query::{CallPath, CallPaths, Metric, PathId, Scope, SiteLine, SiteRow, shared_length};
 
@@ -27,11 +27,17 @@ const NEAR_INDEX_TOLERANCE: f64 = 0.01;
 const FAR_INDEX_TOLERANCE: f64 = 0.001;
 /// Code lies beside other code if it is among this many of its nearest callers.
 const NEAR_CALLERS: usize = 2;
+/// A site that keeps under one block in this many, and still grows, is no cache: that would have filled long ago.
+const STRANDED_PARTS: i64 = 10;
+/// Lines that each keep a few blocks must gain this many together. Fewer may be things that are set up on first use.
+const LEAST_SCATTERED_BLOCKS: i64 = 100;
 
-/// Some paths of one line, taken together.
+/// Some paths of one line, or of one wrapper, taken together.
 struct Pool {
     holder: Holder,
     line: SiteLine,
+    /// Its name, if the paths are of several lines. `line` is then any of those.
+    wrapper: Option<String>,
     members: Vec<PathId>,
     series: Series,
 }
@@ -78,24 +84,46 @@ impl<'a> Ranking<'a> {
         let mut ranking = Self { scope, paths, windows, is_of_dumps, labels, rising, levelled, shrinking };
         let (mut alike, mut rest) = (Vec::new(), Vec::new());
         for (holder, id, series) in series {
-            let (path, shape) = (&paths.all[id], series.shape(is_of_dumps));
-            let pool = Pool { holder, line: path.line, members: vec![id], series };
+            let path = &paths.all[id];
+            let pool = Pool { holder, line: path.line, wrapper: None, members: vec![id], series };
             let callers = &path.callers[..path.callers.len().min(CALLERS_SHOWN)];
-            match shape {
+            match ranking.shape(&pool) {
                 Shape::Rising(rise) => alike.push(((callers, Some((ranking.pattern(&pool, rise), rise.trend))), pool)),
                 Shape::Levelled(_) => alike.push(((callers, None), pool)),
                 // A leak may be spread over paths of which none shows it alone.
                 Shape::Flat => rest.push(((), pool)),
             }
         }
-        for pool in merge(alike).into_iter().chain(merge(rest)) {
-            ranking.classify(pool);
-        }
+        let pools = merge(alike).into_iter().chain(merge(rest));
+        let flat = Vec::from_iter(pools.filter_map(|pool| ranking.classify(pool)));
+        ranking.add_scattered(flat);
         ranking
+    }
+
+    /// A leak may also be spread over many lines that call one wrapper. The wrapper then stands for them.
+    fn add_scattered(&mut self, flat: Vec<Pool>) {
+        let mut first_lines = FxHashMap::default();
+        let by_wrapper = flat.into_iter().filter(|pool| pool.series.keeps_nearly_all()).filter_map(|pool| {
+            let name = self.paths.describe(&pool.members, 0, Amount::default()).site.wrapper?;
+            let line = *first_lines.entry(name.clone()).or_insert(pool.line);
+            Some((name.clone(), Pool { line, wrapper: Some(name), ..pool }))
+        });
+        for pool in merge(by_wrapper) {
+            if let Shape::Rising(rise @ Rise { trend: Trend::Steady, .. }) = self.shape(&pool)
+                && rise.gained.blocks() >= LEAST_SCATTERED_BLOCKS
+            {
+                let pattern = self.pattern(&pool, rise);
+                self.rising.push((pool, rise, pattern));
+            }
+        }
     }
 
     fn window(&self, pool: &Pool) -> Window {
         self.windows[pool.holder.process].expect("only processes with a window have series")
+    }
+
+    fn shape(&self, pool: &Pool) -> Shape {
+        pool.series.shape(&self.window(pool), self.is_of_dumps)
     }
 
     fn knows_frees(&self) -> bool {
@@ -106,8 +134,9 @@ impl<'a> Ranking<'a> {
         pool.series.pattern(rise, &self.window(pool), self.knows_frees())
     }
 
-    fn classify(&mut self, pool: Pool) {
-        match pool.series.shape(self.is_of_dumps) {
+    /// Returns a pool that neither grows nor shrinks.
+    fn classify(&mut self, pool: Pool) -> Option<Pool> {
+        match self.shape(&pool) {
             Shape::Rising(rise) => {
                 let pattern = self.pattern(&pool, rise);
                 self.rising.push((pool, rise, pattern));
@@ -116,9 +145,13 @@ impl<'a> Ranking<'a> {
             Shape::Flat => {
                 // A falling series has its floor at the end of a slice.
                 let lost = difference(pool.series.floors()[SLICES / 4 - 1], pool.series.live).bytes;
-                self.shrinking.extend((lost > 0).then_some((pool, lost as f64 / (SLICES * 3 / 4) as f64)));
+                if lost <= 0 {
+                    return Some(pool);
+                }
+                self.shrinking.push((pool, lost as f64 / (SLICES * 3 / 4) as f64));
             }
         }
+        None
     }
 
     /// A site that shrinks as fast as this one grows, as when a cache's first entries are replaced from elsewhere.
@@ -135,23 +168,35 @@ impl<'a> Ranking<'a> {
         places.any(|&place| self.paths.function(place) == self.paths.function(pool.line.0))
     }
 
+    fn is_bounded(&self) -> bool {
+        !self.scope.run().detail_from.is_zero()
+    }
+
+    /// Whether it behaves as a cache that is filling. Checkpoints hold no ages, and a teardown may leave no other events.
+    /// With its ages, a site that frees some blocks and keeps most nearly always reads as one.
+    fn is_filling(&self, series: &Series, pattern: Pattern) -> bool {
+        let keeps_most = series.freed < series.allocated / 2;
+        pattern == Pattern::Replaces || (pattern == Pattern::AgesUnknown && self.is_bounded() && keeps_most)
+    }
+
     /// The site that replaces its blocks and that this one keeps an index of, if there is one.
     fn companion(&self, pool: &Pool, rise: Rise, pattern: Pattern) -> Option<&Pool> {
         let mut others = self.rising.iter().filter(|(other, ..)| other.holder == pool.holder);
         match pattern {
             // An index has a node for each entry.
             Pattern::Keeps => others.find_map(|(other, other_rise, other_pattern)| {
-                let tolerance = match *other_pattern == Pattern::Replaces && self.calls(pool, other) {
+                let is_filling = self.is_filling(&other.series, *other_pattern);
+                let tolerance = match is_filling && self.calls(pool, other) {
                     true if is_estimate(rise.gained) => NOISE_DEVIATIONS / (rise.gained.samples.max(1) as f64).sqrt(),
                     true => NEAR_INDEX_TOLERANCE,
                     false => FAR_INDEX_TOLERANCE,
                 };
                 let ratio = rise.gained.block_parts as f64 / other_rise.gained.block_parts as f64;
-                (*other_pattern == Pattern::Replaces && (ratio - 1.0).abs() <= tolerance).then_some(other)
+                (is_filling && (ratio - 1.0).abs() <= tolerance).then_some(other)
             }),
             // Its table of buckets lies beside the entries or the nodes.
             Pattern::Enlarges => others.find_map(|(other, other_rise, other_pattern)| match other_pattern {
-                Pattern::Replaces if self.calls(pool, other) => Some(other),
+                _ if self.is_filling(&other.series, *other_pattern) && self.calls(pool, other) => Some(other),
                 Pattern::Keeps if self.calls(other, pool) => self.companion(other, *other_rise, Pattern::Keeps),
                 _ => None,
             }),
@@ -159,18 +204,30 @@ impl<'a> Ranking<'a> {
         }
     }
 
-    fn strength(&self, rise: Rise, pattern: Pattern) -> Strength {
+    fn strength(&self, series: &Series, rise: Rise, pattern: Pattern) -> Strength {
         let is_thin = rise.gained.samples < CONVINCING_SAMPLES && is_estimate(rise.gained);
         match (pattern, rise.trend) {
             (Pattern::Replaces | Pattern::Accompanies, _) => Strength::Weak,
             (Pattern::AgesUnknown, _) if !self.knows_frees() => Strength::Weak,
+            (Pattern::AgesUnknown, _) if self.is_filling(series, pattern) => Strength::Weak,
+            (Pattern::AgesUnknown, _)
+                if self.is_bounded() && series.allocated - series.allocated / STRANDED_PARTS < series.freed =>
+            {
+                Strength::Moderate
+            }
             (Pattern::Strands | Pattern::Keeps, Trend::Steady) if !is_thin => Strength::Strong,
-            (Pattern::Strands | Pattern::Keeps, _) | (_, Trend::Steady) => Strength::Moderate,
+            (Pattern::Strands | Pattern::Keeps, _) | (_, Trend::Steady) | (Pattern::Enlarges, Trend::Late) => {
+                Strength::Moderate
+            }
             _ => Strength::Weak,
         }
     }
 
     fn describe(&self, pool: &Pool) -> CallPath {
+        if let Some(function) = pool.wrapper.clone() {
+            let site = SiteRow { function, source: None, library: None, wrapper: None, amount: pool.series.live };
+            return CallPath { site, callers: Vec::new() };
+        }
         let callers = self.paths.shared_callers(&pool.members);
         let shown = self.rising.iter().map(|row| &row.0).chain(self.levelled.iter().map(|row| &row.0));
         let rivals = shown.filter(|other| other.line == pool.line);
@@ -183,8 +240,11 @@ impl<'a> Ranking<'a> {
         self.labels.as_ref().map(|labels| labels[pool.holder.process].clone())
     }
 
-    /// When the level that holds at `tick` was read, which for dumps is at the last one before.
+    /// When the level that holds at `tick` was read, which for dumps and checkpoints is at the last one before.
     fn reading_time(&self, tick: u64) -> u64 {
+        if !self.is_of_dumps && Duration::from_millis(tick) >= self.scope.run().detail_from {
+            return tick;
+        }
         let dumps = self.scope.dumps().iter();
         dumps.map(|dump| dump.last_tick + 1).take_while(|&time| time <= tick).last().unwrap_or(tick)
     }
@@ -194,15 +254,15 @@ impl<'a> Ranking<'a> {
         let pattern = if companion.is_some() { Pattern::Accompanies } else { pattern };
         let blocks = (Amount::whole_blocks(series.allocated), Amount::whole_blocks(series.freed));
         let (since, until) = (self.reading_time(window.tick_of(rise.slices.0)), window.tick_of(rise.slices.1));
+        let pace = rise.pace.unwrap_or(rise.gained.bytes as f64 / until.saturating_sub(since).max(1) as f64);
         Growing {
             path: self.describe(pool),
             process: self.process(pool),
             is_mapped: pool.holder.is_mapped,
-            strength: self.strength(rise, pattern),
+            strength: self.strength(series, rise, pattern),
             pattern,
             trend: rise.trend,
-            bytes_per_second: (rise.gained.bytes as f64 * 1e3 / until.saturating_sub(since).max(1) as f64).round()
-                as i64,
+            bytes_per_second: (pace * 1e3).round() as i64,
             gained: rise.gained,
             since: Duration::from_millis(since),
             allocated_and_freed: self.knows_frees().then_some(blocks),
@@ -229,10 +289,7 @@ impl<'a> Ranking<'a> {
         for (pool, slice) in &self.levelled {
             growth.settled.push(settled(pool, Some(Duration::from_millis(self.window(pool).tick_of(*slice))), None));
         }
-        // A site that never frees may be a table that is still filling. One that frees most blocks and leaves a few is
-        // more likely to be a leak.
-        let is_stranding = |site: &Growing| site.pattern == Pattern::Strands;
-        growth.growing.sort_by_key(|site| (site.strength, !is_stranding(site), Reverse(site.bytes_per_second)));
+        order::sort(&mut growth.growing);
         growth.settled.sort_by_key(|site| Reverse(site.path.site.amount.bytes));
         let shown = self.rising.iter().flat_map(|(pool, ..)| pool.members.iter().copied());
         growth.caveats.merge(self.paths.missing_names(shown));

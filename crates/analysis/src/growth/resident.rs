@@ -37,6 +37,7 @@ pub struct ResidentGrowth {
 /// The times of the snapshots that lie nearest to even steps.
 fn moments(scope: &Scope<'_>, (start, end): (Duration, Duration)) -> Vec<Duration> {
     let first = start + (end - start) / 4;
+    let first = first.max(scope.run().detail_from).min(end);
     let taken =
         Vec::from_iter(scope.snapshots().map(|snapshot| snapshot.time).filter(|time| (first..=end).contains(time)));
     let nearest = |time: Duration| taken.iter().copied().min_by_key(|taken| taken.abs_diff(time));
@@ -94,6 +95,10 @@ impl Growth {
             }
         }
         self.resident.sort_by_key(|entry| Reverse(entry.gained));
+        // `--max-size` drops snapshots, and those that are left may span too little to show a slow rise.
+        if self.resident.is_empty() && scope.run().detail_from > window.0 {
+            self.add_unseen_rss_growth(scope, window);
+        }
         if !self.resident.is_empty() {
             let touched = pages_at(scope, since, Grouping::Toucher)?.zip(pages_at(scope, until, Grouping::Toucher)?);
             self.name_resident(scope, [&all[0], last], touched);

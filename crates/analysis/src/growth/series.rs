@@ -1,5 +1,6 @@
 //! What one call path held through a window, and what became of its blocks.
 
+use super::steps::Steps;
 use super::window::{SLICES, Window};
 use heft_model::{Age, Amount};
 
@@ -12,6 +13,9 @@ pub(super) struct Series {
     changed: u64,
     /// The least that it held in each slice, between milliseconds, so that the two halves of a `realloc` make no dip.
     floors: [Amount; SLICES],
+    /// The most bytes, likewise.
+    pub ceilings: [i64; SLICES],
+    pub steps: Steps,
     /// How many slices have a floor so far.
     floor_count: usize,
     /// The rest is in parts of a block, and within the window.
@@ -32,10 +36,12 @@ impl Series {
     #[inline]
     pub fn hold_until(&mut self, tick: u64, window: &Window) {
         if tick > self.changed.max(window.start) {
+            self.steps.see(self.changed, self.live.bytes);
             for slice in window.slice_of(self.changed)..=window.slice_of(tick - 1) {
                 if slice >= self.floor_count || self.live.bytes < self.floors[slice].bytes {
                     self.floors[slice] = self.live;
                 }
+                self.ceilings[slice] = self.ceilings[slice].max(self.live.bytes);
                 self.floor_count = self.floor_count.max(slice + 1);
             }
         }
@@ -51,6 +57,15 @@ impl Series {
         }
         if tick < window.tick_of(SLICES / 2) {
             self.early_survivors = self.early_survivors.saturating_add(amount.block_parts);
+        }
+    }
+
+    /// A fork has had its copy from the start, whenever it comes to be charged with it.
+    pub fn inherit(&mut self, amount: Amount) {
+        self.live += amount;
+        for (floor, ceiling) in self.floors.iter_mut().zip(&mut self.ceilings).take(self.floor_count) {
+            *floor += amount;
+            *ceiling = ceiling.saturating_add(amount.bytes);
         }
     }
 
@@ -76,14 +91,18 @@ impl Series {
 
     /// Both are finished, and of one window.
     pub fn add(&mut self, other: &Self) {
+        // Steps do not add up, so the larger buffer's stand for both.
+        if other.live.bytes > self.live.bytes {
+            self.steps = other.steps.clone();
+        }
         self.live += other.live;
         for (floor, more) in self.floors.iter_mut().zip(other.floors) {
             *floor += more;
         }
         let counts = [&mut self.allocated, &mut self.freed, &mut self.early_survivors].into_iter();
-        let counts = counts.chain(&mut self.freed_by_age).chain(&mut self.torn_down_by_age);
+        let counts = counts.chain(&mut self.freed_by_age).chain(&mut self.torn_down_by_age).chain(&mut self.ceilings);
         let more = [other.allocated, other.freed, other.early_survivors.max(0)].into_iter();
-        let more = more.chain(other.freed_by_age).chain(other.torn_down_by_age);
+        let more = more.chain(other.freed_by_age).chain(other.torn_down_by_age).chain(other.ceilings);
         for (count, more) in counts.zip(more) {
             *count = count.saturating_add(more);
         }

@@ -26,6 +26,13 @@ const NEGLIGIBLE_VARIANCE: f64 = 0.5;
 const RISE_OVER_FALL: f64 = 3.0;
 /// A site that frees this many times what it holds has many blocks that are only passing through.
 const HIGH_TURNOVER: i64 = 4;
+/// If its blocks live long, its rise must be this many times what their coming and going could add by chance.
+const RISE_OVER_WANDER: f64 = 3.0;
+/// It has filled if its last half or quarter adds less than this many times that...
+const HALF_OVER_WANDER: f64 = 4.0;
+const QUARTER_OVER_WANDER: f64 = 2.0;
+/// ...and is this many times slower than an earlier quarter.
+const WANDERING_SLOWDOWN: f64 = 2.0;
 
 /// A site that rose steadily has reached a cap if its last two slices are this many times slower than usual.
 const CAPPED_SLOWDOWN: f64 = 20.0;
@@ -37,6 +44,12 @@ const SLOWING_SHARE: f64 = 0.3;
 const QUARTERS_JUDGED: f64 = 3.0;
 /// Growth with a long pause must have happened in this many slices. Fewer are single events.
 const LEAST_UNEVEN_RISES: usize = 3;
+/// Growth that starts late must go on through this many last readings, so it starts before the last eighth.
+const LEAST_LATE_RISES: usize = 3;
+/// It must also come to this many times the site's earlier swings, or it may be one more burst.
+const LATE_OVER_SWING: i64 = 2;
+/// A buffer that is enlarged in this many slices is judged as any other site is.
+const MANY_ENLARGEMENTS: usize = 8;
 
 /// A series is level from the slice after which it gains at most one part in this many of its rise.
 const LEVEL_DIVISOR: i64 = 50;
@@ -63,6 +76,8 @@ pub(super) struct Rise {
     /// The slices that it was gained in.
     pub slices: (usize, usize),
     pub trend: Trend,
+    /// Bytes a millisecond, where that is not what it gained over those slices.
+    pub pace: Option<f64>,
 }
 
 pub(super) enum Shape {
@@ -115,7 +130,36 @@ impl Series {
             || coarse.is_sorted_by(|earlier, later| earlier < later)
     }
 
-    pub fn shape(&self, is_of_dumps: bool) -> Shape {
+    pub fn keeps_nearly_all(&self) -> bool {
+        self.freed <= self.allocated / KEEPING_DIVISOR
+    }
+
+    /// Whether it frees blocks that have lived for a good part of a slice, so that its floor wanders.
+    fn is_restless(&self, window: &Window) -> bool {
+        let is_brief = |lifetime: Duration| lifetime.as_millis() as u64 <= window.length() / SLICES as u64;
+        !self.keeps_nearly_all() && !self.usual_lifetime(self.live).is_some_and(is_brief)
+    }
+
+    /// Whether chance explains its rise, or the end of it. A full cache goes up and down as its blocks are replaced, and
+    /// `retained` shows only the ups. The very last level is no floor, so it is left out.
+    fn only_wanders(&self, retained: &[Amount; SLICES + 1]) -> bool {
+        let block_bytes = self.live.bytes as f64 / self.live.blocks().max(1) as f64;
+        let deviations = |from: usize| {
+            let replaced = Amount::whole_blocks(retained[from].block_parts.min(self.freed)).max(1) as f64;
+            difference(retained[SLICES - 1], retained[from]).bytes as f64 / (replaced.sqrt() * block_bytes)
+        };
+        let pace = |from: usize, to: usize| difference(retained[to], retained[from]).bytes as f64 / (to - from) as f64;
+        // Whether the time from some slice on is slower than a quarter before it, and adds little.
+        let has_filled = |from: usize, earliest: usize, most_deviations: f64| {
+            let fastest = (earliest..=from - QUARTER).map(|at| pace(at, at + QUARTER)).fold(0.0, f64::max);
+            pace(from, SLICES - 1) < fastest / WANDERING_SLOWDOWN && deviations(from) < most_deviations
+        };
+        deviations(QUARTER) < RISE_OVER_WANDER
+            || has_filled(2 * QUARTER, 0, HALF_OVER_WANDER)
+            || has_filled(3 * QUARTER, QUARTER, QUARTER_OVER_WANDER)
+    }
+
+    pub fn shape(&self, window: &Window, is_of_dumps: bool) -> Shape {
         let retained = self.retained();
         // Where blocks come and go quickly, the very last level includes some that were about to go.
         let last = if self.freed / HIGH_TURNOVER > self.live.block_parts && !is_of_dumps { SLICES - 1 } else { SLICES };
@@ -125,17 +169,23 @@ impl Series {
         let gained = gain(QUARTER, last);
         let (early, middle, late) =
             (pace(QUARTER, 2 * QUARTER), pace(2 * QUARTER, 3 * QUARTER), pace(3 * QUARTER, last));
-        let is_real = (gained.blocks() >= LEAST_BLOCKS || gained.bytes >= LEAST_BYTES)
-            && self.beats_own_noise(gained.bytes)
+        let is_enough = (gained.blocks() >= LEAST_BLOCKS || gained.bytes >= LEAST_BYTES)
             && beats_sampling(retained[QUARTER], retained[last]);
-        let rising = |first: usize, trend| Shape::Rising(Rise { gained, slices: (first, last), trend });
+        let is_real = is_enough && self.beats_own_noise(gained.bytes);
+        let rising = |first: usize, trend| Shape::Rising(Rise { gained, slices: (first, last), trend, pace: None });
+        let is_buffer = gained.blocks() < FEW_BLOCKS;
+        let may_wander = !is_of_dumps && self.live.blocks() >= FEW_BLOCKS && self.is_restless(window);
 
-        if is_real && gained.blocks() < FEW_BLOCKS {
-            // A buffer that doubles as it fills at an even pace does so once in the second quarter, and once after.
-            if early > 0.0 && middle + late > 0.0 && self.freed > 0 {
+        // The fall at the end of a slow copy is no noise.
+        if is_enough && is_buffer && rises(QUARTER, last) < MANY_ENLARGEMENTS {
+            if let pace @ Some(_) = self.steps.pace(window.end, window.precision).filter(|_| self.freed > 0) {
+                let trend = if retained[2 * QUARTER].bytes > retained[0].bytes { Trend::Steady } else { Trend::Late };
+                return Shape::Rising(Rise { gained, slices: (QUARTER, last), trend, pace });
+            } else if is_real && is_of_dumps && early > 0.0 && middle + late > 0.0 && self.freed > 0 {
+                // Dumps are too few to time the steps. At an even pace, one falls in the second quarter and one after.
                 return rising(QUARTER, Trend::Steady);
             }
-        } else if is_real {
+        } else if is_real && !(may_wander && self.only_wanders(&retained)) {
             let usual = pace(QUARTER, last);
             let has_hit_a_cap =
                 rises(QUARTER, last - 2) >= last - 3 - QUARTER && pace(last - 2, last) < usual / CAPPED_SLOWDOWN;
@@ -143,16 +193,20 @@ impl Series {
             let variance = 2.0 * QUARTERS_JUDGED / gained.samples.max(1) as f64;
             let noise = if is_estimate(gained) { NOISE_DEVIATIONS * variance.sqrt() } else { 0.0 };
             // One block more or less in a quarter changes its pace by this share.
-            let one_block = QUARTERS_JUDGED / gained.blocks() as f64;
+            let one_block = if is_buffer { 0.0 } else { QUARTERS_JUDGED / gained.blocks() as f64 };
             let is_slowing = late < early * (1.0 - noise.max(one_block).max(SLOWING_SHARE));
+            let rises_to_the_end = rises(last - LEAST_LATE_RISES, last) == LEAST_LATE_RISES;
             if late > usual / STOPPED_SLOWDOWN && !has_hit_a_cap {
                 if early > 0.0 && middle > 0.0 {
                     return rising(QUARTER, if is_slowing { Trend::Slowing } else { Trend::Steady });
                 } else if early > 0.0 && rises(QUARTER, last) >= LEAST_UNEVEN_RISES {
                     return rising(QUARTER, Trend::Uneven);
-                } else if rises(2 * QUARTER, last) >= QUARTER {
-                    let first = (QUARTER..last).find(|&slice| gain(slice, slice + 1).bytes > 0);
-                    return rising(first.unwrap_or(QUARTER), Trend::Late);
+                } else if rises(2 * QUARTER, last) >= QUARTER || rises_to_the_end {
+                    let first = (QUARTER..last).find(|&slice| gain(slice, slice + 1).bytes > 0).unwrap_or(QUARTER);
+                    let highest = self.ceilings[1..first].iter().copied().max().unwrap_or(0);
+                    if gained.bytes / LATE_OVER_SWING > highest.saturating_sub(retained[first].bytes) {
+                        return rising(first, Trend::Late);
+                    }
                 }
             }
         }
@@ -170,6 +224,9 @@ impl Series {
     /// The time within which it frees what it frees at all, but for stragglers too few to matter.
     pub fn usual_lifetime(&self, gained: Amount) -> Option<Duration> {
         let stragglers = (self.freed / STRAGGLERS_OF_FREED).min(gained.block_parts / STRAGGLERS_OF_GAINED);
+        // Checkpoints hold no ages, so the frees that are left as events stand for all.
+        let stragglers =
+            (stragglers as f64 * blocks_from(&self.freed_by_age, 0) as f64 / self.freed.max(1) as f64) as i64;
         let class = (0..AGES).find(|&class| blocks_from(&self.freed_by_age, class + 1) <= stragglers)?;
         let has_ages = blocks_from(&self.freed_by_age, 0) > 0;
         Age::LIMITS.get(class).filter(|_| has_ages).map(|&limit| Duration::from_nanos(limit))
@@ -190,7 +247,7 @@ impl Series {
         let is_outlived = |lifetime: Duration| lifetime.as_millis() as u64 * 3 / 2 <= window.length();
         if gained.blocks() < FEW_BLOCKS {
             Pattern::Enlarges
-        } else if knows_frees && self.freed <= self.allocated / KEEPING_DIVISOR {
+        } else if knows_frees && self.keeps_nearly_all() {
             Pattern::Keeps
         } else if blocks_from(&self.freed_by_age, 0) == 0 {
             Pattern::AgesUnknown

@@ -6,7 +6,7 @@ use super::Pattern::*;
 use super::Strength::*;
 use super::*;
 use crate::fixtures::{Program, whole};
-use heft_model::{Process, Thread};
+use heft_model::{Process, ProcessId, Thread};
 use heft_query::{Filters, Selection};
 
 fn explain(program: Program) -> Growth {
@@ -95,8 +95,8 @@ fn rare_late_scattered_and_mapped_leaks_are_found() {
         }
     });
     let strong = |name| (name, Strong, Keeps);
-    assert_ranks(&growth, &[strong("rare"), strong("mapper"), strong("scattered"), ("late", Moderate, Keeps)]);
-    assert!(growth.growing[1].is_mapped && growth.growing[3].trend == Trend::Late);
+    assert_ranks(&growth, &[strong("rare"), strong("mapper"), ("late", Moderate, Keeps), strong("scattered")]);
+    assert!(growth.growing[1].is_mapped && growth.growing[2].trend == Trend::Late);
 }
 
 #[test]
@@ -125,6 +125,65 @@ fn a_backlog_and_a_doubling_buffer_are_some_evidence() {
         }
     });
     assert_ranks(&growth, &[("enqueue", Moderate, Outpaces), ("append", Moderate, Enlarges)]);
+}
+
+/// A vector that gains 1 KB a millisecond through a stretch of the run. Copying it takes a quarter as long as filling it did.
+fn vector(filling: std::ops::Range<u64>) -> Growth {
+    let (mut capacity, mut blocks) = (0, VecDeque::new());
+    simulate(|program| {
+        if filling.contains(&program.now) && (program.now - filling.start) * 1000 >= capacity {
+            capacity = (capacity * 2).max(4000);
+            blocks.push_back((program.now, program.allocate("push", capacity)));
+        }
+        if blocks.get(1).is_some_and(|&(since, _)| program.now == since + capacity / 16_000) {
+            program.free(blocks.pop_front().map(|old| old.1));
+        }
+    })
+}
+
+#[test]
+fn a_doubling_buffer_is_found_whenever_it_starts_unless_it_has_stopped() {
+    for start in [0, 3000, 6000, 8000] {
+        let growth = vector(start..10_000);
+        assert_ranks(&growth, &[("push", Moderate, Enlarges)]);
+        assert_eq!(growth.growing[0].bytes_per_second, 1_000_000);
+    }
+    for stretch in [0..4000, 6000..7000] {
+        assert_ranks(&vector(stretch), &[]);
+    }
+}
+
+#[test]
+fn a_fast_leak_that_starts_late_outranks_a_steady_trickle() {
+    for start in [7000, 8500] {
+        let growth = simulate(|program| {
+            program.allocate(if program.now < start { "load" } else { "handle" }, 10_000);
+            program.allocate("count", 2);
+        });
+        assert_ranks(&growth, &[("handle", Moderate, Keeps), ("count", Strong, Keeps)]);
+    }
+}
+
+#[test]
+fn checkpoints_give_the_same_answer_or_none() {
+    let profile = |is_leaking: bool| {
+        let mut program = Program::new();
+        program.run(10_000, |program| {
+            let block = program.allocate("serve", 100);
+            program.free((!is_leaking || program.now % 100 != 0).then_some(block));
+        });
+        program.exit()
+    };
+    let bounded =
+        |is_leaking, thinnings| Growth::new(&whole(&seeded::bounded(profile(is_leaking), thinnings))).unwrap();
+    for thinnings in [0, 2] {
+        let growth = bounded(true, thinnings);
+        assert_ranks(&growth, &[("serve", Strong, Strands)]);
+        assert!((950..1050).contains(&growth.growing[0].bytes_per_second));
+        assert_ranks(&bounded(false, thinnings), &[]);
+    }
+    let too_few = bounded(true, 7);
+    assert_eq!((too_few.window, too_few.caveats.voiding().next().unwrap().cause.id()), (None, "trend-dropped"));
 }
 
 #[test]
@@ -203,6 +262,20 @@ fn a_leak_that_ran_out_of_work_shows_in_the_busy_stretch() {
     };
     let [Gap::WentIdle { at }] = gaps(&until(None))[..] else { panic!("the lull is not mentioned") };
     assert_ranks(&until(Some(at)), &[("lose", Strong, Keeps)]);
+}
+
+#[test]
+fn what_a_daemon_is_left_is_no_growth_in_it_or_in_its_parent() {
+    let mut program = Program::new();
+    program.run(3000, |program| _ = program.allocate("load", 100));
+    let started = Duration::from_secs(3);
+    program.profile.processes[ProcessId(0)].ended = Some(started);
+    let process = program.profile.processes.push(Process { parent: Some(ProcessId(0)), started, ..Process::default() });
+    let (tid, name) = (Thread::INHERITED_TID, Thread::INHERITED_NAME.into());
+    program.thread = program.profile.threads.push(Thread { process, tid, name });
+    // Blocks pass on one by one when a sibling frees them.
+    program.run(7000, |program| _ = program.allocate("load", 100));
+    assert_ranks(&explain(program), &[]);
 }
 
 #[test]

@@ -44,12 +44,12 @@ fn a_file_opens_while_it_is_being_recorded_and_rewritten() {
 
 #[test]
 #[ignore = "slow"]
-fn a_leak_is_found_in_what_is_left_of_a_bounded_file() {
+fn a_leak_is_judged_over_the_whole_of_a_bounded_file() {
     let folder = Folder::with_workload("g++ -O2", "slow_leak.cpp");
     folder.record("--max-size 192K ./slow_leak 12").says("only totals");
     let finished = folder.run("heft explain growth run.heft --format json").succeeds();
     let answer: serde_json::Value = serde_json::from_str(&finished.stdout).unwrap();
     let first = &answer["growing"][0];
-    assert!(first.to_string().contains("Sessions::open") && answer["from_seconds"].as_f64() > Some(1.0), "{answer}");
+    assert!(first.to_string().contains("Sessions::open") && answer["from_seconds"].as_f64() < Some(1.0), "{answer}");
     assert!(first["bytes"].as_i64() > first["gained_bytes"].as_i64(), "what it held before is counted: {first}");
 }

@@ -83,6 +83,10 @@ pub enum Cause {
         bytes: u64,
     },
     MomentOutsideRange,
+    /// `--max-size` has left too few checkpoints of the time before this to show a trend.
+    TrendDropped {
+        before: Duration,
+    },
     /// RSS grew by so many bytes, and there are too few snapshots to say why.
     RssGrowthUnseen {
         bytes: u64,
@@ -155,6 +159,7 @@ impl Cause {
             Self::PeakMissed { .. } => "peak-missed",
             Self::MomentUnseen { .. } => "moment-unseen",
             Self::MomentOutsideRange => "moment-outside-range",
+            Self::TrendDropped { .. } => "trend-dropped",
             Self::RssGrowthUnseen { .. } => "rss-growth-unseen",
             Self::UnusableLibrary { .. } => "unusable-library",
             Self::NoSymbols { .. } => "no-symbols",

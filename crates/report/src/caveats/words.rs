@@ -118,6 +118,12 @@ pub(super) fn words(cause: &Cause) -> Words {
         .remedy("ask for the peak, or for a moment at which RSS was level")
         .figure("bytes", bytes),
         Cause::MomentOutsideRange => Words::new("--at is outside the range that --from and --to give"),
+        Cause::TrendDropped { before } => Words::new(format!(
+            "--max-size has left too little of the time before {:.3} s to show what grew then",
+            before.as_secs_f64()
+        ))
+        .remedy("record with a larger --max-size")
+        .seconds(before),
         Cause::RssGrowthUnseen { bytes } => Words::new(format!(
             "RSS grew by {} in that time, and there are too few snapshots to say where",
             units::bytes(bytes as i64)
