@@ -358,7 +358,7 @@ fn summarise(path: &Path, is_quiet: bool, said: &[String]) -> anyhow::Result<()>
     let path = if path.to_string_lossy().starts_with('-') { &Path::new(".").join(path) } else { path };
     let file = names::shell_word(&path.to_string_lossy()).into_owned();
     let size = units::bytes(path.metadata()?.len() as i64);
-    let steps = [(Metric::Live, "--metric live --at peak"), (Metric::Faults, "--stats")];
+    let steps = [(Metric::Live, "--metric live --at peak --by site"), (Metric::Faults, "--stats")];
     let steps = steps.iter().filter(|(metric, _)| metric.is_held_by(&profile.run));
     let mut next: String = steps.map(|(_, options)| format!("\n  heft report {file} {options}")).collect();
     if Metric::Resident.can_be_measured_in(&profile) {

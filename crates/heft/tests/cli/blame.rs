@@ -92,6 +92,7 @@ fn memory_that_the_hooks_did_not_see_voids_the_heaps_answers() {
         {
             assert!(matches!(unseen(&format!("{question} run.heft")), Some(63 | 64)), "{run}: {question}");
         }
+        assert!(!folder.run("heft explain growth run.heft").stdout.contains("othing is growing"), "{run}");
         folder.run("heft check run.heft --max peak=10M").fails(2, "that were in RAM");
         folder.run("heft check run.heft --max peak=10M --allow memory-unseen --max rss=1G").succeeds();
     }

@@ -56,6 +56,7 @@ fn headline(growth: &Growth) -> String {
             let rate = growth.resident.iter().map(|entry| entry.bytes_per_second).fold(0, u64::saturating_add);
             format!("RSS is growing by {}/s", units::bytes(rate as i64))
         }
+        0 if growth.caveats.voiding().next().is_some() => "No growth shows in the part that was seen".into(),
         0 if growth.caveats.sample_period().is_some() => "As far as the samples show, nothing is growing".into(),
         0 => "Nothing is growing".into(),
         count => units::counted(count as i64, "site is growing", "sites are growing"),
