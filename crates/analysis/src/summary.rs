@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use heft_model::{Amount, FaultKind, Run, Unit};
+use heft_model::{Amount, FaultKind, Patched, Run, Unit};
 use heft_query::{
     Cause, Caveats, Evaluation, Figure, Filters, Grouping, Metric, Moment, Query, QueryError, Scope, Section,
     Selection, percent,
@@ -15,6 +15,7 @@ pub struct Summary {
     pub threads: usize,
     /// Whether the end of every selected process was seen.
     pub have_all_ended: bool,
+    pub patched: Vec<Patched>,
     pub peak: Section,
     pub end: Section,
     /// Sites by their number of allocations.
@@ -158,6 +159,7 @@ impl Summary {
             processes: scope.selected_processes().count(),
             threads: scope.thread_count(),
             have_all_ended: scope.selected_processes().all(|(_, process)| process.ended.is_some()),
+            patched: scope.patched().to_vec(),
             peak_rss: largest.map(|(bytes, process)| (scope.process_labels()[process].clone(), bytes)),
             may_rss_be_higher: largest.is_some_and(|(_, process)| may_be_higher(process)),
             caveats: scope.recording_caveats(),

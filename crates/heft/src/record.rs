@@ -12,7 +12,8 @@ use heft_analysis::Summary;
 use heft_model::{Ending, FaultSource};
 use heft_query::{Cause, Caveats, Filters, Metric, Scope, Selection, Weight};
 use heft_record::{
-    Error, FaultOptions, MAX_BUFFER, MAX_STACK_SAMPLE, MIN_BUFFER, Observer, Options, Progress, Recording, Subject,
+    Error, FaultOptions, Hook, MAX_BUFFER, MAX_STACK_SAMPLE, MIN_BUFFER, Observer, Options, Patching, Progress,
+    Recording, Subject,
 };
 use heft_report::{names, units};
 use rustix::process::{Resource, getrlimit};
@@ -69,6 +70,15 @@ pub struct Arguments {
     /// Choose the same samples on every run of a single-threaded program
     #[arg(long, value_name = "N", requires = "sample")]
     seed: Option<u64>,
+    /// Leave the program's code as it is, and so miss the blocks of an allocator that is linked into it
+    #[arg(long)]
+    no_patch: bool,
+    /// Record the pieces of the program's own pool, as in 'pool_get(arena, size)'. Each argument is size, count, block, arena or _
+    #[arg(long, value_name = "NAME(ARGUMENTS)", conflicts_with_all = ["no_patch", "sample", "pid", "cgroup", "all"])]
+    hook: Vec<Hook>,
+    /// A plugin, or a program that the command starts, which has functions that --hook names
+    #[arg(long, value_name = "FILE", requires = "hook")]
+    hook_in: Vec<PathBuf>,
     /// Finish the recording after this long; the command runs on unprofiled, and heft waits for it
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     duration: Option<Duration>,
@@ -141,6 +151,19 @@ fn parse_stack_sample(text: &str) -> Result<u32, String> {
 }
 
 impl Arguments {
+    fn patching(&self) -> Result<Patching, String> {
+        let mut patching = Patching::default();
+        (patching.is_on, patching.hooks) = (!self.no_patch, self.hook.clone());
+        if let (Some(program), [_, ..]) = (self.command.first(), &self.hook[..]) {
+            if self.only == Some(Source::Faults) {
+                return Err("--hook is for the heap, which --only faults leaves out".into());
+            }
+            let lookup = LookupOptions::of_directories(self.sysroot.clone(), self.debug_dir.clone()).lookup();
+            patching.check_hooks(program.as_ref(), &self.hook_in, &lookup.map_err(|it| it.to_string())?)?;
+        }
+        Ok(patching)
+    }
+
     fn into_options(self) -> Result<Options, String> {
         let first_word = self.command.first().and_then(|word| word.to_str());
         if let Some(size) = first_word.filter(|word| self.sample.is_some() && units::parse_bytes(word).is_ok()) {
@@ -259,9 +282,9 @@ fn wait_unprofiled(recording: Recording, inherited: &mut Inherited) -> Result<En
 pub fn run(arguments: Arguments) -> u8 {
     let (is_quiet, opens, children) = (arguments.quiet, arguments.open, arguments.children);
     let publisher = arguments.publishing.prepare().map_err(|error| format!("{error:#}"));
-    let (mut publisher, mut options) = match publisher.and_then(|publisher| Ok((publisher, arguments.into_options()?)))
-    {
-        Ok(both) => both,
+    let prepared = publisher.and_then(|publisher| Ok((publisher, arguments.patching()?, arguments.into_options()?)));
+    let (mut publisher, patching, mut options) = match prepared {
+        Ok(all) => all,
         Err(problem) => {
             terminal::say(&problem);
             return crate::BAD_INPUT;
@@ -271,7 +294,7 @@ pub fn run(arguments: Arguments) -> u8 {
     let mut inherited = if has_command { Inherited::list(&mut options) } else { Inherited::default() };
     let lookup = options.lookup.clone();
     Consequence { lost: "", status: Some(OWN_FAILURE) }.set();
-    let mut recording = match Recording::start_taking_in(options, children) {
+    let mut recording = match Recording::start_with(options, children, patching) {
         Ok(recording) => recording,
         Err(error) => return fail(&error),
     };

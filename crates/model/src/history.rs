@@ -17,6 +17,9 @@ impl Age {
     #[doc(hidden)]
     pub const TEMPORARY_CLASSES: usize = 3;
 
+    /// No class: it marks an [`Event::transfer`].
+    const TRANSFER: Self = Self(u8::MAX);
+
     /// Freed within a millisecond.
     #[doc(hidden)]
     #[inline]
@@ -111,11 +114,26 @@ impl Total {
 }
 
 impl Event {
+    /// The site's blocks gain so many bytes, or lose them to the pieces that a pool cuts from them. No block comes or goes.
+    ///
+    /// The released variants cannot be added to, so it is a free with an age that no block has, and a signed size.
+    #[doc(hidden)]
+    pub fn transfer(site: SiteId, gain: i64) -> Self {
+        Self::Free { site, size: gain.wrapping_neg() as u64, age: Age::TRANSFER }
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn is_transfer(self) -> bool {
+        matches!(self, Self::Free { age: Age::TRANSFER, .. })
+    }
+
     /// The memory that this event moves, if any.
     #[inline(always)]
     pub fn total(self, scale: Scale) -> Option<Total> {
         let (site, flow, amount) = match self {
             Self::Allocate { site, size } => (site, Flow::Allocated, scale.weigh(size)),
+            Self::Free { site, size, age: Age::TRANSFER } => (site, Flow::FreedOld, Amount::exact(size, 0)),
             Self::Free { site, size, age } => {
                 (site, if age.is_temporary() { Flow::FreedYoung } else { Flow::FreedOld }, scale.weigh(size))
             }

@@ -38,4 +38,4 @@ pub use roles::{Role, is_allocator_entry, is_allocator_library, is_system_path, 
 pub use rss::{Detail, Holder, Holding, Pages, Rss, RssSample, Snapshot};
 pub use segment::SegmentBuilder;
 pub use source_caveat::SourceCaveat;
-pub use supplement::Supplement;
+pub use supplement::{Patched, Supplement};

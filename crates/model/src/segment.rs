@@ -152,7 +152,7 @@ impl SegmentBuilder {
         let sum = &mut self.sums[place as usize];
         sum.bytes = sum.bytes.wrapping_add(amount.bytes);
         sum.block_parts = sum.block_parts.wrapping_add(amount.block_parts);
-        sum.samples += 1;
+        sum.samples += amount.samples;
     }
 
     #[inline(never)]

@@ -18,6 +18,14 @@ pub struct Supplement {
     snapshot_facts: BTreeMap<usize, SnapshotFacts>,
     /// Those of the programs that are called by a link.
     real_paths: BTreeMap<LibraryId, String>,
+    patched: Vec<Patched>,
+}
+
+/// An allocator that is linked into a file, or the functions of a pool, whose calls were recorded by patching them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Patched {
+    pub name: String,
+    pub path: String,
 }
 
 struct SupplementedHistory {
@@ -32,6 +40,16 @@ impl Profile {
             self.history = Box::new(SupplementedHistory { history, supplement: Supplement::default() });
         }
         self.history.supplement_mut().expect("the history has just been given a supplement")
+    }
+
+    #[doc(hidden)]
+    pub fn add_patched(&mut self, patched: Patched) {
+        self.supplement_mut().patched.push(patched);
+    }
+
+    #[doc(hidden)]
+    pub fn patched(&self) -> &[Patched] {
+        self.history.supplement().map_or(&[], |supplement| &supplement.patched)
     }
 
     #[doc(hidden)]

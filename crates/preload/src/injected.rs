@@ -5,7 +5,7 @@ use crate::hooks::exports::{export_core_hooks, export_stubs};
 use crate::hooks::{libraries, sanitizers};
 use crate::loader;
 use crate::mode::Mode;
-use crate::recorder::{self, Client, exec, export_recorder_hooks, lifecycle, page_hooks};
+use crate::recorder::{self, Client, exec, export_recorder_hooks, lifecycle, page_hooks, patching};
 use crate::startup::{self, OwnHooks, run_at_load_and_exit};
 use crate::thread::Thread;
 
@@ -21,6 +21,7 @@ export_core_hooks!(Injected);
 export_recorder_hooks!(Injected);
 export_stubs! {
     dl_iterate_phdr => call_then_jump!(sanitizers::before_iterating::<Injected>);
+    __gmon_start__ => call_with_site!(patching::before_constructors::<Injected>, 1);
 }
 run_at_load_and_exit!(on_load, lifecycle::on_exit::<Injected>);
 
@@ -36,6 +37,7 @@ impl Client for Injected {
         let mode = startup::start(&OWN_HOOKS, || if loader::is_glibcs() { recorder::connect() } else { Mode::Off });
         if matches!(mode, Mode::Exact | Mode::Sampled) {
             recorder::announce_process::<Self>();
+            patching::patch_first_objects::<Self>();
         }
         mode
     }

@@ -28,6 +28,7 @@ mod loader;
 mod lock;
 mod mode;
 mod next;
+mod patched_libraries;
 #[cfg(any(injected, attached, not(shared_object)))]
 mod recorder;
 #[cfg(shared_object)]

@@ -6,7 +6,7 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 use crate::loader::{self, LinkMap};
-use crate::sys;
+use crate::{patched_libraries, sys};
 
 /// A function of the next library in line. `F` is its pointer type.
 #[repr(transparent)]
@@ -54,6 +54,11 @@ impl<F: Copy> Next<F> {
         &self.0
     }
 
+    /// For start-up, while there is only one thread. Returns the address that it had.
+    pub fn replace(&self, address: usize) -> usize {
+        self.0.address.swap(address, Relaxed)
+    }
+
     /// `None` before start-up, and if no library defines the function.
     #[inline(always)]
     pub fn find(&self) -> Option<F> {
@@ -66,7 +71,7 @@ impl<F: Copy> Next<F> {
     /// [`resolve`] must have run, and every glibc must define the function.
     #[inline(always)]
     pub unsafe fn get(&self) -> F {
-        // SAFETY: the caller vouches that the address is set, and it never changes again. A plain load folds into the call.
+        // SAFETY: the caller vouches that the address is set, and only start-up changes it. A plain load folds into the call.
         unsafe { self.0.address.as_ptr().cast::<F>().read() }
     }
 
@@ -97,9 +102,10 @@ fn is_allocator(map: &'static LinkMap) -> bool {
     map.symbol(c"malloc").is_some() && !map.is_glibc()
 }
 
-/// Whether a call came from an allocator's library.
+/// Whether a call came from an allocator's library, or from where one that is linked in maps its memory.
 pub fn is_allocators_code(address: u64) -> bool {
     ALLOCATORS.iter().any(|[start, end]| (start.load(Relaxed)..end.load(Relaxed)).contains(&address))
+        || patched_libraries::is_mapper(address)
 }
 
 /// Whether the allocator may call a hook while it serves another. glibc's does not, so there a call that seems nested

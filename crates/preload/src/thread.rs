@@ -23,6 +23,8 @@ pub struct Thread {
     pub sampler: Sampler,
     /// Where on the stack the allocator was entered, or 0.
     allocator_entry: Cell<usize>,
+    /// The same, for a function that cuts pieces from a pool.
+    pool_entry: Cell<usize>,
     /// Where on the stack the thread began to use heft's own state, or 0.
     heft_entry: Cell<usize>,
     /// The complement of the size that `operator new` was asked for, when the C++ runtime will round it up.
@@ -102,6 +104,19 @@ impl Thread {
         result
     }
 
+    /// Whether a pool made this call, in the course of serving another.
+    pub fn is_inside_pool(&self, site: &CallSite) -> bool {
+        (1..MAX_ALLOCATOR_STACK).contains(&self.pool_entry.get().wrapping_sub(site.depth()))
+    }
+
+    #[inline(always)]
+    pub fn enter_pool<R>(&self, site: &CallSite, call: impl FnOnce() -> R) -> R {
+        self.pool_entry.set(site.depth());
+        let result = call();
+        self.pool_entry.set(0);
+        result
+    }
+
     /// Begins to use heft's own state. Returns false in a signal handler that has interrupted another use.
     #[inline(always)]
     pub fn enter_heft(&self) -> bool {
@@ -125,13 +140,15 @@ impl Thread {
     }
 
     pub fn is_in_hook(&self) -> bool {
-        self.is_inside_heft() || self.allocator_entry.get() != 0
+        self.is_inside_heft() || self.allocator_entry.get() != 0 || self.pool_entry.get() != 0
     }
 
     /// Forgets the calls that will never return. If one was using heft's own state, `recover` must put that right.
     pub fn leave_hook(&self, departure: Departure, recover: impl FnOnce()) {
-        if departure.leaves(self.allocator_entry.get()) {
-            self.allocator_entry.set(0);
+        for entry in [&self.allocator_entry, &self.pool_entry] {
+            if departure.leaves(entry.get()) {
+                entry.set(0);
+            }
         }
         if departure.leaves(self.heft_entry.get()) {
             recover();

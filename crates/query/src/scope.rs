@@ -201,6 +201,10 @@ impl<'a> Scope<'a> {
         &self.profile.run
     }
 
+    pub fn patched(&self) -> &'a [heft_model::Patched] {
+        self.profile.patched()
+    }
+
     pub fn why_lacking_heap(&self) -> Option<&'a str> {
         self.profile.why_lacking_heap()
     }

@@ -5,8 +5,10 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use heft_model::SourceCaveat;
+use heft_patch::Refusal;
 use heft_trace::Writer;
 use heft_wire::BlindSpot;
+use heft_wire::patch::Outcome;
 
 const MAX_LISTED_PIDS: usize = 5;
 
@@ -28,7 +30,18 @@ pub enum Warning {
     LinkedAllocator {
         path: PathBuf,
         allocator: String,
+        why: Unpatched,
     },
+    HooksNotApplied {
+        path: PathBuf,
+        functions: String,
+        why: Unpatched,
+    },
+    HooksUnused(String),
+    HeapDestroyed,
+    /// Of an allocator that is patched.
+    MissedFrees(u64),
+    MissedPieceFrees(u64),
     DirectAllocatorCalls {
         path: PathBuf,
         calls: Vec<String>,
@@ -49,6 +62,63 @@ pub enum Warning {
     },
     /// The name of the file.
     JitDumpCutShort(String),
+}
+
+/// Why an allocator was not patched.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Unpatched {
+    TurnedOff,
+    Attached,
+    NoSymbols,
+    /// heft does not know its entries.
+    Unknown,
+    /// It is a sanitizer's or Go's.
+    Unsupported,
+    /// Its library ran without calling heft first.
+    NotAsked,
+    Refused(Refusal),
+    Failed(Outcome),
+}
+
+const BY_TOUCHER: &str = "--metric resident --by toucher still shows who holds the memory";
+
+impl Unpatched {
+    /// Adds the reason and the remedy.
+    fn explain(&self, caveat: SourceCaveat) -> SourceCaveat {
+        let failed = |reason: &str, remedy| (format!("heft could not patch it, because {reason}"), remedy);
+        let (reason, remedy) = match self {
+            Self::Unsupported => return caveat.with_remedy(BY_TOUCHER),
+            Self::TurnedOff => ("patching was turned off".into(), "leave out --no-patch"),
+            Self::Attached => {
+                ("a running process cannot be patched safely".into(), "start it with heft record -- COMMAND")
+            }
+            Self::NoSymbols => {
+                failed("its entries have no symbols", "do not strip it, or give its debug file with --debug-dir")
+            }
+            Self::Unknown => {
+                ("heft does not know its entries".into(), "name them, as in --hook 'malloc(size)' --hook 'free(block)'")
+            }
+            Self::NotAsked => {
+                failed("its file could not be read, or its code ran before heft learnt of it", BY_TOUCHER)
+            }
+            Self::Refused(refusal @ Refusal::Inlined { .. }) => {
+                failed(&refusal.to_string(), "build the allocator by itself, without link-time optimisation")
+            }
+            Self::Refused(refusal) => failed(&refusal.to_string(), BY_TOUCHER),
+            Self::Failed(Outcome::NotWritable) => failed(
+                "the process may not change its code",
+                "run it without MemoryDenyWriteExecute, or the like in SELinux or seccomp",
+            ),
+            Self::Failed(Outcome::CodeDiffers) => failed("a debugger or another tool had changed its code", BY_TOUCHER),
+            Self::Failed(Outcome::NoRoom) => failed("no memory could be mapped near it", BY_TOUCHER),
+            Self::Failed(Outcome::ThreadsRunning) => failed("threads had started before heft", BY_TOUCHER),
+            Self::Failed(Outcome::ShadowStack) => failed("the process has a shadow stack", "run it without one"),
+            Self::Failed(Outcome::PlansUnreadable | Outcome::Applied | Outcome::Refused) => {
+                failed("the process could no longer reach the recorder's files", BY_TOUCHER)
+            }
+        };
+        SourceCaveat { text: format!("{}: {reason}", caveat.text), ..caveat }.with_remedy(remedy)
+    }
 }
 
 impl Warning {
@@ -87,13 +157,38 @@ impl Warning {
                 let text = "no call to malloc was seen: the program allocates nothing, or has an allocator of its own";
                 SourceCaveat::new("no-allocations", text)
             }
-            Self::LinkedAllocator { ref path, ref allocator } => {
+            Self::LinkedAllocator { ref path, ref allocator, ref why } => {
+                let text = format!("{} has {allocator} linked in, and its blocks were not seen", path.display());
+                why.explain(SourceCaveat::new("linked-allocator", text)).voiding_heap()
+            }
+            Self::HooksNotApplied { ref path, ref functions, ref why } => {
+                let text = format!("calls of {functions} in {} were not seen", path.display());
+                why.explain(SourceCaveat::new("hooks-not-applied", text)).voiding_heap()
+            }
+            Self::HooksUnused(ref functions) => {
+                let text = format!("--hook had no effect on {functions}, which no recorded process loaded");
+                SourceCaveat::new("hooks-unused", text)
+            }
+            Self::HeapDestroyed => {
+                let text = "mi_heap_destroy freed blocks without naming them, so they still count as live";
+                SourceCaveat::new("missed-frees", text).with_remedy(BY_TOUCHER).voiding_heap()
+            }
+            Self::MissedFrees(blocks) => {
                 let text = format!(
-                    "{} has {allocator} linked in: blocks that it serves without calling a shared malloc were not \
-                     seen (--metric mapped shows what it took with mmap)",
-                    path.display()
+                    "at least {blocks} blocks were freed past heft's patches, as by an inlined free or an arena's reset, \
+                     so live figures are too high"
                 );
-                SourceCaveat::new("linked-allocator", text).voiding_heap()
+                SourceCaveat::new("missed-frees", text)
+                    .with_figure("blocks", blocks)
+                    .with_remedy(BY_TOUCHER)
+                    .voiding_heap()
+            }
+            Self::MissedPieceFrees(pieces) => {
+                let text = format!("a pool reused {pieces} pieces that no hooked function had freed");
+                let caveat = SourceCaveat::new("missed-frees", text).with_figure("blocks", pieces);
+                caveat
+                    .with_remedy("give --hook for every function that frees a piece or empties an arena")
+                    .voiding_heap()
             }
             Self::DirectAllocatorCalls { ref path, ref calls } => {
                 let (path, calls) = (path.display(), calls.join(", "));

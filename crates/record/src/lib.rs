@@ -11,6 +11,7 @@ mod descendants;
 mod error;
 mod launch;
 mod output;
+mod patching;
 mod recorder;
 mod recording;
 #[cfg(feature = "fuzzing")]
@@ -32,6 +33,8 @@ pub use heft_wire::{MAX_BYTES as MAX_BUFFER, MIN_BYTES as MIN_BUFFER};
 pub use launch::{Caller, cached_library};
 #[doc(hidden)]
 pub use launch::{pass_ctrl_c_on, running_command, wait_for_command};
+#[doc(hidden)]
+pub use patching::{Hook, Patching};
 pub use recording::Recording;
 pub use subject::Subject;
 pub use trial::Trial;

@@ -11,13 +11,13 @@ use heft_procfs::maps;
 use heft_trace::{Fact, Writer};
 use heft_wire::{MIN_BYTES, Settings};
 
-use crate::caveats::{Warning, not_attached};
+use crate::caveats::{Unpatched, Warning, not_attached};
 use crate::error::failed_to;
 use crate::launch::{Supervisor, is_init, reduced_buffer};
 use crate::output::Output;
 use crate::shared::{Consumer, Merger, SharedMemory, Stop, Timebase, is_gone, publish_wall_clock_lead};
-use crate::tracker::{Kernel, Tracker, Trust};
-use crate::{Error, Observer, Options, Progress, Subject, attach, descendants};
+use crate::tracker::{Kernel, Planner, Tracker, Trust};
+use crate::{Error, Observer, Options, Patching, Progress, Subject, attach, descendants};
 
 /// About half a second of the busiest program's records. Only the part that is used takes memory.
 const DEFAULT_BUFFER: usize = 64 << 20;
@@ -88,6 +88,7 @@ impl Recorder {
     pub fn new(
         mut options: Options,
         target: &Target,
+        patching: Patching,
         output: Output,
         tracer: Result<Tracer, String>,
         notes: &mut Vec<String>,
@@ -137,7 +138,14 @@ impl Recorder {
             writer.add_fact(&Fact::NoFaults(reason.clone()));
         }
         let trust = Trust::new(memory.name.clone(), matches!(options.subject, Subject::Command(_)));
-        let tracker = Tracker::new(writer, memory.region, timebase, Kernel::new(tracer.ok()), trust, &options)
+        let planner = match options.subject {
+            Subject::Command(_) if patching.is_on => {
+                Ok(Planner::new(memory.region.header, memory.plans.clone(), patching.hooks, options.lookup.clone()))
+            }
+            Subject::Command(_) => Err(Unpatched::TurnedOff),
+            _ => Err(Unpatched::Attached),
+        };
+        let tracker = Tracker::new(writer, memory.region, timebase, Kernel::new(tracer.ok()), trust, &options, planner)
             .map_err(failed_to("start the recorder"))?;
         Ok(Self { memory, merger, tracker, options })
     }

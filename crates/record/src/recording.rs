@@ -12,7 +12,7 @@ use crate::launch::{Injection, Supervisor, cached_library};
 use crate::output::Output;
 use crate::recorder::{FLUSH_INTERVAL, Recorder};
 use crate::shared::Stop;
-use crate::{Error, Observer, Options, Subject, descendants, tracing};
+use crate::{Error, Observer, Options, Patching, Subject, descendants, tracing};
 
 pub struct Recording {
     supervisor: Supervisor,
@@ -24,12 +24,16 @@ pub struct Recording {
 impl Recording {
     /// Starts the command, or attaches. The caller must have no other threads, and must go on to [`Self::record`].
     pub fn start(options: Options) -> Result<Self, Error> {
-        Self::start_taking_in(options, false)
+        Self::start_with(options, false, Patching::default())
     }
 
     /// As [`Self::start`]. With `children`, it also attaches to all that already runs under [`Subject::Processes`].
     #[doc(hidden)]
-    pub fn start_taking_in(options: Options, children: bool) -> Result<Self, Error> {
+    pub fn start_with(options: Options, children: bool, patching: Patching) -> Result<Self, Error> {
+        if !patching.hooks.is_empty() && options.sample_period.is_some() {
+            let problem = "--hook cannot be used with --sample, since pieces are taken off the blocks that they lie in";
+            return Err(Error::NoSubject(problem.into()));
+        }
         let (mut target, name, mut notes) = (options.subject.target()?, options.subject.name(), Vec::new());
         if children && let Target::Processes(pids) = &mut target {
             pids.extend(descendants::of(pids));
@@ -39,7 +43,7 @@ impl Recording {
         let preloads = options.records_heap && target == Target::Children;
         let library = preloads.then(|| cached_library(heft_preload::INJECTED_LIBRARY)).transpose()?;
         let tracer = tracing::open(&options, &target, &mut notes)?;
-        let mut recorder = Recorder::new(options, &target, output, tracer, &mut notes)?;
+        let mut recorder = Recorder::new(options, &target, patching, output, tracer, &mut notes)?;
 
         let Recorder { tracker, memory, options, .. } = &mut recorder;
         let pid = match &options.subject {

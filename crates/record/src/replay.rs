@@ -9,6 +9,7 @@ use heft_model::{Ending, Scale};
 use heft_trace::Writer;
 use heft_wire::{BufferState, CHUNK_WORDS, MIN_BYTES, Region, Settings};
 
+use crate::caveats::Unpatched;
 use crate::output::Output;
 use crate::shared::{Merger, Timebase};
 use crate::tracker::{Kernel, Tracker, Trust};
@@ -60,7 +61,8 @@ pub fn replay(steps: impl Iterator<Item = Step>, path: &Path) -> io::Result<()> 
 
     let writer = Writer::new(Output::open(Some(path), path).map_err(io::Error::other)?, Vec::new(), Scale::Exact)?;
     let (trust, options) = (Trust::new(String::new(), false), options());
-    let mut tracker = Tracker::new(writer, region, timebase, Kernel::new(None), trust, &options)?;
+    let mut tracker =
+        Tracker::new(writer, region, timebase, Kernel::new(None), trust, &options, Err(Unpatched::Attached))?;
     let mut merger = Merger::new(region)?;
     for step in steps.chain([Step::Round]) {
         match step {

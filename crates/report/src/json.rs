@@ -196,6 +196,7 @@ struct SummaryFields<'a> {
     faults: Option<Value>,
     peak_rss: Option<Value>,
     peak_pss: Option<Value>,
+    patched: Value,
 }
 
 fn fault_fields(faults: &FaultSummary, top: usize) -> Value {
@@ -249,6 +250,7 @@ pub fn write_summary(summary: &impl ToCurrent<Summary>, top: usize, output: &mut
         temporary: if_held(Metric::Temporary, amount_fields(summary.temporary)),
         mapped: if_held(Metric::Mapped, section(&summary.mapped)),
         faults: summary.faults.as_ref().map(|faults| fault_fields(faults, top)),
+        patched: summary.patched.iter().map(|it| json!({ "name": it.name, "path": it.path })).collect(),
         peak_pss: summary.in_ram.as_ref().map(|in_ram| {
             let Section { total, time, sites } = &in_ram.section;
             let sites = sites.iter().take(top).map(|site| {

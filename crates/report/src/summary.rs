@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use heft_analysis::{FaultSummary, PeakInRam, Summary};
-use heft_model::{Amount, Ending, Unit};
+use heft_model::{Amount, Ending, Patched, Unit};
 use heft_query::{Metric, Section, SiteRow, ToCurrent};
 
 use crate::sites::{site_name, source};
@@ -90,6 +90,11 @@ pub fn write(summary: &impl ToCurrent<Summary>, top: usize, style: Style, output
         let whose = if summary.processes > 1 { format!(", in {}", names::printable(process)) } else { String::new() };
         let bound = if summary.may_rss_be_higher { "at least " } else { "" };
         writeln!(output, "Peak RSS: {bound}{}{whose}", units::bytes(*bytes as i64))?;
+    }
+    if !summary.patched.is_empty() {
+        let shown = |it: &Patched| format!("{} in {}", it.name, heft_model::file_name(&it.path));
+        let all = Vec::from_iter(summary.patched.iter().map(shown)).join("; ");
+        writeln!(output, "Allocators patched: {}", names::printable(&all))?;
     }
     if let Some(period) = run.scale.period() {
         writeln!(output, "Heap figures are estimates: sampled every {}", units::bytes(period as i64))?;

@@ -51,6 +51,12 @@ impl NamingFiles {
         UnreadRules::find(&self.library.as_ref()?.0, self.separate.as_ref().map(|(image, _)| image), readable)
     }
 
+    /// The file that has the symbols which were stripped from the library.
+    #[doc(hidden)]
+    pub fn other_symbols(self) -> Option<Image> {
+        self.separate.map(|(image, _)| image).or_else(|| debug_file::embedded_symbols(&self.library?.0))
+    }
+
     pub fn load(&self, lookup: &Lookup) -> Symbols {
         let [library, separate] = [&self.library, &self.separate].map(|file| file.as_ref().map(|(image, _)| image));
         let embedded = library.filter(|_| separate.is_none()).and_then(debug_file::embedded_symbols);

@@ -9,6 +9,8 @@ const MAP: u64 = 1;
 const UNMAP: u64 = 2;
 const TICK: u64 = 3;
 const PROCESS_END: u64 = 4;
+const TRANSFER_OUT: u64 = 5;
+const TRANSFER_IN: u64 = 6;
 /// A free's code is this plus its age class.
 const FREE: u64 = 8;
 const CODE_BITS: u32 = 4;
@@ -34,6 +36,10 @@ impl Columns {
     pub fn push(&mut self, event: Event, tick: u64) {
         let (code, subject, size) = match event {
             Event::Allocate { site, size } => (ALLOCATE, site.0.into(), Some((0, size))),
+            Event::Free { site, size, .. } if event.is_transfer() => match size as i64 {
+                0.. => (TRANSFER_OUT, site.0.into(), Some((1, size))),
+                _ => (TRANSFER_IN, site.0.into(), Some((0, size.wrapping_neg()))),
+            },
             Event::Free { site, size, age } => (FREE + u64::from(age.0), site.0.into(), Some((1, size))),
             Event::Map { site, size } => (MAP, site.0.into(), Some((0, size))),
             Event::Unmap { site, size } => (UNMAP, site.0.into(), Some((1, size))),
@@ -140,6 +146,8 @@ pub fn decode(
             },
             MAP => Event::Map { site: checked_id(subject, sites)?, size: added.number()? },
             UNMAP => Event::Unmap { site: checked_id(subject, sites)?, size: released.number()? },
+            TRANSFER_OUT => Event::transfer(checked_id(subject, sites)?, (released.number()? as i64).wrapping_neg()),
+            TRANSFER_IN => Event::transfer(checked_id(subject, sites)?, added.number()? as i64),
             TICK => {
                 tick = tick.saturating_add(subject);
                 Event::Tick(tick)

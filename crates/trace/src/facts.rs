@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use heft_model::{
-    Ending, FaultSource, Library, LibraryId, Process, ProcessId, Profile, Scale, SourceCaveat, Thread, ThreadId,
-    Tracing,
+    Ending, FaultSource, Library, LibraryId, Patched, Process, ProcessId, Profile, Scale, SourceCaveat, Thread,
+    ThreadId, Tracing,
 };
 
 use crate::bytes::{Input, Malformed, Put};
@@ -30,6 +30,7 @@ mod tag {
     pub const DETAIL_FROM: u64 = 18;
     pub const OUT_OF_MEMORY: u64 = 19;
     pub const PROGRAM_LINK: u64 = 20;
+    pub const PATCHED: u64 = 24;
 }
 
 /// Libraries, processes and threads are numbered in the order of their facts.
@@ -148,6 +149,14 @@ pub fn encode_program_link(program: LibraryId, link: &str, output: &mut Vec<u8>)
     output.bytes(&body);
 }
 
+pub fn encode_patched(name: &str, path: &str, output: &mut Vec<u8>) {
+    let mut body = Vec::new();
+    body.bytes(name.as_bytes());
+    body.texts(&[path.into()]);
+    output.number(tag::PATCHED);
+    output.bytes(&body);
+}
+
 fn decode_caveat(body: &mut Input<'_>) -> Result<SourceCaveat, Malformed> {
     let text = body.texts()?.concat();
     if body.is_empty() {
@@ -225,6 +234,7 @@ fn apply(tag: u64, mut body: Input<'_>, profile: &mut Profile) -> Result<(), Mal
             threads[thread].name = text(&mut body)?;
         }
         tag::WARNING => profile.add_caveat(decode_caveat(&mut body)?),
+        tag::PATCHED => profile.add_patched(Patched { name: body.text()?, path: text(&mut body)? }),
         tag::PROGRESS => (run.duration, run.lost) = (Duration::from_nanos(body.number()?), body.number()?),
         tag::END => {
             run.ending = Some(match (body.number()?, body.number()? as i32) {

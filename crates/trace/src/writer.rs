@@ -82,6 +82,12 @@ impl<W: Write> Writer<W> {
         facts::encode_program_link(program, link, &mut self.facts);
     }
 
+    /// An allocator, or a pool's functions, in the file at `path`.
+    #[doc(hidden)]
+    pub fn add_patched(&mut self, name: &str, path: &str) {
+        facts::encode_patched(name, path, &mut self.facts);
+    }
+
     pub fn add_library(&mut self, path: String, build_id: Vec<u8>) -> LibraryId {
         self.add_fact(&Fact::Library { path, build_id });
         self.library_count += 1;
@@ -175,6 +181,15 @@ impl<W: Write> Writer<W> {
         self.events.push(event, self.tick);
         self.event_count += 1;
         self.segment.push(process, event);
+    }
+
+    /// An [`Event::transfer`]. `lifetime` is the ticks since the block that gains or loses was allocated.
+    #[doc(hidden)]
+    pub fn add_transfer(&mut self, process: ProcessId, site: SiteId, gain: i64, lifetime: u32) {
+        self.events.extend_lifetimes(&[lifetime]);
+        self.events.push(Event::transfer(site, gain), self.tick);
+        self.event_count += 1;
+        self.segment.push(process, Event::transfer(site, gain));
     }
 
     /// As [`Self::add_event`] for each, and several times faster. Sizes are below 2⁵⁶.

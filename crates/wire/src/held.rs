@@ -11,11 +11,15 @@ const WAYS: usize = 4;
 #[repr(C)]
 pub struct HeldLibraries([[AtomicU64; WAYS]; SLOTS / WAYS]);
 
+pub(crate) fn hash(name: &[u8], build_id: &[u8]) -> u64 {
+    let mix = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
+    name.iter().chain(build_id).fold(name.len() as u64, mix)
+}
+
 impl HeldLibraries {
     /// The library's hash, and where that may be. One without a build id has none.
     fn place(&self, name: &[u8], build_id: &[u8]) -> Option<(u64, &[AtomicU64; WAYS])> {
-        let mix = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
-        let hash = name.iter().chain(build_id).fold(name.len() as u64, mix);
+        let hash = hash(name, build_id);
         (!build_id.is_empty()).then(|| (hash.max(1), &self.0[hash as usize % self.0.len()]))
     }
 

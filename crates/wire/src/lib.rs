@@ -12,6 +12,8 @@ pub mod attach;
 mod blind_spot;
 mod clock;
 mod held;
+#[doc(hidden)]
+pub mod patch;
 pub mod record;
 mod region;
 mod request;

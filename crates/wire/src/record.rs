@@ -125,6 +125,29 @@ kinds! {
     }
 }
 
+kinds! {
+    /// The records about patched functions.
+    #[doc(hidden)]
+    PatchKind {
+        /// As [`Kind::LibraryLoaded`]: none of the library's code has run, and it waits for its plans. It is always a request.
+        Inspect = 48,
+        /// `library key, plan's number, Outcome`.
+        Patched = 49,
+        /// An allocator has freed blocks without naming them.
+        HeapDestroyed = 50,
+        /// `address, size, arena`: a pool hands this out, on the buffer's last stack. The arena is 0 if it is not known.
+        Piece = 51,
+        /// `address`. Published before the pool has the piece back.
+        PieceFreed = 52,
+        /// `arena`: the same, for all of its pieces.
+        ArenaEmptied = 53,
+        /// `address`. Published before a pool resizes the piece; the next one follows.
+        PieceResizing = 54,
+        /// `address, size, arena`: what replaces it, as in `Piece`. The address is 0 if the old piece stands.
+        PieceResized = 55,
+    }
+}
+
 /// The first word of a record.
 #[inline(always)]
 pub const fn head(kind: Kind, stamp: u64) -> u64 {

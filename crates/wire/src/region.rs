@@ -93,6 +93,14 @@ pub struct Header {
     /// A bit for each [`BlindSpot`] that a program has reported.
     blind_spots: AtomicU32,
     takes_snapshots: AtomicU32,
+    /// The recorder's descriptor for the file of [plans](crate::patch), or 0 if nothing is to be patched.
+    #[doc(hidden)]
+    pub plans_descriptor: AtomicU32,
+    #[doc(hidden)]
+    pub plan_count: AtomicU32,
+    /// Those that are known to have no plans.
+    #[doc(hidden)]
+    pub plain_libraries: HeldLibraries,
 }
 
 impl Header {

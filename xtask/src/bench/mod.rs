@@ -3,6 +3,7 @@
 mod dumps;
 mod faults;
 mod pages;
+mod patching;
 mod recording;
 mod service;
 mod size;
@@ -36,6 +37,7 @@ pub struct Arguments {
 enum Part {
     Recording,
     Threads,
+    Patching,
     Start,
     Stalls,
     Size,
@@ -72,6 +74,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         match part {
             Part::Recording => recording::measure(scratch, arguments, targets)?,
             Part::Threads => recording::measure_threads(scratch, arguments, targets)?,
+            Part::Patching => patching::measure(scratch, arguments, targets)?,
             Part::Start => start::measure(scratch, arguments, targets)?,
             Part::Stalls => stalls::measure(scratch, arguments, targets)?,
             Part::Size => size::measure(scratch, targets)?,

@@ -89,6 +89,9 @@ impl<'a> ChainFinder<'a> {
 
     #[inline]
     pub fn see(&mut self, event: Event) {
+        if event.is_transfer() {
+            return;
+        }
         let just_freed = self.just_freed.take();
         if let Event::Allocate { site, size } = event
             && let Some((thread, _)) = self.origins[site]

@@ -96,6 +96,7 @@ pub(super) fn of_processes(scope: &Scope<'_>, ticks: &Range<u64>) -> Result<Colu
     }
     let precision = widest_gap(scope, ticks);
     scope.replay(ticks.start..u64::MAX, |position, tick, event| match event {
+        _ if event.is_transfer() => {}
         Event::Free { site, size, .. } | Event::Unmap { site, size } => {
             let search = &mut searches[scope.process_of(site)];
             // A buffer that has just been copied to a larger one is freed as part of the work.

@@ -63,6 +63,8 @@ fn a_weak_reference_to_mallocx_is_warned_of_only_if_it_is_bound() {
     if has("libjemalloc.so.2") {
         let folder = Folder::with("allocators/weak.c");
         assert!(!folder.record("./weak").stderr.contains("mallocx"));
-        folder.record("env LD_PRELOAD=libjemalloc.so.2 ./weak").says("weak calls mallocx directly");
+        folder.record("--no-patch env LD_PRELOAD=libjemalloc.so.2 ./weak").says("weak calls mallocx directly");
+        let patched = folder.record("env LD_PRELOAD=libjemalloc.so.2 ./weak").says("jemalloc in libjemalloc.so.2");
+        assert!(!patched.stderr.contains("directly"), "{}", patched.stderr);
     }
 }

@@ -12,12 +12,13 @@ const IO: &str = r"std::(fs|io|net|process|env)\b|rustix::(fs|io|net)\b|print(ln
 const SENTENCE: &str = r#""[^"]*[a-z]+ [a-z]+ [a-z]+[^"]*""#;
 
 /// The crates of heft that each one may depend on. A crate that is not listed is a front end.
-const DEPENDENCIES: [(&str, &str); 15] = [
+const DEPENDENCIES: [(&str, &str); 16] = [
     ("alloc", ""),
     ("analysis", "model query"),
     ("faults", "model procfs symbols unwind"),
     ("import", "model pprof symbols trace"),
     ("model", ""),
+    ("patch", "symbols wire"),
     ("pprof", "model"),
     ("procfs", ""),
     // It can reach no lock of `record` or `terminal`.
@@ -84,7 +85,7 @@ fn no_crate_uses_the_released_api() {
 #[test]
 fn the_core_does_no_io() {
     assert!(!lines_matching("report", IO).is_empty(), "the pattern finds nothing");
-    for name in ["model", "query", "analysis", "wire", "unwind", "pprof"] {
+    for name in ["model", "query", "analysis", "wire", "unwind", "pprof", "patch"] {
         assert_eq!(lines_matching(name, IO), [""; 0]);
     }
 }

@@ -9,6 +9,7 @@ use libc::{SIGCONT, SIGKILL, SIGSTOP};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
 
+use crate::linked;
 use crate::support::{Folder, is_root, send, wait_until};
 
 const STEPS: i64 = 600;
@@ -132,12 +133,12 @@ fn play(folder: &Folder, seed: u64) -> bool {
     status != Some(0)
 }
 
-fn play_rounds(rounds: u64) {
+fn play_rounds(rounds: u64, build: impl Fn() -> Folder + Sync) {
     const PLAYERS: u64 = 4;
     // Only root can make a small disk.
     let has_small_disks = is_root();
     let player = |first: u64| {
-        let folder = Folder::with("seeded/victim.c");
+        let folder = build();
         let seeds = (first..rounds).step_by(PLAYERS as usize);
         let seeds = seeds.filter(|seed| has_small_disks || MISHAPS[*seed as usize % MISHAPS.len()] != Mishap::DiskFull);
         seeds.filter(|&seed| play(&folder, seed)).count() as u64
@@ -151,11 +152,19 @@ fn play_rounds(rounds: u64) {
 
 #[test]
 fn each_mishap_harms_nothing() {
-    play_rounds(2 * MISHAPS.len() as u64);
+    play_rounds(2 * MISHAPS.len() as u64, || Folder::with("seeded/victim.c"));
 }
 
 #[test]
 #[ignore = "slow"]
 fn a_thousand_mishaps_harm_nothing() {
-    play_rounds(1000);
+    play_rounds(1000, || Folder::with("seeded/victim.c"));
+}
+
+#[test]
+#[ignore = "slow"]
+fn mishaps_harm_no_patched_allocator() {
+    for allocator in linked::allocators() {
+        play_rounds(8 * MISHAPS.len() as u64, || linked::build_patched("seeded/victim.c", allocator, "1"));
+    }
 }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use crate::linked;
 use crate::support::{Folder, has};
 
-fn check_books(seeds: impl Iterator<Item = u64>) {
-    let folder = Folder::with("seeded/bookkeeper.c");
+fn check_books(folder: Folder, seeds: impl Iterator<Item = u64>) {
     for seed in seeds {
         let options = ["--only heap", "--only heap --buffer 256K", ""][seed as usize % 3];
         let books = folder.record(&format!("-q {options} ./bookkeeper {seed}")).stdout;
@@ -34,13 +34,21 @@ fn check_books(seeds: impl Iterator<Item = u64>) {
 
 #[test]
 fn figures_equal_the_books_of_random_programs() {
-    check_books(0..3);
+    check_books(Folder::with("seeded/bookkeeper.c"), 0..3);
 }
 
 #[test]
 #[ignore = "slow"]
 fn figures_equal_the_books_of_many_random_programs() {
-    check_books(3..60);
+    check_books(Folder::with("seeded/bookkeeper.c"), 3..60);
+}
+
+#[test]
+#[ignore = "slow"]
+fn figures_equal_the_books_over_each_patched_allocator() {
+    for (first, allocator) in (60..).step_by(6).zip(linked::allocators()) {
+        check_books(linked::build_patched("seeded/bookkeeper.c", allocator, "1"), first..first + 6);
+    }
 }
 
 #[test]

@@ -62,7 +62,10 @@ fn calls_that_bypass_the_hooks_get_a_warning() {
     let folder = Folder::new();
     let source = "#include <jemalloc/jemalloc.h>\nint main() { for (int i = 0; i < 3; i++) dallocx(malloc(8), 0); }";
     folder.run(&format!("echo '{source}' | gcc -x c - -o app -ljemalloc")).succeeds();
-    folder.record("./app").says("calls dallocx directly").says("2 blocks were freed in a way that heft does not see");
+    folder
+        .record("--no-patch ./app")
+        .says("calls dallocx directly")
+        .says("2 blocks were freed in a way that heft does not see");
 
     folder.run("echo 'void entry(void) {}' | gcc -shared -x c - -o plugin.so").succeeds();
     folder.run("gcc -DFLAGS=RTLD_DEEPBIND -o loader \"$PROGRAMS/more/loader.c\" -ljemalloc").succeeds();

@@ -42,6 +42,22 @@ unsafe extern "C" fn malloc_slowly<B: Backend>(size: usize) -> Block {
     call_with_site!(malloc_at::<B>, 1)
 }
 
+/// For when the next `malloc` has been patched. A block that the fast path passes on must not be counted off again there.
+pub fn expect_hooks_inside_malloc() {
+    static PATCHED: Next<unsafe extern "C" fn(usize) -> Block> = Next::new(c"malloc");
+    #[unsafe(naked)]
+    unsafe extern "C" fn forward(size: usize) -> Block {
+        call_with_site!(forward_at, 1)
+    }
+    unsafe extern "C" fn forward_at(size: usize, site: &CallSite) -> Block {
+        // SAFETY: the program's own call.
+        Thread::current().enter_allocator(site, || unsafe { PATCHED.get()(size) })
+    }
+    if PATCHED.find().is_none() {
+        PATCHED.replace(MALLOC.replace(forward as *const () as usize));
+    }
+}
+
 #[inline(always)]
 pub unsafe fn free<B: Backend>(block: Block) {
     // SAFETY: every free is seen until start-up is over, and the program vouches for the block.

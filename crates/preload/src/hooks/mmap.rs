@@ -60,13 +60,24 @@ pub unsafe extern "C" fn mmap_at<B: Backend>(
     offset: off_t,
     site: &CallSite,
 ) -> Address {
+    // SAFETY: the program's own call, made once heft has started.
+    let call = || unsafe { MMAP.get()(hint, length, protection, flags, descriptor, offset) };
+    map::<B>((hint, length, protection, flags, descriptor, offset), site, call)
+}
+
+/// Records what `call` does, which is an `mmap` with these arguments.
+#[inline(always)]
+pub fn map<B: Backend>(
+    (hint, length, protection, flags, descriptor, offset): (Address, usize, c_int, c_int, c_int, off_t),
+    site: &CallSite,
+    call: impl FnOnce() -> Address,
+) -> Address {
     let is_recorded = is_recorded::<B>(site);
     // Allocators give pages back by mapping over them.
     if flags & libc::MAP_FIXED != 0 && B::is_recording() {
         B::releasing(length as u64, None);
     }
-    // SAFETY: the program's own call, made once heft has started.
-    let start = unsafe { MMAP.get()(hint, length, protection, flags, descriptor, offset) };
+    let start = call();
     if let Some(range) = pages(start, length).filter(|_| B::is_recording() && start != MAP_FAILED) {
         let is_anonymous = flags & libc::MAP_ANONYMOUS != 0 || sys::is_dev_zero(descriptor);
         match (is_recorded, is_anonymous) {
@@ -86,6 +97,13 @@ pub unsafe extern "C" fn mmap_at<B: Backend>(
 }
 
 pub unsafe extern "C" fn munmap_at<B: Backend>(start: Address, length: usize, site: &CallSite) -> c_int {
+    before_unmapping::<B>(start, length, site);
+    // SAFETY: the program's own call, made once heft has started.
+    unsafe { MUNMAP.get()(start, length) }
+}
+
+#[inline(always)]
+pub fn before_unmapping<B: Backend>(start: Address, length: usize, site: &CallSite) {
     if !is_recorded::<B>(site) {
         before_discarding::<B>(start, length);
     } else if let Some(range) = pages(start, length) {
@@ -93,8 +111,6 @@ pub unsafe extern "C" fn munmap_at<B: Backend>(start: Address, length: usize, si
         B::mapping(Mapping::Unmap(range), site);
     }
     B::log_mapping(format_args!("munmap(start={start:p}, len={length})"));
-    // SAFETY: the program's own call, made once heft has started.
-    unsafe { MUNMAP.get()(start, length) }
 }
 
 pub unsafe extern "C" fn mremap_at<B: Backend>(
@@ -105,6 +121,18 @@ pub unsafe extern "C" fn mremap_at<B: Backend>(
     target: Address,
     site: &CallSite,
 ) -> Address {
+    // SAFETY: the program's own call, made once heft has started.
+    remap::<B>((old, old_length, length, flags), site, || unsafe {
+        MREMAP.get()(old, old_length, length, flags, target)
+    })
+}
+
+#[inline(always)]
+pub fn remap<B: Backend>(
+    (old, old_length, length, flags): (Address, usize, usize, c_int),
+    site: &CallSite,
+    call: impl FnOnce() -> Address,
+) -> Address {
     let old_range = if is_recorded::<B>(site) { pages(old, old_length) } else { None };
     if length < old_length && B::is_recording() {
         B::releasing((old_length - length) as u64, None);
@@ -112,8 +140,7 @@ pub unsafe extern "C" fn mremap_at<B: Backend>(
     if let Some(range) = old_range {
         B::mapping(Mapping::RemapBegin(range), site);
     }
-    // SAFETY: the program's own call, made once heft has started.
-    let new = unsafe { MREMAP.get()(old, old_length, length, flags, target) };
+    let new = call();
     if let Some(old) = old_range {
         let moved = pages(new, length).map(|new| Mapping::RemapEnd {
             old,
@@ -130,12 +157,17 @@ pub unsafe extern "C" fn mremap_at<B: Backend>(
 
 /// What it adds counts as a mapping, as it does for gperftools.
 pub unsafe extern "C" fn sbrk_at<B: Backend>(change: isize, site: &CallSite) -> Address {
+    // SAFETY: the program's own call, made once heft has started.
+    move_break::<B>(change, site, || unsafe { SBRK.get()(change) })
+}
+
+#[inline(always)]
+pub fn move_break<B: Backend>(change: isize, site: &CallSite, call: impl FnOnce() -> Address) -> Address {
     let is_recorded = is_recorded::<B>(site);
     if change < 0 && B::is_recording() {
         B::releasing(change.unsigned_abs() as u64, None);
     }
-    // SAFETY: the program's own call, made once heft has started.
-    let old_end = unsafe { SBRK.get()(change) };
+    let old_end = call();
     if change != 0 && old_end != MAP_FAILED {
         let range = [(old_end as u64).wrapping_add_signed(change.min(0) as i64), change.unsigned_abs() as u64];
         if is_recorded {

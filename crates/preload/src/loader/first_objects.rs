@@ -36,6 +36,10 @@ pub fn first_objects() -> impl Iterator<Item = &'static LinkMap> {
     unsafe { LinkMap::all() }.take(COUNT.load(Relaxed))
 }
 
+pub fn is_first(object: &object::Object) -> bool {
+    first_objects().any(|map| map.name == object.name)
+}
+
 /// The objects that come after this library. An unlisted one acts as if it came straight after the executable.
 pub fn after_heft() -> impl Iterator<Item = &'static LinkMap> {
     first_objects().skip_while(|map| !is_heft_unlisted() && !map.is_heft()).skip(1)

@@ -158,8 +158,17 @@ impl Object {
         self.of_kind(libc::PT_LOAD).find(|(range, _)| range.contains(&address))
     }
 
+    pub fn segment_range(&self, address: u64) -> Option<Range<u64>> {
+        Some(self.segment_at(address)?.0)
+    }
+
+    /// Its lowest address.
+    pub fn start(&self) -> u64 {
+        self.of_kind(libc::PT_LOAD).next().map_or(self.bias, |(range, _)| range.start)
+    }
+
     /// The readable bytes from `address` to the end of its segment.
-    fn bytes_from(&self, address: u64) -> Option<Section<'static>> {
+    pub fn bytes_from(&self, address: u64) -> Option<Section<'static>> {
         let (range, _) = self.segment_at(address).filter(|(_, segment)| segment.p_flags & libc::PF_R != 0)?;
         // SAFETY: the loader mapped the whole segment.
         Some(Section { address, bytes: unsafe { slice::from_raw_parts(address as _, (range.end - address) as usize) } })

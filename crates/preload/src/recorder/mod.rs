@@ -9,6 +9,7 @@ mod events;
 pub mod exec;
 pub mod lifecycle;
 pub mod page_hooks;
+pub mod patching;
 mod peaks;
 mod process;
 mod sending;

@@ -4,14 +4,17 @@ use core::cell::UnsafeCell;
 use core::ffi::CStr;
 use core::mem::MaybeUninit;
 use core::ptr::NonNull;
-use core::sync::atomic::Ordering::Release;
+use core::sync::atomic::Ordering::{Relaxed, Release};
 
 use heft_wire::attach::MAX_VARIABLE;
-use heft_wire::{Address, Region, Settings, VARIABLE};
+use heft_wire::patch::FILE_SUFFIX;
+use heft_wire::{Address, Region, Settings, TOKEN_LENGTH, VARIABLE};
 
 use super::time_namespace;
 use crate::loader;
 use crate::sys::{self, Descriptor};
+
+const DESCRIPTOR_DIGITS: usize = 10;
 
 /// What never changes once the recorder has been found. A forked child inherits it.
 pub struct Session {
@@ -110,6 +113,33 @@ impl Session {
     /// The pid by which the recorder knows a process in another pid namespace.
     pub(super) fn ask_for_pid(&self) -> Option<u32> {
         Some(reach(&self.variable)?.0)
+    }
+
+    /// The recorder's file of plans for patches, by the same two ways as the region.
+    pub(super) fn open_plans(&self) -> Option<Descriptor> {
+        let address = Address::parse(self.variable().to_bytes().get(VARIABLE.len() + 1..)?)?;
+        let by_path = || {
+            let directory = address.path.get(..=address.path.iter().rposition(|&byte| byte == b'/')?)?;
+            let (mut path, mut link) = ([0; MAX_VARIABLE + DESCRIPTOR_DIGITS], [0; MAX_VARIABLE]);
+            let number = self.region.header.plans_descriptor.load(Relaxed);
+            let digits =
+                (0..=number.checked_ilog10()?).rev().map(|place| b'0' + (number / 10_u32.pow(place) % 10) as u8);
+            for (to, from) in path.iter_mut().zip(directory.iter().copied().chain(digits)) {
+                *to = from;
+            }
+            let path = CStr::from_bytes_until_nul(&path).ok()?;
+            // Any recorded process could have changed the number.
+            let name = sys::read_link(path, &mut link)?.strip_prefix(b"/memfd:")?.strip_prefix(address.name)?;
+            name.starts_with(FILE_SUFFIX.as_bytes()).then(|| Descriptor::open(path, libc::O_RDONLY))?
+        };
+        by_path().or_else(|| {
+            let socket = Descriptor::connect(address.name)?;
+            let mut message = [0; TOKEN_LENGTH + 1];
+            for (to, &from) in message.iter_mut().zip(address.token) {
+                *to = from;
+            }
+            Some(socket.send(&message).then(|| socket.receive())??.1)
+        })
     }
 
     #[inline(always)]

@@ -176,9 +176,13 @@ impl Writer {
 
     /// Stages the library's announcement.
     pub(super) fn describe(&mut self, object: &Object) {
+        self.describe_as(Kind::LibraryLoaded, object);
+    }
+
+    pub(super) fn describe_as(&mut self, kind: impl AnyKind, object: &Object) {
         let (code, build_id) = (object.code(), object.build_id().filter(|id| id.len() <= MAX_BUILD_ID));
         let texts = [build_id.unwrap_or_default(), object.path().to_bytes()];
-        self.stage(Kind::LibraryLoaded, &[code.start, code.end, object.bias], &texts);
+        self.stage(kind, &[code.start, code.end, object.bias], &texts);
     }
 
     /// Published with the event that follows it.

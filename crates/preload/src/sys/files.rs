@@ -4,7 +4,7 @@ use core::ffi::CStr;
 use core::ptr::{NonNull, from_mut, from_ref};
 
 use super::gate::{REFUSED, syscall};
-use super::memory::map;
+use super::memory::{map, map_with};
 use crate::seccomp;
 
 const HERE: usize = libc::AT_FDCWD as usize;
@@ -196,9 +196,18 @@ impl Descriptor {
 
     /// Maps the whole file, shared, and gives its size.
     pub fn map(&self) -> Option<(NonNull<u8>, usize)> {
-        // SAFETY: no pointers.
-        let bytes = usize::try_from(unsafe { syscall(libc::SYS_lseek, [self.0, 0, libc::SEEK_END as usize]) }).ok()?;
+        let bytes = self.size()?;
         Some((map(bytes, libc::MAP_SHARED, self.0 as isize)?, bytes))
+    }
+
+    pub fn map_for_reading(&self) -> Option<(NonNull<u8>, usize)> {
+        let bytes = self.size()?;
+        Some((map_with(0, bytes, libc::PROT_READ, 0, self.0 as isize)?, bytes))
+    }
+
+    fn size(&self) -> Option<usize> {
+        // SAFETY: no pointers.
+        usize::try_from(unsafe { syscall(libc::SYS_lseek, [self.0, 0, libc::SEEK_END as usize]) }).ok()
     }
 }
 

@@ -85,6 +85,17 @@ pub(super) fn map(bytes: usize, flags: i32, descriptor: isize) -> Option<NonNull
     NonNull::new(address.max(0) as *mut u8)
 }
 
+/// Zeroed memory at `hint`, if that is free, and otherwise wherever the kernel chooses.
+pub fn map_near(hint: u64, bytes: usize) -> Option<NonNull<u8>> {
+    map_with(hint as usize & !(page_size() - 1), bytes, libc::PROT_READ | libc::PROT_WRITE, libc::MAP_ANONYMOUS, -1)
+}
+
+pub(super) fn map_with(hint: usize, bytes: usize, rights: i32, flags: i32, descriptor: isize) -> Option<NonNull<u8>> {
+    let arguments = [hint, bytes, rights as usize, (flags | libc::MAP_PRIVATE) as usize, descriptor as usize, 0];
+    // SAFETY: a mere hint never replaces a mapping.
+    NonNull::new(unsafe { syscall(libc::SYS_mmap, arguments) }.max(0) as *mut u8)
+}
+
 /// Tries it out.
 pub fn can_map() -> bool {
     // SAFETY: nothing uses the page.
@@ -131,7 +142,17 @@ pub unsafe fn advise(start: NonNull<u8>, bytes: usize, advice: i32) -> bool {
 /// The page must keep every right that something relies on.
 pub unsafe fn protect_page(address: usize, protection: i32) -> bool {
     // SAFETY: the caller vouches for the protection.
-    unsafe { syscall(libc::SYS_mprotect, [address & !(page_size() - 1), 1, protection as usize]) == 0 }
+    unsafe { protect(address as u64..address as u64 + 1, protection) }
+}
+
+/// The same for all the pages that a range touches.
+///
+/// # Safety
+/// As for [`protect_page`].
+pub unsafe fn protect(range: core::ops::Range<u64>, protection: i32) -> bool {
+    let start = range.start as usize & !(page_size() - 1);
+    // SAFETY: the caller vouches for the protection.
+    unsafe { syscall(libc::SYS_mprotect, [start, range.end as usize - start, protection as usize]) == 0 }
 }
 
 #[cfg(test)]

@@ -24,6 +24,11 @@ fn resolve(program: &Path) -> (PathBuf, Loading) {
     (path, Loading::Unknown)
 }
 
+/// For a script, that is its interpreter.
+pub fn program_file(program: &Path) -> PathBuf {
+    resolve(program).0
+}
+
 pub fn loading(program: &Path) -> Loading {
     resolve(program).1
 }

@@ -17,6 +17,8 @@ use rustix::net::{
     SocketFlags, SocketType,
 };
 
+use super::plan_file::PlanFile;
+
 /// Anyone can connect, so callers that say nothing must neither block the others nor pile up.
 const MAX_SILENT_CALLERS: usize = 128;
 
@@ -26,7 +28,13 @@ const BACKLOG: i32 = 1024;
 pub struct FdServer(Arc<OwnedFd>);
 
 impl FdServer {
-    pub fn open(name: &str, token: String, region: Arc<OwnedFd>, futex: &'static AtomicU32) -> io::Result<Self> {
+    pub fn open(
+        name: &str,
+        token: String,
+        region: Arc<OwnedFd>,
+        plans: Arc<PlanFile>,
+        futex: &'static AtomicU32,
+    ) -> io::Result<Self> {
         let flags = SocketFlags::CLOEXEC | SocketFlags::NONBLOCK;
         let listener = Arc::new(net::socket_with(AddressFamily::UNIX, SocketType::SEQPACKET, flags, None)?);
         net::bind(&listener, &SocketAddrUnix::new_abstract_name(name.as_bytes())?)?;
@@ -34,7 +42,7 @@ impl FdServer {
         let (server, (sender, is_held)) = (Self(listener.clone()), mpsc::channel());
         thread::Builder::new().name("fd-server".into()).spawn(move || {
             _ = sender.send(hold_until_death(futex));
-            serve(&listener, token.as_bytes(), &region);
+            serve(&listener, token.as_bytes(), &region, &plans);
         })?;
         is_held.recv().map_err(io::Error::other)?.map(|()| server)
     }
@@ -62,7 +70,7 @@ fn hold_until_death(futex: &'static AtomicU32) -> io::Result<()> {
     }
 }
 
-fn serve(listener: &OwnedFd, token: &[u8], region: &OwnedFd) {
+fn serve(listener: &OwnedFd, token: &[u8], region: &OwnedFd, plans: &PlanFile) {
     let mut callers: Vec<OwnedFd> = Vec::new();
     loop {
         let mut watched: Vec<_> =
@@ -71,21 +79,23 @@ fn serve(listener: &OwnedFd, token: &[u8], region: &OwnedFd) {
             return;
         }
         callers.extend(net::accept_with(listener, SocketFlags::CLOEXEC | SocketFlags::NONBLOCK));
-        callers.retain(|caller| answer(caller, token, region) == Err(Errno::AGAIN));
+        callers.retain(|caller| answer(caller, token, region, plans) == Err(Errno::AGAIN));
         callers.drain(..callers.len().saturating_sub(MAX_SILENT_CALLERS));
     }
 }
 
-/// Gives a caller who knows the token its pid as the recorder sees it, and the region.
-fn answer(caller: &OwnedFd, token: &[u8], region: &OwnedFd) -> Result<(), Errno> {
-    let mut offered = [0; TOKEN_LENGTH];
-    net::recv(caller, &mut offered, RecvFlags::empty())?;
+/// Gives a caller who knows the token its pid as the recorder sees it, and the region, or the plans if it asks for those.
+fn answer(caller: &OwnedFd, token: &[u8], region: &OwnedFd, plans: &PlanFile) -> Result<(), Errno> {
+    let mut offered = [0; TOKEN_LENGTH + 1];
+    let (length, _) = net::recv(caller, &mut offered, RecvFlags::empty())?;
     // The comparison takes the same time wherever the tokens differ.
     if offered.iter().zip(token).fold(0, |difference, (a, b)| difference | a ^ b) != 0 {
         return Err(Errno::ACCESS);
     }
     let pid = net::sockopt::socket_peercred(caller)?.pid.as_raw_pid().to_ne_bytes();
-    let (descriptors, mut space) = ([region.as_fd()], [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))]);
+    let plans = (length > TOKEN_LENGTH).then(|| plans.open_for_reading()).transpose().map_err(|_| Errno::IO)?;
+    let (descriptors, mut space) =
+        ([plans.as_ref().unwrap_or(region).as_fd()], [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))]);
     let mut control = SendAncillaryBuffer::new(&mut space);
     control.push(SendAncillaryMessage::ScmRights(&descriptors));
     net::sendmsg(caller, &[IoSlice::new(&pid)], &mut control, SendFlags::NOSIGNAL).map(|_| ())

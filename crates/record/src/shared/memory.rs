@@ -15,6 +15,7 @@ use rustix::rand::{GetRandomFlags, getrandom};
 use rustix::thread::futex;
 
 use super::fd_server::FdServer;
+use super::plan_file::PlanFile;
 
 /// The name is also that of an abstract socket, so no two recorders on a machine may share it.
 const NAME_DIGITS: usize = 16;
@@ -25,6 +26,7 @@ pub struct SharedMemory {
     pub name: String,
     /// The value of `HEFT_RECORDER`.
     pub address: String,
+    pub plans: Arc<PlanFile>,
     file: Arc<OwnedFd>,
     bytes: usize,
     _fd_server: FdServer,
@@ -58,8 +60,9 @@ impl SharedMemory {
         region.header.initialise(settings);
         super::publish_wall_clock_lead(region.header);
         let address = format!("{name},{token},{}", heft_procfs::descriptors::path_for_others(&file));
-        let server = FdServer::open(&name, token, file.clone(), &region.header.recorder)?;
-        Ok(Self { region, name, address, file, bytes, _fd_server: server })
+        let plans = Arc::new(PlanFile::create(&name)?);
+        let server = FdServer::open(&name, token, file.clone(), plans.clone(), &region.header.recorder)?;
+        Ok(Self { region, name, address, plans, file, bytes, _fd_server: server })
     }
 
     pub fn descriptor(&self) -> BorrowedFd<'_> {

@@ -8,14 +8,16 @@ mod fd_server;
 mod memory;
 mod merge;
 mod merge_queue;
+mod plan_file;
 mod request;
 #[cfg(test)]
 pub mod testing;
 
 pub use buffer_reader::{Corrupt, prefetch};
 pub use clock::{Timebase, publish_wall_clock_lead, thread_time};
-pub use decode::{Announcement, Handler, MappingCall, ProcessKey, Record};
+pub use decode::{Announcement, Handler, MappingCall, PatchRecord, ProcessKey, Record};
 pub use exit_watch::is_gone;
 pub use memory::SharedMemory;
 pub use merge::{Consumer, Merger, Stop};
+pub use plan_file::PlanFile;
 pub use request::{Request, Requests};

@@ -10,6 +10,7 @@ use super::Tracker;
 use super::code::{LibraryOpener, Loader};
 use super::heap::{Resizing, mapped_chunk};
 use super::mappings::Remapping;
+use super::pools::Piece;
 use super::processes::Identity;
 use super::requests::Notice;
 use super::stacks::ThreadStack;
@@ -27,6 +28,7 @@ pub struct ThreadState {
     /// The sites of the stacks that it refers to by number.
     remembered: Vec<Option<SiteId>>,
     resizing: Option<Resizing>,
+    resizing_piece: Option<(u64, Piece)>,
     remapping: Remapping,
     /// The range that it is remapping.
     remapped: Range<u64>,
@@ -50,6 +52,7 @@ impl Handler for ThreadRecords<'_> {
     #[inline(always)]
     fn free(&mut self, stamp: u64, address: u64) -> Result<(), Corrupt> {
         self.tracker.advance(self.key, stamp);
+        self.tracker.release_pieces(self.key, stamp, address);
         self.tracker.heap.free(self.key, stamp, address, &mut self.tracker.writer);
         Ok(())
     }
@@ -134,6 +137,11 @@ impl Tracker {
     ) -> Result<(), Corrupt> {
         self.heap.commit(key, &mut self.writer);
         self.advance(key, stamp);
+        match &record {
+            Record::ResizeBegin { address } => self.release_pieces(key, stamp, *address),
+            Record::Mapping(MappingCall::Unmap(range)) => self.unmap_pieces(key, stamp, range.clone()),
+            _ => {}
+        }
         let Self { heap, mappings, code, stacks, clock, writer, .. } = self;
         match record {
             Record::ResizeBegin { address } => thread.resizing = heap.begin_resize(key, address),
@@ -167,6 +175,14 @@ impl Tracker {
                 );
                 self.follow_pages(key, thread, call);
             }
+            Record::Patch(record) => {
+                let id = thread.identity.ok_or(Corrupt)?.thread;
+                let site = |Self { code, stacks, clock, writer, .. }: &mut Self| {
+                    let site = thread.stack.site(id, stacks, writer);
+                    code.site_at(site, || clock.timebase.time_of(stamp), stacks, writer)
+                };
+                self.handle_patch_record((key, stamp), record, &mut thread.resizing_piece, site);
+            }
             rare => self.handle_rare(key, thread, stamp, rare)?,
         }
         Ok(())
@@ -198,7 +214,7 @@ impl Tracker {
         match record {
             Record::ThreadStart { tid } => self.start_thread(key, tid, thread),
             _ if thread.identity.is_none() => return Err(Corrupt),
-            Record::ResizeBegin { .. } | Record::ResizeEnd(_) | Record::Mapping(_) => {}
+            Record::ResizeBegin { .. } | Record::ResizeEnd(_) | Record::Mapping(_) | Record::Patch(_) => {}
             Record::ResizeFailed => {
                 if let Some(old) = thread.resizing.take() {
                     self.heap.cancel_resize(key, old);

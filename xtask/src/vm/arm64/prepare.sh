@@ -15,10 +15,13 @@ for package in libjemalloc2 libtcmalloc-minimal4 libmimalloc2.0; do
     allocator=$(unpack $package)
     cp -P "$allocator"/usr/lib/*/lib*.so.* root/lib
 done
+archive=$(unpack libjemalloc-dev)
+mkdir archives
+cp "$archive"/usr/lib/*/libjemalloc_pic.a archives
 for library in root/lib/*malloc*.so.?; do ln -s "${library##*/}" "${library%.?}"; done
 
 # A CPU that signs no return addresses skips the instructions that sign.
-flags="-mbranch-protection=standard -L$PWD/root/lib"
+flags="-mbranch-protection=standard -L$PWD/root/lib -L$PWD/archives"
 use_compiler gcc "aarch64-linux-gnu-gcc $flags"
 use_compiler g++ "aarch64-linux-gnu-g++ $flags"
 use_compiler clang "$(command -v clang) --target=aarch64-linux-gnu $flags"

@@ -98,12 +98,23 @@ pub struct Libraries {
     namer: Namer,
     pub generated: GeneratedFrames,
     warnings: Vec<Warning>,
+    /// Those that patching may have made untrue. They are not written here.
+    pub allocator_warnings: Vec<Warning>,
 }
 
 impl Libraries {
     pub fn new(lookup: Lookup, listed: &'static HeldLibraries, generated: GeneratedFrames) -> io::Result<Self> {
-        let (all, by_name, by_file, warnings) = Default::default();
-        Ok(Self { all, by_name, by_file, listed, namer: Namer::start(lookup)?, generated, warnings })
+        let (all, by_name, by_file, warnings, allocator_warnings) = Default::default();
+        Ok(Self {
+            all,
+            by_name,
+            by_file,
+            listed,
+            namer: Namer::start(lookup)?,
+            generated,
+            warnings,
+            allocator_warnings,
+        })
     }
 
     pub fn set_unwinding(&mut self, readable: Readable) {
@@ -265,6 +276,9 @@ impl Libraries {
                 }
                 Reply::Superseded(frame) => self.generated.supersede(frame),
                 Reply::Problem(library, problem) => writer.add_fact(&Fact::LibraryProblem(library, problem.into())),
+                Reply::Warning(warning @ (Warning::LinkedAllocator { .. } | Warning::DirectAllocatorCalls { .. })) => {
+                    self.allocator_warnings.push(warning);
+                }
                 Reply::Warning(warning) if self.warnings.contains(&warning) => {}
                 Reply::Warning(warning) => {
                     warning.write(writer);

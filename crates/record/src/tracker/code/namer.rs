@@ -8,14 +8,14 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use heft_model::{FrameId, LibraryId};
 use heft_procfs::User;
 use heft_symbols::{
-    Contents, Image, Location, Lookup, Names, NamingFiles, Readable, Symbols, UnreadRules, own_allocator,
-    unhooked_allocator_calls,
+    Contents, Image, Location, Lookup, Names, NamingFiles, Readable, Symbols, UnreadRules, unhooked_allocator_calls,
 };
 use object::{Object, ObjectSymbol};
 use rustc_hash::FxHashMap;
 
 use super::generated::{FrameUse, GeneratedNames};
 use crate::caveats::Warning;
+use crate::patching::linked_allocator;
 use crate::shared::Timebase;
 
 pub enum Request {
@@ -205,8 +205,8 @@ fn inspect(image: &Image, path: PathBuf, is_executable: bool, weak_calls: Vec<&'
     if reports_its_blocks(image) {
         return None;
     }
-    if let Some(allocator) = is_executable.then(|| own_allocator(image)).flatten() {
-        return Some(Warning::LinkedAllocator { path, allocator: allocator.to_string() });
+    if let Some((allocator, why)) = linked_allocator(image, &path, is_executable) {
+        return Some(Warning::LinkedAllocator { path, allocator, why });
     }
     let calls: Vec<String> =
         unhooked_allocator_calls(image).iter().chain(&weak_calls).map(ToString::to_string).collect();

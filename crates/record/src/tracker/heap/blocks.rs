@@ -47,6 +47,10 @@ impl Block {
     }
 
     #[inline(always)]
+    pub fn ticks_until(self, now: Time) -> u32 {
+        now.ticks_since(self.birth)
+    }
+
     pub fn is_older_than(self, time: Time) -> bool {
         self.birth.is_no_later_than(time)
     }
@@ -128,6 +132,11 @@ impl Blocks {
 
     /// The block that holds an address.
     pub fn holding(&self, address: u64, search: Search) -> Option<Block> {
+        Some(self.start_and_block(address, search)?.1)
+    }
+
+    #[inline]
+    pub fn start_and_block(&self, address: u64, search: Search) -> Option<(u64, Block)> {
         let (start, block) = match search {
             Search::Large => self.ordered.range(..=address).next_back().map(|(&start, &block)| (start, block))?,
             Search::Small => {
@@ -138,7 +147,7 @@ impl Blocks {
                 (0..reach).step_by(stride as usize).find_map(|back| self.starting_at(start(back)?))?
             }
         };
-        (address - start < block.size).then_some(block)
+        (address - start < block.size).then_some((start, block))
     }
 
     /// Returns the block that was at this address, whose release was then not seen.

@@ -15,10 +15,11 @@ use heft_wire::Region;
 use rustc_hash::FxHashMap;
 
 use super::{Message, Notice, Prepared, Start};
-use crate::shared::{Announcement, ProcessKey, Record, Request, Requests, Timebase};
+use crate::shared::{Announcement, PatchRecord, ProcessKey, Record, Request, Requests, Timebase};
 use crate::tracker::HELPER_STACK_BYTES;
 use crate::tracker::code::{ExitedAuthors, LibraryOpener, Loader};
 use crate::tracker::pages::{ExitReader, ExitReading, Fall, PageTables, ReleaseReader, Releases};
+use crate::tracker::patching::Planner;
 use crate::tracker::processes::Trust;
 
 /// A program's seccomp filter may forbid it to wake this thread, so requests are also looked for this often.
@@ -31,6 +32,8 @@ pub struct Setup {
     pub tracer: Weak<Tracer>,
     pub takes_snapshots: bool,
     pub exited_authors: ExitedAuthors,
+    /// `None` if nothing is to be patched.
+    pub planner: Option<Planner>,
 }
 
 /// A process that has made a request.
@@ -56,8 +59,11 @@ pub struct Server {
 impl Server {
     pub fn start(setup: Setup, inbox: Receiver<Notice>, outbox: Sender<Message>) -> io::Result<()> {
         let (clients, opener, exits, releases) = Default::default();
+        // Looking for a hook's function demangles names, which recurses deeply.
+        let has_hooks = setup.planner.as_ref().is_some_and(|planner| !planner.hooks().is_empty());
+        let stack_bytes = if has_hooks { heft_symbols::NAMING_STACK_BYTES } else { HELPER_STACK_BYTES };
         let server = Self { setup, outbox, clients, opener, exits, releases };
-        let builder = thread::Builder::new().name("requests".into()).stack_size(HELPER_STACK_BYTES);
+        let builder = thread::Builder::new().name("requests".into()).stack_size(stack_bytes);
         builder.spawn(move || server.run(&inbox)).map(drop)
     }
 
@@ -131,6 +137,11 @@ impl Server {
                 }
                 Record::LibraryOpening(name) => self.opener.expect(&loader, &name),
                 Record::LibraryLoaded(announcement) => has_new_code |= self.open_library(&loader, announcement),
+                Record::Patch(PatchRecord::Inspect(library)) => {
+                    if let Some(planner) = &mut self.setup.planner {
+                        planner.inspect(&loader, &library);
+                    }
+                }
                 Record::Exiting => return self.read_exit(pid, request),
                 Record::Releasing { bytes, token } => return self.read_peak(request, bytes, token),
                 _ => {}
