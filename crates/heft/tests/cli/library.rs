@@ -15,7 +15,7 @@ fn it_exports_the_hooks_and_nothing_else() {
     assert_eq!(cpp.len(), 20);
     assert_eq!(
         c.join(" "),
-        "__longjmp_chk _exit _longjmp aligned_alloc calloc dl_iterate_phdr dlclose dlopen \
+        "__gmon_start__ __longjmp_chk _exit _longjmp aligned_alloc calloc dl_iterate_phdr dlclose dlopen \
          execl execle execlp execv execve execveat execvp execvpe fexecve free \
          free_aligned_sized free_sized heft_hook_allocated heft_hook_freeing heft_hook_serve longjmp madvise \
          malloc malloc_trim malloc_usable_size memalign mmap mmap64 \
