@@ -80,6 +80,9 @@ pub struct Header {
     /// The stamp up to which the recorder has read everything.
     pub read_up_to: Alone<AtomicU64>,
     pub held_libraries: HeldLibraries,
+    /// Those that are known to have no [plans](crate::patch).
+    #[doc(hidden)]
+    pub plain_libraries: HeldLibraries,
     requests_posted: Alone<AtomicU32>,
     is_overloaded: AtomicU32,
     /// Free chunks for threads that write little, so that a busy thread cannot make them wait. Each is the chunk's
@@ -98,9 +101,6 @@ pub struct Header {
     pub plans_descriptor: AtomicU32,
     #[doc(hidden)]
     pub plan_count: AtomicU32,
-    /// Those that are known to have no plans.
-    #[doc(hidden)]
-    pub plain_libraries: HeldLibraries,
 }
 
 impl Header {
@@ -357,7 +357,7 @@ mod tests {
         let region = region();
         let buffers = std::iter::from_fn(|| region.claim_buffer()).count();
         let chunks = std::iter::from_fn(|| region.take_chunk()).count();
-        assert_eq!((buffers, chunks), (12, 15));
+        assert_eq!((buffers, chunks), (12, 14));
     }
 
     #[test]

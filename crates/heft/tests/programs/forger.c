@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* The layout of a region of 1 MiB. The test defines LANES_AT and LANES_USED. */
-enum { LANE_BYTES = 64, CHUNKS_AT = 16384, CHUNK_WORDS = 512, OPEN = 2 };
+enum { LANE_BYTES = 64, CHUNKS_AT = (LANES_AT + 192 * LANE_BYTES + 4095) / 4096 * 4096, CHUNK_WORDS = 512, OPEN = 2 };
 enum { STACK = 2, ALLOCATE = 3, THREAD_START = 14, LIBRARY_LOADED = 16, EXEC = 19, QUESTION = 24 };
 
 static uint64_t *put_text(uint64_t *word, const void *text, size_t length) {
