@@ -27,7 +27,7 @@ impl PlanFile {
     }
 
     pub fn open_for_reading(&self) -> io::Result<OwnedFd> {
-        File::open(format!("/proc/self/fd/{}", self.number())).map(Into::into)
+        File::open(heft_procfs::descriptors::path(&self.0)).map(Into::into)
     }
 
     /// After an error the file may end within a plan, and nothing more may be added.

@@ -105,7 +105,7 @@ unsafe extern "C" fn any_entry_at<C: Client>(
 /// Its stub has a convention of its own.
 #[unsafe(naked)]
 unsafe extern "C" fn keeping_registers<C: Client>(_: usize, _: usize, _: usize, _: usize, _: &Stub) -> usize {
-    cpu::call_with_registers!(keeping_registers_at::<C>)
+    call_with_registers!(keeping_registers_at::<C>)
 }
 
 /// The caller gets back the registers as the function left them.

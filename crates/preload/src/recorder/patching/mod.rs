@@ -4,8 +4,7 @@
 //! `hooks`, or for a pool to `pools`.
 
 mod apply;
-#[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
-#[cfg_attr(target_arch = "x86_64", path = "x86_64.rs")]
+#[macro_use]
 mod cpu;
 mod hooks;
 mod plans;

@@ -6,7 +6,7 @@ use core::ops::Range;
 
 use heft_wire::patch::branch_offset;
 
-use super::stub::{ENTRY_BYTES, Stub};
+use crate::recorder::patching::stub::{ENTRY_BYTES, Stub};
 
 pub const JUMP_BYTES: usize = 4;
 pub const STACK_ARGUMENTS: usize = 8;
@@ -101,12 +101,12 @@ macro_rules! call_with_registers {
             ".cfi_offset x29, -16",
             ".cfi_offset x30, -8",
             "sub sp, sp, #656",
-            $crate::recorder::patching::cpu::transfer!("st" "sp"),
+            transfer!("st" "sp"),
             "mov x0, sp",
             "mov x1, x17",
             "mov x2, x29",
             "bl {target}",
-            $crate::recorder::patching::cpu::transfer!("ld" "sp"),
+            transfer!("ld" "sp"),
             "mov sp, x29",
             "ldp x29, x30, [sp], #16",
             ".cfi_def_cfa sp, 0",
@@ -118,8 +118,6 @@ macro_rules! call_with_registers {
         )
     };
 }
-
-pub(super) use {call_with_registers, transfer};
 
 /// Calls a function with these registers and words on the stack, and keeps the registers that it returns with.
 ///

@@ -3,7 +3,7 @@
 use core::mem::offset_of;
 use core::ops::Range;
 
-use super::stub::{ENTRY_BYTES, Stub};
+use crate::recorder::patching::stub::{ENTRY_BYTES, Stub};
 
 pub const JUMP_BYTES: usize = 5;
 pub const STACK_ARGUMENTS: usize = 8;
@@ -65,18 +65,10 @@ pub fn has_shadow_stack() -> bool {
 /// Moves all registers but r11 to or from the [`Registers`] at `$base`.
 macro_rules! transfer {
     (to $base:literal) => {
-        $crate::recorder::patching::cpu::transfer!(
-            $base,
-            "mov [\\base + \\at], \\name",
-            "movups [\\base + 80 + 16 * \\n], xmm\\n"
-        )
+        transfer!($base, "mov [\\base + \\at], \\name", "movups [\\base + 80 + 16 * \\n], xmm\\n")
     };
     (from $base:literal) => {
-        $crate::recorder::patching::cpu::transfer!(
-            $base,
-            "mov \\name, [\\base + \\at]",
-            "movups xmm\\n, [\\base + 80 + 16 * \\n]"
-        )
+        transfer!($base, "mov \\name, [\\base + \\at]", "movups xmm\\n, [\\base + 80 + 16 * \\n]")
     };
     ($base:literal, $word:literal, $vector:literal) => {
         concat!(
@@ -131,11 +123,11 @@ macro_rules! call_with_registers {
             "sub rsp, 336",
             // A compiler need not align the stack for a function that it knows to make no calls.
             "and rsp, -16",
-            $crate::recorder::patching::cpu::transfer!(to "rsp"),
+            transfer!(to "rsp"),
             "mov rax, [rbp - 8]; mov [rsp + 64], rax",
             "mov rdi, rsp; mov rsi, r11; mov rdx, rbp",
             "call {target}",
-            $crate::recorder::patching::cpu::transfer!(from "rsp"),
+            transfer!(from "rsp"),
             "mov r11, [rsp + 64]",
             "leave",
             ".cfi_def_cfa rsp, 8",
@@ -145,8 +137,6 @@ macro_rules! call_with_registers {
         )
     };
 }
-
-pub(super) use {call_with_registers, transfer};
 
 /// Calls a function with these registers and words on the stack, and keeps the registers that it returns with.
 #[unsafe(naked)]
