@@ -193,7 +193,7 @@ impl Warning {
             Self::DirectAllocatorCalls { ref path, ref calls } => {
                 let (path, calls) = (path.display(), calls.join(", "));
                 let text = format!("{path} calls {calls} directly: blocks allocated or freed that way were not seen");
-                SourceCaveat::new("direct-allocator-calls", text)
+                SourceCaveat::new("direct-allocator-calls", text).voiding_heap()
             }
             Self::DebugDataMissing(ref caveat) => caveat.clone(),
             Self::UnreadUnwindRules(ref path) => {
@@ -208,7 +208,7 @@ impl Warning {
             Self::DeepBinding => {
                 let text =
                     "a library was loaded with RTLD_DEEPBIND, and its own calls to malloc and free were not seen";
-                SourceCaveat::new("deep-binding", text)
+                SourceCaveat::new("deep-binding", text).voiding_heap()
             }
             Self::UnseenFrees(blocks) => {
                 let text = format!(

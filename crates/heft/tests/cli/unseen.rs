@@ -70,6 +70,7 @@ fn calls_that_bypass_the_hooks_get_a_warning() {
     folder.run("echo 'void entry(void) {}' | gcc -shared -x c - -o plugin.so").succeeds();
     folder.run("gcc -DFLAGS=RTLD_DEEPBIND -o loader \"$PROGRAMS/more/loader.c\" -ljemalloc").succeeds();
     folder.record("./loader ./plugin.so").says("RTLD_DEEPBIND");
+    folder.run("heft check run.heft --max peak=1G").fails(2, "RTLD_DEEPBIND");
 }
 
 #[test]
