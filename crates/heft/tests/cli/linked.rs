@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::attach::{attach, start};
-use crate::support::{AS_NOBODY, Folder, Table, has, is_root, skip};
+use crate::support::{AS_NOBODY, Folder, Table, has, is_root, send, skip};
 
 const JEMALLOC: &str = "-l:libjemalloc_pic.a -lm";
 const TCMALLOC: &str = "-l:libtcmalloc_minimal.a -lstdc++ -lm";
@@ -156,8 +156,11 @@ fn a_running_process_is_left_alone_with_a_caveat() {
         .succeeds();
     let mut running = start(&folder, "./app");
     let mut heft = attach(&folder, running.pid(), "--only heap");
+    // The program outlasts the recording, since heft finds its file through `/proc`.
+    send(heft.pid(), libc::SIGINT);
+    assert_eq!(heft.status(), Some(0));
     running.feed("\n");
-    assert_eq!((running.status(), heft.status()), (Some(0), Some(0)));
+    assert_eq!(running.status(), Some(0));
     folder.report("--metric live").says("a running process cannot be patched safely");
 }
 
