@@ -29,6 +29,11 @@ pub fn has_exited(tid: u32) -> bool {
     fs::read_link(format!("/proc/{tid}/exe")).is_err_and(|error| error.kind() == ErrorKind::NotFound)
 }
 
+/// The variables that its program was started with, each followed by a zero. It is empty in the middle of an exec.
+pub fn environment(pid: u32) -> io::Result<Vec<u8>> {
+    fs::read(format!("/proc/{pid}/environ"))
+}
+
 /// A thread through which the process's memory and files can be seen: the main thread, unless that has exited.
 ///
 /// `/proc/PID` describes the main thread. After its `pthread_exit`, that shows no memory, executable or root, though

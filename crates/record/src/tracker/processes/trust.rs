@@ -1,10 +1,14 @@
 //! What a recorder that is root believes of the pids in shared memory, and whose rights it acts with.
 
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
-use heft_procfs::{Status, User, maps};
+use heft_procfs::{Status, User, maps, process};
 
 use crate::launch::Caller;
+
+/// The kernel gives a new program its environment well within this time, even on a busy machine.
+const EXEC_MILLISECONDS: u32 = 200;
 
 #[derive(Clone)]
 pub struct Trust {
@@ -41,6 +45,23 @@ impl Trust {
             || is_recorded(pid)
             || Status::of(pid).is_none_or(|status| status.is_dead() || has_recorded_parent(&status))
             || self.has_region(pid) == Some(true)
+            || self.is_told_of_region(pid)
+    }
+
+    /// An orphan that has just made an exec has no recorded parent, and has yet to map the region again.
+    fn is_told_of_region(&self, pid: u32) -> bool {
+        let start = format!("{}={},", heft_wire::VARIABLE, self.region);
+        for _ in 0..EXEC_MILLISECONDS {
+            match process::environment(pid) {
+                Ok(all) if all.is_empty() && !process::has_exited(pid) => std::thread::sleep(Duration::from_millis(1)),
+                Ok(all) if !all.is_empty() => {
+                    return all.split(|&byte| byte == 0).any(|it| it.starts_with(start.as_bytes()));
+                }
+                _ => break,
+            }
+        }
+        // One that is exiting has lost its memory, and so has nothing to be read.
+        process::has_exited(process::living_thread(pid))
     }
 
     /// Whether a process has the recording's memory mapped. `None` if its maps cannot be read.
@@ -55,5 +76,24 @@ impl Trust {
             *last = User::of(pid).or(last.take());
         }
         self.caller.clone().or_else(|| last.clone()).unwrap_or(User::NOBODY)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::{Command, Stdio};
+
+    use super::*;
+
+    #[test]
+    fn a_stranger_is_believed_only_if_it_was_given_this_recordings_address() {
+        let trust = Trust { is_root: true, ..Trust::new("heft-1".into(), false) };
+        let is_believed = |address: &str| {
+            let mut cat = Command::new("cat").env(heft_wire::VARIABLE, address).stdin(Stdio::piped()).spawn().unwrap();
+            let is_believed = trust.believes(cat.id(), |_| false);
+            cat.wait().unwrap();
+            is_believed
+        };
+        assert_eq!(["heft-1,token,path", "heft-12,token,path"].map(is_believed), [true, false]);
     }
 }
