@@ -40,12 +40,16 @@ const ALLOCATOR_PREFIXES: [&str; 10] = [
     "tcmalloc::",
 ];
 const ALLOCATOR_LIBRARIES: [&str; 4] = ["libheft", "libjemalloc", "libtcmalloc", "libmimalloc"];
-const RUNTIME_LIBRARIES: [&str; 11] = [
+/// Before 2.34, glibc's files have its version in their names.
+const RUNTIME_LIBRARIES: [&str; 14] = [
     "ld-linux",
+    "ld-2.",
     "libc.so",
     "libc-2.",
     "libm.so",
+    "libm-2.",
     "libdl.so",
+    "libdl-2.",
     "libpthread",
     "libgcc_s.so",
     "libstdc++.so",

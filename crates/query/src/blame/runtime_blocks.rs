@@ -31,7 +31,8 @@ fn verdict(profile: &Profile, location: &Location, role: Role) -> Option<bool> {
         return if library.starts_with("libnss_") { None } else { Some(function == EXCEPTION_POOL) };
     }
     let name = function.trim_start_matches("__GI_").trim_start_matches('_').trim_start_matches("std::");
-    let is_keeper = library.starts_with("ld-linux") || KEEPERS.split(' ').any(|keeper| name.starts_with(keeper));
+    let is_loader = library.starts_with("ld-linux") || library.starts_with("ld-2.");
+    let is_keeper = is_loader || KEEPERS.split(' ').any(|keeper| name.starts_with(keeper));
     is_keeper.then_some(true)
 }
 

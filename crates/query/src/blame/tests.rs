@@ -136,3 +136,9 @@ fn a_runtimes_own_blocks_are_apart_unless_they_are_many() {
     );
     assert_eq!(sites(&text), ["rename via setenv 9000000", "[runtime's own] 4096", "main via strdup 100", "set_up 30"]);
 }
+
+#[test]
+fn the_loader_of_an_old_glibc_is_known_by_its_name() {
+    let text = "main;pthread_create@/lib64/libpthread-2.28.so;allocate_dtv@/lib64/ld-2.28.so 288";
+    assert_eq!(sites(text), ["[runtime's own] 288"]);
+}

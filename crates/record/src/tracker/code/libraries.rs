@@ -73,7 +73,9 @@ impl Library {
 
     pub fn role_at(&self, offset: u64) -> Option<Role> {
         let find_creation = || {
-            let is_libc = file_name(&self.path.to_string_lossy()) == "libc.so.6";
+            // Before glibc 2.34, the function is in libpthread.
+            let path = self.path.to_string_lossy();
+            let is_libc = ["libc.so.6", "libpthread"].iter().any(|name| file_name(&path).starts_with(name));
             let file = object::File::parse(&self.contents.as_ref().ok().filter(|_| is_libc)?.image[..]).ok()?;
             let symbol = file.dynamic_symbols().find(|symbol| symbol.name_bytes() == Ok(b"pthread_create"))?;
             Some(symbol.address()..symbol.address().saturating_add(symbol.size()))
