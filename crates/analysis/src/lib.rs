@@ -5,6 +5,7 @@
 //! This crate is internal to heft. Other programs use `heft-profile`.
 #![doc(hidden)]
 
+pub mod activity;
 mod check;
 mod churn;
 #[cfg(test)]

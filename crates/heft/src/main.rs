@@ -18,6 +18,7 @@ mod report;
 mod small_file;
 mod status_line;
 mod symbolize;
+mod top;
 mod ui;
 mod watched_history;
 
@@ -62,6 +63,7 @@ enum Command {
     Explain(explain::Arguments),
     Check(check::Arguments),
     Ui(ui::Arguments),
+    Top(top::Arguments),
     Symbolize(symbolize::Arguments),
     /// Read heap dumps with jeprof's command line
     #[command(after_help = heft_classic::help(Tool::Jeprof))]
@@ -117,6 +119,7 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check::run(arguments),
         Command::Symbolize(arguments) => symbolize::run(arguments).map(|()| ExitCode::SUCCESS),
         Command::Ui(arguments) => ui::run(arguments).map(|()| ExitCode::SUCCESS),
+        Command::Top(arguments) => top::run(arguments),
         Command::Doctor(arguments) => doctor::run(arguments).map(|()| ExitCode::SUCCESS),
         Command::Completions(script) => script.print(Arguments::command()).map(|()| ExitCode::SUCCESS),
         Command::Man(pages) => pages.write(Arguments::command()).map(|()| ExitCode::SUCCESS),

@@ -76,6 +76,7 @@ pub fn give_up() -> ! {
     while HAS_RUN_OUT.swap(true, Relaxed) {
         std::thread::sleep(Duration::from_secs(1));
     }
+    heft_top::restore_terminal();
     let Consequence { lost, status } = *CONSEQUENCE.lock().unwrap_or_else(PoisonError::into_inner);
     let command = heft_record::running_command().filter(|_| process::id() == OWN_PID.load(Relaxed));
     let mut message = io::Cursor::new([0; 256]);

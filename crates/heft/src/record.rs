@@ -122,7 +122,7 @@ enum Source {
     Faults,
 }
 
-fn parse_period(text: &str) -> Result<u64, String> {
+pub fn parse_period(text: &str) -> Result<u64, String> {
     let bytes = units::parse_bytes(text)?;
     if (1..=1 << 40).contains(&bytes) { Ok(bytes) } else { Err("the period must be from 1 byte to 1T".into()) }
 }
@@ -136,7 +136,7 @@ fn parse_buffer(text: &str) -> Result<usize, String> {
     if (MIN_BUFFER..=MAX_BUFFER).contains(&bytes) { Ok(bytes) } else { Err("the buffer must be from 64K to 4G".into()) }
 }
 
-fn parse_max_size(text: &str) -> Result<u64, String> {
+pub fn parse_max_size(text: &str) -> Result<u64, String> {
     Some(units::parse_bytes(text)?).filter(|&bytes| bytes >= 64 << 10).ok_or("the size must be at least 64K".into())
 }
 

@@ -2,6 +2,8 @@
 //!
 //! A writer takes `&impl ToCurrent<Answer>`, which is the answer itself or its released shape from `heft-profile`.
 
+#[doc(hidden)]
+pub mod activity;
 pub mod analysis;
 pub mod callgrind;
 #[doc(hidden)]

@@ -12,7 +12,7 @@ const IO: &str = r"std::(fs|io|net|process|env)\b|rustix::(fs|io|net)\b|print(ln
 const SENTENCE: &str = r#""[^"]*[a-z]+ [a-z]+ [a-z]+[^"]*""#;
 
 /// The crates of heft that each one may depend on. A crate that is not listed is a front end.
-const DEPENDENCIES: [(&str, &str); 16] = [
+const DEPENDENCIES: [(&str, &str); 17] = [
     ("alloc", ""),
     ("analysis", "model query"),
     ("faults", "model procfs symbols unwind"),
@@ -26,6 +26,7 @@ const DEPENDENCIES: [(&str, &str); 16] = [
     ("query", "model"),
     ("report", "analysis model pprof query"),
     ("symbols", "model unwind"),
+    ("top", "analysis import model procfs query report terminal"),
     ("trace", "model"),
     ("ui", "analysis faults import model procfs query report"),
     ("unwind", ""),
@@ -117,7 +118,7 @@ fn the_analyses_see_a_profile_only_through_the_query() {
 fn reports_and_front_ends_read_no_events_themselves() {
     let pattern = r"\.history\.|\.segments\[|\.fault_batches\[";
     assert!(!lines_matching("query", pattern).is_empty(), "the pattern finds nothing");
-    for name in ["report", "classic", "ui", "publish", "terminal", "heft"] {
+    for name in ["report", "classic", "ui", "top", "publish", "terminal", "heft"] {
         assert_eq!(lines_matching(name, pattern), [""; 0]);
     }
 }

@@ -58,6 +58,7 @@ mod symbols;
 mod targets;
 mod terminal;
 mod time_namespaces;
+mod top;
 mod touchers;
 mod trust;
 mod unseen;

@@ -14,7 +14,7 @@ use crate::support::{Finished, Folder};
 
 /// A terminal of 80 columns, and all that has been written to it.
 pub struct Screen {
-    master: File,
+    pub master: File,
     pub path: String,
     seen: String,
 }
@@ -98,6 +98,7 @@ fn every_command_is_quiet_when_its_reader_has_left() {
         ("explain churn run.heft", 0),
         ("check run.heft --max peak=1", 1),
         ("ui --no-open", 0),
+        ("top --help", 0),
         ("symbolize run.heft", 0),
         ("doctor", 0),
         ("jeprof run.heft", 0),

@@ -2,6 +2,7 @@
 
 mod faults;
 mod heap;
+mod heap_outline;
 mod rss;
 
 use std::cmp::Reverse;
