@@ -21,6 +21,7 @@ enum Task {
     /// Test in a QEMU guest with Debian's kernel: swap, cgroups and the whole system; arm64; or the newest system
     VmTest(vm::Arguments),
     Web(web::Arguments),
+    Wheel(dist::wheel::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -31,6 +32,7 @@ fn main() -> ExitCode {
         Task::Dist(arguments) => dist::run(&arguments),
         Task::VmTest(arguments) => vm::run(&arguments),
         Task::Web(arguments) => web::run(&arguments),
+        Task::Wheel(arguments) => dist::wheel::run(&arguments),
     };
     result.inspect_err(|error| eprintln!("{error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

@@ -1,6 +1,7 @@
-//! Making the .deb and the .rpm.
+//! Making the .deb, the .rpm and the wheel.
 
 mod licences;
+pub mod wheel;
 
 use std::fs;
 
