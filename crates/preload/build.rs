@@ -86,7 +86,7 @@ fn copy_package(copy: &Path) -> io::Result<PathBuf> {
         _ = fs::remove_file(copy.join(name));
         std::os::unix::fs::symlink(target, copy.join(name))
     };
-    for name in ["heft-unwind", "heft-wire"] {
+    for name in ["heft-python", "heft-unwind", "heft-wire"] {
         let sibling = original.with_file_name(format!("{name}-{}", env!("CARGO_PKG_VERSION")));
         if sibling.exists() {
             manifest += &format!("{name} = {{ path = {sibling:?} }}\n");

@@ -3,6 +3,7 @@
 
 #include "kernel.h"
 #include "page_tables.h"
+#include "python.h"
 
 enum {
     // The kernel maps up to 16 cached pages for a fault, from no lower than the last multiple of 16.
@@ -17,7 +18,7 @@ enum {
     LONGEST_STACK = 256 << 20,
 };
 enum { MINOR, MAJOR, FAILED };
-enum { IN_KERNEL_MODE = 1, STACK_IS_SPARSE = 2, STACK_WAS_DROPPED = 4 };
+enum { IN_KERNEL_MODE = 1, STACK_IS_SPARSE = 2, STACK_WAS_DROPPED = 4, PYTHON_IS_TRUNCATED = 8 };
 
 struct state {
     struct paging paging;
@@ -45,7 +46,7 @@ struct progress {
 struct record {
     u64 start, end, address, entry_before, entry_after;
     u32 pid, tid, pages;
-    u8 outcome, page_shift, flags, padding;
+    u8 outcome, page_shift, flags, python_frames;
     struct registers registers;
 };
 
@@ -60,11 +61,18 @@ struct scratch {
             u8 pages[STACK_PAGES][PAGE];
         } sparse;
     };
+    // Python's frames follow the stack, so they may reach this far.
+    struct python_frame spare[PYTHON_FRAMES];
+    struct python python;
+    u64 python_words[PYTHON_FRAME_WORDS];
     u64 neighbours[NEIGHBOURS];
     // Loop variables. In registers, the verifier would follow each of their values.
-    volatile u64 page_count, next_page, after_last_taken;
+    volatile u64 page_count, next_page, after_last_taken, next_frame, copied;
     struct gap gap;
 };
+
+// The most that follows a record.
+enum { MOST_COPIED = __builtin_offsetof(struct scratch, python) - sizeof(struct record) };
 
 struct {
     MAP_NUMBER(type, MAP_ARRAY);
@@ -206,15 +214,52 @@ INLINE u64 copy_stack(struct scratch *scratch, struct task_struct *task, u64 roo
     return sizeof scratch->sparse.numbers + scratch->page_count * PAGE;
 }
 
+// Not inlined, so that the verifier reads it once.
+__attribute__((noinline)) int take_python_frame(void) {
+    struct scratch *scratch = this_scratch();
+    if (!scratch || !scratch->next_frame) return 0;
+    u64 bytes = scratch->python.frame_bytes, at = scratch->copied, *words = scratch->python_words;
+    PIN(bytes);
+    PIN(at);
+    if (bytes > sizeof scratch->python_words || at > MOST_COPIED - sizeof(struct python_frame)) return 0;
+    if (read_user(words, bytes, scratch->next_frame)) return 0;
+    *(struct python_frame *)(scratch->whole + at) = (struct python_frame){
+        .code = python_word(words, scratch->python.code),
+        .instruction = python_word(words, scratch->python.instruction),
+        .flags = python_word(words, scratch->python.flags),
+    };
+    scratch->next_frame = python_word(words, scratch->python.caller);
+    scratch->copied = at + sizeof(struct python_frame);
+    scratch->record.python_frames++;
+    return 1;
+}
+
+__attribute__((noinline)) int take_python_frames(void) {
+    for (int i = 0; i < PYTHON_FRAMES && take_python_frame(); i++) {}
+    return 0;
+}
+
+// Appends them to so many bytes of stack, the innermost first, and returns the bytes of both.
+INLINE u64 add_python_frames(struct scratch *scratch, struct task_struct *task, u64 stack_bytes) {
+    struct python *python = map_lookup(&pythons, &(u64){task->mm->start_stack});
+    if (!python || !stack_bytes) return stack_bytes;
+    scratch->python = *python;
+    scratch->next_frame = innermost_python_frame(python, task->thread.fsbase);
+    scratch->copied = stack_bytes;
+    take_python_frames();
+    if (scratch->next_frame) scratch->record.flags |= PYTHON_IS_TRUNCATED;
+    return scratch->copied;
+}
+
 INLINE void send(struct state *state, struct scratch *scratch, u64 stack_bytes) {
     u64 size = ring_query(&ring, RING_SIZE);
     // The last eighth of the ring is kept for faults without their stacks.
     if (stack_bytes && ring_query(&ring, RING_UNREAD) + stack_bytes > size - size / 8) {
         scratch->record.flags |= STACK_WAS_DROPPED;
-        stack_bytes = 0;
+        stack_bytes = scratch->record.python_frames = 0;
     }
     PIN(stack_bytes);
-    if (stack_bytes > sizeof scratch->sparse) return;
+    if (stack_bytes > MOST_COPIED) return;
     u64 bytes = sizeof scratch->record + stack_bytes, step = size < 8 << 20 ? size / 8 : 1 << 20;
     int crosses_step = (ring_query(&ring, RING_WRITTEN) & (step - 1)) + bytes + 8 >= step;
     u64 wakeup = crosses_step ? FORCE_WAKEUP : NO_WAKEUP;
@@ -247,7 +292,9 @@ INLINE int finish(u8 outcome, int is_in_kernel_mode) {
     record->page_shift = page.shift;
     record->flags = is_in_kernel_mode ? IN_KERNEL_MODE : 0;
     read_kernel(&record->registers, sizeof record->registers, user_registers(task));
-    send(state, scratch, state->wants_stacks ? copy_stack(scratch, task, root, &before->gap) : 0);
+    record->python_frames = 0;
+    u64 stack_bytes = state->wants_stacks ? copy_stack(scratch, task, root, &before->gap) : 0;
+    send(state, scratch, add_python_frames(scratch, task, stack_bytes));
     return 0;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 typedef unsigned char u8;
+typedef unsigned short u16;
 typedef unsigned int u32;
 typedef unsigned long long u64;
 
@@ -13,7 +14,7 @@ typedef unsigned long long u64;
 // Keeps the compiler from checking one copy of a value and using another, which the verifier cannot follow.
 #define PIN(value) asm volatile("" : "+r"(value))
 
-enum { MAP_ARRAY = 2, MAP_RING = 27, MAP_TASK_STORAGE = 29, NO_PREALLOCATION = 1, CREATE_STORAGE = 1 };
+enum { MAP_ARRAY = 2, MAP_RECENT = 9, MAP_RING = 27, MAP_TASK_STORAGE = 29, NO_PREALLOCATION = 1, CREATE_STORAGE = 1 };
 enum { RING_UNREAD = 0, RING_SIZE = 1, RING_WRITTEN = 3, NO_WAKEUP = 1, FORCE_WAKEUP = 2 };
 enum { SIGBUS = 7, SIGSEGV = 11 };
 

@@ -10,6 +10,7 @@ mod kind;
 mod merge;
 mod perf;
 mod processes;
+mod python;
 mod refusal;
 mod source;
 mod target;
@@ -20,6 +21,8 @@ pub use event::{Event, Fault, FaultStack, Queue, What};
 pub use heft_procfs::process::comm;
 pub use heft_procfs::{Status, User, maps};
 pub use kind::{Backing, Signs, Swaps};
+#[doc(hidden)]
+pub use python::{PythonOffsets, PythonStack};
 pub use refusal::{Refusal, may_trace_whole_system};
 pub use target::Target;
 #[doc(hidden)]

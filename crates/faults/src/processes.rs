@@ -10,6 +10,7 @@ use rustix::time::{ClockId, clock_gettime};
 
 use crate::event::{Fault, FaultStack, Place, Queue, What};
 use crate::monotonic;
+use crate::python::PythonStacks;
 use crate::unwinding::{CodeFiles, CodeMap, Registers, StackCopy, Unwinder};
 
 /// An event of a whole CPU still sees the faults that a thread takes as it exits, after the record of its exit.
@@ -33,6 +34,7 @@ struct Process {
 
 pub struct Processes {
     pub queue: Queue,
+    pub python_stacks: PythonStacks,
     by_pid: FxHashMap<u32, Process>,
     files: CodeFiles,
     /// Threads whose exit is not passed on yet, or `None` if none need wait.
@@ -57,6 +59,7 @@ impl Processes {
     pub fn new(max_depth: usize, max_queued: usize, follows_cpus: bool) -> Self {
         Self {
             queue: Queue::default(),
+            python_stacks: PythonStacks::default(),
             by_pid: FxHashMap::default(),
             files: CodeFiles::default(),
             exiting: follows_cpus.then(VecDeque::new),
@@ -164,6 +167,7 @@ impl Processes {
     }
 
     fn end_thread(&mut self, at: Place) {
+        self.python_stacks.end_thread(at.tid);
         let is_last = self.by_pid.get_mut(&at.pid).map_or(at.pid == at.tid, |process| {
             process.threads.remove(&at.tid);
             process.threads.is_empty()

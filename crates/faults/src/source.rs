@@ -5,6 +5,7 @@ use std::os::fd::BorrowedFd;
 
 use heft_model::Tracing;
 
+use crate::PythonOffsets;
 use crate::processes::Processes;
 use crate::target::Scope;
 
@@ -44,6 +45,9 @@ pub(crate) trait Source: Send {
     fn lag(&self) -> u64 {
         0
     }
+
+    /// The process whose main stack starts here has a Python with these offsets, and so have its forks.
+    fn read_python_frames(&mut self, _main_stack: u64, _offsets: PythonOffsets) {}
 
     /// The thread will take no more faults.
     fn end_thread(&mut self, _tid: u32, _processes: &mut Processes) {}

@@ -1,5 +1,6 @@
 //! Choosing a source, sizing its buffers, and keeping them drained.
 
+use std::collections::VecDeque;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -20,7 +21,7 @@ use crate::perf::{Samples, Sideband, online_cpus};
 use crate::processes::Processes;
 use crate::refusal::may_load_ebpf;
 use crate::source::Opened;
-use crate::{Queue, Refusal, Target, monotonic};
+use crate::{PythonOffsets, PythonStack, Queue, Refusal, Target, monotonic};
 
 /// The largest ring that the kernel gives.
 const MAX_RING: usize = 1 << 30;
@@ -167,6 +168,18 @@ impl Tracer {
     #[doc(hidden)]
     pub fn catch_up(&self) {
         lock(&self.merger).run(monotonic());
+    }
+
+    /// From now on, faults of the process whose main stack starts here come with their Python frames, if eBPF is in use.
+    #[doc(hidden)]
+    pub fn read_python_frames(&self, main_stack: u64, offsets: PythonOffsets) {
+        lock(&self.merger).source.read_python_frames(main_stack, offsets);
+    }
+
+    /// Appends those frames, in the order of their faults, for at least the faults that have been collected.
+    #[doc(hidden)]
+    pub fn collect_python_stacks(&self, stacks: &mut VecDeque<PythonStack>) {
+        stacks.append(&mut lock(&self.merger).processes.python_stacks.changes);
     }
 
     pub fn tracing(&self) -> Tracing {

@@ -62,6 +62,9 @@ pub struct StackOptions {
     /// Hide system libraries and the C++ and Rust runtimes, charging their callers
     #[arg(long)]
     hide_system: bool,
+    /// Show the interpreter's own C frames among Python's, as exported files always do
+    #[arg(long)]
+    show_interpreter: bool,
     #[command(flatten)]
     blame: BlameOptions,
 }
@@ -86,7 +89,8 @@ impl StackOptions {
     pub fn filters(&self) -> Filters {
         let [focus, ignore, prune, prune_library] =
             [&self.focus, &self.ignore, &self.prune, &self.prune_library].map(Vec::clone);
-        Filters { focus, ignore, prune, prune_library, hide_system: self.hide_system, ..self.blame.filters() }
+        let (hide_system, shows_interpreter) = (self.hide_system, self.show_interpreter);
+        Filters { focus, ignore, prune, prune_library, hide_system, shows_interpreter, ..self.blame.filters() }
     }
 }
 

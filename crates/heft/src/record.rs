@@ -12,7 +12,7 @@ use heft_analysis::Summary;
 use heft_model::{Ending, FaultSource};
 use heft_query::{Cause, Caveats, Filters, Metric, Scope, Selection, Weight};
 use heft_record::{
-    Error, FaultOptions, Hook, MAX_BUFFER, MAX_STACK_SAMPLE, MIN_BUFFER, Observer, Options, Patching, Progress,
+    Error, FaultOptions, Hook, MAX_BUFFER, MAX_STACK_SAMPLE, MIN_BUFFER, Observer, Options, Patching, Progress, Python,
     Recording, Subject,
 };
 use heft_report::{names, units};
@@ -79,6 +79,12 @@ pub struct Arguments {
     /// A plugin, or a program that the command starts, which has functions that --hook names
     #[arg(long, value_name = "FILE", requires = "hook")]
     hook_in: Vec<PathBuf>,
+    /// Also record the small objects that Python serves from its own arenas
+    #[arg(long, conflicts_with_all = ["no_python", "pid", "cgroup", "all"])]
+    python_objects: bool,
+    /// Leave Python's frames out of the stacks
+    #[arg(long)]
+    no_python: bool,
     /// Finish the recording after this long; the command runs on unprofiled, and heft waits for it
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     duration: Option<Duration>,
@@ -154,6 +160,14 @@ impl Arguments {
     fn patching(&self) -> Result<Patching, String> {
         let mut patching = Patching::default();
         (patching.is_on, patching.hooks) = (!self.no_patch, self.hook.clone());
+        patching.python = match self.only {
+            Some(Source::Faults) if self.python_objects => {
+                return Err("--python-objects is for the heap, which --only faults leaves out".into());
+            }
+            _ if self.python_objects => Python::Objects,
+            _ if self.no_python => Python::Off,
+            _ => Python::Frames,
+        };
         if let (Some(program), [_, ..]) = (self.command.first(), &self.hook[..]) {
             if self.only == Some(Source::Faults) {
                 return Err("--hook is for the heap, which --only faults leaves out".into());

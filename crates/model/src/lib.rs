@@ -17,6 +17,8 @@ mod pages;
 pub mod peak;
 mod position;
 mod profile;
+#[doc(hidden)]
+pub mod python;
 mod roles;
 mod rss;
 mod segment;
@@ -34,7 +36,7 @@ pub use metric::{StoredMetric, Unit};
 pub use pages::{Category, KernelFigures, PageRow, SharablePages, SnapshotFacts, SnapshotPages, SnapshotSource};
 pub use position::{Position, ended_by, for_each_total};
 pub use profile::{Ending, Frame, Library, Location, Process, Profile, Run, Site, Stack, Thread, file_name};
-pub use roles::{Role, is_allocator_entry, is_allocator_library, is_system_path, roles};
+pub use roles::{Role, is_allocator_entry, is_allocator_library, is_runtime_library, is_system_path, roles};
 pub use rss::{Detail, Holder, Holding, Pages, Rss, RssSample, Snapshot};
 pub use segment::SegmentBuilder;
 pub use source_caveat::SourceCaveat;

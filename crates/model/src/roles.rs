@@ -1,6 +1,6 @@
 //! Whose code a location is: the allocator's, a runtime's, the system's or the user's.
 
-use crate::{Column, LocationId, Profile};
+use crate::{Column, LocationId, Profile, python};
 
 /// From the furthest from the user to the nearest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,6 +73,11 @@ pub fn is_allocator_library(name: &str) -> bool {
     starts_with_any(name, &ALLOCATOR_LIBRARIES)
 }
 
+/// By its file name.
+pub fn is_runtime_library(name: &str) -> bool {
+    starts_with_any(name, &RUNTIME_LIBRARIES)
+}
+
 /// Whether a function is where a program enters an allocator that is linked into it, under any usual prefix.
 pub fn is_allocator_entry(function: &str) -> bool {
     let name = ["_rjem_je_", "_rjem_", "je_", "tc_"]
@@ -112,12 +117,17 @@ fn go_root(profile: &Profile) -> Option<&str> {
 pub fn roles(profile: &Profile) -> Column<LocationId, Role> {
     let of_library = profile.libraries.map(|library| match library.name() {
         name if is_allocator_library(name) => Role::Allocator,
-        name if starts_with_any(name, &RUNTIME_LIBRARIES) => Role::Runtime,
+        name if is_runtime_library(name) => Role::Runtime,
         _ if is_system_path(&library.path) && !library.is_program() => Role::System,
         _ => Role::User,
     });
-    let go_root = go_root(profile);
+    let (go_root, python) = (go_root(profile), profile.python_library());
     profile.locations.map(|location| {
+        // A Python function may have any name, even `malloc`.
+        if Some(location.library) == python {
+            let is_standard = location.file.is_some_and(|file| python::is_standard_library(&profile.names[file]));
+            return if is_standard { Role::System } else { Role::User };
+        }
         let function = &profile.names[location.function];
         let is_runtime = || match location.file.map(|file| &profile.names[file]) {
             Some(file) if RUNTIME_SOURCES.iter().any(|part| file.contains(part)) => true,

@@ -154,6 +154,10 @@ impl<'a> Binary<'a> {
         found
     }
 
+    pub fn has_python(&self) -> bool {
+        self.exports("_PyEval_EvalFrameDefault")
+    }
+
     pub fn exports(&self, function: &str) -> bool {
         self.tables[0].function_symbols().any(|symbol| self.tables[0].name(symbol) == function.as_bytes())
     }

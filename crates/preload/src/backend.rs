@@ -54,6 +54,9 @@ pub trait Backend {
     /// Up to so many bytes are about to leave RAM. The range is given if no [`Mapping`] will name it.
     fn releasing(_bytes: u64, _range: Option<[u64; 2]>) {}
 
+    /// This range is about to be unmapped, whoever mapped it.
+    fn unmapping(_range: [u64; 2]) {}
+
     /// Describes a call of `mmap` or one of its kin, for a library that logs them.
     fn log_mapping(_call: core::fmt::Arguments<'_>) {}
 

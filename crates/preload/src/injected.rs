@@ -1,11 +1,12 @@
 //! The library that `heft record` preloads. It finds the recorder through the environment.
 
+use crate::arch::CallSite;
 use crate::backend::Backend;
 use crate::hooks::exports::{export_core_hooks, export_stubs};
 use crate::hooks::{libraries, sanitizers};
-use crate::loader;
+use crate::loader::{self, LinkMap, Object};
 use crate::mode::Mode;
-use crate::recorder::{self, Client, exec, export_recorder_hooks, lifecycle, page_hooks, patching};
+use crate::recorder::{self, Client, exec, export_recorder_hooks, lifecycle, page_hooks, patching, python_hooks};
 use crate::startup::{self, OwnHooks, run_at_load_and_exit};
 use crate::thread::Thread;
 
@@ -21,7 +22,7 @@ export_core_hooks!(Injected);
 export_recorder_hooks!(Injected);
 export_stubs! {
     dl_iterate_phdr => call_then_jump!(sanitizers::before_iterating::<Injected>);
-    __gmon_start__ => call_with_site!(patching::before_constructors::<Injected>, 1);
+    __gmon_start__ => call_with_site!(before_constructors, 1);
 }
 run_at_load_and_exit!(on_load, lifecycle::on_exit::<Injected>);
 
@@ -36,6 +37,7 @@ impl Client for Injected {
         // Under musl the library only passes calls on.
         let mode = startup::start(&OWN_HOOKS, || if loader::is_glibcs() { recorder::connect() } else { Mode::Off });
         if matches!(mode, Mode::Exact | Mode::Sampled) {
+            python_hooks::prepare::<Self>();
             recorder::announce_process::<Self>();
             patching::patch_first_objects::<Self>();
         }
@@ -60,5 +62,25 @@ extern "C" fn on_load() {
     // Not part of `connect`, which may run inside a `malloc` that holds the lock on the fork handlers.
     if Injected::is_recording() {
         lifecycle::watch_forks::<Injected>();
+        for object in loader::first_objects().filter_map(LinkMap::object) {
+            python_hooks::wrap_allocators::<Injected>(&object);
+        }
+    }
+}
+
+/// Stands in for `__gmon_start__`, which gprof defines, and which every library's `_init` calls if anything does.
+///
+/// That is after the loader has relocated the library, and before its constructors. It also starts heft before those of
+/// the first libraries, which may call an allocator in the executable.
+unsafe extern "C" fn before_constructors(_: usize, site: &CallSite) {
+    if Injected::is_connected()
+        && let Some(object) = Object::containing(site.return_address).filter(|object| !loader::is_first(object))
+    {
+        patching::patch_new_object::<Injected>(object);
+        python_hooks::wrap_allocators::<Injected>(&object);
+    }
+    if let Some(next) = loader::definition(c"__gmon_start__") {
+        // SAFETY: that is its type.
+        unsafe { core::mem::transmute::<usize, extern "C" fn()>(next.address())() };
     }
 }

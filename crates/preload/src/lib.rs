@@ -30,6 +30,8 @@ mod mode;
 mod next;
 mod patched_libraries;
 #[cfg(any(injected, attached, not(shared_object)))]
+mod python;
+#[cfg(any(injected, attached, not(shared_object)))]
 mod recorder;
 #[cfg(shared_object)]
 mod runtime;

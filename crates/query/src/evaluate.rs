@@ -6,7 +6,7 @@ use std::time::Duration;
 use heft_model::{Amount, Column, FaultKind, GroupId, Profile, SiteId, Unit};
 
 use crate::blame::{Blame, site_row};
-use crate::caveat::{MissingNames, unseen_memory};
+use crate::caveat::{MissingNames, python_arenas, unseen_memory};
 use crate::measure::{Measurement, measure};
 use crate::stacks::{End, FilteredStacks, StackFilter};
 use crate::{
@@ -75,10 +75,9 @@ pub(crate) fn evaluate_together<'a>(
 }
 
 fn find_unseen(profile: &Profile, query: &Query) -> Result<Option<Caveat>, QueryError> {
-    match query.metric.is_of_blocks() {
-        true => unseen_memory(profile, &query.selection, query.metric.is_level()),
-        false => Ok(None),
-    }
+    let Query { metric, selection, .. } = query;
+    let unseen = if metric.is_of_blocks() { unseen_memory(profile, selection, metric.is_level())? } else { None };
+    if unseen.is_some() || metric.is_of_faults() { Ok(unseen) } else { python_arenas(profile, selection) }
 }
 
 fn check_and_measure(profile: &Profile, query: &Query) -> Result<Measurement, QueryError> {
@@ -106,6 +105,7 @@ impl<'a> Evaluation<'a> {
         let Measurement { by_site, by_group, hefts_faults, pages, time, is_change, caveats: found } = measurement;
         let mut caveats = Caveats::of_metric(profile, query.metric);
         caveats.extend(unseen);
+        caveats.add_inferred_lines(profile, &stacks);
         if query.metric.is_of_blocks() {
             caveats.add_sample_count(Figure::Total, stacks.ends.iter().map(|end| end.2.samples.abs()).sum());
         }

@@ -36,6 +36,8 @@ pub struct Filters {
     pub prune_library: Vec<Regex>,
     /// Takes system frames out, charging the nearest caller that is left.
     pub hide_system: bool,
+    /// Keeps the interpreter's own C frames in the stacks that have Python's.
+    pub shows_interpreter: bool,
     /// Frames whose function, source file or library matches can be sites, whatever the rule of blame says.
     pub own: Vec<Regex>,
     /// Those that match are passed over, as a package's are.

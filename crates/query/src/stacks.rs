@@ -56,6 +56,17 @@ struct Verdict {
     is_pruned: bool,
     is_hidden: bool,
     enters_allocator: bool,
+    folding: Folding,
+}
+
+/// What a location means for leaving the Python interpreter's own frames out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Folding {
+    Python,
+    Interpreter,
+    /// It goes too, if it only leads to the interpreter, as `start_thread` does.
+    Runtime,
+    Other,
 }
 
 /// What the filters have made of a stack so far, from its root.
@@ -66,6 +77,8 @@ struct Path {
     is_ignored: bool,
     is_pruned: bool,
     is_in_allocator: bool,
+    /// The step that a first Python frame would follow. `None` once there has been one.
+    before_python: Option<StepId>,
 }
 
 /// One for each [`Marker`] that a stack can end in.
@@ -145,6 +158,8 @@ impl<'a> StackFilter<'a> {
             .map(|library| [library.name(), &library.path].iter().any(|text| matches(&filters.prune_library, text)));
         // Some of heft's hooks are on the stack while the program's own code runs.
         let is_hefts = profile.libraries.map(|library| library.name().starts_with("libheft"));
+        let python = profile.python_library().filter(|_| !filters.shows_interpreter);
+        let in_interpreter = python.map(|_| profile.python_interpreter_locations());
         let verdicts = profile.locations.iter().map(|(id, location)| {
             let (function, is_seen) = (&profile.names[location.function], roles[id] != Role::Allocator);
             Verdict {
@@ -153,6 +168,12 @@ impl<'a> StackFilter<'a> {
                 is_pruned: is_seen && (is_pruned_library[location.library] || matches(&filters.prune, function)),
                 is_hidden: !is_seen || (filters.hide_system && roles[id] != Role::User),
                 enters_allocator: !is_seen && !is_hefts[location.library],
+                folding: match &in_interpreter {
+                    Some(_) if Some(location.library) == python => Folding::Python,
+                    Some(in_interpreter) if in_interpreter[id] => Folding::Interpreter,
+                    Some(_) if roles[id] <= Role::Runtime => Folding::Runtime,
+                    _ => Folding::Other,
+                },
             }
         });
         Self { profile, verdicts: verdicts.collect(), roles, needs_focus: !filters.focus.is_empty() }
@@ -192,10 +213,12 @@ impl<'a> StackFilter<'a> {
             is_ignored: false,
             is_pruned: false,
             is_in_allocator: false,
+            before_python: Some(StepId::ROOT),
         };
         let mut in_allocator = Vec::new();
         let mut paths: Column<StackId, _> = Column::filled(last_needed.index() + 1, root);
         paths[StackId::TRUNCATED].step = steps.push((StepId::ROOT, TRUNCATED));
+        paths[StackId::TRUNCATED].before_python = Some(paths[StackId::TRUNCATED].step);
         for (id, stack) in profile.stacks.iter().take(paths.len()).skip(2).filter(|&(id, _)| is_needed[id]) {
             let mut path = paths[stack.caller];
             for location in profile.frames[stack.frame].locations.clone().map(LocationId) {
@@ -204,9 +227,16 @@ impl<'a> StackFilter<'a> {
                 path.is_ignored |= verdict.is_ignored;
                 path.is_pruned |= verdict.is_pruned;
                 path.is_in_allocator |= verdict.enters_allocator;
-                if !path.is_pruned && !verdict.is_hidden {
+                if verdict.folding == Folding::Python && !path.is_pruned {
+                    path.step = path.before_python.take().unwrap_or(path.step);
+                }
+                let is_folded = verdict.folding == Folding::Interpreter && path.before_python.is_none();
+                if !path.is_pruned && !verdict.is_hidden && !is_folded {
                     path.step = steps.push((path.step, Place::Location(location)));
                     in_allocator.extend(path.is_in_allocator.then_some(path.step));
+                    if verdict.folding == Folding::Other {
+                        path.before_python = path.before_python.and(Some(path.step));
+                    }
                 }
             }
             paths[id] = path;

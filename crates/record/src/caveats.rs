@@ -6,9 +6,11 @@ use std::path::PathBuf;
 
 use heft_model::SourceCaveat;
 use heft_patch::Refusal;
+use heft_python::{NEWEST, OLDEST};
 use heft_trace::Writer;
 use heft_wire::BlindSpot;
 use heft_wire::patch::Outcome;
+use heft_wire::python::NoFrames;
 
 const MAX_LISTED_PIDS: usize = 5;
 
@@ -49,6 +51,12 @@ pub enum Warning {
     /// It is worded in `heft-symbols`, since readers of a recording can find the same.
     DebugDataMissing(SourceCaveat),
     UnreadUnwindRules(PathBuf),
+    /// With the minor version, or 0 for one before 3.9.
+    NoPythonFrames {
+        cause: NoFrames,
+        minor: u8,
+    },
+    PythonNotExported,
     DeepBinding,
     UnseenFrees(u64),
     LostInHandlers(u64),
@@ -205,6 +213,19 @@ impl Warning {
                 SourceCaveat::new("unread-unwind-rules", text)
                     .with_remedy("build it with -fasynchronous-unwind-tables or -fno-omit-frame-pointer")
             }
+            Self::NoPythonFrames { cause, minor } => {
+                let python = if minor == 0 { "an older Python".into() } else { format!("Python 3.{minor}") };
+                no_python_frames(&match cause {
+                    NoFrames::UnknownVersion => {
+                        format!("heft reads those of CPython 3.{OLDEST} to 3.{NEWEST}, and this is {python}")
+                    }
+                    NoFrames::UnknownBuild => format!("this {python} is a pre-release, or was built with other layouts"),
+                    NoFrames::NoState => format!("heft could not find where this {python} keeps a thread's state"),
+                    NoFrames::SecondInterpreter => format!("a process loaded {python} beside another Python"),
+                })
+            }
+            Self::PythonNotExported => no_python_frames("the program has Python linked in, and does not export its symbols")
+                .with_remedy("link it with -rdynamic"),
             Self::DeepBinding => {
                 let text =
                     "a library was loaded with RTLD_DEEPBIND, and its own calls to malloc and free were not seen";
@@ -267,6 +288,10 @@ impl Warning {
             }
         }
     }
+}
+
+fn no_python_frames(reason: &str) -> SourceCaveat {
+    SourceCaveat::new("no-python-frames", format!("stacks lack Python's frames: {reason}"))
 }
 
 impl Display for Warning {

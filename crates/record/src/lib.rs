@@ -34,7 +34,7 @@ pub use launch::{Caller, cached_library};
 #[doc(hidden)]
 pub use launch::{pass_ctrl_c_on, running_command, wait_for_command};
 #[doc(hidden)]
-pub use patching::{Hook, Patching};
+pub use patching::{Hook, Patching, Python};
 pub use recording::Recording;
 pub use subject::Subject;
 pub use trial::Trial;

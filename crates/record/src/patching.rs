@@ -8,22 +8,24 @@ pub use heft_patch::Hook;
 use heft_patch::{Binary, nearest_names};
 use heft_symbols::{Image, Lookup, NamingFiles, own_allocator};
 use heft_wire::patch::Purpose;
+pub use heft_wire::python::Python;
 
 use crate::caveats::Unpatched;
 use crate::launch::{libraries_of, program_file};
 
-/// Which of a command's functions are patched. No running process is.
+/// Which of a command's functions are patched, and what is read of its Python. No running process is patched.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Patching {
     /// The entries of jemalloc, mimalloc and tcmalloc. Without this nothing is patched.
     pub is_on: bool,
     pub hooks: Vec<Hook>,
+    pub python: Python,
 }
 
 impl Default for Patching {
     fn default() -> Self {
-        Self { is_on: true, hooks: Vec::new() }
+        Self { is_on: true, hooks: Vec::new(), python: Python::default() }
     }
 }
 
@@ -60,6 +62,7 @@ pub(crate) fn linked_allocator(image: &Image, path: &Path, is_executable: bool) 
     }
     let (allocator, known) = (own_allocator(image)?, heft_patch::allocator_names(&binary));
     let why = match allocator {
+        "mimalloc" if known.is_empty() && binary.has_python() => return None,
         _ if !known.is_empty() => return Some((known.join(" and "), Unpatched::NotAsked)),
         "jemalloc" | "mimalloc" | "tcmalloc" => Unpatched::NoSymbols,
         _ if allocator.contains("malloc") => Unpatched::Unknown,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, RandomState};
-use std::sync::atomic::Ordering::Acquire;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::time::Duration;
 
 use heft_faults::{Target, Tracer};
@@ -17,7 +17,7 @@ use crate::launch::{Supervisor, is_init, reduced_buffer};
 use crate::output::Output;
 use crate::shared::{Consumer, Merger, SharedMemory, Stop, Timebase, is_gone, publish_wall_clock_lead};
 use crate::tracker::{Kernel, Planner, Tracker, Trust};
-use crate::{Error, Observer, Options, Patching, Progress, Subject, attach, descendants};
+use crate::{Error, Observer, Options, Patching, Progress, Python, Subject, attach, descendants};
 
 /// About half a second of the busiest program's records. Only the part that is used takes memory.
 const DEFAULT_BUFFER: usize = 64 << 20;
@@ -105,6 +105,8 @@ impl Recorder {
         let memory = SharedMemory::create(bytes, settings).map_err(failed_to("make the shared buffer"))?;
         let is_of_programs = matches!(options.subject, Subject::Command(_) | Subject::Processes(_));
         memory.region.header.set_takes_snapshots(is_of_programs && options.records_heap && options.faults.is_some());
+        let python = if options.max_depth == 0 { Python::Off } else { patching.python };
+        memory.region.header.python.store(python as u32, Relaxed);
         let merger = Merger::new(memory.region).map_err(failed_to("watch processes"))?;
         let mut writer = Writer::new(output, options.subject.words(), Scale::from_period(settings.sample_period))
             .map_err(failed_to("start the recorder"))?;

@@ -166,6 +166,12 @@ impl Frame {
         without_signature(self.returns.value)
     }
 
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn stack_pointer(&self) -> u64 {
+        self.sp
+    }
+
     /// Whether the callee would no longer lead here.
     ///
     /// # Safety

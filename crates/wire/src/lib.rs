@@ -14,6 +14,8 @@ mod clock;
 mod held;
 #[doc(hidden)]
 pub mod patch;
+#[doc(hidden)]
+pub mod python;
 pub mod record;
 mod region;
 mod request;

@@ -148,6 +148,32 @@ kinds! {
     }
 }
 
+kinds! {
+    /// The records about CPython.
+    #[doc(hidden)]
+    PythonKind {
+        /// `version, _PyRuntime, PyCode_Type, counts of freed code, start and length of the evaluator`. Each process
+        /// that has Python says so, and no code object is known before that.
+        Interpreter = 80,
+        /// `NoFrames, minor version`.
+        Unreadable = 81,
+        /// `start of the main stack, offset, offset`: a thread's state is at one of these from its `pthread_t`.
+        StateOffsets = 82,
+        /// `return address`: it lies in a part of the evaluator that has been split off.
+        Evaluator = 83,
+        /// `number, offset, text`: a part of one of the next code object's three texts.
+        Text = 84,
+        /// `address, first line, first position, bytes in a character of the name, and of the file`.
+        Code = 85,
+        /// `address`. Published before the code object is freed.
+        CodeFreed = 86,
+        /// `StackChange, frames of two words...`: as [`Kind::Stack`], for the thread's Python frames.
+        Stack = 87,
+        /// `address`: that of the thread's state from now on, or 0.
+        State = 88,
+    }
+}
+
 /// The first word of a record.
 #[inline(always)]
 pub const fn head(kind: Kind, stamp: u64) -> u64 {

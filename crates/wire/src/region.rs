@@ -96,6 +96,9 @@ pub struct Header {
     /// A bit for each [`BlindSpot`] that a program has reported.
     blind_spots: AtomicU32,
     takes_snapshots: AtomicU32,
+    /// A [`crate::python::Python`].
+    #[doc(hidden)]
+    pub python: AtomicU32,
     /// The recorder's descriptor for the file of [plans](crate::patch), or 0 if nothing is to be patched.
     #[doc(hidden)]
     pub plans_descriptor: AtomicU32,

@@ -10,19 +10,20 @@ use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::os::fd::AsFd;
 
-use aya::maps::{Array, Map, MapData};
+use aya::maps::{Array, HashMap, Map, MapData};
 use aya::programs::{PerfEvent, ProgramFd, RawTracePoint, RawTracePointRunOptions, TestRun};
 use aya::{Ebpf, EbpfLoader};
 use heft_model::{FaultSource, Tracing};
 
 use self::record::{Record, State};
 use self::ring::BpfRing;
-use crate::Refusal;
 use crate::perf::{Attributes, Counter, Events};
 use crate::processes::Processes;
+use crate::python::PythonStacks;
 use crate::refusal::may_load_ebpf;
 use crate::source::{Opened, Source};
 use crate::target::Scope;
+use crate::{PythonOffsets, Refusal};
 
 static OBJECT: &[u8] = aya::include_bytes_aligned!("../../bpf/faults.o");
 const PROGRAMS: [(&str, Counter); 3] = [
@@ -39,6 +40,7 @@ pub struct Programs {
     cpus: Vec<u32>,
     triggers: Vec<(Counter, ProgramFd)>,
     state: Array<MapData, State>,
+    pythons: HashMap<MapData, u64, PythonOffsets>,
     /// Faults that the reader had no room for.
     dropped: u64,
     lost_callers: u64,
@@ -80,9 +82,10 @@ impl Programs {
         on_signal.attach("signal_generate")?;
 
         let state = object.take_map("states").ok_or("a map is missing")?.try_into()?;
+        let pythons = object.take_map("pythons").ok_or("a map is missing")?.try_into()?;
         let Some(Map::RingBuf(ring)) = object.take_map("ring") else { return Err("the ring is missing".into()) };
         let (events, cpus) = (Events::default(), cpus.to_vec());
-        let source = Self { events, cpus, triggers, state, dropped: 0, lost_callers: 0, _object: object };
+        let source = Self { events, cpus, triggers, state, pythons, dropped: 0, lost_callers: 0, _object: object };
         Ok((Box::new(source), vec![Box::new(BpfRing::new(ring, ring_size)?)]))
     }
 }
@@ -136,7 +139,8 @@ impl Source for Programs {
     }
 
     fn enter(&mut self, _ring: usize, bytes: &[u8], processes: &mut Processes) {
-        let Some((record, stack)) = Record::parse(bytes) else { return };
+        let Some((record, rest)) = Record::parse(bytes) else { return };
+        let Some((stack, python_frames)) = PythonStacks::split(rest, record.python_frames.into()) else { return };
         if !processes.is_traced(record.pid) {
             return;
         }
@@ -153,7 +157,13 @@ impl Source for Programs {
                 processes.innermost_frame(start, Some(registers.ip()))
             }
         };
+        processes.python_stacks.enter(start, python_frames, record.is_python_truncated());
         processes.fault(at, record.fault(stack, registers.sp()));
+    }
+
+    fn read_python_frames(&mut self, main_stack: u64, offsets: PythonOffsets) {
+        // The map makes room by dropping its oldest entry.
+        _ = self.pythons.insert(main_stack, offsets, 0);
     }
 
     fn tracing(&self, _is_over: bool) -> Tracing {

@@ -9,6 +9,7 @@ use crate::unwinding::{Registers, StackCopy};
 const IN_KERNEL_MODE: u8 = 1;
 const STACK_IS_SPARSE: u8 = 2;
 const STACK_WAS_DROPPED: u8 = 4;
+const PYTHON_IS_TRUNCATED: u8 = 8;
 const STACK_PAGES: usize = 64;
 
 const PRESENT: u64 = 1;
@@ -50,7 +51,7 @@ pub struct Record {
     outcome: u8,
     page_shift: u8,
     flags: u8,
-    _padding: u8,
+    pub python_frames: u8,
     registers: [u64; Registers::PTRACE_WORDS],
 }
 
@@ -67,8 +68,8 @@ fn page(entry: u64) -> Page {
 }
 
 impl Record {
-    /// With its stack, in whole pages.
-    pub const MAX_BYTES: usize = (STACK_PAGES + 1) << PAGE_SHIFT;
+    /// With its stack and its Python frames, in whole pages.
+    pub const MAX_BYTES: usize = (STACK_PAGES + 2) << PAGE_SHIFT;
 
     /// The record, and the stack that follows it.
     pub fn parse(bytes: &[u8]) -> Option<(&Self, &[u8])> {
@@ -85,6 +86,10 @@ impl Record {
 
     pub fn is_in_kernel_mode(&self) -> bool {
         self.flags & IN_KERNEL_MODE != 0
+    }
+
+    pub fn is_python_truncated(&self) -> bool {
+        self.flags & PYTHON_IS_TRUNCATED != 0
     }
 
     pub fn registers(&self) -> Registers {

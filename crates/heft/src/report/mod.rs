@@ -179,6 +179,8 @@ impl Arguments {
             ensure!(!has_timeline, "trace and html show the whole heap over time, and take no --born");
         }
         let (at, born) = (self.at.unwrap_or_default(), self.born);
+        let mut filters = self.stacks.filters();
+        filters.shows_interpreter |= matches!(self.format, Format::Folded | Format::Callgrind);
         Ok(Query {
             metric,
             unit: if self.blocks { Unit::Count } else { metric.unit() },
@@ -189,7 +191,7 @@ impl Arguments {
                 kinds: self.kind.clone(),
                 ..self.selected.selection()
             },
-            filters: self.stacks.filters(),
+            filters,
             grouping: if self.format == Format::Callgrind || self.source.is_some() {
                 Grouping::Line
             } else {

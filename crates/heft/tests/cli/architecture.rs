@@ -15,7 +15,7 @@ const SENTENCE: &str = r#""[^"]*[a-z]+ [a-z]+ [a-z]+[^"]*""#;
 const DEPENDENCIES: [(&str, &str); 17] = [
     ("alloc", ""),
     ("analysis", "model query"),
-    ("faults", "model procfs symbols unwind"),
+    ("faults", "model procfs python symbols unwind"),
     ("import", "model pprof symbols trace"),
     ("model", ""),
     ("patch", "symbols wire"),
@@ -23,6 +23,7 @@ const DEPENDENCIES: [(&str, &str); 17] = [
     ("procfs", ""),
     // It can reach no lock of `record` or `terminal`.
     ("publish", "import model pprof query report"),
+    ("python", ""),
     ("query", "model"),
     ("report", "analysis model pprof query"),
     ("symbols", "model unwind"),

@@ -41,6 +41,7 @@ mod proc_files;
 mod pss;
 mod publish;
 mod pyroscope;
+mod python;
 mod real_programs;
 mod released;
 mod reports;

@@ -66,7 +66,10 @@ fn may_be_allocators(name: &[u8]) -> bool {
 pub fn find<'a>(binary: &Binary<'a>) -> Vec<Allocator<'a>> {
     let functions = binary.functions_starting(may_be_allocators);
     let mut found = jemalloc::find(&functions);
-    found.extend(mimalloc::find(&functions));
+    // CPython has one for its objects, with its entries inlined. heft's library wraps that where it is used.
+    if !binary.has_python() {
+        found.extend(mimalloc::find(&functions));
+    }
     found.extend(tcmalloc::find(&functions));
     // The standard names go with the allocator that has one of their addresses. If they only lead to it, any will do.
     let standard = entries(&functions, standard::call_of);

@@ -145,6 +145,7 @@ fn attach(request: &Request, region: c_int) -> Result<(), Answer> {
         detach(&lock);
         return Err(Answer::Sealed);
     }
+    recorder::python_hooks::prepare::<Attached>();
     GENERATION.fetch_add(1, Release);
     mode::set(mode);
     recorder::announce_process::<Attached>();

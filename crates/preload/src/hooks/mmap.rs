@@ -104,6 +104,7 @@ pub unsafe extern "C" fn munmap_at<B: Backend>(start: Address, length: usize, si
 
 #[inline(always)]
 pub fn before_unmapping<B: Backend>(start: Address, length: usize, site: &CallSite) {
+    B::unmapping([start as u64, length as u64]);
     if !is_recorded::<B>(site) {
         before_discarding::<B>(start, length);
     } else if let Some(range) = pages(start, length) {

@@ -16,7 +16,7 @@ pub struct LinkMap {
     pub(super) bias: u64,
     pub(super) name: *const c_char,
     pub(super) dynamic: *const [u64; 2],
-    next: *const LinkMap,
+    pub(super) next: *const LinkMap,
 }
 
 #[repr(C)]

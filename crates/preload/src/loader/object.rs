@@ -174,6 +174,17 @@ impl Object {
         Some(Section { address, bytes: unsafe { slice::from_raw_parts(address as _, (range.end - address) as usize) } })
     }
 
+    /// The addresses of a plain function or a variable that it exports.
+    pub fn extent_of(&self, name: &CStr) -> Option<Range<u64>> {
+        let dynamic = self.of_kind(libc::PT_DYNAMIC).next()?.0.start as _;
+        LinkMap { bias: self.bias, name: self.name, dynamic, next: core::ptr::null() }.extent_of(name)
+    }
+
+    /// The bytes of its thread-local variables.
+    pub fn thread_local_bytes(&self) -> u64 {
+        self.of_kind(libc::PT_TLS).next().map_or(0, |(_, segment)| segment.p_memsz)
+    }
+
     pub fn is_loader(&self) -> bool {
         self.code().contains(&rendezvous().breakpoint)
     }

@@ -1,6 +1,7 @@
 //! Dynamic symbols, looked up as the loader does it.
 
 use core::ffi::{CStr, c_char};
+use core::ops::Range;
 
 use libc::Elf64_Sym;
 
@@ -78,6 +79,18 @@ impl LinkMap {
 
     /// This object's own definition of `name`, in its default version.
     pub fn symbol(&'static self, name: &CStr) -> Option<Symbol> {
+        Some(Symbol { owner: self, entry: self.entry(name)? })
+    }
+
+    /// The addresses of a plain function or a variable that this object exports.
+    pub fn extent_of(&self, name: &CStr) -> Option<Range<u64>> {
+        // SAFETY: the entry is in a loaded table.
+        let entry = unsafe { &*self.entry(name)? };
+        let start = self.bias.wrapping_add(entry.st_value);
+        Some(start..start.wrapping_add(entry.st_size))
+    }
+
+    fn entry(&self, name: &CStr) -> Option<*mut Elf64_Sym> {
         let (symbols, strings) = (self.table::<Elf64_Sym>(DT_SYMTAB)?, self.table::<c_char>(DT_STRTAB)?);
         let versions = self.table::<u16>(DT_VERSYM);
         // SAFETY: the indices come from the object's own hash table, which the loader relies on in the same way.
@@ -94,7 +107,7 @@ impl LinkMap {
                 // This older table gives the number of symbols. It is too rare to be worth hashing for.
                 None => (0..*self.table::<u32>(DT_HASH)?.add(1) as usize).find(|&index| is_match(index)),
             }?;
-            Some(Symbol { owner: self, entry: symbols.add(index).cast_mut() })
+            Some(symbols.add(index).cast_mut())
         }
     }
 }

@@ -8,6 +8,7 @@ use heft_wire::record::{Kind, MAX_TEXT};
 
 use super::client::Client;
 use super::process::{BRIEF_AMONG_MANY, FORKS, process};
+use super::python;
 use super::session::session;
 use super::writer::Writer;
 use crate::loader::{self, Object};
@@ -34,6 +35,10 @@ pub fn new_process<C: Client>(parent: u32, writer: &mut Writer) {
         writer.request();
     }
     writer.publish();
+    python::new_process();
+    for object in objects() {
+        python::new_library(&object, writer);
+    }
     // Processes that come faster than the recorder can finish with them would use up the buffers, or lose faults.
     if (is_starting || parent != 0) && (writer.is_short_of_buffers() || session().region.header.is_overloaded()) {
         writer.wait_for_recorder();
@@ -60,9 +65,11 @@ pub fn new_library(writer: &mut Writer, object: &Object) {
     }
     writer.publish();
     process().note_library_change();
+    python::new_library(object, writer);
 }
 
 pub fn unloaded_library(writer: &mut Writer, start: u64) {
+    crate::python::library::forget_unloaded(start);
     writer.write(Kind::LibraryUnloaded, [start]);
     process().note_library_change();
 }

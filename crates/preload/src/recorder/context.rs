@@ -9,11 +9,13 @@ use heft_wire::record::StackChoice;
 use super::announce;
 use super::peaks::Countdown;
 use super::process::process;
+use super::python::PythonStack;
 use super::session::session;
 use super::writer::Writer;
 use crate::arch::CallSite;
-use crate::sys;
+use crate::python::library;
 use crate::unwinding::Unwinder;
+use crate::{sys, thread};
 
 /// A context and its first frames share a mapping of this size.
 const CONTEXT_BYTES: usize = 16 << 10;
@@ -25,6 +27,7 @@ pub struct Context {
     pub countdown: Countdown,
     /// The depth of the stack that the recorder has for this thread.
     sent_depth: usize,
+    python: PythonStack,
     scratch: &'static mut [usize],
 }
 
@@ -48,6 +51,7 @@ impl Context {
                 unwinder,
                 countdown: Countdown::new(),
                 sent_depth: 0,
+                python: PythonStack::default(),
                 scratch: &mut [],
             });
         }
@@ -68,12 +72,18 @@ impl Context {
     pub fn reset(&mut self) {
         self.writer.drop_unpublished();
         self.unwinder.adopt();
+        self.python.adopt(thread::is_main_thread());
     }
 
     /// Makes the stack at `site` known to the recorder, for a block that follows.
     #[inline(always)]
     pub fn choose_stack(&mut self, site: &CallSite) -> StackChoice {
-        self.unwinder.recall(site).map_or_else(|| self.walk(site, true), StackChoice::Recalled)
+        let Some(number) = self.unwinder.recall(site) else { return self.walk(site, true) };
+        // Different Python frames can run on the same native ones.
+        if let Some(library) = library::current() {
+            self.python.send(library, &[], &mut self.writer);
+        }
+        StackChoice::Recalled(number)
     }
 
     /// Makes the stack at `site` the thread's last.
@@ -95,7 +105,11 @@ impl Context {
             number.map_or(StackChoice::Last, StackChoice::Remembered)
         };
         let request = (site, session().settings.max_depth as usize, may_remember);
-        self.unwinder.walk(request, &process().code, &mut self.writer, announce::new_library, finish)
+        let choice = self.unwinder.walk(request, &process().code, &mut self.writer, announce::new_library, finish);
+        if let Some(library) = library::current() {
+            self.python.send(library, self.unwinder.last_frames(self.sent_depth), &mut self.writer);
+        }
+        choice
     }
 
     /// Memory that lasts until this thread asks again. A `vfork` child that mapped its own would leak it in the parent.

@@ -15,6 +15,7 @@ use crate::arch::{CallSite, untagged};
 use crate::backend::{Backend, Mapping};
 use crate::block_table::{BlockTable, shard_of};
 use crate::mode::{self, Mode};
+use crate::python::{library, readers};
 use crate::sampler::scramble;
 use crate::thread::{Departure, Thread};
 use crate::unwinding::Unloading;
@@ -242,6 +243,12 @@ impl<C: Client> Backend for C {
                 }
             }
         });
+    }
+
+    fn unmapping(range: [u64; 2]) {
+        if let Some(library) = library::current() {
+            readers::before_unmapping(library, range);
+        }
     }
 
     fn opening_library(path: &[u8]) {

@@ -12,6 +12,8 @@ pub mod page_hooks;
 pub mod patching;
 mod peaks;
 mod process;
+mod python;
+pub mod python_hooks;
 mod sending;
 mod session;
 mod sole_writer;

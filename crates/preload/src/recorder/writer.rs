@@ -141,7 +141,7 @@ impl Writer {
     }
 
     /// Only the last text may be long, and it is cut to fit.
-    pub fn write_with_text(&mut self, kind: Kind, fields: &[u64], texts: &[&[u8]]) {
+    pub fn write_with_text(&mut self, kind: impl AnyKind, fields: &[u64], texts: &[&[u8]]) {
         self.stage(kind, fields, texts);
         self.publish();
     }
@@ -188,20 +188,31 @@ impl Writer {
     /// Published with the event that follows it.
     #[inline(always)]
     pub(super) fn write_stack(&mut self, walk: &Walked<'_>) {
-        let mut kept = walk.kept;
+        let added = walk.frames[walk.kept..].iter().map(|frame| [frame.return_address()]);
+        self.write_frames(Kind::Stack, walk.kept, walk.truncated, added);
+    }
+
+    /// The same, for any frames of `N` words.
+    #[inline(always)]
+    pub(super) fn write_frames<const N: usize>(
+        &mut self,
+        kind: impl AnyKind,
+        mut kept: usize,
+        truncated: bool,
+        mut added: impl ExactSizeIterator<Item = [u64; N]>,
+    ) {
         loop {
-            let added = &walk.frames[kept..walk.frames.len().min(kept + MAX_FRAMES)];
-            let Some([first, change, rest @ ..]) = self.reserve(2 + added.len()) else { return };
-            first.store(head(Kind::Stack, process().libraries_changed_at()), Relaxed);
-            change.store(
-                StackChange { kept: kept as u32, added: added.len() as u16, truncated: walk.truncated }.pack(),
-                Relaxed,
-            );
-            for (word, frame) in rest.iter().zip(added) {
-                word.store(frame.return_address(), Relaxed);
+            let count = added.len().min(MAX_FRAMES / N);
+            let Some([first, change, rest @ ..]) = self.reserve(2 + N * count) else { return };
+            first.store(kind.head(process().libraries_changed_at()), Relaxed);
+            change.store(StackChange { kept: kept as u32, added: count as u16, truncated }.pack(), Relaxed);
+            for (words, frame) in rest.as_chunks::<N>().0.iter().zip(&mut added) {
+                for (word, value) in words.iter().zip(frame) {
+                    word.store(value, Relaxed);
+                }
             }
-            kept += added.len();
-            if kept == walk.frames.len() {
+            kept += count;
+            if added.len() == 0 {
                 return;
             }
         }

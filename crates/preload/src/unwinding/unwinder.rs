@@ -53,6 +53,11 @@ impl Unwinder {
         }
     }
 
+    /// The frames of the last walk, which had this many.
+    pub fn last_frames(&self, depth: usize) -> &[Frame] {
+        self.frames.get(..depth).unwrap_or_default()
+    }
+
     /// The number that an earlier walk gave the stack at `site`.
     #[inline(always)]
     pub fn recall(&mut self, site: &CallSite) -> Option<u8> {

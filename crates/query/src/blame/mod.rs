@@ -41,6 +41,7 @@ enum Rank {
     /// A wrapper, or generated code that has no name.
     PassedOver,
     Foreign,
+    PythonString,
     Own,
 }
 
@@ -81,6 +82,7 @@ impl Blame {
             _ if is_wrapper[id] => Rank::PassedOver,
             Origin::NamelessGenerated => Rank::PassedOver,
             Origin::Foreign => Rank::Foreign,
+            Origin::PythonString => Rank::PythonString,
             Origin::Own | Origin::Claimed => Rank::Own,
         };
         let ranks = origins.iter().map(rank).collect();

@@ -1,6 +1,6 @@
 //! Whose code a location is: the user's own, or that of a runtime, an interpreter, a package or the system.
 
-use heft_model::{Column, Library, LibraryId, Location, LocationId, Profile, Role, SiteId, roles};
+use heft_model::{Column, Library, LibraryId, Location, LocationId, Profile, Role, SiteId, python, roles};
 use regex::Regex;
 
 use crate::{Filters, Unseen, Whereabouts};
@@ -12,6 +12,8 @@ pub(super) enum Origin {
     NamelessGenerated,
     /// An interpreter's, an installed package's or a system library's.
     Foreign,
+    /// Python code that was given as a string. It is the user's after `python -c`, and a library's in a dataclass.
+    PythonString,
     Own,
     /// The user has said that it is theirs.
     Claimed,
@@ -62,6 +64,20 @@ fn is_interpreter(library: &Library) -> bool {
 
 fn is_of_package(path: &str) -> bool {
     PACKAGE_DIRECTORIES.iter().any(|directory| path.contains(directory))
+}
+
+/// Whose a frame of Python's is.
+fn python_origin(function: &str, file: &str) -> Origin {
+    const PROMPTS: [&str; 4] = ["<stdin>", "<python-input-", "<ipython-input-", "<console>"];
+    // pip writes such a script for each command of a package.
+    let is_launcher = function == "<module>" && file.rsplit('/').nth(1) == Some("bin") && !file.ends_with(".py");
+    match file {
+        "<string>" => Origin::PythonString,
+        _ if PROMPTS.iter().any(|prompt| file.starts_with(prompt)) => Origin::Own,
+        _ if file.is_empty() || file.starts_with('<') || is_launcher => Origin::Foreign,
+        _ if is_of_package(file) || python::is_standard_library(file) => Origin::Foreign,
+        _ => Origin::Own,
+    }
 }
 
 /// cgo writes these functions into the user's package.
@@ -155,13 +171,18 @@ pub(super) fn origins(
     filters: &Filters,
     roles: &Column<LocationId, Role>,
 ) -> Column<LocationId, Origin> {
-    let context = Context::new(profile);
+    let (context, python) = (Context::new(profile), profile.python_library());
+    let in_interpreter = python.map(|_| profile.python_interpreter_locations());
     let origin = |(id, location): (LocationId, &Location)| {
         let matches =
             |patterns: &[Regex]| patterns.iter().any(|pattern| Whereabouts::of(profile, location).matches(pattern));
         match roles[id] {
             _ if matches(&filters.own) => Origin::Claimed,
             Role::Allocator | Role::Runtime => Origin::Runtime,
+            _ if Some(location.library) == python && !matches(&filters.not_own) => {
+                python_origin(&profile.names[location.function], location.file.map_or("", |file| &profile.names[file]))
+            }
+            _ if in_interpreter.as_ref().is_some_and(|in_interpreter| in_interpreter[id]) => Origin::Foreign,
             _ if is_cgo_glue(&profile.names[location.function]) => Origin::Runtime,
             _ if location.library == LibraryId::NONE && !location.is_named => Origin::NamelessGenerated,
             _ if context.is_own(location) && !matches(&filters.not_own) => Origin::Own,

@@ -29,6 +29,19 @@ pub enum Cause {
         source: Unseen,
     },
 
+    /// At their peak, pymalloc's arenas had so many bytes.
+    PythonArenas {
+        bytes: u64,
+    },
+    /// This much of the figures is charged to a Python line that another thread was running.
+    PythonInferred {
+        percent: u8,
+    },
+    /// The stacks of faults have only native frames.
+    FaultsWithoutPython {
+        has_heap: bool,
+    },
+
     Sampled {
         period: u64,
     },
@@ -144,6 +157,9 @@ impl Cause {
             Self::Attached => "attached",
             Self::MemoryUnseen { source: Unseen::OwnMappings, .. } => "own-mappings",
             Self::MemoryUnseen { .. } => "memory-unseen",
+            Self::PythonArenas { .. } => "python-arenas",
+            Self::PythonInferred { .. } => "python-inferred",
+            Self::FaultsWithoutPython { .. } => "faults-without-python",
             Self::Sampled { .. } => "sampled",
             Self::FewSamples { .. } => "few-samples",
             Self::FaultsLost { .. } => "faults-lost",
@@ -181,6 +197,8 @@ impl Cause {
     pub(super) fn is_like(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::MemoryUnseen { source, .. }, Self::MemoryUnseen { source: other, .. }) => source == other,
+            (Self::PythonArenas { .. }, Self::PythonArenas { .. })
+            | (Self::PythonInferred { .. }, Self::PythonInferred { .. }) => true,
             _ => self == other,
         }
     }

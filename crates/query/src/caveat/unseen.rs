@@ -21,7 +21,7 @@ const MOST_OVERHEAD: u64 = 32;
 const ROOM_WITHOUT_SNAPSHOTS: u64 = 8;
 
 /// The most that the processes' heaps can have held, from the segments' levels alone.
-fn heap_bound(profile: &Profile, is_selected: &Column<ProcessId, bool>) -> u64 {
+pub(super) fn heap_bound(profile: &Profile, is_selected: &Column<ProcessId, bool>) -> u64 {
     let (mut of_each, mut of_all) = (profile.processes.map(|_| 0_u64), 0);
     for segment in &profile.segments {
         of_all = of_all.max(segment.levels.heap.highest.max(0) as u64);
@@ -78,7 +78,7 @@ fn from_snapshots(profile: &Profile, snapshots: &[usize], heap: u64) -> Result<V
 }
 
 /// The user's own mappings come last.
-fn by_maker(profile: &Profile, mapped: impl IntoIterator<Item = (SiteId, u64)>) -> BTreeMap<Unseen, u64> {
+pub(super) fn by_maker(profile: &Profile, mapped: impl IntoIterator<Item = (SiteId, u64)>) -> BTreeMap<Unseen, u64> {
     let (maker_of, mut sums) = (maker_of(profile), BTreeMap::<Unseen, u64>::new());
     for (site, bytes) in mapped {
         let sum = sums.entry(maker_of(site)).or_default();

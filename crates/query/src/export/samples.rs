@@ -7,7 +7,7 @@ use heft_model::{Amount, Column, FrameId, Library, LibraryId, LocationId, Profil
 use rustc_hash::FxHashMap;
 
 use crate::stacks::{FilteredStacks, Place, StepId};
-use crate::{Caveats, Evaluation, Figure, Grouping, Metric, Query, QueryError, Selection, evaluate};
+use crate::{Caveats, Filters, Evaluation, Figure, Grouping, Metric, Query, QueryError, Selection, evaluate};
 
 /// A place in one function.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -87,7 +87,8 @@ impl Query {
     }
 
     fn for_samples(&self, metric: Metric, selection: &Selection) -> Self {
-        Self { metric, unit: metric.unit(), selection: selection.clone(), ..self.clone() }
+        let filters = Filters { shows_interpreter: true, ..self.filters.clone() };
+        Self { metric, unit: metric.unit(), selection: selection.clone(), filters, ..self.clone() }
     }
 }
 

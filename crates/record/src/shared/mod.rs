@@ -9,6 +9,7 @@ mod memory;
 mod merge;
 mod merge_queue;
 mod plan_file;
+mod python_record;
 mod request;
 #[cfg(test)]
 pub mod testing;
@@ -20,4 +21,5 @@ pub use exit_watch::is_gone;
 pub use memory::SharedMemory;
 pub use merge::{Consumer, Merger, Stop};
 pub use plan_file::PlanFile;
+pub use python_record::PythonRecord;
 pub use request::{Request, Requests};

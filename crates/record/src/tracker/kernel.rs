@@ -1,8 +1,9 @@
 //! The kernel's events, and handing each to the parts that it concerns.
 
+use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
 
-use heft_faults::{Event, Queue, Tracer, What};
+use heft_faults::{Event, PythonOffsets, PythonStack, Queue, Tracer, What};
 use heft_model::Tracing;
 use heft_procfs::{User, maps};
 
@@ -22,6 +23,8 @@ pub struct Kernel {
     /// The final counts, once it has stopped.
     outcome: Option<Tracing>,
     queue: Queue,
+    /// `None` until a process has Python.
+    python_stacks: Option<VecDeque<PythonStack>>,
 }
 
 impl Kernel {
@@ -55,7 +58,22 @@ impl Kernel {
     pub(super) fn collect(&mut self) {
         if let Some(tracer) = &self.tracer {
             tracer.collect(&mut self.queue);
+            if let Some(stacks) = &mut self.python_stacks {
+                tracer.collect_python_stacks(stacks);
+            }
         }
+    }
+
+    pub(super) fn read_python_frames(&mut self, main_stack: u64, offsets: PythonOffsets) {
+        if let Some(tracer) = &self.tracer {
+            self.python_stacks.get_or_insert_default();
+            tracer.read_python_frames(main_stack, offsets);
+        }
+    }
+
+    /// The Python frames of a fault, if they differ from those of its thread's last.
+    fn take_python_stack(&mut self, tid: u32, start: u64) -> Option<PythonStack> {
+        self.python_stacks.as_mut()?.pop_front_if(|stack| (stack.tid, stack.since) == (tid, start))
     }
 
     #[inline]
@@ -86,16 +104,19 @@ impl Tracker {
                 pages.end(process, matches!(what, What::Exec(_)), context);
             }
         }
-        let Self { processes, heap, mappings, code, faults, stacks, writer, clock, .. } = self;
+        let Self { processes, heap, mappings, code, faults, stacks, python, writer, clock, .. } = self;
         match what {
             What::Fault(fault) => {
+                if let Some(stack) = self.kernel.take_python_stack(tid, fault.start) {
+                    python.change_traced_stack(stack);
+                }
                 let (start, owners) = (clock.timebase.time_at(fault.start), Owners { heap, mappings });
                 let read_maps = &mut |process: &Process| {
                     let at_exit = process.key.map(|key| self.requests.regions_at_exit(key)).unwrap_or_default();
                     if at_exit.is_empty() { maps::read(pid) } else { at_exit }
                 };
-                let (process, now) = (processes.entry(pid, start), clock.time);
-                let context = Context { process, owners, code, stacks, writer, now, read_maps };
+                let (process, now, timebase) = (processes.entry(pid, start), clock.time, &clock.timebase);
+                let context = Context { process, owners, code, stacks, python, timebase, writer, now, read_maps };
                 if let Some(seen) = faults.add_fault(tid, start, &fault, context) {
                     let (pages, processes, context) = self.for_pages(start);
                     pages.add_fault(processes.entry(pid, start), &seen, context);
@@ -131,9 +152,11 @@ impl Tracker {
             What::Loaded { range, file } => faults.add_image(pid, range, code.is_hefts_file(file)),
             What::ThreadEnded => {
                 processes.end_thread(pid, tid);
+                python.remove_traced_thread(tid);
                 faults.remove_thread(pid, tid);
             }
             What::ProcessEnded => {
+                python.remove_traced_thread(tid);
                 processes.end(pid, now, writer);
                 faults.remove_process(pid);
                 self.forget_ended();

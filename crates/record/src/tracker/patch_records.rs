@@ -16,13 +16,13 @@ impl Tracker {
         self.pools.at(key, stamp, &self.heap, &mut self.writer)
     }
 
-    /// `resizing` is the piece that the thread is resizing, and `site` gives that of its last stack.
+    /// `resizing` is the piece that the thread is resizing, and `site` that of a new piece.
     pub(super) fn handle_patch_record(
         &mut self,
         (key, stamp): (ProcessKey, u64),
         record: PatchRecord,
         resizing: &mut Option<(u64, Piece)>,
-        site: impl FnOnce(&mut Self) -> SiteId,
+        site: Option<SiteId>,
     ) -> Option<()> {
         match record {
             PatchRecord::Inspect(_) => {}
@@ -31,8 +31,7 @@ impl Tracker {
             }
             PatchRecord::HeapDestroyed => self.patches.write(Warning::HeapDestroyed, &mut self.writer),
             PatchRecord::Piece([address, size, arena]) => {
-                let site = site(self);
-                self.outcome.unseen_piece_frees += self.pools_at(key, stamp)?.cut(address, size, arena, site);
+                self.outcome.unseen_piece_frees += self.pools_at(key, stamp)?.cut(address, size, arena, site?);
             }
             PatchRecord::PieceFreed(address) => _ = self.pools_at(key, stamp)?.free(address),
             PatchRecord::ArenaEmptied(arena) => self.pools_at(key, stamp)?.empty_arena(arena),
@@ -40,8 +39,7 @@ impl Tracker {
                 *resizing = self.pools_at(key, stamp)?.free(address).map(|piece| (address, piece));
             }
             PatchRecord::PieceResized(new) => {
-                let site = site(self);
-                self.outcome.unseen_piece_frees += self.pools_at(key, stamp)?.end_resize(resizing.take(), new, site);
+                self.outcome.unseen_piece_frees += self.pools_at(key, stamp)?.end_resize(resizing.take(), new, site?);
             }
         }
         Some(())

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use heft_model::{SiteId, StackId};
+use heft_python::Frame;
 use heft_trace::Fact;
 use heft_wire::record::{NewBlock, StackChange, StackChoice};
 
@@ -12,9 +13,10 @@ use super::heap::{Resizing, mapped_chunk};
 use super::mappings::Remapping;
 use super::pools::Piece;
 use super::processes::Identity;
+use super::python::{self, PythonThread};
 use super::requests::Notice;
 use super::stacks::ThreadStack;
-use crate::shared::{Announcement, Corrupt, Handler, MappingCall, ProcessKey, Record};
+use crate::shared::{Announcement, Corrupt, Handler, MappingCall, PatchRecord, ProcessKey, Record};
 
 /// No `--max-depth` is greater.
 const MAX_DEPTH: usize = 1 << 20;
@@ -25,6 +27,7 @@ pub struct ThreadState {
     /// From the buffer's first record.
     identity: Option<Identity>,
     stack: ThreadStack,
+    python: PythonThread,
     /// The sites of the stacks that it refers to by number.
     remembered: Vec<Option<SiteId>>,
     resizing: Option<Resizing>,
@@ -60,6 +63,11 @@ impl Handler for ThreadRecords<'_> {
     #[inline(always)]
     fn change_stack(&mut self, change: StackChange, added: impl Iterator<Item = u64>) -> Result<(), Corrupt> {
         self.tracker.change_stack(self.key, &mut self.thread.stack, change, added)
+    }
+
+    #[inline(always)]
+    fn change_python_stack(&mut self, change: StackChange, added: impl Iterator<Item = Frame>) -> Result<(), Corrupt> {
+        self.tracker.python.change_stack(self.key, &mut self.thread.python, change, added, &mut self.tracker.writer)
     }
 
     #[inline(always)]
@@ -101,10 +109,27 @@ impl Tracker {
                 ))
             }
         };
-        let site = self.code.site_at(site, || self.clock.timebase.time_of(stamp), &mut self.stacks, &mut self.writer);
+        let site = self.completed_site((key, stamp), &thread.python, site);
         self.faults.note_block(id, address, size, site, &mut self.writer);
         self.heap.allocate(key, stamp, address, size, site, &mut self.writer);
         Ok(())
+    }
+
+    /// The site to write for an event, with Python's frames and the generated code of that moment.
+    #[inline(always)]
+    fn completed_site(&mut self, (key, stamp): (ProcessKey, u64), thread: &PythonThread, mut site: SiteId) -> SiteId {
+        let Self { python, code, stacks, writer, clock, .. } = self;
+        if python.is_in_use() {
+            let context = python::Context { code, stacks, writer, timebase: &clock.timebase };
+            site = python.site((key, stamp), thread, site, context);
+        }
+        code.site_at(site, || clock.timebase.time_of(stamp), stacks, writer)
+    }
+
+    /// That of an event on the thread's last stack.
+    fn last_site(&mut self, moment: (ProcessKey, u64), thread: &mut ThreadState) -> Result<SiteId, Corrupt> {
+        let site = thread.stack.site(thread.identity.ok_or(Corrupt)?.thread, &mut self.stacks, &mut self.writer);
+        Ok(self.completed_site(moment, &thread.python, site))
     }
 
     #[inline(never)]
@@ -142,7 +167,7 @@ impl Tracker {
             Record::Mapping(MappingCall::Unmap(range)) => self.unmap_pieces(key, stamp, range.clone()),
             _ => {}
         }
-        let Self { heap, mappings, code, stacks, clock, writer, .. } = self;
+        let Self { heap, writer, .. } = self;
         match record {
             Record::ResizeBegin { address } => thread.resizing = heap.begin_resize(key, address),
             Record::ResizeEnd(new) => {
@@ -162,25 +187,15 @@ impl Tracker {
                 }
             }
             Record::Mapping(call) => {
-                let id = thread.identity.ok_or(Corrupt)?.thread;
-                mappings.apply(
-                    key,
-                    call.clone(),
-                    &mut thread.remapping,
-                    |writer| {
-                        let site = thread.stack.site(id, stacks, writer);
-                        code.site_at(site, || clock.timebase.time_of(stamp), stacks, writer)
-                    },
-                    writer,
-                );
+                thread.identity.ok_or(Corrupt)?;
+                let site = thread.remapping.gets_mapping(&call).then(|| self.last_site((key, stamp), thread));
+                self.mappings.apply(key, call.clone(), &mut thread.remapping, site.transpose()?, &mut self.writer);
                 self.follow_pages(key, thread, call);
             }
             Record::Patch(record) => {
-                let id = thread.identity.ok_or(Corrupt)?.thread;
-                let site = |Self { code, stacks, clock, writer, .. }: &mut Self| {
-                    let site = thread.stack.site(id, stacks, writer);
-                    code.site_at(site, || clock.timebase.time_of(stamp), stacks, writer)
-                };
+                thread.identity.ok_or(Corrupt)?;
+                let has_stack = matches!(record, PatchRecord::Piece(_) | PatchRecord::PieceResized(_));
+                let site = has_stack.then(|| self.last_site((key, stamp), thread)).transpose()?;
                 self.handle_patch_record((key, stamp), record, &mut thread.resizing_piece, site);
             }
             rare => self.handle_rare(key, thread, stamp, rare)?,
@@ -215,6 +230,10 @@ impl Tracker {
             Record::ThreadStart { tid } => self.start_thread(key, tid, thread),
             _ if thread.identity.is_none() => return Err(Corrupt),
             Record::ResizeBegin { .. } | Record::ResizeEnd(_) | Record::Mapping(_) | Record::Patch(_) => {}
+            Record::Python(record) => {
+                let id = thread.identity.ok_or(Corrupt)?.thread;
+                self.handle_python_record((key, id), &mut thread.python, record);
+            }
             Record::ResizeFailed => {
                 if let Some(old) = thread.resizing.take() {
                     self.heap.cancel_resize(key, old);
@@ -234,6 +253,7 @@ impl Tracker {
             Record::LibraryLoaded(announcement) => self.load_library(key, &announcement, thread.is_inheriting),
             Record::LibraryUnloaded { start } => {
                 self.code.unload(key, start);
+                self.python.forget_unloaded(key, &self.code);
                 self.requests.notify(Notice::Unloaded(key, start));
             }
             Record::LibraryOpening(_) => {

@@ -39,6 +39,11 @@ impl StackTable {
         (stack != StackId::ROOT && stack != StackId::TRUNCATED).then(|| self.rows[stack.index()])
     }
 
+    /// A stack's frames, the innermost first.
+    pub fn outwards(&self, stack: StackId) -> impl Iterator<Item = FrameId> {
+        std::iter::successors(self.row(stack), |row| self.row(row.caller)).map(|row| row.frame)
+    }
+
     #[inline(always)]
     pub fn extend(&mut self, caller: StackId, frame: FrameId, writer: &mut Writer<impl Write>) -> StackId {
         let mut add = || {

@@ -61,6 +61,24 @@ pub(super) fn words(cause: &Cause) -> Words {
 
         Cause::MemoryUnseen { bytes, ref source } => memory_unseen(bytes, source),
 
+        Cause::PythonArenas { bytes } => Words::new(format!(
+            "up to {} were in Python's arenas for small objects, which are not in the heap's figures; in others, a whole \
+             arena goes to the line that needed it first",
+            units::bytes(bytes as i64)
+        ))
+        .remedy(SEE_OBJECTS)
+        .figure("bytes", bytes),
+        Cause::PythonInferred { percent } => Words::new(format!(
+            "{percent}% of this is from threads without Python frames, and is charged to the Python line that was waiting \
+             for them; their stacks have the frame [inferred]"
+        ))
+        .figure("percent", u64::from(percent)),
+        Cause::FaultsWithoutPython { has_heap } => Words::new(format!(
+            "the stacks of faults lack Python's frames, which can be read safely only {}",
+            if has_heap { "with eBPF" } else { "with eBPF, and while the heap is recorded too" }
+        ))
+        .remedy(if has_heap { "record under sudo, or see who allocated the pages with --by owner" } else { "record both" }),
+
         Cause::Sampled { period } => {
             Words::new(format!("these are estimates, sampled every {}", units::bytes(period as i64)))
                 .figure("period", period)
@@ -184,10 +202,15 @@ pub(super) fn words(cause: &Cause) -> Words {
     }
 }
 
+const SEE_OBJECTS: &str = "record with --python-objects, and without PYTHONMALLOC or -X dev";
+
 fn memory_unseen(bytes: u64, source: &Unseen) -> Words {
     const SEE_TOUCHERS: &str = "`heft report --by toucher` names who uses it, and `heft check --max pss=` limits it";
     let (cause, remedy) = match source {
         Unseen::Allocator(library) => (format!("{library} seems to have an allocator of its own"), SEE_TOUCHERS),
+        Unseen::Runtime(name) if heft_model::python::is_interpreter(name) => {
+            ("Python keeps its small objects in arenas of its own".into(), SEE_OBJECTS)
+        }
         Unseen::Runtime(name) => (format!("{name} keeps its objects in a heap of its own"), SEE_TOUCHERS),
         Unseen::NoHook => ("the program seems to have an allocator of its own, which no hook saw".into(), SEE_TOUCHERS),
         Unseen::OwnMappings => ("the program mapped it for itself".into(), "`heft report --metric mapped` shows where"),

@@ -20,7 +20,6 @@ use self::plans::{Plans, key_of, may_have_plans};
 use super::client::Client;
 use super::sending::try_send;
 use super::session::session;
-use crate::arch::CallSite;
 use crate::hooks::malloc;
 use crate::loader::{self, LinkMap, Object};
 use crate::{patched_libraries, sys};
@@ -48,20 +47,11 @@ pub fn patch_first_objects<C: Client>() {
     }
 }
 
-/// Stands in for `__gmon_start__`, which gprof defines, and which every library's `_init` calls if anything does.
-///
-/// That is after the loader has relocated the library, and before its constructors. It also starts heft before those of
-/// the first libraries, which may call an allocator in the executable.
-pub unsafe extern "C" fn before_constructors<C: Client>(_: usize, site: &CallSite) {
-    if is_wanted::<C>()
-        && let Some(object) = Object::containing(site.return_address).filter(|object| !loader::is_first(object))
-    {
+/// For a library that has been relocated, and whose constructors have yet to run.
+pub fn patch_new_object<C: Client>(object: Object) {
+    if is_wanted::<C>() {
         patched_libraries::forget_unloaded(&object);
         patch::<C, _>(|| [object].into_iter(), Moment::Loading);
-    }
-    if let Some(next) = loader::definition(c"__gmon_start__") {
-        // SAFETY: that is its type.
-        unsafe { core::mem::transmute::<usize, extern "C" fn()>(next.address())() };
     }
 }
 

@@ -44,6 +44,10 @@ impl CodeMap {
         self.loaded.insert(code.start, Loaded { end: code.end, bias: *bias, library, cached: Vec::new() });
     }
 
+    pub fn holds(&self, address: u64) -> bool {
+        self.loaded.range(..=address).next_back().is_some_and(|(_, loaded)| address < loaded.end)
+    }
+
     pub fn unload(&mut self, start: u64) {
         for address in self.loaded.remove(&start).into_iter().flat_map(|old| old.cached) {
             self.frames.remove(&address);

@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::rc::{Rc, Weak};
 
-use heft_model::{FrameId, LibraryId, file_name, is_system_path};
+use heft_model::{FrameId, Id, LibraryId, file_name, is_system_path, python};
 use heft_procfs::User;
 use heft_symbols::{Contents, Lookup, Readable, Version};
 use heft_trace::{Fact, SourceLine, Writer};
@@ -100,13 +100,18 @@ pub struct Libraries {
     namer: Namer,
     pub generated: GeneratedFrames,
     warnings: Vec<Warning>,
+    /// By frame: its library and its offset. Other frames have [`LibraryId::NONE`].
+    pub places: Vec<(LibraryId, u32)>,
+    pub paths: FxHashMap<LibraryId, String>,
+    /// A frame has been named as Python's evaluator.
+    pub has_python_evaluator: bool,
     /// Those that patching may have made untrue. They are not written here.
     pub allocator_warnings: Vec<Warning>,
 }
 
 impl Libraries {
     pub fn new(lookup: Lookup, listed: &'static HeldLibraries, generated: GeneratedFrames) -> io::Result<Self> {
-        let (all, by_name, by_file, warnings, allocator_warnings) = Default::default();
+        let (all, by_name, by_file, warnings, places, paths, allocator_warnings) = Default::default();
         Ok(Self {
             all,
             by_name,
@@ -115,6 +120,9 @@ impl Libraries {
             namer: Namer::start(lookup)?,
             generated,
             warnings,
+            places,
+            paths,
+            has_python_evaluator: false,
             allocator_warnings,
         })
     }
@@ -200,6 +208,7 @@ impl Libraries {
     pub fn frame(&mut self, library: &Library, offset: u64, writer: &mut Writer<impl Write>) -> FrameId {
         let id = *library.id.get_or_init(|| {
             let id = writer.add_library(library.path.to_string_lossy().into_owned(), library.build_id.clone());
+            self.paths.insert(id, library.path.to_string_lossy().into_owned());
             match &library.contents {
                 Ok(contents) => {
                     let (contents, path, user) = (contents.clone(), library.path.clone(), library.user.clone());
@@ -214,6 +223,8 @@ impl Libraries {
         }
         *library.frames.borrow_mut().entry(offset).or_insert_with(|| {
             let frame = writer.add_frame(id, offset);
+            self.places.resize(frame.index(), (LibraryId::NONE, 0));
+            self.places.push((id, offset.try_into().unwrap_or(u32::MAX)));
             self.namer.ask(Request::Name { library: id, frame, offset });
             frame
         })
@@ -269,6 +280,7 @@ impl Libraries {
         for reply in replies {
             match reply {
                 Reply::Named(frame, locations) => {
+                    self.has_python_evaluator |= locations.iter().any(|at| *at.function == *python::EVALUATOR);
                     let lines = locations.iter().map(|at| SourceLine {
                         function: &at.function,
                         file: at.file.as_deref(),

@@ -1,0 +1,280 @@
+//! Python's frames. The tests that are ignored need the interpreters and packages that `.ci/pythons` installs.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::Path;
+
+use crate::support::{Folder, Level, Table, has, send, skip, wait_until};
+
+const DEBIANS: &str = "/usr/bin/python3";
+const INSTALLED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/pythons");
+
+fn installed(name: &str) -> Option<String> {
+    let python = format!("{INSTALLED}/{name}/bin/python3");
+    let exists = Path::new(&python).exists();
+    if !exists {
+        skip("run .ci/pythons first");
+    }
+    exists.then_some(python)
+}
+
+fn caveats(table: &Table) -> Vec<&str> {
+    table.0["caveats"].as_array().unwrap().iter().map(|caveat| caveat["id"].as_str().unwrap()).collect()
+}
+
+#[track_caller]
+fn assert_within(percent: i64, found: i64, expected: i64) {
+    assert!((found - expected).abs() * 100 <= expected * percent, "{found} is not within {percent}% of {expected}");
+}
+
+fn with_library(name: &str) -> Folder {
+    let folder = Folder::new();
+    folder.run(&format!("gcc -O1 -g -shared -fPIC -pthread -o lib{name}.so \"$PROGRAMS/python/{name}.c\"")).succeeds();
+    folder
+}
+
+/// Every block of frames.py must have exactly the frames that Python saw, each inside a frame of the evaluator.
+fn check_frames(python: &str, options: &str, arguments: &str) {
+    let folder = Folder::new();
+    let output = folder.record(&format!("-q --only heap {options} {python} -B \"$PROGRAMS/python/frames.py\" {arguments}"));
+    assert_eq!(output.stderr, "", "{python}");
+    let folded = folder.report("--metric live --by line --format folded").stdout;
+    let is_pythons = |frame: &&str| frame.contains(".py:") || frame.contains(">:");
+    let mut found = BTreeMap::<i64, Vec<Vec<&str>>>::new();
+    for (stack, bytes) in folded.lines().map(|line| line.rsplit_once(' ').unwrap()) {
+        found.entry(bytes.parse().unwrap()).or_default().push(stack.split(';').collect());
+    }
+    let mut expected = BTreeMap::<Vec<String>, Vec<i64>>::new();
+    for line in output.stdout.lines() {
+        let (size, frames) = serde_json::from_str(line).unwrap();
+        expected.entry(frames).or_default().push(size);
+    }
+    assert!(expected.len() > 120, "{python}: {}", output.stdout);
+    for (frames, sizes) in expected {
+        let same = found.iter().flat_map(|(&bytes, all)| all.iter().map(move |stack| (bytes, stack)));
+        let same = Vec::from_iter(same.filter(|(_, stack)| stack.iter().copied().filter(is_pythons).eq(&frames)));
+        let (bytes, wanted): (i64, i64) = (same.iter().map(|it| it.0).filter(|&it| it >= 300_000).sum(), sizes.iter().sum());
+        assert!((wanted..wanted + 100 * sizes.len() as i64).contains(&bytes), "{python}: {bytes} for {wanted} {frames:#?}");
+        // C's `qsort` stands between its caller and its callback.
+        for (_, stack) in same.iter().filter(|(_, stack)| stack.iter().any(|frame| frame.contains("qsort"))) {
+            let place = |name: &str| stack.iter().position(|frame| frame.contains(name)).unwrap();
+            assert!(place("callbacks ") < place("qsort") && place("qsort") < place("keep "), "{python}: {stack:#?}");
+        }
+    }
+}
+
+fn check_pipeline(python: &str) {
+    let folder = Folder::new();
+    folder.record(&format!("--python-objects {python} -B \"$WORKLOADS/pipeline.py\""));
+    let table = folder.table("--metric live --at peak");
+    for (function, megabytes) in [("load_blobs", 60), ("load_images", 30), ("decode", 20), ("chunks", 10)] {
+        assert_within(2, table.total(function), megabytes * 1_000_000);
+    }
+    // The sizes of a dict and of a string differ between versions.
+    assert!((40_000_000..60_000_000).contains(&table.total("make_rows")), "{python}: {}", table.total("make_rows"));
+    assert_within(2, folder.table("--metric allocated").total("worker_table"), 50_000_000);
+    assert!(!caveats(&table).iter().any(|id| id.contains("python") || id.contains("alloc")), "{:?}", caveats(&table));
+}
+
+fn check_shutdown(python: &str, runs: usize) {
+    let folder = with_library("spin");
+    for _ in 0..runs {
+        folder.record(&format!("--only heap {python} \"$PROGRAMS/python/daemons.py\""));
+        assert!(folder.table("--metric allocated").total("run") > 0);
+    }
+}
+
+#[test]
+fn frames_agree_with_pythons_own() {
+    if has(DEBIANS) {
+        check_frames(DEBIANS, "", "");
+    }
+}
+
+#[test]
+fn small_objects_go_by_arena_unless_they_are_asked_for() {
+    if !has(DEBIANS) {
+        return;
+    }
+    check_pipeline(DEBIANS);
+    let folder = Folder::new();
+    folder.record(&format!("{DEBIANS} -B \"$WORKLOADS/pipeline.py\""));
+    let (live, mapped) = (folder.table("--metric live --at peak"), folder.table("--metric mapped --at peak"));
+    assert_within(5, mapped.total("make_rows") + live.total("make_rows"), 45_000_000);
+    assert!(caveats(&live).contains(&"python-arenas"), "{:?}", caveats(&live));
+
+    let sites = folder.table("--metric live --at peak --by site");
+    assert!(sites.names()[0].starts_with("load_blobs"), "{:?}", sites.names());
+    let has_evaluator = |options: &str| folder.report(&format!("--metric live --at peak --focus decode {options}")).stdout;
+    let shown = ["--by stack", "--by stack --show-interpreter", "--format folded", "--format callgrind"];
+    assert_eq!(shown.map(|it| has_evaluator(it).contains("_PyEval_EvalFrameDefault")), [false, true, true, true]);
+    let source = folder.report("--metric live --at peak --source ^decode$").stdout;
+    assert!(source.lines().any(|line| line.contains("19.1 MiB") && line.contains("into.append(")), "{source}");
+}
+
+#[test]
+fn a_native_threads_blocks_go_to_the_one_line_that_waits_for_it() {
+    if !has(DEBIANS) {
+        return;
+    }
+    let folder = with_library("pool");
+    folder.record(&format!("--only heap {DEBIANS} \"$PROGRAMS/python/waits.py\""));
+    let table = folder.table("--metric live --focus ^work$");
+    assert_eq!([table.total("first"), table.total("second"), table.sum()], [30_000_000, 50_000_000, 120_000_000]);
+    assert_eq!([table.total("[inferred]"), table.total("work_together")], [80_000_000, 40_000_000]);
+    assert!(caveats(&table).contains(&"python-inferred"));
+
+    // How many samples a look comes in time for depends on the machine's load, but none may go to another line.
+    folder.record(&format!("--only heap --sample=1K {DEBIANS} \"$PROGRAMS/python/waits.py\""));
+    let table = folder.table("--metric live --focus ^work$");
+    assert!(table.total("first") > 0 && table.total("second") > 0);
+    assert_eq!(table.total("[inferred]"), table.total("first") + table.total("second"));
+}
+
+#[test]
+fn faults_have_python_frames_with_ebpf_and_otherwise_say_so() {
+    for level in [Level::Ebpf, Level::Perf] {
+        let Some(folder) = Folder::tracing(level, "$PROGRAMS/brief.c").filter(|_| has(DEBIANS)) else { continue };
+        folder.run("cp \"$PROGRAMS/python/touch.py\" .").succeeds();
+        let mut run = folder.start(&format!("{} record -o run.heft {DEBIANS} touch.py", folder.heft()));
+        assert_eq!(run.line(), "ready");
+        // The tracer can read Python's frames only once the recorder has got this far, and their names only while they exist.
+        let ask = |options: &str| folder.run(&format!("heft report run.heft {options}")).stdout;
+        wait_until("the mapping is recorded", || ask("--metric mapped").contains("reserve"));
+        writeln!(run.child.stdin.as_mut().unwrap()).unwrap();
+        wait_until("the faults are recorded", || ask("--metric faults --by owner").contains("reserve"));
+        run.feed("\n");
+        assert_eq!(run.status(), Some(0));
+        let table = folder.table("--metric resident --at peak --by toucher");
+        assert_eq!(caveats(&table).contains(&"faults-without-python"), level == Level::Perf);
+        if level == Level::Ebpf {
+            assert_within(2, table.own("fill_most"), 40 << 20);
+            assert_within(2, table.own("fill_rest"), 20 << 20);
+        }
+        assert_within(2, folder.table("--metric resident --at peak").total("reserve"), 60 << 20);
+    }
+}
+
+fn check_attaching(python: &str) {
+    let folder = Folder::new();
+    let mut program = folder.start(&format!("{python} \"$PROGRAMS/python/served.py\""));
+    assert_eq!(program.line(), "ready");
+    for options in ["", "--sample"] {
+        folder.run("rm -f run.heft").succeeds();
+        let mut heft = folder.start(&format!("heft record --only heap {options} -o run.heft -p {}", program.pid()));
+        wait_until("heft has attached", || folder.path("run.heft").exists());
+        writeln!(program.child.stdin.as_mut().unwrap()).unwrap();
+        assert_eq!(program.line(), "done");
+        send(heft.pid(), libc::SIGINT);
+        assert_eq!(heft.status(), Some(0));
+        let table = folder.table("--metric live");
+        assert_within(2, table.total("on_main"), 3_000_000);
+        assert_within(2, table.total("on_worker"), 5_000_000);
+    }
+    program.feed("\n");
+    assert_eq!(program.status(), Some(0));
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_running_python_can_be_attached_to_twice() {
+    if has(DEBIANS) && crate::support::is_root() {
+        check_attaching(DEBIANS);
+    }
+}
+
+#[test]
+fn an_unknown_python_gives_native_stacks_and_a_caveat() {
+    let folder = Folder::new();
+    for (flags, reason) in [("-rdynamic", "this is Python 3.99"), ("", "does not export")] {
+        folder.run(&format!("gcc -g {flags} -o pretender \"$PROGRAMS/python/pretender.c\"")).succeeds();
+        folder.record("--only heap ./pretender").says(reason);
+        let table = folder.table("--metric live");
+        assert_eq!((table.own("_PyEval_EvalFrameDefault"), caveats(&table)), (1_000_000, vec!["no-python-frames"]));
+    }
+    folder.record("--only heap --no-python ./pretender");
+    assert_eq!(caveats(&folder.table("--metric live")), [""; 0]);
+}
+
+fn check_embedding(python: &str) {
+    let folder = Folder::with("python/embed.c");
+    let ask = "import sysconfig as s; print(s.get_config_var('LIBDIR') + '/libpython' + s.get_config_var('LDVERSION'))";
+    let library = folder.run(&format!("{python} -c \"{ask}\"")).succeeds().stdout;
+    let home = Path::new(python).ancestors().nth(2).unwrap().display();
+    let command = format!("--only heap env PYTHONHOME={home} ./embed {}.so.1.0", library.trim());
+    folder.record(&command);
+    let table = folder.table("--metric allocated");
+    for number in 0..4 {
+        assert_within(1, table.total(&format!("run_{number}")), 3_000_000);
+    }
+    assert_eq!(table.own("main"), 10_000_000, "{python}");
+}
+
+#[test]
+#[ignore = "needs .ci/pythons"]
+fn every_supported_python_is_read() {
+    for python in ["3.9", "3.12", "3.14t", "3.15"].into_iter().filter_map(installed) {
+        check_frames(&python, "", "");
+        check_frames(&python, "--sample=1K", "");
+        check_pipeline(&python);
+        check_shutdown(&python, 3);
+        check_attaching(&python);
+    }
+    if let Some(python) = installed("packages") {
+        check_frames(&python, "", "greenlets");
+        check_shutdown(DEBIANS, 5);
+        check_embedding(DEBIANS);
+    }
+}
+
+#[test]
+#[ignore = "needs .ci/pythons"]
+fn queries_are_charged_to_the_lines_that_wait_for_them() {
+    let Some(python) = installed("packages") else { return };
+    let folder = Folder::new();
+    for library in ["polars", "duckdb", "pyarrow"] {
+        folder.record(&format!("--only heap {python} -B \"$WORKLOADS/queries.py\" {library}"));
+        let table = folder.table("--metric live");
+        assert_within(5, table.total("small"), 80_000_000);
+        assert_within(5, table.total("large"), 240_000_000);
+        assert!(table.total("[inferred]") > 100_000_000, "{library}");
+    }
+}
+
+#[test]
+#[ignore = "needs .ci/pythons"]
+fn peak_bytes_agree_with_memrays() {
+    let Some(python) = installed("packages") else { return };
+    let folder = Folder::new();
+    // With every object a block of its own, neither tool's figures depend on who happens to need a new arena.
+    let run = |tool: &str| folder.run(&format!("PYTHONMALLOC=malloc {tool} \"$WORKLOADS/pipeline.py\"")).succeeds();
+    run(&format!("{python} -B -m memray run -q -o memray.bin"));
+    run(&format!("heft record --only heap -o run.heft {python} -B"));
+    let table = folder.table("--metric live --at peak");
+    for function in ["load_blobs", "load_images", "decode", "chunks", "make_rows"] {
+        let sum = format!(
+            "import memray; records = memray.FileReader('memray.bin').get_high_watermark_allocation_records(); \
+             print(sum(r.size for r in records if any(frame[0] == '{function}' for frame in r.stack_trace())))"
+        );
+        let theirs = folder.run(&format!("{python} -c \"{sum}\"")).succeeds().stdout.trim().parse().unwrap();
+        assert_within(2, table.total(function), theirs);
+    }
+}
+
+#[test]
+#[ignore = "slow, and needs .ci/pythons"]
+fn cpythons_own_tests_give_the_same_results() {
+    const MODULES: &str = "test_code test_frame test_generators test_coroutines test_contextlib test_exceptions test_gc \
+        test_sys_settrace test_sys_setprofile test_traceback test_threading_local test_thread test_finalization \
+        test_funcattrs test_dis test_marshal test_weakset test_dict test_bytes test_json test_mmap test_atexit";
+    let Some(_) = installed("packages") else { return };
+    let folder = Folder::new();
+    let results = |heft: &str| {
+        let output = folder.run(&format!("{heft} {DEBIANS} -B -m test -v {MODULES}")).stdout;
+        let outcomes = ["ok", "FAIL", "ERROR"].map(|word| output.lines().filter(|line| line.ends_with(word)).count());
+        (outcomes, output.lines().last().map(String::from))
+    };
+    let alone = results("");
+    assert!(alone.0[0] > 1500, "{alone:?}");
+    assert_eq!(results("heft record -q --only heap --python-objects -o run.heft"), alone);
+}
