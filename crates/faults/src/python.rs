@@ -25,8 +25,16 @@ impl PythonOffsets {
     /// A thread's state is at one of `states` from its thread pointer.
     pub fn new(Layout { state, frame, .. }: &Layout, states: [u64; 2]) -> Self {
         let in_c_frame = state.frame_in_c_frame.unwrap_or(NO_C_FRAME);
-        let fields =
-            [state.thread, state.frame, in_c_frame, frame.code, frame.caller, frame.instruction, frame.flags, frame.bytes];
+        let fields = [
+            state.thread,
+            state.frame,
+            in_c_frame,
+            frame.code,
+            frame.caller,
+            frame.instruction,
+            frame.flags,
+            frame.bytes,
+        ];
         Self { states, fields }
     }
 }

@@ -35,7 +35,8 @@ impl Profile {
     /// For each location, whether it is in the interpreter's C code.
     #[doc(hidden)]
     pub fn python_interpreter_locations(&self) -> Column<LocationId, bool> {
-        let is_whole: Column<LibraryId, bool> = self.libraries.ids().map(|id| is_interpreter(self.real_path(id))).collect();
+        let is_whole: Column<LibraryId, bool> =
+            self.libraries.ids().map(|id| is_interpreter(self.real_path(id))).collect();
         // A program may have Python linked in, beside its own code.
         let mut embeds = self.libraries.map(|_| false);
         for location in self.locations.values() {

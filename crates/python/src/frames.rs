@@ -53,7 +53,8 @@ impl Layout {
     pub fn read_frame(&self, address: u64, memory: &mut impl Memory) -> Option<(RawFrame, u64)> {
         let (layout, bytes) = (&self.frame, memory.bytes(address, self.frame.bytes.into())?);
         let word = |offset: u16| Some(u64::from_ne_bytes(*bytes.get(offset.into()..)?.first_chunk()?));
-        let raw = RawFrame { code: word(layout.code)?, instruction: word(layout.instruction)?, flags: word(layout.flags)? };
+        let raw =
+            RawFrame { code: word(layout.code)?, instruction: word(layout.instruction)?, flags: word(layout.flags)? };
         Some((self.masked(raw), word(layout.caller)?))
     }
 

@@ -219,13 +219,17 @@ impl Warning {
                     NoFrames::UnknownVersion => {
                         format!("heft reads those of CPython 3.{OLDEST} to 3.{NEWEST}, and this is {python}")
                     }
-                    NoFrames::UnknownBuild => format!("this {python} is a pre-release, or was built with other layouts"),
+                    NoFrames::UnknownBuild => {
+                        format!("this {python} is a pre-release, or was built with other layouts")
+                    }
                     NoFrames::NoState => format!("heft could not find where this {python} keeps a thread's state"),
                     NoFrames::SecondInterpreter => format!("a process loaded {python} beside another Python"),
                 })
             }
-            Self::PythonNotExported => no_python_frames("the program has Python linked in, and does not export its symbols")
-                .with_remedy("link it with -rdynamic"),
+            Self::PythonNotExported => {
+                no_python_frames("the program has Python linked in, and does not export its symbols")
+                    .with_remedy("link it with -rdynamic")
+            }
             Self::DeepBinding => {
                 let text =
                     "a library was loaded with RTLD_DEEPBIND, and its own calls to malloc and free were not seen";

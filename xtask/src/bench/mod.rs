@@ -4,6 +4,7 @@ mod dumps;
 mod faults;
 mod pages;
 mod patching;
+mod python;
 mod recording;
 mod service;
 mod size;
@@ -38,6 +39,7 @@ enum Part {
     Recording,
     Threads,
     Patching,
+    Python,
     Start,
     Stalls,
     Size,
@@ -75,6 +77,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             Part::Recording => recording::measure(scratch, arguments, targets)?,
             Part::Threads => recording::measure_threads(scratch, arguments, targets)?,
             Part::Patching => patching::measure(scratch, arguments, targets)?,
+            Part::Python => python::measure(scratch, arguments, targets)?,
             Part::Start => start::measure(scratch, arguments, targets)?,
             Part::Stalls => stalls::measure(scratch, arguments, targets)?,
             Part::Size => size::measure(scratch, targets)?,

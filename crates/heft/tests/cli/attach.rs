@@ -28,7 +28,7 @@ pub fn attach(folder: &Folder, pid: i32, options: &str) -> Running {
     heft
 }
 
-fn detach(mut heft: Running) {
+pub fn detach(mut heft: Running) {
     send(heft.pid(), libc::SIGINT);
     assert_eq!(heft.status(), Some(0));
 }

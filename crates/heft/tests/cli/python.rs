@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 
-use crate::support::{Folder, Level, Table, has, send, skip, wait_until};
+use crate::attach::{attach, detach};
+use crate::support::{Folder, Level, Table, has, skip, wait_until};
 
 const DEBIANS: &str = "/usr/bin/python3";
 const INSTALLED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/pythons");
@@ -36,13 +37,16 @@ fn with_library(name: &str) -> Folder {
 /// Every block of frames.py must have exactly the frames that Python saw, each inside a frame of the evaluator.
 fn check_frames(python: &str, options: &str, arguments: &str) {
     let folder = Folder::new();
-    let output = folder.record(&format!("-q --only heap {options} {python} -B \"$PROGRAMS/python/frames.py\" {arguments}"));
+    let output =
+        folder.record(&format!("-q --only heap {options} {python} -B \"$PROGRAMS/python/frames.py\" {arguments}"));
     assert_eq!(output.stderr, "", "{python}");
-    let folded = folder.report("--metric live --by line --format folded").stdout;
+    let folded = folder.report("--metric live --by line --format folded --top 400").stdout;
     let is_pythons = |frame: &&str| frame.contains(".py:") || frame.contains(">:");
-    let mut found = BTreeMap::<i64, Vec<Vec<&str>>>::new();
+    let mut found = BTreeMap::<Vec<&str>, Vec<(i64, Vec<&str>)>>::new();
     for (stack, bytes) in folded.lines().map(|line| line.rsplit_once(' ').unwrap()) {
-        found.entry(bytes.parse().unwrap()).or_default().push(stack.split(';').collect());
+        let stack = Vec::from_iter(stack.split(';'));
+        let frames = stack.iter().copied().filter(is_pythons).collect();
+        found.entry(frames).or_default().push((bytes.parse().unwrap(), stack));
     }
     let mut expected = BTreeMap::<Vec<String>, Vec<i64>>::new();
     for line in output.stdout.lines() {
@@ -51,10 +55,13 @@ fn check_frames(python: &str, options: &str, arguments: &str) {
     }
     assert!(expected.len() > 120, "{python}: {}", output.stdout);
     for (frames, sizes) in expected {
-        let same = found.iter().flat_map(|(&bytes, all)| all.iter().map(move |stack| (bytes, stack)));
-        let same = Vec::from_iter(same.filter(|(_, stack)| stack.iter().copied().filter(is_pythons).eq(&frames)));
-        let (bytes, wanted): (i64, i64) = (same.iter().map(|it| it.0).filter(|&it| it >= 300_000).sum(), sizes.iter().sum());
-        assert!((wanted..wanted + 100 * sizes.len() as i64).contains(&bytes), "{python}: {bytes} for {wanted} {frames:#?}");
+        let same = found.get(&Vec::from_iter(frames.iter().map(String::as_str))).cloned().unwrap_or_default();
+        let (bytes, wanted): (i64, i64) =
+            (same.iter().map(|it| it.0).filter(|&it| it >= 300_000).sum(), sizes.iter().sum());
+        assert!(
+            (wanted..wanted + 100 * sizes.len() as i64).contains(&bytes),
+            "{python}: {bytes} for {wanted} {frames:#?}"
+        );
         // C's `qsort` stands between its caller and its callback.
         for (_, stack) in same.iter().filter(|(_, stack)| stack.iter().any(|frame| frame.contains("qsort"))) {
             let place = |name: &str| stack.iter().position(|frame| frame.contains(name)).unwrap();
@@ -100,12 +107,13 @@ fn small_objects_go_by_arena_unless_they_are_asked_for() {
     let folder = Folder::new();
     folder.record(&format!("{DEBIANS} -B \"$WORKLOADS/pipeline.py\""));
     let (live, mapped) = (folder.table("--metric live --at peak"), folder.table("--metric mapped --at peak"));
-    assert_within(5, mapped.total("make_rows") + live.total("make_rows"), 45_000_000);
+    assert_within(5, mapped.total("make_rows") + live.total("make_rows"), 45 << 20);
     assert!(caveats(&live).contains(&"python-arenas"), "{:?}", caveats(&live));
 
     let sites = folder.table("--metric live --at peak --by site");
     assert!(sites.names()[0].starts_with("load_blobs"), "{:?}", sites.names());
-    let has_evaluator = |options: &str| folder.report(&format!("--metric live --at peak --focus decode {options}")).stdout;
+    let has_evaluator =
+        |options: &str| folder.report(&format!("--metric live --at peak --focus decode {options}")).stdout;
     let shown = ["--by stack", "--by stack --show-interpreter", "--format folded", "--format callgrind"];
     assert_eq!(shown.map(|it| has_evaluator(it).contains("_PyEval_EvalFrameDefault")), [false, true, true, true]);
     let source = folder.report("--metric live --at peak --source ^decode$").stdout;
@@ -160,13 +168,10 @@ fn check_attaching(python: &str) {
     let mut program = folder.start(&format!("{python} \"$PROGRAMS/python/served.py\""));
     assert_eq!(program.line(), "ready");
     for options in ["", "--sample"] {
-        folder.run("rm -f run.heft").succeeds();
-        let mut heft = folder.start(&format!("heft record --only heap {options} -o run.heft -p {}", program.pid()));
-        wait_until("heft has attached", || folder.path("run.heft").exists());
+        let heft = attach(&folder, program.pid(), &format!("--only heap {options}"));
         writeln!(program.child.stdin.as_mut().unwrap()).unwrap();
         assert_eq!(program.line(), "done");
-        send(heft.pid(), libc::SIGINT);
-        assert_eq!(heft.status(), Some(0));
+        detach(heft);
         let table = folder.table("--metric live");
         assert_within(2, table.total("on_main"), 3_000_000);
         assert_within(2, table.total("on_worker"), 5_000_000);
@@ -200,6 +205,10 @@ fn check_embedding(python: &str) {
     let folder = Folder::with("python/embed.c");
     let ask = "import sysconfig as s; print(s.get_config_var('LIBDIR') + '/libpython' + s.get_config_var('LDVERSION'))";
     let library = folder.run(&format!("{python} -c \"{ask}\"")).succeeds().stdout;
+    // Not every build has one.
+    if python != DEBIANS && !Path::new(&format!("{}.so.1.0", library.trim())).exists() {
+        return;
+    }
     let home = Path::new(python).ancestors().nth(2).unwrap().display();
     let command = format!("--only heap env PYTHONHOME={home} ./embed {}.so.1.0", library.trim());
     folder.record(&command);
@@ -210,16 +219,25 @@ fn check_embedding(python: &str) {
     assert_eq!(table.own("main"), 10_000_000, "{python}");
 }
 
+/// `HEFT_TEST_PYTHONS` names other interpreters to try instead.
 #[test]
 #[ignore = "needs .ci/pythons"]
 fn every_supported_python_is_read() {
-    for python in ["3.9", "3.12", "3.14t", "3.15"].into_iter().filter_map(installed) {
+    let others = std::env::var("HEFT_TEST_PYTHONS").unwrap_or_default();
+    let usual = ["3.9", "3.12", "3.14t", "3.15"].into_iter().filter(|_| others.is_empty()).filter_map(installed);
+    for python in usual.chain(others.split_whitespace().map(String::from)) {
         check_frames(&python, "", "");
         check_frames(&python, "--sample=1K", "");
         check_pipeline(&python);
         check_shutdown(&python, 3);
         check_attaching(&python);
+        check_embedding(&python);
     }
+}
+
+#[test]
+#[ignore = "needs .ci/pythons"]
+fn greenlets_shutting_down_and_embedding_do_no_harm() {
     if let Some(python) = installed("packages") {
         check_frames(&python, "", "greenlets");
         check_shutdown(DEBIANS, 5);
@@ -233,10 +251,10 @@ fn queries_are_charged_to_the_lines_that_wait_for_them() {
     let Some(python) = installed("packages") else { return };
     let folder = Folder::new();
     for library in ["polars", "duckdb", "pyarrow"] {
-        folder.record(&format!("--only heap {python} -B \"$WORKLOADS/queries.py\" {library}"));
-        let table = folder.table("--metric live");
-        assert_within(5, table.total("small"), 80_000_000);
-        assert_within(5, table.total("large"), 240_000_000);
+        let output = folder.record(&format!("--only heap {python} -B \"$WORKLOADS/queries.py\" {library}")).stdout;
+        let (table, [small, large]) = (folder.table("--metric live"), serde_json::from_str(&output).unwrap());
+        assert_within(5, table.total("small"), small);
+        assert_within(5, table.total("large"), large);
         assert!(table.total("[inferred]") > 100_000_000, "{library}");
     }
 }

@@ -93,7 +93,8 @@ pub fn find(library: &Library) -> Option<u64> {
 pub fn search(library: &Library) -> bool {
     let thread = own_thread();
     let search_block = |module: u64, base: u64, start: u64, bytes: u64| {
-        let is_state = |state: u64| state.is_multiple_of(8) && library.interpreter.is_state_of(state, thread, &mut Checked);
+        let is_state =
+            |state: u64| state.is_multiple_of(8) && library.interpreter.is_state_of(state, thread, &mut Checked);
         let words = (0..bytes / 8).map(|index| start.wrapping_add(8 * index));
         let found = words.filter(|&address| Checked.word(address, 0).is_some_and(is_state));
         let mut offsets = found.map(|address| address.wrapping_sub(base) as i64);

@@ -7,7 +7,7 @@ use heft_model::{Amount, Column, FrameId, Library, LibraryId, LocationId, Profil
 use rustc_hash::FxHashMap;
 
 use crate::stacks::{FilteredStacks, Place, StepId};
-use crate::{Caveats, Filters, Evaluation, Figure, Grouping, Metric, Query, QueryError, Selection, evaluate};
+use crate::{Caveats, Evaluation, Figure, Filters, Grouping, Metric, Query, QueryError, Selection, evaluate};
 
 /// A place in one function.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -134,7 +134,7 @@ impl Tracker {
                     processes.inherit(pid, parent_pid, ancestor, now, writer);
                     faults.fork(pid, parent_pid);
                     if let Some((child, parent)) = processes.get(pid).zip(processes.get(parent_pid)) {
-                        self.pages.fork(child, parent);
+                        self.pages.fork(child, parent, now);
                     }
                 }
                 processes.start_thread([pid, tid], [parent_pid, parent_tid], now);

@@ -318,7 +318,7 @@ impl Tracker {
         if let Some((child, parent)) = processes.get(pid).zip(parent_pid.and_then(|pid| processes.get(pid)))
             && !self.kernel.is_tracing()
         {
-            self.pages.fork(child, parent);
+            self.pages.fork(child, parent, now);
         }
         self.pages.add_heap(processes.entry(pid, now), start.and_then(|start| start.page_tables));
         let Some(parent) = parent else {

@@ -63,7 +63,8 @@ pub(super) fn place_of_state(writer: &mut Writer) {
 
 pub(super) fn missing_state(library: &Library, writer: &mut Writer) {
     if !HAS_MISSED_STATE.swap(true, Relaxed) {
-        writer.write(PythonKind::Unreadable, [NoFrames::NoState as u64, library.interpreter.layout.version.minor.into()]);
+        writer
+            .write(PythonKind::Unreadable, [NoFrames::NoState as u64, library.interpreter.layout.version.minor.into()]);
     }
 }
 

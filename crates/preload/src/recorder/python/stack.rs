@@ -62,7 +62,8 @@ impl PythonStack {
     #[inline(always)]
     fn send_frames(&mut self, library: &Library, native: &[NativeFrame], writer: &mut Writer) {
         let (layout, generation) = (&library.interpreter.layout, Some(code_objects::generation()));
-        let mut address = if self.state == 0 { 0 } else { layout.innermost_frame(self.state, &mut Checked).unwrap_or(0) };
+        let mut address =
+            if self.state == 0 { 0 } else { layout.innermost_frame(self.state, &mut Checked).unwrap_or(0) };
         if address != 0 && self.stacks.is_none() {
             self.map_stacks();
         }
@@ -92,7 +93,9 @@ impl PythonStack {
             // From 3.15 every stack ends in an entry that no evaluator runs.
             let outermost = depth.saturating_sub(usize::from(layout.version.minor >= 15));
             let entries = next[..outermost].iter().filter(|raw| layout.is_entry(raw)).count();
-            evaluator::find_split_parts(library, native, entries, |address| writer.write(PythonKind::Evaluator, [address]));
+            evaluator::find_split_parts(library, native, entries, |address| {
+                writer.write(PythonKind::Evaluator, [address])
+            });
         }
     }
 
@@ -122,7 +125,8 @@ fn hasten_recorder() {
 /// The search is slow, so it is made only for a stack that suggests that the thread has a state.
 #[inline(never)]
 fn search_for_state(library: &Library, native: &[NativeFrame], writer: &mut Writer) -> Option<u64> {
-    let may_have_state = has_frame_in(native, if thread_state::is_place_known() { &library.evaluator } else { &library.code });
+    let may_have_state =
+        has_frame_in(native, if thread_state::is_place_known() { &library.evaluator } else { &library.code });
     if !may_have_state || !library.interpreter.is_running(&mut Checked) {
         return None;
     }

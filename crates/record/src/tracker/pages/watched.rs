@@ -58,6 +58,8 @@ pub struct Watched {
 
     /// When the routine reading began that is under way, and the RSS then. A reading of a peak supersedes it.
     routine: Option<(Duration, u64)>,
+    /// The process has forked during that reading, which therefore shows some of the pages that they share as its own.
+    has_forked_meanwhile: bool,
     /// Which budget pays for the work in progress.
     pub is_needed: bool,
     /// Of the last ledger.
@@ -83,8 +85,9 @@ impl Watched {
     }
 
     /// A fork of this process, whose serial is `parent`.
-    pub fn fork(&mut self, pid: u32, parent: Serial) -> Self {
+    pub fn fork(&mut self, pid: u32, parent: Serial, now: Duration) -> Self {
         self.living_forks += 1;
+        self.has_forked_meanwhile |= self.routine.is_some_and(|(began, _)| began < now);
         let child = Self::new(pid, self.followed.as_ref().map(Followed::forked));
         Self { is_fork: true, parent: Some(parent), usable_sizes: self.usable_sizes.clone(), ..child }
     }
@@ -151,6 +154,7 @@ impl Watched {
             return false;
         };
         worker.submit(Work::Read(serial, page_tables.clone()));
+        self.has_forked_meanwhile = false;
         (self.routine, self.is_needed, self.unfinished) = (Some((now, rss)), is_needed, self.unfinished + 1);
         if let Some(followed) = &mut self.followed {
             followed.begin_reading(now);
@@ -176,13 +180,17 @@ impl Watched {
         if let Some(followed) = &mut self.followed {
             followed.end_reading(&mut reading);
         }
-        let Some((_, rss_before)) = self.routine.take() else { return };
+        let Some((began, rss_before)) = self.routine.take() else { return };
         let is_blurred = reading.rss.total().abs_diff(rss_before) > LEAST_CHANGE;
         let resident = reading.areas.iter().map(|area| area.usage.resident).sum();
         if self.has_exited || (is_blurred && is_torn(resident, reading.rss.highest)) {
             return self.schedule.is_blurred = true;
         }
         self.learn_from(&reading);
+        // A snapshot from before a fork is known to have the fork's pages, which then do not count a second time.
+        if self.has_forked_meanwhile {
+            reading.time = began;
+        }
         self.schedule.note_snapshot(reading.time, reading.rss);
         self.schedule.is_blurred = is_blurred;
         let job = self.job(process, Source::Reading(FutureReading::new(Some(reading).into())), false, context);

@@ -46,7 +46,9 @@ impl NativeFrames {
 
     pub fn is_evaluator(&self, frame: FrameId, code: &CodeTracker) -> bool {
         code.place_of(frame).is_some_and(|(library, offset)| {
-            self.evaluators.get(&library).is_some_and(|symbol| symbol.contains(&offset) || self.split_off.contains(&frame))
+            self.evaluators
+                .get(&library)
+                .is_some_and(|symbol| symbol.contains(&offset) || self.split_off.contains(&frame))
         })
     }
 

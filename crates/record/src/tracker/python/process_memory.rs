@@ -44,7 +44,8 @@ impl ProcessMemory {
 
     /// Whether the code object that is at an address now has been there since the last record that was read.
     pub fn is_unchanged(&mut self, address: u64, codes: &CodeObjects) -> bool {
-        self.half_word(self.freed_counts, (group_of(address) * size_of::<u32>()) as u16) == Some(codes.freed_like(address))
+        self.half_word(self.freed_counts, (group_of(address) * size_of::<u32>()) as u16)
+            == Some(codes.freed_like(address))
     }
 
     /// Reads a code object that no allocation has announced, unless it may have been replaced meanwhile.

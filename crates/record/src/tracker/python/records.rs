@@ -59,7 +59,9 @@ impl Tracker {
                 let first = code.frames(key, [evaluator.start.wrapping_add(1)].into_iter(), writer)?.next()?;
                 python.native.add_evaluator(first, evaluator.end - evaluator.start, code);
                 let memory = ProcessMemory::new(processes.pid_of(key), processes.user_of(key), freed_counts);
-                python.processes.insert(key, PythonProcess::new(version, evaluator.start, [runtime, code_type], memory));
+                python
+                    .processes
+                    .insert(key, PythonProcess::new(version, evaluator.start, [runtime, code_type], memory));
                 python.is_in_use = true;
             }
             PythonRecord::Unreadable { cause, minor } => {
