@@ -105,7 +105,8 @@ fn small_objects_go_by_arena_unless_they_are_asked_for() {
     }
     check_pipeline(DEBIANS);
     let folder = Folder::new();
-    folder.record(&format!("{DEBIANS} -B \"$WORKLOADS/pipeline.py\""));
+    folder.run("cp \"$WORKLOADS/pipeline.py\" .").succeeds();
+    folder.record(&format!("{DEBIANS} -B pipeline.py"));
     let (live, mapped) = (folder.table("--metric live --at peak"), folder.table("--metric mapped --at peak"));
     assert_within(5, mapped.total("make_rows") + live.total("make_rows"), 45 << 20);
     assert!(caveats(&live).contains(&"python-arenas"), "{:?}", caveats(&live));
@@ -216,7 +217,7 @@ fn check_embedding(python: &str) {
     for number in 0..4 {
         assert_within(1, table.total(&format!("run_{number}")), 3_000_000);
     }
-    assert_eq!(table.own("main"), 10_000_000, "{python}");
+    assert_eq!(table.own("after_unloading"), 10_000_000, "{python}");
 }
 
 /// `HEFT_TEST_PYTHONS` names other interpreters to try instead.

@@ -3,6 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+void *volatile kept;
+
+__attribute__((noinline)) void after_unloading(void) { kept = malloc(5000000); }
+
 int main(int count, char **words) {
     for (int number = 0; number < 4;) {
         void *python = dlopen(words[1], RTLD_NOW | RTLD_GLOBAL);
@@ -16,6 +20,6 @@ int main(int count, char **words) {
             ((void (*)(void))dlsym(python, "Py_Finalize"))();
         }
         dlclose(python);
-        *(void *volatile *)&python = malloc(5000000);
+        after_unloading();
     }
 }
