@@ -12,7 +12,7 @@ const IO: &str = r"std::(fs|io|net|process|env)\b|rustix::(fs|io|net)\b|print(ln
 const SENTENCE: &str = r#""[^"]*[a-z]+ [a-z]+ [a-z]+[^"]*""#;
 
 /// The crates of heft that each one may depend on. A crate that is not listed is a front end.
-const DEPENDENCIES: [(&str, &str); 17] = [
+const DEPENDENCIES: [(&str, &str); 18] = [
     ("alloc", ""),
     ("analysis", "model query"),
     ("faults", "model procfs python symbols unwind"),
