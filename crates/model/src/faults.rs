@@ -4,6 +4,10 @@ use std::ops::{AddAssign, Range};
 
 use crate::{Amount, GroupId, MappingId, NameId, ProcessId, SiteId};
 
+/// The first frame of a stack that was cut short, and has been given the outer frames of an earlier one.
+#[doc(hidden)]
+pub const INFERRED_CALLERS: &str = "[inferred callers]";
+
 /// Recordings store a kind as its place here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum FaultKind {

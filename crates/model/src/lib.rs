@@ -29,7 +29,9 @@ pub use amount::{Amount, Scale};
 pub use column::{
     Column, FrameId, GroupId, Id, LibraryId, LocationId, MappingId, NameId, ProcessId, SiteId, StackId, ThreadId,
 };
-pub use faults::{Fault, FaultBatch, FaultGroup, FaultKind, FaultSource, Mapping, Owner, Tally, Tracing};
+pub use faults::{
+    Fault, FaultBatch, FaultGroup, FaultKind, FaultSource, INFERRED_CALLERS, Mapping, Owner, Tally, Tracing,
+};
 pub use history::{Age, BlockEvent, Event, Flow, History, HistoryError, Level, Levels, ProcessSpan, Segment, Total};
 pub use lacks::{NO_SNAPSHOTS, RSS_NEVER_READ, WHY_NO_BIRTHS, WHY_NO_PSS, WHY_NO_TOUCHERS};
 pub use metric::{StoredMetric, Unit};

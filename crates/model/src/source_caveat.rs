@@ -59,6 +59,21 @@ impl Profile {
         }
     }
 
+    /// Those that stand while a recording has no end. They replace the ones that were set before.
+    #[doc(hidden)]
+    pub fn set_provisional_caveats(&mut self, caveats: Vec<SourceCaveat>) {
+        let earlier = std::mem::replace(&mut self.supplement_mut().provisional, caveats.clone());
+        self.remove_caveats(|caveat| earlier.contains(caveat));
+        for caveat in caveats {
+            self.add_caveat(caveat);
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn provisional_caveats(&self) -> &[SourceCaveat] {
+        self.history.supplement().map_or(&[], |supplement| &supplement.provisional)
+    }
+
     /// One for each of [`crate::Run::warnings`], with the text that it has there.
     #[doc(hidden)]
     pub fn source_caveats(&self) -> impl Iterator<Item = SourceCaveat> {

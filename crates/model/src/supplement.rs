@@ -14,6 +14,8 @@ use crate::{
 pub struct Supplement {
     /// By their index in [`crate::Run::warnings`].
     pub(crate) caveats: BTreeMap<usize, SourceCaveat>,
+    /// Those of them that the recorder will replace, unless it has died.
+    pub(crate) provisional: Vec<SourceCaveat>,
     /// By their index in [`Profile::snapshots`].
     snapshot_facts: BTreeMap<usize, SnapshotFacts>,
     /// Those of the programs that are called by a link.

@@ -105,7 +105,7 @@ impl<'a> Evaluation<'a> {
         let Measurement { by_site, by_group, hefts_faults, pages, time, is_change, caveats: found } = measurement;
         let mut caveats = Caveats::of_metric(profile, query.metric);
         caveats.extend(unseen);
-        caveats.add_inferred_lines(profile, &stacks);
+        caveats.add_inferred_stacks(profile, &stacks, query.metric.is_of_faults() || query.metric.is_of_pages());
         if query.metric.is_of_blocks() {
             caveats.add_sample_count(Figure::Total, stacks.ends.iter().map(|end| end.2.samples.abs()).sum());
         }

@@ -57,6 +57,7 @@ pub enum Warning {
         minor: u8,
     },
     PythonNotExported,
+    FreeThreadedAttached,
     DeepBinding,
     UnseenFrees(u64),
     LostInHandlers(u64),
@@ -134,7 +135,7 @@ impl Warning {
         writer.add_caveat(&self.caveat());
     }
 
-    fn caveat(&self) -> SourceCaveat {
+    pub fn caveat(&self) -> SourceCaveat {
         match *self {
             Self::ProgramNotSeen { ref program, ref why, runs } => {
                 let times = if runs > 1 { format!(" ({runs} runs)") } else { String::new() };
@@ -229,6 +230,10 @@ impl Warning {
             Self::PythonNotExported => {
                 no_python_frames("the program has Python linked in, and does not export its symbols")
                     .with_remedy("link it with -rdynamic")
+            }
+            Self::FreeThreadedAttached => {
+                let text = "a free-threaded Python keeps its objects in a heap of its own, and those were not seen";
+                Unpatched::Attached.explain(SourceCaveat::new("linked-allocator", text)).voiding_heap()
             }
             Self::DeepBinding => {
                 let text =

@@ -14,7 +14,6 @@ const SMALL_RATE: f64 = 9.95;
 const SOURCE_SHARE: usize = 3;
 
 const NO_PROCESS: &str = "no process has loaded heft's library, so no heap is seen; a static or setuid program cannot";
-const MORE_AT_THE_END: &str = "programs whose heaps heft misses are named only when the recording ends";
 
 /// Every caveat's sentence, the weightiest first.
 pub fn caveats(activity: &Activity) -> Vec<(Weight, String)> {
@@ -22,13 +21,7 @@ pub fn caveats(activity: &Activity) -> Vec<(Weight, String)> {
     for weight in [Weight::Voids, Weight::Warning] {
         all.extend(caveats::sentences(&activity.caveats, weight).into_iter().map(|text| (weight, text)));
     }
-    // The recorder gives the causes at the end, and until then only the count.
-    if activity.run.ending.is_none() && activity.caveats.lost_events > 0 {
-        let events = units::counted(activity.caveats.lost_events as i64, "heap event was", "heap events were");
-        all.push((Weight::Warning, format!("{events} lost, so the figures may be off")));
-    }
-    let notes =
-        caveats::brief_notes(&activity.caveats).into_iter().chain(activity.is_live.then(|| MORE_AT_THE_END.into()));
+    let notes = caveats::brief_notes(&activity.caveats).into_iter();
     all.extend(notes.map(|text| (Weight::Note, text)));
     all.into_iter().map(|(weight, text)| (weight, names::printable(&text.replace('\n', " ")).into_owned())).collect()
 }

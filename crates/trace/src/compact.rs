@@ -86,6 +86,7 @@ pub fn compact(file: &File, detail_bytes: u64, output: impl Write) -> Result<[u6
     for fact in passing.into_iter().chain(run.tracing.map(Fact::Tracing)) {
         fact.encode(&mut last_facts);
     }
+    facts::encode_provisional_caveats(profile.provisional_caveats(), &mut last_facts);
     writer.add(chunk::FACTS, &mut last_facts).and_then(|()| writer.flush())?;
     let recent_bytes: u64 = recent.iter().filter(is_detail).map(|chunk| chunk.end() - chunk.offset).sum();
     Ok([writer.written(), recent_bytes + spare_bytes])

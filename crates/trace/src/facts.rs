@@ -30,6 +30,7 @@ mod tag {
     pub const DETAIL_FROM: u64 = 18;
     pub const OUT_OF_MEMORY: u64 = 19;
     pub const PROGRAM_LINK: u64 = 20;
+    pub const WARNINGS_SO_FAR: u64 = 21;
     pub const PATCHED: u64 = 24;
 }
 
@@ -128,6 +129,20 @@ impl Fact {
 
 /// A warning, followed by fields that a release without typed caveats skips.
 pub fn encode_caveat(caveat: &SourceCaveat, output: &mut Vec<u8>) {
+    output.number(tag::WARNING);
+    output.bytes(&caveat_body(caveat));
+}
+
+pub fn encode_provisional_caveats(caveats: &[SourceCaveat], output: &mut Vec<u8>) {
+    let mut body = Vec::new();
+    for caveat in caveats {
+        body.bytes(&caveat_body(caveat));
+    }
+    output.number(tag::WARNINGS_SO_FAR);
+    output.bytes(&body);
+}
+
+fn caveat_body(caveat: &SourceCaveat) -> Vec<u8> {
     let mut body = Vec::new();
     body.texts(std::slice::from_ref(&caveat.text));
     body.bytes(caveat.id.as_bytes());
@@ -137,8 +152,7 @@ pub fn encode_caveat(caveat: &SourceCaveat, output: &mut Vec<u8>) {
         body.bytes(name.as_bytes());
         body.number(*value);
     }
-    output.number(tag::WARNING);
-    output.bytes(&body);
+    body
 }
 
 pub fn encode_program_link(program: LibraryId, link: &str, output: &mut Vec<u8>) {
@@ -167,6 +181,8 @@ fn decode_caveat(body: &mut Input<'_>) -> Result<SourceCaveat, Malformed> {
     Ok(SourceCaveat { id, text, remedy, figures, voids_heap })
 }
 
+/// The recorder never has more. Each is compared with every other.
+const MAX_PROVISIONAL: usize = 64;
 /// A fork shows this much of its parent's arguments. Without a limit, a small file with many forks could take gigabytes.
 const INHERITED_COMMAND_BYTES: usize = 4096;
 
@@ -182,7 +198,7 @@ pub fn decode(mut input: Input<'_>, profile: &mut Profile) -> Result<(), Malform
 pub fn keep_lasting(mut input: Input<'_>, output: &mut Vec<u8>) -> Result<(), Malformed> {
     while !input.is_empty() {
         let (tag, body) = (input.number()?, input.bytes()?);
-        if ![tag::PROGRESS, tag::TRACING, tag::DETAIL_FROM].contains(&tag) {
+        if ![tag::PROGRESS, tag::TRACING, tag::DETAIL_FROM, tag::WARNINGS_SO_FAR].contains(&tag) {
             output.number(tag);
             output.bytes(body);
         }
@@ -234,6 +250,13 @@ fn apply(tag: u64, mut body: Input<'_>, profile: &mut Profile) -> Result<(), Mal
             threads[thread].name = text(&mut body)?;
         }
         tag::WARNING => profile.add_caveat(decode_caveat(&mut body)?),
+        tag::WARNINGS_SO_FAR => {
+            let mut caveats = Vec::new();
+            while !body.is_empty() && caveats.len() < MAX_PROVISIONAL {
+                caveats.push(decode_caveat(&mut Input(body.bytes()?))?);
+            }
+            profile.set_provisional_caveats(caveats);
+        }
         tag::PATCHED => profile.add_patched(Patched { name: body.text()?, path: text(&mut body)? }),
         tag::PROGRESS => (run.duration, run.lost) = (Duration::from_nanos(body.number()?), body.number()?),
         tag::END => {

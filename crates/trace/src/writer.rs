@@ -76,6 +76,12 @@ impl<W: Write> Writer<W> {
         facts::encode_caveat(caveat, &mut self.facts);
     }
 
+    /// For readers of a file that has no end yet. They replace the ones that were set before.
+    #[doc(hidden)]
+    pub fn set_provisional_caveats(&mut self, caveats: &[SourceCaveat]) {
+        facts::encode_provisional_caveats(caveats, &mut self.facts);
+    }
+
     /// The link by which a program was started, and by which readers call it. The last one counts.
     #[doc(hidden)]
     pub fn add_program_link(&mut self, program: LibraryId, link: &str) {

@@ -47,13 +47,13 @@ pub fn measure(scratch: &Scratch, arguments: &Arguments, targets: &mut Targets) 
 
     println!("\n| Whole stacks of clang's faults on templates.cpp | Share |\n| --- | --- |");
     let whole = |name: &str, record: &str| -> Result<f64> {
-        scratch.run(&format!("rm -f clang.heft; {record} -q --only faults -o clang.heft {CLANG}"))?;
+        scratch.run(&format!("rm -f clang.heft; {record} -q -o clang.heft {CLANG}"))?;
         let [.., whole] = shares(scratch, "clang.heft")?;
         println!("| {name} | {whole:.1}% |");
         Ok(whole)
     };
     let whole_with_ebpf = whole("eBPF", "heft record")?;
-    whole("An ordinary user", &format!("{AS_USER} record"))?;
+    let completed = whole("An ordinary user, with inferred callers", &format!("{AS_USER} record"))?;
     let whole_as_user =
         whole("An ordinary user, with `--stack-sample 64K`", &format!("{AS_USER} record --stack-sample 64K"))?;
 
@@ -62,6 +62,7 @@ pub fn measure(scratch: &Scratch, arguments: &Arguments, targets: &mut Targets) 
     targets.at_most("the bytes for a fault", size("ebpf.heft")?, 16.0);
     targets.at_most("the percentage of faults that an ordinary user lost", as_user[0], 0.1);
     targets.require(whole_with_ebpf >= 99.0, "under 99% of clang's stacks are whole with eBPF");
+    targets.require(completed >= 95.0, "under 95% of clang's stacks are whole or completed for an ordinary user");
     targets.require(whole_as_user >= 90.0, "under 90% of clang's stacks are whole for an ordinary user");
     Ok(())
 }

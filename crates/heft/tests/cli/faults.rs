@@ -222,6 +222,25 @@ fn faults_belong_to_whoever_held_their_address_then() {
     }
 }
 
+#[test]
+fn a_stack_that_perf_cuts_short_gets_the_callers_of_the_last_allocation_and_says_so() {
+    let Some(folder) = Folder::tracing(Level::Perf, "$PROGRAMS/faults/deep_callers.c") else { return };
+    folder.record("--stack-sample 1K ./deep_callers");
+    folder.report("--metric faults --focus '^touch$'").says("[inferred callers]");
+    let table = folder.table("--metric faults --focus '^touch$' --prune 'mmap|getpagesize|_dl_' --by stack");
+    let figure = |root: &str, end: &str| {
+        let stacks = table.names().into_iter().filter(|stack| stack.starts_with(root) && stack.ends_with(end));
+        stacks.map(|stack| table.own(stack)).sum::<i64>()
+    };
+    let found = [
+        figure("[inferred callers];_start", ";main;first;large;step;work;touch"),
+        figure("[inferred callers];_start", ";main;second;large;step;work;touch"),
+        figure("[truncated]", ";other;touch"),
+    ];
+    // The first call also faults code in.
+    assert!((100..110).contains(&found[0]) && found[1..] == [200, 50], "{}", table.0);
+}
+
 #[track_caller]
 fn assert_nearly_whole(table: &Table, percent: i64) {
     let cut = table.truncated();

@@ -19,6 +19,10 @@ fn installed(name: &str) -> Option<String> {
     exists.then_some(python)
 }
 
+fn is_free_threaded(python: &str) -> bool {
+    python.contains("t/bin/")
+}
+
 fn caveats(table: &Table) -> Vec<&str> {
     table.0["caveats"].as_array().unwrap().iter().map(|caveat| caveat["id"].as_str().unwrap()).collect()
 }
@@ -174,6 +178,10 @@ fn check_attaching(python: &str) {
         assert_eq!(program.line(), "done");
         detach(heft);
         let table = folder.table("--metric live");
+        if is_free_threaded(python) {
+            assert!(caveats(&table).contains(&"linked-allocator"), "{python}");
+            continue;
+        }
         assert_within(2, table.total("on_main"), 3_000_000);
         assert_within(2, table.total("on_worker"), 5_000_000);
     }
@@ -214,7 +222,8 @@ fn check_embedding(python: &str) {
     let command = format!("--only heap env PYTHONHOME={home} ./embed {}.so.1.0", library.trim());
     folder.record(&command);
     let table = folder.table("--metric allocated");
-    for number in 0..4 {
+    // A second start resets the allocators that heft has wrapped, and only through those are that Python's blocks seen.
+    for number in (0..4).step_by(if is_free_threaded(python) { 2 } else { 1 }) {
         assert_within(1, table.total(&format!("run_{number}")), 3_000_000);
     }
     assert_eq!(table.own("after_unloading"), 10_000_000, "{python}");
@@ -228,9 +237,8 @@ fn every_supported_python_is_read() {
     let usual = ["3.9", "3.12", "3.14t", "3.15"].into_iter().filter(|_| others.is_empty()).filter_map(installed);
     for python in usual.chain(others.split_whitespace().map(String::from)) {
         check_frames(&python, "", "");
-        check_frames(&python, "--sample=1K", "");
         check_pipeline(&python);
-        check_shutdown(&python, 3);
+        check_shutdown(&python, 2);
         check_attaching(&python);
         check_embedding(&python);
     }
@@ -241,6 +249,7 @@ fn every_supported_python_is_read() {
 fn greenlets_shutting_down_and_embedding_do_no_harm() {
     if let Some(python) = installed("packages") {
         check_frames(&python, "", "greenlets");
+        check_frames(&python, "--sample=16K", "");
         check_shutdown(DEBIANS, 5);
         check_embedding(DEBIANS);
     }

@@ -1,6 +1,6 @@
 //! What heft cannot see, it says.
 
-use crate::support::{Folder, has, is_root};
+use crate::support::{Folder, has, is_root, wait_until};
 
 #[test]
 fn a_static_program_gets_a_warning_and_no_empty_table() {
@@ -71,6 +71,17 @@ fn calls_that_bypass_the_hooks_get_a_warning() {
     folder.run("gcc -DFLAGS=RTLD_DEEPBIND -o loader \"$PROGRAMS/more/loader.c\" -ljemalloc").succeeds();
     folder.record("./loader ./plugin.so").says("RTLD_DEEPBIND");
     folder.run("heft check run.heft --max peak=1G").fails(2, "RTLD_DEEPBIND");
+}
+
+#[test]
+fn a_program_that_is_not_seen_is_named_while_the_recording_runs_and_once_at_its_end() {
+    let folder = Folder::new();
+    folder.run("echo 'int main() { getchar(); }' | gcc -w -static -x c - -o waiter").succeeds();
+    let mut run = folder.start("heft record --only heap -o run.heft sh -c './waiter; true'");
+    let warnings = || folder.run("heft report run.heft --metric live").stderr.matches("its heap was not seen").count();
+    wait_until("the running recording warns", || warnings() == 1);
+    run.feed("\n");
+    assert_eq!((run.status(), warnings()), (Some(0), 1));
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Whose code a location is: the user's own, or that of a runtime, an interpreter, a package or the system.
 
-use heft_model::{Column, Library, LibraryId, Location, LocationId, Profile, Role, SiteId, python, roles};
+use heft_model::{
+    Column, INFERRED_CALLERS, Library, LibraryId, Location, LocationId, Profile, Role, SiteId, python, roles,
+};
 use regex::Regex;
 
 use crate::{Filters, Unseen, Whereabouts};
@@ -183,6 +185,7 @@ pub(super) fn origins(
                 python_origin(&profile.names[location.function], location.file.map_or("", |file| &profile.names[file]))
             }
             _ if in_interpreter.as_ref().is_some_and(|in_interpreter| in_interpreter[id]) => Origin::Foreign,
+            _ if &*profile.names[location.function] == INFERRED_CALLERS => Origin::Runtime,
             _ if is_cgo_glue(&profile.names[location.function]) => Origin::Runtime,
             _ if location.library == LibraryId::NONE && !location.is_named => Origin::NamelessGenerated,
             _ if context.is_own(location) && !matches(&filters.not_own) => Origin::Own,

@@ -58,6 +58,10 @@ pub enum Cause {
         count: u64,
         source: FaultSource,
     },
+    /// This much of the figures has stacks whose outer frames are those of an earlier stack.
+    CallersInferred {
+        percent: u8,
+    },
     /// Perf events tell fewer kinds apart than eBPF does.
     PerfFaults {
         sees_kernel_mode: bool,
@@ -164,6 +168,7 @@ impl Cause {
             Self::FewSamples { .. } => "few-samples",
             Self::FaultsLost { .. } => "faults-lost",
             Self::FaultCallersLost { .. } => "fault-callers-lost",
+            Self::CallersInferred { .. } => "callers-inferred",
             Self::PerfFaults { .. } => "perf-faults",
             Self::OwnersWithoutHeap { .. } => "owners-without-heap",
             Self::OwnersSampled => "owners-sampled",
@@ -198,6 +203,7 @@ impl Cause {
         match (self, other) {
             (Self::MemoryUnseen { source, .. }, Self::MemoryUnseen { source: other, .. }) => source == other,
             (Self::PythonArenas { .. }, Self::PythonArenas { .. })
+            | (Self::CallersInferred { .. }, Self::CallersInferred { .. })
             | (Self::PythonInferred { .. }, Self::PythonInferred { .. }) => true,
             _ => self == other,
         }

@@ -1,11 +1,10 @@
 //! What to know about an answer for a Python program.
 
-use heft_model::{Column, FaultSource, Profile, python};
+use heft_model::{FaultSource, Profile, python};
 
 use super::unseen::{by_maker, heap_bound};
 use super::{Cause, Caveat, Caveats, Unseen, Weight};
 use crate::measure::measure;
-use crate::stacks::{FilteredStacks, Place, StepId};
 use crate::{Metric, Moment, Query, QueryError, Selection};
 
 /// An interpreter starts with less than this in its arenas.
@@ -30,29 +29,6 @@ pub(crate) fn python_arenas(profile: &Profile, selection: &Selection) -> Result<
 }
 
 impl Caveats {
-    /// Says so if any of the stacks has been put under the line that was waiting for its thread.
-    pub(crate) fn add_inferred_lines(&mut self, profile: &Profile, stacks: &FilteredStacks) {
-        let Some(library) = profile.python_library() else { return };
-        let mut is_inferred: Column<StepId, bool> = Column::with_capacity(stacks.steps.len());
-        for &(caller, place) in stacks.steps.values() {
-            let Place::Location(at) = place else {
-                is_inferred.push(false);
-                continue;
-            };
-            let location = profile.locations[at];
-            let is_marker = location.library == library && &*profile.names[location.function] == python::INFERRED;
-            is_inferred.push(is_marker || is_inferred[caller]);
-        }
-        let (mut inferred, mut all) = (0, 0);
-        for &(_, step, amount) in &stacks.ends {
-            all += u128::from(amount.bytes.unsigned_abs());
-            inferred += if is_inferred[step] { u128::from(amount.bytes.unsigned_abs()) } else { 0 };
-        }
-        if let Some(percent @ 1..) = (100 * inferred).checked_div(all) {
-            self.note(Cause::PythonInferred { percent: percent as u8 });
-        }
-    }
-
     /// Only eBPF can read Python's frames at a fault, and only once heft's library has found them.
     pub(super) fn add_python_faults(&mut self, profile: &Profile, source: FaultSource) {
         let has_heap = profile.run.why_no_heap.is_none();

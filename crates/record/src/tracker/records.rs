@@ -95,7 +95,7 @@ impl Tracker {
         NewBlock { size, stack }: NewBlock,
     ) -> Result<(), Corrupt> {
         let id = thread.identity.ok_or(Corrupt)?.thread;
-        let site = match stack {
+        let native = match stack {
             StackChoice::Recalled(number) => {
                 thread.remembered.get(usize::from(number)).copied().flatten().ok_or(Corrupt)?
             }
@@ -109,8 +109,8 @@ impl Tracker {
                 ))
             }
         };
-        let site = self.completed_site((key, stamp), &thread.python, site);
-        self.faults.note_block(id, address, size, site, &mut self.writer);
+        let site = self.completed_site((key, stamp), &thread.python, native);
+        self.faults.note_block(id, address, size, [native, site], &mut self.writer);
         self.heap.allocate(key, stamp, address, size, site, &mut self.writer);
         Ok(())
     }

@@ -117,6 +117,10 @@ impl ThreadStack {
         self.site = None;
     }
 
+    pub fn is_truncated(&self) -> bool {
+        self.ids[0] == StackId::TRUNCATED
+    }
+
     pub fn depth(&self) -> usize {
         self.prefixes.len() - 1
     }

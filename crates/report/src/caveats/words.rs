@@ -87,6 +87,12 @@ pub(super) fn words(cause: &Cause) -> Words {
 
         Cause::FaultsLost { count, source } => buffer_was_full(count, "were lost", source),
         Cause::FaultCallersLost { count, source } => buffer_was_full(count, "lost their callers", source),
+        Cause::CallersInferred { percent } => Words::new(format!(
+            "for {percent}% of this the kernel copied too little of the stack, so the outer callers are those of the \
+             thread's last whole stack; these start with [inferred callers]"
+        ))
+        .remedy("record under sudo, or raise --stack-sample")
+        .figure("percent", u64::from(percent)),
         Cause::PerfFaults { sees_kernel_mode } => Words::new(format!(
             "faults were traced with perf events, not eBPF: zero-page reads as zero-fill, a write to the zero page as \
              copy-on-write, a first write to a private file page as a cache hit; sizes leave out fault-around{}",

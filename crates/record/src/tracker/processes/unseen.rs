@@ -29,6 +29,8 @@ struct Expected {
     since: Duration,
     /// It was seen to be gone before the last round, so it can no longer turn up.
     is_gone: bool,
+    /// It has been running for a while without the shared memory. A slow one may still connect.
+    is_overdue: bool,
 }
 
 #[derive(Default)]
@@ -39,6 +41,8 @@ pub struct UnseenPrograms {
     connected: FxHashMap<u32, Duration>,
     /// Who ran each program that never connected, and how often.
     programs: BTreeMap<PathBuf, (User, u64)>,
+    /// Why, for those that have been named.
+    reasons: BTreeMap<PathBuf, String>,
     /// The processes were running already, so the programs that they run know nothing of heft.
     pub is_attached: bool,
 }
@@ -49,12 +53,12 @@ impl UnseenPrograms {
         if may_have_started && self.connected.contains_key(&pid) {
             return;
         }
-        // The file is looked at when the recording ends, and the process's directory is not known then.
+        // The file is looked at later, and the process's directory is not known then.
         if program.is_relative() && program.components().count() > 1 {
             let directory = working_directory(pid).or_else(|| std::env::current_dir().ok()).unwrap_or_default();
             program = directory.join(program).components().collect();
         }
-        self.expected.insert(pid, Expected { program, user, since: now, is_gone: false });
+        self.expected.insert(pid, Expected { program, user, since: now, is_gone: false, is_overdue: false });
     }
 
     /// The exec failed.
@@ -81,8 +85,14 @@ impl UnseenPrograms {
         }
         // Reading a process's maps is dear, so that is done only for a while.
         let is_overdue = |since: Duration| since + STARTING_TIME < now && now < since + 2 * STARTING_TIME;
-        let overdue = self.expected.iter().filter(|(_, expected)| is_overdue(expected.since));
-        overdue.map(|(&pid, _)| pid).filter(|&pid| trust.has_region(pid) == Some(false)).collect()
+        let mut pids = Vec::new();
+        for (&pid, expected) in &mut self.expected {
+            if is_overdue(expected.since) && trust.has_region(pid) == Some(false) {
+                expected.is_overdue = true;
+                pids.push(pid);
+            }
+        }
+        pids
     }
 
     fn give_up_on(&mut self, is_lost: impl Fn(&Expected) -> bool) {
@@ -96,18 +106,21 @@ impl UnseenPrograms {
         self.expected.retain(|&pid, expected| now > expected.since + RECENT || is_gone(pid));
     }
 
-    /// For the end of the recording.
-    pub fn warnings(&mut self) -> Vec<Warning> {
-        self.give_up_on(|_| true);
-        let named = self.programs.iter().take(MAX_PROGRAMS_NAMED).map(|(program, &(ref user, runs))| {
-            let why = if self.is_attached {
-                "was run by a process that heft only attached to".into()
-            } else {
-                user.run(|| why_unseen(program)).unwrap_or("never connected".into())
-            };
-            Warning::ProgramNotSeen { program: program.clone(), why, runs }
+    pub fn warnings(&mut self, is_last: bool) -> Vec<Warning> {
+        self.give_up_on(|_| is_last);
+        let mut programs =
+            BTreeMap::from_iter(self.programs.iter().map(|(program, (user, runs))| (program, (user, *runs))));
+        for Expected { program, user, .. } in self.expected.values().filter(|expected| expected.is_overdue) {
+            programs.entry(program).or_insert((user, 0)).1 += 1;
+        }
+        let named = programs.iter().take(MAX_PROGRAMS_NAMED).map(|(&program, &(user, runs))| {
+            let why = self.reasons.entry(program.clone()).or_insert_with(|| match self.is_attached {
+                true => "was run by a process that heft only attached to".into(),
+                false => user.run(|| why_unseen(program)).unwrap_or("never connected".into()),
+            });
+            Warning::ProgramNotSeen { program: program.clone(), why: why.clone(), runs }
         });
-        let more = self.programs.len().saturating_sub(MAX_PROGRAMS_NAMED) as u64;
+        let more = programs.len().saturating_sub(MAX_PROGRAMS_NAMED) as u64;
         named.chain((more > 0).then_some(Warning::MoreProgramsNotSeen(more))).collect()
     }
 }
@@ -125,7 +138,7 @@ mod tests {
         }
         unseen.cancel(3);
         unseen.connected(4, now);
-        let warnings = unseen.warnings();
+        let warnings = unseen.warnings(true);
         let [Warning::ProgramNotSeen { program, runs: 2, .. }] = &warnings[..] else { panic!("{warnings:?}") };
         assert_eq!(program.to_str(), Some("/static"));
     }

@@ -21,6 +21,13 @@ const MAX_DEPTH: usize = 1 << 16;
 const MAX_TEXT: usize = 32 << 20;
 
 impl PythonTracker {
+    fn warn(&mut self, warning: Warning, writer: &mut Writer<impl Write>) {
+        if !self.warnings.contains(&warning) {
+            warning.write(writer);
+            self.warnings.push(warning);
+        }
+    }
+
     #[inline(never)]
     pub fn change_stack(
         &mut self,
@@ -63,14 +70,11 @@ impl Tracker {
                     .processes
                     .insert(key, PythonProcess::new(version, evaluator.start, [runtime, code_type], memory));
                 python.is_in_use = true;
-            }
-            PythonRecord::Unreadable { cause, minor } => {
-                let warning = Warning::NoPythonFrames { cause, minor };
-                if !python.warnings.contains(&warning) {
-                    warning.write(writer);
-                    python.warnings.push(warning);
+                if version.is_free_threaded && self.unseen.is_attached {
+                    python.warn(Warning::FreeThreadedAttached, writer);
                 }
             }
+            PythonRecord::Unreadable { cause, minor } => python.warn(Warning::NoPythonFrames { cause, minor }, writer),
             PythonRecord::StateOffsets { main_stack, offsets } => {
                 let layout = Layout::of(python.processes.get(key)?.version)?;
                 self.kernel.read_python_frames(main_stack, PythonOffsets::new(&layout, offsets));
