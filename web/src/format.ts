@@ -2,6 +2,7 @@
 // crates/report/src/shared_cases.json tests both.
 
 import type { Unit } from "./api/types";
+import { inOwnWords } from "./wording";
 
 const TIME_UNITS = [
   ["ns", 1],
@@ -90,7 +91,8 @@ export function shortName(name: string, room: number): string {
 }
 
 /** The server's messages are written for a terminal, in lower case. The product's name stays so. */
-export function sentence(message: string): string {
+export function sentence(original: string): string {
+  const message = inOwnWords(original);
   const text = /^(heft|\S*[./]\S)/.test(message) ? message : message.charAt(0).toUpperCase() + message.slice(1);
   return /[.…?]$/.test(text) ? text : `${text}.`;
 }

@@ -11,8 +11,11 @@ mod churn;
 #[cfg(test)]
 mod fixtures;
 mod growth;
+mod highlights;
 mod ledger;
+mod over_time;
 mod overview;
+mod site_blocks;
 mod summary;
 
 pub use check::{
@@ -20,6 +23,9 @@ pub use check::{
 };
 pub use churn::{Chains, Churn, Refaults, Release, ShortLived, Sizes};
 pub use growth::{Growing, Growth, Pattern, ResidentGrowth, Settled, Strength, Trend};
+pub use highlights::{Answer, Highlight, Lead, Reason, Topic};
 pub use ledger::{Entry, Figures, Ledger, Part};
-pub use overview::Overview;
+pub use over_time::{HeapOverTime, LedgerOverTime};
+pub use overview::{Overview, Trail};
+pub use site_blocks::{SiteBlocks, SizeClass};
 pub use summary::{FaultSummary, PeakInRam, Summary};

@@ -4,15 +4,18 @@ use std::ops::Range;
 
 use heft_query::browse::Browse;
 use heft_query::export::Track;
-use heft_query::{Caveats, Grouping, Metric, Moment, Query, QueryError, Scope, Selection, Table};
+use heft_query::{CallPath, Caveats, Grouping, Listing, Metric, Moment, Query, QueryError, Scope, Selection, Table};
 
-use crate::Summary;
+use crate::{Highlight, Lead, Part, Summary, Topic};
 
 /// About one for every two pixels of the page's width.
 const BUCKETS: usize = 600;
 
 #[derive(Clone)]
 pub struct Overview {
+    pub highlights: Vec<Highlight>,
+    /// For each lead of each highlight.
+    pub trails: Vec<Vec<Trail>>,
     pub summary: Summary,
     /// In nanoseconds.
     pub times: Range<u64>,
@@ -23,7 +26,59 @@ pub struct Overview {
 
 heft_query::is_current!(Overview);
 
+/// Where a lead can be followed on the page.
+#[derive(Clone, Default)]
+pub struct Trail {
+    /// The place in [`Overview::tables`] of the one that has its stacks.
+    pub table: Option<usize>,
+    /// Its function's figures by line.
+    pub listing: Option<Listing>,
+}
+
+fn shows(table: &Table, evidence: &Query) -> bool {
+    let key = |it: &Query| (it.metric, it.unit, it.selection.at, it.grouping == Grouping::Toucher);
+    key(&table.query) == key(evidence)
+}
+
+/// Adds the tables that the leads need.
+fn follow(scope: &Scope<'_>, highlight: &Highlight, tables: &mut Vec<Table>) -> Result<Vec<Trail>, QueryError> {
+    let (mut trails, mut by_line) = (Vec::new(), None);
+    for Lead { part, evidence, .. } in &highlight.leads {
+        let Part::Path(CallPath { site, .. }) = part else {
+            trails.push(Trail::default());
+            continue;
+        };
+        if !tables.iter().any(|table| shows(table, evidence)) {
+            tables.push(scope.table(evidence)?);
+        }
+        let table = tables.iter().position(|table| shows(table, evidence));
+        let lines = match by_line.take() {
+            Some((of, lines)) if of == table => lines,
+            _ => scope.lines(evidence)?,
+        };
+        let file = site.source.as_ref().map(|(file, _)| file);
+        let listing =
+            lines.listings_of(&site.function).into_iter().find(|it| file.is_some() && it.file.as_ref() == file);
+        trails.push(Trail { table, listing });
+        by_line = Some((table, lines));
+    }
+    Ok(trails)
+}
+
 impl Overview {
+    /// As [`Self::new`], with the highlights and the tables that they lead to.
+    pub fn with_highlights(indexed: &dyn Browse, query: &Query, is_asked_for: bool) -> Result<Self, QueryError> {
+        let mut overview = Self::new(indexed, query, is_asked_for)?;
+        let scope = Scope::new(indexed.profile(), &query.selection, &query.filters)?;
+        for topic in Topic::ALL {
+            if let Some(highlight) = Highlight::new(&scope, topic)? {
+                overview.trails.push(follow(&scope, &highlight, &mut overview.tables)?);
+                overview.highlights.push(highlight);
+            }
+        }
+        Ok(overview)
+    }
+
     /// The usual tables that have something to show, after the query's own if `is_asked_for`.
     pub fn new(indexed: &dyn Browse, query: &Query, is_asked_for: bool) -> Result<Self, QueryError> {
         let scope = Scope::new(indexed.profile(), &query.selection, &query.filters)?;
@@ -51,6 +106,6 @@ impl Overview {
         for table in &tables {
             caveats.merge(table.caveats.clone());
         }
-        Ok(Self { summary, times, tracks, tables, caveats })
+        Ok(Self { highlights: Vec::new(), trails: Vec::new(), summary, times, tracks, tables, caveats })
     }
 }

@@ -80,6 +80,11 @@ enum Part {
     Faults,
 }
 
+/// Whether the heap is the smaller part of so many bytes in RAM.
+pub(crate) fn exceeds_heap(bytes: u64, heap: i64) -> bool {
+    bytes >= LEAST_WITH_TOUCHERS.max((heap.max(0) as u64).saturating_mul(2))
+}
+
 fn query_for(scope: &Scope<'_>, (part, metric, at): (Part, Metric, Moment)) -> Query {
     // With a start, a level at the end would be the change since then.
     let from = scope.selection().from.filter(|_| part != Part::End);
@@ -123,10 +128,9 @@ impl Summary {
         let (has_heap, first) = (Metric::Live.is_held_by(scope.run()), scope.snapshots().next());
         let has_several =
             scope.snapshots().any(|snapshot| first.is_some_and(|first| first.process != snapshot.process));
-        let (heap, filters) = (self.peak.total.bytes.max(0) as u64, scope.query(Metric::Pss).filters);
+        let (heap, filters) = (self.peak.total.bytes, scope.query(Metric::Pss).filters);
         let is_whole_heap = !filters.drops_stacks() && scope.selection().tids.is_empty();
-        let exceeds_heap =
-            |bytes: u64| !has_heap || (is_whole_heap && bytes >= LEAST_WITH_TOUCHERS.max(heap.saturating_mul(2)));
+        let exceeds_heap = |bytes: u64| !has_heap || (is_whole_heap && exceeds_heap(bytes, heap));
         let has_touchers =
             scope.run().tracing.is_some() && exceeds_heap(self.peak_rss.as_ref().map_or(0, |peak| peak.1));
         if !scope.can_measure(Metric::Pss) || first.is_none() || (has_heap && !has_several && !has_touchers) {

@@ -34,6 +34,8 @@ pub struct Filters {
     pub prune: Vec<Regex>,
     /// The same, by the library's path or file name.
     pub prune_library: Vec<Regex>,
+    /// `prune_library` spares the runtimes' frames that start a program or a thread, so that libc can be cut.
+    pub spares_starters: bool,
     /// Takes system frames out, charging the nearest caller that is left.
     pub hide_system: bool,
     /// Keeps the interpreter's own C frames in the stacks that have Python's.

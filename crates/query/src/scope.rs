@@ -9,22 +9,26 @@ use heft_model::{
 
 use crate::caveat::unseen_memory;
 use crate::evaluate::evaluate_together;
+use crate::measure::measure;
 use crate::selection::{check_in_recording, tick_after};
 use crate::{
-    CallPaths, Caveat, Caveats, Evaluation, Filters, Metric, Query, QueryError, SelectedFaults, Selection, Table,
-    evaluate,
+    CallPaths, Caveat, Caveats, Evaluation, Filters, Metric, Moment, Query, QueryError, ResidentPages, SelectedFaults,
+    Selection, Table, evaluate, parallel,
 };
 
 /// A profile, with a selection that is valid for it and the stack filters.
 ///
 /// The profile is private, so that stacks and events reach an analysis only through the query's selection, filters and
 /// rule of blame.
+#[derive(Clone)]
 pub struct Scope<'a> {
-    profile: &'a Profile,
+    pub(crate) profile: &'a Profile,
     selection: Selection,
     filters: Filters,
     processes: Column<ProcessId, bool>,
     threads: Column<ThreadId, bool>,
+    /// About how many events [`Self::skim`] reads. Without a limit it reads all.
+    pub(crate) most_events: Option<u64>,
 }
 
 /// The names by which a pattern can match a frame.
@@ -52,7 +56,18 @@ impl<'a> Whereabouts<'a> {
 impl<'a> Scope<'a> {
     pub fn new(profile: &'a Profile, selection: &Selection, filters: &Filters) -> Result<Self, QueryError> {
         let (threads, processes) = (selection.threads(profile)?, selection.processes(profile)?);
-        Ok(Self { profile, selection: selection.clone(), filters: filters.clone(), processes, threads })
+        let (selection, filters) = (selection.clone(), filters.clone());
+        Ok(Self { profile, selection, filters, processes, threads, most_events: None })
+    }
+
+    /// For someone who is waiting: a pass over far more events than this may estimate, and then says so.
+    pub fn skimming(self, most_events: u64) -> Self {
+        Self { most_events: Some(most_events.max(1)), ..self }
+    }
+
+    /// The same, about another moment.
+    pub fn at(&self, at: Moment) -> Self {
+        Self { selection: Selection { at, ..self.selection.clone() }, ..self.clone() }
     }
 
     pub fn selection(&self) -> &Selection {
@@ -71,6 +86,11 @@ impl<'a> Scope<'a> {
 
     pub fn table(&self, query: &Query) -> Result<Table, QueryError> {
         query.run(&[self.profile], &[])
+    }
+
+    /// A query's stacks as a table by line, whatever its grouping.
+    pub fn lines(&self, query: &Query) -> Result<Table, QueryError> {
+        query.run_by_line(self.profile)
     }
 
     /// For queries that all have this scope's filters.
@@ -104,6 +124,16 @@ impl<'a> Scope<'a> {
     /// The selected processes' snapshots, each process's in order of time.
     pub fn snapshots(&self) -> impl Iterator<Item = &'a Snapshot> {
         self.profile.snapshots.iter().filter(|snapshot| self.processes[snapshot.process])
+    }
+
+    /// What `read` makes of the pages of each of some queries about them. No stack is looked at, so it is quick.
+    pub fn read_pages<T: Send>(
+        &self,
+        queries: &[Query],
+        read: impl Fn(&ResidentPages) -> T + Sync,
+    ) -> Result<Vec<T>, QueryError> {
+        let all = parallel::map(queries, |query| Ok(measure(self.profile, query)?.pages.as_ref().map(&read)));
+        all.into_iter().filter_map(Result::transpose).collect()
     }
 
     /// The selected process that had the most in RAM within the selected time, and how much.
@@ -162,17 +192,25 @@ impl<'a> Scope<'a> {
     /// Passes on each event within `ticks`, with its position and its millisecond. One segment is in memory at a time.
     pub fn replay(&self, ticks: Range<u64>, mut visit: impl FnMut(Position, u64, Event)) -> Result<(), QueryError> {
         for (index, segment) in self.profile.segments.iter().enumerate() {
-            if segment.last_tick < ticks.start || segment.first_tick >= ticks.end {
-                continue;
+            if segment.last_tick >= ticks.start && segment.first_tick < ticks.end {
+                self.replay_segment(index, &ticks, &mut visit)?;
             }
-            let mut tick = segment.first_tick;
-            self.profile.history.for_each_event(index, 0..usize::MAX, |place, event| match event {
-                Event::Tick(now) => tick = now,
-                _ if ticks.contains(&tick) => visit(Position { segment: index, event: place }, tick, event),
-                _ => {}
-            })?;
         }
         Ok(())
+    }
+
+    pub(crate) fn replay_segment(
+        &self,
+        segment: usize,
+        ticks: &Range<u64>,
+        mut visit: impl FnMut(Position, u64, Event),
+    ) -> Result<(), QueryError> {
+        let mut tick = self.profile.segments[segment].first_tick;
+        Ok(self.profile.history.for_each_event(segment, 0..usize::MAX, |place, event| match event {
+            Event::Tick(now) => tick = now,
+            _ if ticks.contains(&tick) => visit(Position { segment, event: place }, tick, event),
+            _ => {}
+        })?)
     }
 
     /// The leading segments that have totals and no events: heap dumps, or the checkpoints of `--max-size`.

@@ -54,6 +54,9 @@ struct Verdict {
     is_focus: bool,
     is_ignored: bool,
     is_pruned: bool,
+    /// It is pruned unless it starts the program or a thread.
+    may_be_spared: bool,
+    is_runtimes: bool,
     is_hidden: bool,
     enters_allocator: bool,
     folding: Folding,
@@ -79,6 +82,24 @@ struct Path {
     is_in_allocator: bool,
     /// The step that a first Python frame would follow. `None` once there has been one.
     before_python: Option<StepId>,
+    /// It has only frames of the runtimes so far. A stripped `_start` does not look like one, so the first is excused.
+    is_starting: bool,
+    /// The step before the frames that have been spared. If they start nothing, they are cut after all.
+    before_spared: Option<StepId>,
+}
+
+impl Path {
+    /// Whether the stack is cut here.
+    fn is_cut_by(&mut self, verdict: Verdict, is_outermost: bool) -> bool {
+        self.is_starting &= verdict.is_runtimes || is_outermost;
+        if verdict.may_be_spared && self.is_starting {
+            self.before_spared.get_or_insert(self.step);
+            return false;
+        } else if !verdict.is_runtimes && !verdict.may_be_spared && !self.is_pruned {
+            self.before_spared = None;
+        }
+        verdict.is_pruned
+    }
 }
 
 /// One for each [`Marker`] that a stack can end in.
@@ -162,10 +183,14 @@ impl<'a> StackFilter<'a> {
         let in_interpreter = python.map(|_| profile.python_interpreter_locations());
         let verdicts = profile.locations.iter().map(|(id, location)| {
             let (function, is_seen) = (&profile.names[location.function], roles[id] != Role::Allocator);
+            let (is_named, is_runtimes) = (matches(&filters.prune, function), roles[id] <= Role::Runtime);
+            let is_in_library = is_seen && is_pruned_library[location.library];
             Verdict {
                 is_focus: is_seen && matches(&filters.focus, function),
                 is_ignored: is_seen && matches(&filters.ignore, function),
-                is_pruned: is_seen && (is_pruned_library[location.library] || matches(&filters.prune, function)),
+                is_pruned: is_in_library || (is_seen && is_named),
+                may_be_spared: filters.spares_starters && is_in_library && is_runtimes && !is_named,
+                is_runtimes,
                 is_hidden: !is_seen || (filters.hide_system && roles[id] != Role::User),
                 enters_allocator: !is_seen && !is_hefts[location.library],
                 folding: match &in_interpreter {
@@ -214,18 +239,20 @@ impl<'a> StackFilter<'a> {
             is_pruned: false,
             is_in_allocator: false,
             before_python: Some(StepId::ROOT),
+            is_starting: true,
+            before_spared: None,
         };
         let mut in_allocator = Vec::new();
         let mut paths: Column<StackId, _> = Column::filled(last_needed.index() + 1, root);
-        paths[StackId::TRUNCATED].step = steps.push((StepId::ROOT, TRUNCATED));
-        paths[StackId::TRUNCATED].before_python = Some(paths[StackId::TRUNCATED].step);
+        let step = steps.push((StepId::ROOT, TRUNCATED));
+        paths[StackId::TRUNCATED] = Path { step, before_python: Some(step), is_starting: false, ..root };
         for (id, stack) in profile.stacks.iter().take(paths.len()).skip(2).filter(|&(id, _)| is_needed[id]) {
             let mut path = paths[stack.caller];
             for location in profile.frames[stack.frame].locations.clone().map(LocationId) {
                 let verdict = self.verdicts[location];
                 path.is_focused |= verdict.is_focus;
                 path.is_ignored |= verdict.is_ignored;
-                path.is_pruned |= verdict.is_pruned;
+                path.is_pruned |= path.is_cut_by(verdict, stack.caller == StackId::ROOT);
                 path.is_in_allocator |= verdict.enters_allocator;
                 if verdict.folding == Folding::Python && !path.is_pruned {
                     path.step = path.before_python.take().unwrap_or(path.step);
@@ -245,8 +272,8 @@ impl<'a> StackFilter<'a> {
         let [pruned, hidden] = [Marker::Pruned, Marker::System].map(|it| steps.push((StepId::ROOT, Place::Marker(it))));
         let ends = sites().filter_map(|(site, amount)| {
             let path = paths[profile.sites[site].stack];
-            let step = match path.step {
-                StepId::ROOT if path.is_pruned => pruned,
+            let step = match path.before_spared.unwrap_or(path.step) {
+                StepId::ROOT if path.is_pruned || path.before_spared.is_some() => pruned,
                 StepId::ROOT => hidden,
                 step => step,
             };

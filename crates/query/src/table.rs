@@ -84,6 +84,15 @@ impl Query {
         Ok(table)
     }
 
+    /// Unlike a query whose grouping is by line, this can be of touchers.
+    pub(crate) fn run_by_line(&self, profile: &Profile) -> Result<Table, QueryError> {
+        let (evaluation, mut tree) = (evaluate(profile, self)?, CallTree::default());
+        tree.add(profile, &evaluation.stacks, Grouping::Line, self.unit, 1);
+        let (query, total) = (Self { grouping: Grouping::Line, ..self.clone() }, self.unit.figure(evaluation.total()));
+        let Evaluation { time, is_change, caveats, .. } = evaluation;
+        Ok(Table { query, tree, total, whole: total, is_difference: is_change, time, caveats })
+    }
+
     /// Adds the faults whose stacks have passed the filters, by their kind, their file or their owner.
     fn add_groups(&self, tree: &mut CallTree, evaluation: &Evaluation<'_>, sign: i64) {
         let Evaluation { profile, stacks, by_group, .. } = evaluation;

@@ -20,7 +20,8 @@ const SIGNALS: [&str; 16] = [
 ];
 
 /// How a run ended, as the start of a sentence.
-pub(crate) fn outcome(ending: Option<Ending>) -> String {
+#[doc(hidden)]
+pub fn outcome(ending: Option<Ending>) -> String {
     match ending {
         Some(Ending::Exited { status }) => format!("Exited with status {status}"),
         Some(Ending::Killed { signal }) => match SIGNALS.get(signal as usize) {

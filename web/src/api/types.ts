@@ -20,6 +20,10 @@ export type CaveatList = Array<report.Caveat>;
 
 export type ChurnAnswer = report.Churn;
 
+export type CloseQuestion = { recording: number, };
+
+export type EntryBand = { name: string, label: string, values: Array<number>, };
+
 export type EventDetails = { event: FaultEvent, process: string,
 /**
  * From the outermost frame in.
@@ -28,9 +32,16 @@ stack: Array<Frame>, owner: Owner, caveats: CaveatList, };
 
 export type EventQuestion = { recording: number, id: number, };
 
+export type EventRowQuestion = { events: EventsQuestion, id: number, };
+
 export type EventSort = "start" | "duration" | "thread" | "kind" | "address" | "size";
 
 export type EventsQuestion = Needing<"scope", { scope: Scope, under: Subject, sort: EventSort, descending: boolean, rows: Rows, }>;
+
+/**
+ * The call tree that shows a finding.
+ */
+export type Evidence = { metric: string, blocks?: boolean, at: When, whose?: Whose, };
 
 /**
  * The function's lines in one file.
@@ -109,21 +120,40 @@ export type FunctionSort = "name" | "library" | "own" | "total" | "count";
 
 export type GrowthAnswer = report.Growth;
 
+/**
+ * Each band has a value for each bucket of `step` nanoseconds, from `start`.
+ */
+export type HeapBands = { start: number, step: number, sites: Array<SiteBand>, others: Array<number>, caveats: CaveatList, };
+
 export type HeaviestStack = { frames: Array<StackLine>, unit: Unit, isComparison: boolean, total: Figures,
 /**
  * When a level was measured, unless at each process's own end.
  */
 time: number | null, quality: Quality, caveats: CaveatList, };
 
+export type Highlight = { title: string, headline: string, leads: Array<HighlightLead>, caveats: CaveatList, };
+
+export type HighlightLead = { site: report.CallPath | { name: string }, exact: number, figure: string, remark: string, text: string | null, evidence: Evidence,
+/**
+ * When it is to be seen. A moment starts and ends at one time.
+ */
+times: [number, number] | null, };
+
+export type HighlightQuestion = { selection: ExplainQuestion, topic: string, };
+
 export type Job = {
 /**
  * The command line.
  */
-line: string, elapsed: number, duration: number | null,
+line: string, settings: RecordSettings, elapsed: number, duration: number | null,
 /**
  * The size of the file so far.
  */
-bytes: number, isRecording: boolean, isStopping: boolean, recording: number | null, failure: string | null,
+bytes: number, isRecording: boolean, isStopping: boolean,
+/**
+ * How often it has been asked to stop.
+ */
+stopRequests: number, recording: number | null, failure: string | null,
 /**
  * The end of what heft and the command have printed.
  */
@@ -147,7 +177,11 @@ export type LaneHeading = { lane: Lane, name: string,
  */
 figure: number, peakTime: number | null, children: Array<LaneHeading>, };
 
-export type LanesQuestion = { scope: Scope, family: Family, };
+export type LanesQuestion = { scope: Scope, family: Family,
+/**
+ * The heap's lanes may come without their threads, which is much quicker for a long recording.
+ */
+quick: boolean, };
 
 export type Layer = { name: string,
 /**
@@ -156,6 +190,15 @@ export type Layer = { name: string,
 values: Array<number>, };
 
 export type LedgerAnswer = report.Ledger;
+
+/**
+ * Each band has a value for each of `times`.
+ */
+export type LedgerBands = { times: Array<number>, entries: Array<EntryBand>,
+/**
+ * There are several processes, and a page that they share counts once.
+ */
+isOfPss: boolean, caveats: CaveatList, };
 
 /**
  * A grouping above the frames.
@@ -169,11 +212,32 @@ export type LevelAt = "peak" | "end" | "change";
  */
 export type Line = { name: string, library: string | null, level: Level | null, isSystem: boolean, isMatch: boolean, own: Figures, total: Figures, };
 
+/**
+ * Each is ignored where it cannot apply, since the page then hides it.
+ */
+export type MoreSettings = { children: boolean, noPatch: boolean,
+/**
+ * Such as `pool_get(arena, size) pool_put(arena, block)`.
+ */
+hooks: string, };
+
+export type Neighbours = { callers: Array<Line>, callees: Array<Line>, unit: Unit, isComparison: boolean, total: Figures,
+/**
+ * When a level was measured, unless at each process's own end.
+ */
+time: number | null, quality: Quality, caveats: CaveatList, };
+
+export type NeighboursQuestion = { tree: TreeQuestion, function: string, };
+
 export type NoQuestion = Record<string, never>;
 
 export type OpenQuestion = { set: string, };
 
-export type Opened = { recordings: Array<number>, };
+export type Opened = { recordings: Array<number>,
+/**
+ * Why some of the files could not be opened.
+ */
+problems: Array<string>, };
 
 export type Overview = { recordings: Array<Recording>, kinds: Array<KindLabel>, uploadLimit: number,
 /**
@@ -262,17 +326,37 @@ samplePeriod?: string, maxDepth: string, output: string, bufferMegabytes: number
 /**
  * Empty for no limit.
  */
-duration: string,
+duration: string, more?: MoreSettings,
 /**
  * Whether the user has agreed to lose the file at `output`.
  */
 overwrite?: boolean, };
 
-export type Recording = { id: number, name: string, command: string, duration: number, metrics: Array<string>, kinds: Array<Kind>,
+export type Recording = { id: number,
 /**
- * Its file has no end yet.
+ * The recordings that were in its file before it.
  */
-isGrowing: boolean, hasRss: boolean, hasAllocationRate: boolean, whyNoFaults: string | null, whyNoHeap: string | null, quality: Quality,
+replaces: Array<number>, name: string, command: string, duration: number,
+/**
+ * Before this time only totals are left.
+ */
+detailFrom: number,
+/**
+ * How the command ended, if it was killed or gave a status other than 0.
+ */
+failure: string | null,
+/**
+ * The allocators that were patched, each with its file.
+ */
+patched: Array<string>, metrics: Array<string>, kinds: Array<Kind>,
+/**
+ * Its file has no end yet, and someone is still writing it.
+ */
+isGrowing: boolean,
+/**
+ * Its file has no end, and nobody is writing it.
+ */
+isCutShort: boolean, hasRss: boolean, hasAllocationRate: boolean, whyNoFaults: string | null, whyNoHeap: string | null, quality: Quality,
 /**
  * Those that bear on all of its figures.
  */
@@ -292,13 +376,39 @@ rss: number, };
 /**
  * An empty list selects everything.
  */
-export type Scope = Needing<"recording", { recording: number, from?: number, to?: number, pids: Array<number>, tids: Array<number>, kinds: Array<Kind>, }>;
+export type Scope = Needing<"recording", { recording: number, from?: number, to?: number, pids: Array<number>, tids: Array<number>, kinds: Array<Kind>,
+/**
+ * Only the blocks that were allocated between these times.
+ */
+born?: [number, number], }>;
 
 export type SideQuestion = Needing<"scope", { scope: Scope,
 /**
  * When `live` and the other levels are measured. Any other metric is counted up to then.
  */
 at: When, }>;
+
+export type SiteBand = { site: report.CallPath, highest: number, values: Array<number>, };
+
+export type SiteBlocks = {
+/**
+ * The least and the greatest size in each class, and the blocks that were allocated.
+ */
+sizes: Array<[number, number, number]>,
+/**
+ * The time that each class but the last stays under, and the blocks that were freed.
+ */
+lifetimes: Array<[number | null, number]>,
+/**
+ * `null` unless the whole recording is selected.
+ */
+unfreed: number | null, caveats: CaveatList, };
+
+export type SiteQuestion = { selection: ExplainQuestion, function: string,
+/**
+ * The file and the line.
+ */
+source: [string, number] | null, };
 
 export type SitesAnswer = report.Table;
 
@@ -315,9 +425,9 @@ export type SourceLine = { line: number, self: number, total: number, text: stri
 export type SourceQuestion = { tree: TreeQuestion, function: string, };
 
 /**
- * A fault's start, duration and kind.
+ * A fault's start, duration, kind and id.
  */
-export type Span = [number, number, Kind];
+export type Span = [number, number, Kind, number];
 
 export type StackLine = { id: number,
 /**
@@ -383,13 +493,17 @@ time: number | null, quality: Quality, caveats: CaveatList,
  */
 count: number, first: number, rows: Array<TreeRow>, };
 
-export type TreeQuestion = Needing<"measured" | "metric", { measured: SideQuestion, base?: SideQuestion, metric: string, blocks: boolean, byProcess: boolean, byKind: boolean, byThread: boolean, invert: boolean, hideSystem: boolean, cutSymbols: Array<string>, cutLibraries: Array<string>,
+export type TreeQuestion = Needing<"measured" | "metric", { measured: SideQuestion, base?: SideQuestion, metric: string, blocks: boolean, whose?: Whose, byProcess: boolean, byKind: boolean, byThread: boolean, invert: boolean, hideSystem: boolean, cutSymbols: Array<string>, cutLibraries: Array<string>,
 /**
  * Keeps only the stacks with one of these functions.
  */
 throughSymbols: Array<string>, keyword: string, leastCount?: number, greatestCount?: number, }>;
 
-export type TreeRow = { id: number, parent: number, depth: number,
+export type TreeRow = { id: number,
+/**
+ * It is the same with and without levels and system frames, which have none.
+ */
+lastingId: number | null, parent: number, depth: number,
 /**
  * `null` if it has no children.
  */
@@ -410,15 +524,32 @@ node: number,
 /**
  * Nodes, and whether the user has opened or closed each.
  */
-choices: Array<[number, boolean]>, rows: Rows,
+choices: Array<[number, boolean]>,
+/**
+ * The lasting ids of the rows that were open under other options.
+ */
+reopened: Array<number>,
+/**
+ * The frames that were zoomed into before `node`. If this tree lacks it, the last of them that it has stands in.
+ */
+trail: Array<number>, rows: Rows,
 /**
  * The width of the flame graph.
  */
-pixels: number, sort: FunctionSort, descending: boolean, }>;
+pixels: number, sort: FunctionSort, descending: boolean,
+/**
+ * For functions: what the containers of C++ and Rust allocate counts as their caller's own.
+ */
+chargesCallers: boolean, }>;
 
 export type Unit = "bytes" | "count" | "nanoseconds";
 
 export type When = "end" | "peak" | number;
+
+/**
+ * Whose stacks a tree has, if not those that its metric usually has.
+ */
+export type Whose = "toucher" | "owner";
 
 /**
  * An answer's fields, followed by its caveats.
@@ -428,12 +559,18 @@ export type WithCaveats<Answer> = { caveats: CaveatList, } & Answer;
 export interface Questions {
   "overview": NoQuestion;
   "catch-up": NoQuestion;
+  "close": CloseQuestion;
+  "highlight": HighlightQuestion;
+  "heap-over-time": ExplainQuestion;
+  "ledger-over-time": ExplainQuestion;
+  "site-blocks": SiteQuestion;
   "lanes": LanesQuestion;
   "tracks": TracksQuestion;
   "probe": ProbeQuestion;
   "statistics": StatisticsQuestion;
   "events": EventsQuestion;
   "event": EventQuestion;
+  "event-row": EventRowQuestion;
   "areas": AreasQuestion;
   "plot": PlotQuestion;
   "tree": TreeViewQuestion;
@@ -441,6 +578,7 @@ export interface Questions {
   "source": SourceQuestion;
   "flame": TreeViewQuestion;
   "functions": TreeViewQuestion;
+  "neighbours": NeighboursQuestion;
   "sites": SitesQuestion;
   "rss": ExplainQuestion;
   "growth": ExplainQuestion;
@@ -458,12 +596,18 @@ export interface Questions {
 export interface Answers {
   "overview": Overview;
   "catch-up": Overview;
+  "close": Overview;
+  "highlight": Highlight | null;
+  "heap-over-time": HeapBands;
+  "ledger-over-time": LedgerBands;
+  "site-blocks": SiteBlocks;
   "lanes": WithCaveats<LaneHeading>;
   "tracks": Tracks;
   "probe": Probe;
   "statistics": WithCaveats<StatisticsNode>;
   "events": WithCaveats<Page<FaultEvent>>;
   "event": EventDetails;
+  "event-row": number | null;
   "areas": Array<Area>;
   "plot": Plot;
   "tree": TreePage;
@@ -471,6 +615,7 @@ export interface Answers {
   "source": Source;
   "flame": Flame;
   "functions": FunctionPage;
+  "neighbours": Neighbours;
   "sites": SitesAnswer;
   "rss": LedgerAnswer;
   "growth": GrowthAnswer;

@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ask, messageOf } from "./client";
 import type { Answers, Questions } from "./types";
 
-/** Goes up when a recording has grown, so that every question is asked again. */
+/** Goes up when a recording has grown or the user asks for it, so that every question is asked again. */
 export const revision = signal(0);
 
 export interface Answer<Value, Question = unknown> {

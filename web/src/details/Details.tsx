@@ -6,6 +6,9 @@ import { Empty } from "../widgets/Status";
 import { useKeys } from "../widgets/useKeys";
 import type { Tab } from "./tabs";
 
+/** The first tabs have the keys 1 to 9. The timeline has 0. */
+const DIGITS = 9;
+
 interface Props<Given> {
   tabs: Tab<Given>[];
   /** What each tab is given. */
@@ -17,7 +20,9 @@ interface Props<Given> {
 /** A bar of tabs, the current one, and its side panel. */
 export function Details<Given extends object>({ tabs, given, children }: Props<Given>): JSX.Element | null {
   const tab = tabs.find(({ id }) => id === view.tab.value) ?? tabs.find(({ whyNot }) => !whyNot?.(given));
-  useKeys(Object.fromEntries(tabs.map(({ id }, index) => [`${(index + 1) % 10}`, () => go({ tab: id })])));
+  const step = (by: number): void => go({ tab: tabs.at(((tab ? tabs.indexOf(tab) : 0) + by) % tabs.length)?.id });
+  const digits = tabs.slice(0, DIGITS).map(({ id }, index) => [`${index + 1}`, () => go({ tab: id })]);
+  useKeys({ ...Object.fromEntries(digits), "[": () => step(-1), "]": () => step(1) });
   if (!tab) return null;
   const whyNot = tab.whyNot?.(given);
   const main = (

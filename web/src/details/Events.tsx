@@ -1,9 +1,11 @@
 // The faults one by one, and the side panel of the one that is selected.
 
 import type { JSX } from "preact";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { csvAddress } from "../api/client";
 import type { EventSort, FaultEvent, Frame } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
+import { clamp } from "../clamp";
 import { bytes, counted, duration, fileName, instant } from "../format";
 import { kindLabel } from "../state/recordings";
 import { ALL_EVENTS, selectedScope } from "../state/selection";
@@ -17,6 +19,9 @@ import { usePaging } from "../widgets/useScroll";
 import { NoFaults } from "./NoFaults";
 import { StackFrame } from "./StackFrame";
 import type { TabProps } from "./tabs";
+
+/** The server sends single faults only for a view as short as this. */
+const LONGEST_VIEW_OF_SPANS = 20e6;
 
 function placeOf({ file, offset }: FaultEvent): string {
   return offset === null ? file : `${fileName(file)}+${offset}`;
@@ -69,7 +74,8 @@ const COLUMNS: Column<FaultEvent, EventSort>[] = [
 ];
 
 function zoomTo({ start, duration }: FaultEvent): void {
-  go({ zoom: [Math.max(0, start - 8 * duration), start + 9 * duration + 1] });
+  const margin = Math.floor(clamp((LONGEST_VIEW_OF_SPANS - duration) / 2 - 1, duration / 20, 8 * duration));
+  go({ zoom: [Math.max(0, start - margin), start + duration + margin + 1] });
 }
 
 export function Events({ recording }: TabProps): JSX.Element {
@@ -82,6 +88,17 @@ export function Events({ recording }: TabProps): JSX.Element {
   };
   const question = { scope: selectedScope(recording), under, ...order };
   const answer = useAnswer("events", { ...question, rows });
+  // An event that was selected on the timeline may lie on a page that is not loaded.
+  const [id, page] = [view.event.value, answer.isBusy ? undefined : answer.value];
+  const place = page?.rows.findIndex((row) => row.id === id) ?? -1;
+  const [revealed, setRevealed] = useState<{ row: number; occasion: string } | undefined>(undefined);
+  const occasion = `${id}`;
+  const isSought = id !== undefined && page && place < 0 && revealed?.occasion !== occasion;
+  const found = useAnswer("event-row", isSought ? { events: question, id } : null);
+  const row = page && place >= 0 ? page.first + place : found.asked?.id === id ? found.value : undefined;
+  useLayoutEffect(() => {
+    if (typeof row === "number" && revealed?.occasion !== occasion) setRevealed({ row, occasion });
+  }, [row, occasion]);
   return (
     <>
       <div class="toolbar">
@@ -99,7 +116,8 @@ export function Events({ recording }: TabProps): JSX.Element {
         label="Events"
         columns={COLUMNS}
         page={answer.value}
-        isBusy={answer.isBusy}
+        isBusy={answer.isBusy || found.isBusy}
+        reveal={revealed}
         subject={JSON.stringify(question)}
         order={order}
         onOrder={(eventsOrder) => go({ eventsOrder })}
@@ -109,7 +127,13 @@ export function Events({ recording }: TabProps): JSX.Element {
         onOpen={zoomTo}
       >
         <Status answer={answer} isEmpty={answer.value?.count === 0}>
-          <NoFaults />
+          {view.underName.value ? (
+            <Empty title="No faults here">
+              The selection has none under {view.underName.value}. Remove that tag to see the others.
+            </Empty>
+          ) : (
+            <NoFaults />
+          )}
         </Status>
       </Table>
       <CaveatFooter caveats={caveatsOf(answer)} />

@@ -3,12 +3,14 @@
 import type { ComponentChildren } from "preact";
 import type { Recording } from "../api/types";
 import { Churn } from "../explain/Churn";
-import { FindingPath } from "../explain/Findings";
+import { FindingPath, FindingStack } from "../explain/FindingSide";
 import { Growth } from "../explain/Growth";
-import { AboutOwners, Owners } from "../explain/Owners";
+import { OwnerStack, Owners } from "../explain/Owners";
 import { Rss } from "../explain/Rss";
 import { SiteStack, Sites } from "../explain/Sites";
-import { hasFaults } from "../state/recordings";
+import { Summary } from "../explain/Summary";
+import { BandDetails, OverTime } from "../overtime/OverTime";
+import { hasFaults, hasHeap } from "../state/recordings";
 import { selectedScope } from "../state/selection";
 import { CallTree } from "../tree/CallTree";
 import { FunctionStack, Functions } from "../tree/Functions";
@@ -39,11 +41,17 @@ function lacksFaults({ recording }: TabProps): string | undefined {
 }
 
 function lacksHeap({ recording }: TabProps): string | undefined {
-  if (recording.metrics.some((metric) => metric === "live" || metric === "allocated")) return undefined;
+  if (hasHeap(recording)) return undefined;
   return `This recording holds no heap: ${recording.whyNoHeap ?? "it was not recorded"}`;
 }
 
+function lacksMemory(props: TabProps): string | undefined {
+  return props.recording.metrics.includes("resident") ? undefined : lacksHeap(props);
+}
+
 export const TABS: Tab[] = [
+  { id: "summary", label: "Summary", whyNot: lacksMemory, Main: Summary, Side: FindingStack },
+  { id: "over-time", label: "Over Time", whyNot: lacksMemory, Main: OverTime, Side: BandDetails },
   { id: "sites", label: "Sites", whyNot: lacksHeap, Main: Sites, Side: SiteStack },
   {
     id: "statistics",
@@ -76,7 +84,7 @@ export const TABS: Tab[] = [
   },
   { id: "events", label: "Events", whyNot: lacksFaults, Main: Events, Side: EventStack },
   { id: "addresses", label: "Addresses", whyNot: lacksFaults, Main: Addresses, Side: AreaList },
-  { id: "owners", label: "Owners", whyNot: lacksFaults, Main: Owners, Side: AboutOwners },
+  { id: "owners", label: "Owners", whyNot: lacksFaults, Main: Owners, Side: OwnerStack },
   { id: "rss", label: "RSS", Main: Rss, Side: FindingPath },
   { id: "growth", label: "Growth", Main: Growth, Side: FindingPath },
   { id: "churn", label: "Churn", Main: Churn, Side: FindingPath },

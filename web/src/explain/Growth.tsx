@@ -6,7 +6,8 @@ import { useAnswer } from "../api/useAnswer";
 import type { TabProps } from "../details/tabs";
 import { bytes } from "../format";
 import { selectedScope } from "../state/selection";
-import { explained, Findings, type Group } from "./Findings";
+import { Findings, type Group } from "./Findings";
+import { explained, type Lead } from "./finding";
 import { colourOf, prefixOf } from "./Rss";
 
 const STRENGTHS = [
@@ -27,7 +28,12 @@ function Sparkline({ levels, colour }: { levels: number[]; colour: string }): JS
   );
 }
 
-function groupsOf({ growing, resident, settled }: Answer): Group[] {
+function groupsOf({ growing, resident, settled, to_seconds }: Answer): Group[] {
+  const at = Math.round((to_seconds ?? 0) * 1e9);
+  const shownBy = (metric: string, since: number | null): Omit<Lead, "site"> => ({
+    evidence: { metric, at },
+    times: since === null ? null : [Math.round(since * 1e9), at],
+  });
   const ranked = STRENGTHS.map(([evidence, title, colour]) => ({
     title,
     colour,
@@ -35,6 +41,7 @@ function groupsOf({ growing, resident, settled }: Answer): Group[] {
       .filter((site) => site.evidence === evidence)
       .map((site) => ({
         site,
+        ...shownBy(site.memory === "heap" ? "live" : "mapped", site.since_seconds),
         exact: site.bytes_per_second,
         figure: `${bytes(site.bytes_per_second)}/s`,
         text: site.text,
@@ -47,13 +54,20 @@ function groupsOf({ growing, resident, settled }: Answer): Group[] {
     aside: <span data-exact={entry.bytes_per_second}>{bytes(entry.bytes_per_second)}/s</span>,
     findings: entry.sites.map((site, index) => ({
       site,
+      ...shownBy("resident", entry.since_seconds),
       exact: site.gained_bytes,
       figure: `+${bytes(site.gained_bytes)}`,
       prefix: prefixOf(entry.name, site),
       text: index === 0 ? entry.text : undefined,
     })),
   }));
-  const findings = settled.map((site) => ({ site, exact: site.bytes, figure: bytes(site.bytes), text: site.text }));
+  const findings = settled.map((site) => ({
+    site,
+    ...shownBy("live", site.since_seconds),
+    exact: site.bytes,
+    figure: bytes(site.bytes),
+    text: site.text,
+  }));
   const isFilled = (group: Group): boolean => group.findings.length > 0;
   return [
     ...ranked.filter(isFilled),

@@ -2,6 +2,7 @@
 
 import type { JSX } from "preact";
 import type { Table as Answer } from "../api/report";
+import type { Evidence } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
 import { NoFaults } from "../details/NoFaults";
 import type { TabProps } from "../details/tabs";
@@ -9,11 +10,12 @@ import { figure, percent, shortName } from "../format";
 import { selectedScope } from "../state/selection";
 import { amend, go, view } from "../state/view";
 import { HideSystem } from "../tree/Filters";
-import { caveatsOf, QualifyingCaveats, VoidingCaveats } from "../widgets/Caveats";
+import { HeaviestStack } from "../tree/HeaviestStack";
+import { CaveatFooter, caveatsOf, VoidingCaveats } from "../widgets/Caveats";
 import { Select } from "../widgets/controls";
 import { Status } from "../widgets/Status";
 import { type Column, Table, wholePage } from "../widgets/Table";
-import { explained } from "./Findings";
+import { explained, showStacks, treeThrough } from "./finding";
 
 type Row = Answer["rows"][number];
 
@@ -25,6 +27,15 @@ const METRICS = [
 function useOwners({ recording }: TabProps) {
   const byTime = view.metric.value !== "faults";
   return { byTime, answer: useAnswer("owners", { ...explained(selectedScope(recording)), byTime }) };
+}
+
+/** The owners in brackets, such as `[stack]`, have no stack of their own. */
+function isFunction(name: string): boolean {
+  return !/^(\[.*\]$|\/)/.test(name);
+}
+
+function evidenceOf(byTime: boolean): Evidence {
+  return { metric: byTime ? "fault-time" : "faults", at: "end", whose: "owner" };
 }
 
 function columnsOf({ unit, total }: Pick<Answer, "unit" | "total">): Column<Row>[] {
@@ -72,18 +83,23 @@ export function Owners(props: TabProps): JSX.Element {
         subject={JSON.stringify(answer.asked)}
         isSelected={({ name }) => name === view.symbol.value}
         onSelect={({ name }) => amend({ symbol: name })}
-        onOpen={({ name }) => go({ tab: "call-tree", metric: "allocated", keyword: name })}
+        onOpen={({ name }) => isFunction(name) && showStacks({ name }, evidenceOf(byTime))}
       >
         <Status answer={answer} isEmpty={rows.length === 0}>
           <NoFaults />
         </Status>
       </Table>
+      <CaveatFooter caveats={caveatsOf(answer)} />
     </>
   );
 }
 
-export function AboutOwners(props: TabProps): JSX.Element {
-  const { answer } = useOwners(props);
+/** The stack that allocated for the selected owner, or else what an owner is. */
+export function OwnerStack(props: TabProps): JSX.Element {
+  const [{ byTime, answer }, name] = [useOwners(props), view.symbol.value];
+  if (isFunction(name) && answer.value?.rows.some((row) => row.name === name)) {
+    return <HeaviestStack tree={treeThrough(props.recording, { name }, evidenceOf(byTime))} symbol={name} />;
+  }
   return (
     <>
       <h2 class="side-title">Who Owns a Fault</h2>
@@ -92,7 +108,6 @@ export function AboutOwners(props: TabProps): JSX.Element {
           Each fault is charged to the function that allocated the block, or made the mapping, that held its address
           then. The Events tab shows both stacks of one fault.
         </p>
-        <QualifyingCaveats caveats={caveatsOf(answer)} />
       </div>
     </>
   );

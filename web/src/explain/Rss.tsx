@@ -2,13 +2,15 @@
 
 import type { JSX } from "preact";
 import type { Ledger, Pages } from "../api/report";
+import type { When } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
 import type { TabProps } from "../details/tabs";
-import { bytes, count, percent } from "../format";
+import { bytes, count, percent, sentence } from "../format";
 import { selectedScope } from "../state/selection";
 import { go, view } from "../state/view";
 import { Select } from "../widgets/controls";
-import { explained, Findings, type Group } from "./Findings";
+import { Findings, type Group } from "./Findings";
+import { explained } from "./finding";
 
 const MOMENTS = [
   { value: "peak", label: "At peak" },
@@ -39,8 +41,12 @@ export function prefixOf(entry: string, site: object): string | undefined {
   return "callers" in site ? PREFIXES[entry] : undefined;
 }
 
+export function layerOf(name: string): string {
+  return COLOURS[name] ?? "other";
+}
+
 export function colourOf(name: string): string {
-  return `var(--layer-${COLOURS[name] ?? "other"})`;
+  return `var(--layer-${layerOf(name)})`;
 }
 
 /** With several processes the ledger counts each page once. */
@@ -66,8 +72,9 @@ function remarks(ledger: Ledger, pages: Pages & { requested?: number | null }): 
   ].filter((remark) => typeof remark === "string");
 }
 
-function groupsOf(ledger: Ledger): Group[] {
-  const total = totalOf(ledger);
+export function ledgerGroups(ledger: Ledger, at: When): Group[] {
+  const [total, time] = [totalOf(ledger), ledger.at_seconds === null ? null : Math.round(ledger.at_seconds * 1e9)];
+  const evidence = { metric: ledger.pss === null ? "resident" : "pss", at };
   return ledger.ledger.map((entry) => {
     const figure = figureOf(ledger, entry);
     return {
@@ -82,6 +89,8 @@ function groupsOf(ledger: Ledger): Group[] {
         .filter((site) => Math.max(figureOf(ledger, site), site.swapped) >= total * LEAST_SHARE)
         .map((site) => ({
           site,
+          evidence,
+          times: time === null ? null : ([time, time] as [number, number]),
           exact: figureOf(ledger, site),
           figure: bytes(figureOf(ledger, site)),
           prefix: prefixOf(entry.name, site),
@@ -99,7 +108,12 @@ export function Rss({ recording }: TabProps): JSX.Element {
     <Select label="Moment" options={MOMENTS} value={atEnd ? "end" : "peak"} onChange={(at) => go({ at })} />
   );
   return (
-    <Findings answer={answer} headline={ledger?.headline} groups={ledger ? groupsOf(ledger) : []} controls={moment}>
+    <Findings
+      answer={answer}
+      headline={ledger?.headline}
+      groups={ledger ? ledgerGroups(ledger, answer.asked?.atEnd ? "end" : "peak") : []}
+      controls={moment}
+    >
       {ledger?.answered && (
         <>
           <div class="shares">
@@ -111,7 +125,7 @@ export function Rss({ recording }: TabProps): JSX.Element {
               />
             ))}
           </div>
-          <p class="muted">{ledger.text.join(" ")}</p>
+          <p class="muted">{ledger.text.map(sentence).join(" ")}</p>
         </>
       )}
     </Findings>

@@ -9,9 +9,11 @@ import { selectedScope } from "../state/selection";
 import { go, view } from "../state/view";
 import { HeaviestStack } from "../tree/HeaviestStack";
 import { MetricControls } from "../tree/MetricControls";
-import { currentMetric, currentMoment, nounOf, SITES_METRIC, selectedTree } from "../tree/question";
+import { currentMetric, currentMoment, nounOf, SITES_METRIC, selectedLevel, selectedTree } from "../tree/question";
 import { Select } from "../widgets/controls";
-import { chosenSite, explained, Findings, type Group } from "./Findings";
+import { Findings, type Group } from "./Findings";
+import { chosenLead, explained, sourceOf } from "./finding";
+import { SiteBlocks } from "./SiteBlocks";
 
 type SiteRow = Answer["rows"][number] & SiteFields;
 
@@ -27,34 +29,40 @@ function groupOf(answer: Answer): Group {
     site: { ...row, name: row.function },
     exact: self,
     figure: amount(self, answer),
-    share: currentMoment() === "change" ? undefined : percent((100 * self) / answer.total),
+    share: currentMoment(answer.metric) === "change" ? undefined : percent((100 * self) / answer.total),
   }));
   return { title: "Nearest lines of your own code", colour: "var(--layer-heap)", findings };
 }
 
 export function Sites({ recording }: TabProps): JSX.Element {
   const [metric, callers] = [currentMetric([recording], SITES_METRIC), view.callers.value ?? 0];
-  const selection = explained(selectedScope(recording));
-  const answer = useAnswer("sites", { selection, metric, blocks: view.blocks.value, at: currentMoment(), callers });
+  const { scope, at } = selectedLevel(recording, metric);
+  const answer = useAnswer("sites", { selection: explained(scope), metric, blocks: view.blocks.value, at, callers });
+  const site = ["live", "allocated", "temporary"].includes(metric) && chosenLead.value?.site;
   const controls = (
     <>
-      <MetricControls recording={recording} usual={SITES_METRIC} />
+      <MetricControls recording={recording} usual={SITES_METRIC} isPlain />
       <Select label="Callers" options={CALLERS} value={callers} onChange={(callers) => go({ callers })} />
     </>
   );
-  const headline = answer.value && `${amount(answer.value.total, answer.value)} in all`;
+  const whose = at === "peak" && scope.tids?.length ? ", when the whole process was at its peak" : "";
+  const headline = answer.value && `${amount(answer.value.total, answer.value)} in all${whose}`;
   return (
-    <Findings
-      answer={answer}
-      headline={headline}
-      controls={controls}
-      groups={answer.value ? [groupOf(answer.value)] : []}
-    />
+    <>
+      <Findings
+        answer={answer}
+        headline={headline}
+        controls={controls}
+        groups={answer.value ? [groupOf(answer.value)] : []}
+      />
+      {site && recording.hasAllocationRate && <SiteBlocks scope={selectedScope(recording)} site={site} />}
+    </>
   );
 }
 
 /** The heaviest stack through the chosen site, and that site's source. */
 export function SiteStack({ recording }: TabProps): JSX.Element {
-  const [tree, symbol] = [selectedTree(recording, SITES_METRIC), chosenSite.value?.name];
-  return <HeaviestStack tree={symbol ? { ...tree, throughSymbols: [symbol] } : tree} symbol={symbol} />;
+  const [site, unfiltered] = [chosenLead.value?.site, { keyword: "", whose: undefined }];
+  const tree = { ...selectedTree(recording, SITES_METRIC), ...unfiltered, throughSymbols: site ? [site.name] : [] };
+  return <HeaviestStack tree={tree} symbol={site?.name} source={site && sourceOf(site)} />;
 }

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { RunningProcess } from "../api/types";
-import { useAnswer } from "../api/useAnswer";
+import { revision, useAnswer } from "../api/useAnswer";
 import { bytes } from "../format";
 import { Icon } from "../widgets/Icon";
 import { Empty, Status } from "../widgets/Status";
@@ -22,16 +22,21 @@ export function ProcessPicker({ pid, onPick }: { pid?: number; onPick(pid: numbe
   );
   return (
     <div class="process-picker">
-      <label class="search">
-        <Icon name="search" />
-        <input
-          type="search"
-          aria-label="Search processes"
-          placeholder="Search by name, command or pid"
-          value={search}
-          onInput={({ currentTarget }) => setSearch(currentTarget.value)}
-        />
-      </label>
+      <div class="picker-bar">
+        <label class="search">
+          <Icon name="search" />
+          <input
+            type="search"
+            aria-label="Search processes"
+            placeholder="Search by name, command or pid"
+            value={search}
+            onInput={({ currentTarget }) => setSearch(currentTarget.value)}
+          />
+        </label>
+        <button type="button" class="button" onClick={() => revision.value++}>
+          Refresh
+        </button>
+      </div>
       <Table
         label="Processes"
         columns={COLUMNS}

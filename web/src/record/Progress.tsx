@@ -3,7 +3,10 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Job } from "../api/types";
 import { bytes, sentence } from "../format";
 import { showRecording } from "../state/recordings";
-import { stopJob } from "./job";
+import { lostContact, stopJob } from "./job";
+
+/** Each press is firmer than the last. */
+const STOPS = ["Stop", "Terminate", "Kill", "Kill heft too"];
 
 function clock(nanoseconds: number): string {
   const tenths = Math.floor(nanoseconds / 1e8);
@@ -31,7 +34,7 @@ export function Progress({ job }: { job: Job }): JSX.Element {
           <span class="spacer" />
           {isRecording ? (
             <button type="button" class="button large" onClick={stopJob}>
-              {isStopping ? "Terminate" : "Stop"}
+              {STOPS[job.stopRequests] ?? STOPS.at(-1)}
             </button>
           ) : (
             <button type="button" class="button large" onClick={() => showRecording(recording ?? undefined)}>
@@ -40,6 +43,7 @@ export function Progress({ job }: { job: Job }): JSX.Element {
           )}
         </div>
       )}
+      {lostContact.value && <p class="notice">{sentence(lostContact.value)} Asking again…</p>}
       {isRecording && job.duration !== null && <progress max={job.duration} value={job.elapsed} />}
       {job.output && (
         <pre ref={log} class="log">

@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { messageOf, Refusal } from "../api/client";
 import type { RecordDefaults, RecordSettings } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
@@ -19,11 +19,14 @@ const FILE_EXISTS = 412;
 /** What the user has changed. It is not in the URL, so that no link can prepare a command. */
 const changes = signal<Partial<RecordSettings>>({});
 
+/** After a reload, the form goes on from the job that the server has. */
 function settingsFrom(defaults: RecordDefaults): RecordSettings {
-  const target = changes.value.target ?? (defaults.whyNotSystem ? "command" : "system");
+  if (job.value?.isRecording) return job.value.settings;
+  const chosen = { ...job.value?.settings, overwrite: false, ...changes.value };
+  const target = chosen.target ?? (defaults.whyNotSystem ? "command" : "system");
   const usual = { command: "", faults: true, maxDepth: "8192", output: defaults.output, bufferMegabytes: 64 };
-  const heap = target !== "system" && (changes.value.heap ?? true);
-  return { ...usual, duration: target === "command" ? "" : "30s", ...changes.value, target, heap };
+  const heap = target !== "system" && (chosen.heap ?? true);
+  return { ...usual, duration: target === "command" ? "" : "30s", ...chosen, target, heap };
 }
 
 function change(more: Partial<RecordSettings>): void {
@@ -52,10 +55,18 @@ function Form({ defaults }: { defaults: RecordDefaults }): JSX.Element {
   const preview = useAnswer("record-preview", settings);
   const [refusal, setRefusal] = useState<unknown>(undefined);
   const [line, isRecording] = [preview.value?.line, job.value?.isRecording ?? false];
+  const isStarting = useRef(false);
   const mustAsk = refusal instanceof Refusal && refusal.status === FILE_EXISTS;
   function start(overwrite: boolean): void {
+    // The second half of a double click comes before the button is disabled.
+    if (isStarting.current || job.value?.isRecording) return;
+    isStarting.current = true;
     setRefusal(undefined);
-    startJob({ ...settings, overwrite }).catch(setRefusal);
+    void startJob({ ...settings, overwrite })
+      .catch(setRefusal)
+      .finally(() => {
+        isStarting.current = false;
+      });
   }
   return (
     <div class="record">

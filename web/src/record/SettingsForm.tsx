@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
-import type { RecordDefaults, RecordSettings } from "../api/types";
+import type { MoreSettings, RecordDefaults, RecordSettings } from "../api/types";
 import { sentence } from "../format";
 import { Segmented, Switch } from "../widgets/controls";
 import { ProcessPicker } from "./ProcessPicker";
@@ -16,14 +16,23 @@ interface Props {
   change(settings: Partial<RecordSettings>): void;
 }
 
-interface TextProps extends Props {
-  name: "command" | "samplePeriod" | "maxDepth" | "output" | "duration";
+interface FieldProps {
+  name: string;
   label: string;
   placeholder?: string;
+  value: string | undefined;
+  onInput(text: string): void;
   children?: ComponentChildren;
 }
 
-function Text({ name, label, placeholder, settings, change, children }: TextProps): JSX.Element {
+type TextProps<Name> = Props & Omit<FieldProps, "value" | "onInput"> & { name: Name };
+
+function Text(props: TextProps<"command" | "samplePeriod" | "maxDepth" | "output" | "duration">): JSX.Element {
+  const { name, settings, change } = props;
+  return <Field {...props} value={settings[name]} onInput={(text) => change({ [name]: text })} />;
+}
+
+function Field({ name, label, placeholder, value, onInput, children }: FieldProps): JSX.Element {
   return (
     <div class="field">
       <label for={name}>{label}</label>
@@ -33,11 +42,67 @@ function Text({ name, label, placeholder, settings, change, children }: TextProp
         spellcheck={false}
         autocomplete="off"
         placeholder={placeholder}
-        value={settings[name]}
-        onInput={({ currentTarget }) => change({ [name]: currentTarget.value })}
+        value={value}
+        onInput={({ currentTarget }) => onInput(currentTarget.value)}
       />
       {children && <small>{children}</small>}
     </div>
+  );
+}
+
+const USUAL: MoreSettings = { children: false, noPatch: false, hooks: "" };
+
+function moreOf({ settings, change }: Props): [MoreSettings, (changes: Partial<MoreSettings>) => void] {
+  const more = settings.more ?? USUAL;
+  return [more, (changes) => change({ more: { ...more, ...changes } })];
+}
+
+interface OptionProps extends Props {
+  name: { [Name in keyof MoreSettings]: MoreSettings[Name] extends boolean ? Name : never }[keyof MoreSettings];
+  label: string;
+  children: ComponentChildren;
+}
+
+/** The switch of an option whose name starts with `no` is on unless that is given. */
+function Option({ name, label, children, ...props }: OptionProps): JSX.Element {
+  const [[more, changeMore], isNegative] = [moreOf(props), name.startsWith("no")];
+  return (
+    <div class="event-source">
+      <Switch
+        label={label}
+        isOn={more[name] !== isNegative}
+        onChange={(isOn) => changeMore({ [name]: isOn !== isNegative })}
+      />
+      <p>{children}</p>
+    </div>
+  );
+}
+
+function MoreText({ name, ...props }: TextProps<"hooks">): JSX.Element {
+  const [more, changeMore] = moreOf(props);
+  return <Field {...props} name={name} value={more[name]} onInput={(text) => changeMore({ [name]: text })} />;
+}
+
+/** What only the heap of a launched command has. */
+function HeapOptions(props: Props): JSX.Element {
+  const [[more], isExact] = [moreOf(props), props.settings.samplePeriod === undefined];
+  return (
+    <section class="card">
+      <h2>Heap</h2>
+      <Option {...props} name="noPatch" label="Patch linked-in allocators">
+        Sees the blocks of a jemalloc or a mimalloc that is built into the program.
+      </Option>
+      {!more.noPatch && isExact && (
+        <MoreText
+          {...props}
+          name="hooks"
+          label="Pool functions"
+          placeholder="pool_get(arena, size) pool_put(arena, block)"
+        >
+          Records the pieces of the program's own pool. Each argument is size, count, block, arena or _.
+        </MoreText>
+      )}
+    </section>
   );
 }
 
@@ -59,6 +124,11 @@ function Target(props: Props): JSX.Element {
       />
       {settings.target === "system" && <p>Page faults and RSS of every process on this machine.</p>}
       {settings.target === "process" && <ProcessPicker pid={settings.pid} onPick={(pid) => change({ pid })} />}
+      {settings.target === "process" && (
+        <Option {...props} name="children" label="Also its running children">
+          Such as a server's workers. Those that it starts later are always followed.
+        </Option>
+      )}
       {settings.target === "command" && (
         <Text {...props} name="command" label="Command" placeholder="./server --port 8080">
           It starts in {defaults.folder}. Quotes work, but no shell runs.
@@ -147,6 +217,7 @@ export function SettingsForm({ isLocked, ...props }: Props & { isLocked: boolean
     <fieldset class="cards" disabled={isLocked}>
       <Target {...props} />
       <Sources {...props} />
+      {props.settings.target === "command" && props.settings.heap && <HeapOptions {...props} />}
       <Output {...props} />
     </fieldset>
   );

@@ -6,28 +6,37 @@ import type { Job, RecordSettings } from "../api/types";
 import { refreshOverview, showRecording } from "../state/recordings";
 
 const POLL_MILLISECONDS = 100;
+const RETRY_MILLISECONDS = 500;
 
 export const job = signal<Job | null>(null);
+
+/** Why the last question about the job got no answer. The recording may well be going on. */
+export const lostContact = signal<string | undefined>(undefined);
 
 /** Opens the result when it comes. */
 async function follow(first: Job | null): Promise<void> {
   job.value = first;
-  if (!first?.isRecording) return;
-  try {
-    while (job.value?.isRecording) {
-      await new Promise((resume) => setTimeout(resume, POLL_MILLISECONDS));
-      job.value = await ask("record-status", {});
+  while (job.value?.isRecording) {
+    await new Promise((resume) => setTimeout(resume, lostContact.value ? RETRY_MILLISECONDS : POLL_MILLISECONDS));
+    try {
+      const status = await ask("record-status", {});
+      if (typeof status?.recording === "number") {
+        await refreshOverview();
+        showRecording(status.recording);
+      }
+      [job.value, lostContact.value] = [status, undefined];
+    } catch (error) {
+      lostContact.value = messageOf(error);
     }
-    if (typeof job.value?.recording !== "number") return;
-    await refreshOverview();
-    showRecording(job.value.recording);
-  } catch (error) {
-    job.value = { ...first, isRecording: false, failure: messageOf(error) };
   }
 }
 
 export async function followJob(): Promise<void> {
-  await follow(await ask("record-status", {}));
+  try {
+    await follow(await ask("record-status", {}));
+  } catch {
+    setTimeout(followJob, RETRY_MILLISECONDS);
+  }
 }
 
 export async function startJob(settings: RecordSettings): Promise<void> {

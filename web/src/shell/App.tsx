@@ -3,8 +3,15 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import { messageOf } from "../api/client";
 import { followJob, job } from "../record/job";
 import { RecordPage } from "../record/RecordPage";
-import { followGrowingFiles } from "../state/following";
-import { currentRecording, overview, recordings, refreshOverview, showRecording } from "../state/recordings";
+import { followFiles } from "../state/following";
+import {
+  closeRecording,
+  currentRecording,
+  overview,
+  recordings,
+  refreshOverview,
+  showRecording,
+} from "../state/recordings";
 import { isDark, switchTheme } from "../state/theme";
 import { amend, go, view } from "../state/view";
 import { Select } from "../widgets/controls";
@@ -22,7 +29,7 @@ const PAGES = { record: "Record", trace: "Trace", compare: "Compare" };
 function Page({ name }: { name: string }): JSX.Element {
   const recording = currentRecording.value;
   if (name === "record") return <RecordPage />;
-  if (recording && name === "compare") return <ComparePage />;
+  if (recordings.value.length > 0 && name === "compare") return <ComparePage />;
   if (recording) {
     // The timeline calls hooks for each family of lanes, so the key remounts it when a growing file gains a family.
     return <TracePage key={`${recording.id} ${recording.metrics} ${recording.hasRss}`} recording={recording} />;
@@ -56,6 +63,17 @@ function Header({ page, onHelp }: { page: string; onHelp(): void }): JSX.Element
       {page === "trace" && options.length > 0 && (
         <Select label="Recording" options={options} value={recording?.id} onChange={showRecording} />
       )}
+      {page === "trace" && recording && (
+        <button
+          type="button"
+          class="button quiet square"
+          aria-label="Close this recording"
+          title="Close this recording"
+          onClick={() => closeRecording(recording.id)}
+        >
+          <Icon name="close" />
+        </button>
+      )}
       <span class="spacer" />
       {described.map((one) => (
         <QualityBadges key={one.id} recording={one} showsName={described.length > 1} />
@@ -88,16 +106,17 @@ export function App(): JSX.Element {
     : recordings.value.length > 0
       ? "trace"
       : "record";
-  const name = page === "trace" && currentRecording.value?.name;
+  const shown = page === "trace" ? currentRecording.value : undefined;
+  const name = shown?.name;
   useKeys({ "?": () => setShowsHelp(true), t: switchTheme, o: pickFiles });
   useLayoutEffect(() => {
-    followGrowingFiles();
+    followFiles();
     refreshOverview().then(followJob, (cause) => setError(messageOf(cause)));
   }, []);
   useLayoutEffect(() => {
     document.title = name ? `${name} – heft` : "heft";
-    // The default page changes when a recording is added, so the page is written into the URL for Back to find.
-    if (overview.value) amend({ page });
+    // The defaults change when a recording is added or replaced, so they are written into the URL for Back to find.
+    if (overview.value) amend({ page, recording: view.recording.value ?? shown?.id });
   }, [name, page, overview.value]);
   return (
     <>

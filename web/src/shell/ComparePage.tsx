@@ -5,7 +5,7 @@ import type { Recording, SideQuestion, TreeQuestion } from "../api/types";
 import { Details } from "../details/Details";
 import type { Tab } from "../details/tabs";
 import { currentRecording, recordings, recordingWith } from "../state/recordings";
-import { ALL_EVENTS, NO_SELECTION } from "../state/selection";
+import { NO_TRACES } from "../state/selection";
 import { go, view } from "../state/view";
 import { CallTree } from "../tree/CallTree";
 import { FunctionStack, Functions } from "../tree/Functions";
@@ -29,11 +29,21 @@ interface Operand {
   at: string;
 }
 
-/** By default the ends of the selection, or two recordings at their peaks, or the second half of the only one. */
+/**
+ * By default the ends of the selection, or the current recording and the one before it, or the last two. The only
+ * recording is compared with its own middle. A choice that is no longer open gives way to those.
+ */
+function chosenRecordings(): (Recording | undefined)[] {
+  const [all, current] = [recordings.value, currentRecording.value];
+  const base = view.base.value === undefined ? undefined : recordingWith(view.base.value);
+  if (base) return [base, current ?? all.at(-1)];
+  if (current && view.range.value) return [current, current];
+  const after = (current && all.indexOf(current)) || all.length - 1;
+  return [all[Math.max(0, after - 1)], all[after]];
+}
+
 function operands(): [Operand, Operand] | undefined {
-  const [current, isChosen] = [currentRecording.value, view.base.value !== undefined];
-  const before = view.range.value && !isChosen ? current : recordingWith(view.base.value);
-  const after = isChosen || view.range.value || current !== before ? current : (recordings.value[1] ?? current);
+  const [before, after] = chosenRecordings();
   if (!before || !after) return undefined;
   const [from, to] = view.range.value ?? [Math.round(after.duration / 2e6) * 1e6];
   const hasPeak = isLevel(currentMetric([before, after], "live"));
@@ -85,11 +95,11 @@ function Picker({ label, operand, isAtMoment, onRecording, onMoment }: PickerPro
 
 export function ComparePage(): JSX.Element {
   const [before, after] = operands() ?? [];
-  if (!before || !after) return <Problem message="one of the recordings in this comparison is no longer open" />;
+  if (!before || !after) return <Problem message="no recording is open" />;
   const both = [before.recording, after.recording];
   const [metric, base, measured] = [currentMetric(both, "live"), sideOf(before), sideOf(after)];
   const choose = (base: number, recording: number, beforeAt = "", afterAt = ""): void =>
-    go({ ...NO_SELECTION, ...ALL_EVENTS, zoom: undefined, event: undefined, base, recording, beforeAt, afterAt });
+    go({ ...NO_TRACES, base, recording, beforeAt, afterAt });
   return (
     <>
       <div class="toolbar page-bar">

@@ -8,7 +8,7 @@ const SHORTCUTS: Record<string, [keys: string[], action: string][]> = {
     [["Wheel"], "Zoom, or with Shift pan"],
     [["Drag"], "Select a time on some lanes"],
     [["Shift", "Drag"], "Pan, as dragging the ruler does"],
-    [["v"], "Select the time on the screen"],
+    [["v"], "Select the time on the screen, on the focused lane or on all"],
     [["z"], "Zoom to the selection"],
     [["0"], "Show the whole recording"],
     [["Esc"], "Clear the selection"],
@@ -20,7 +20,8 @@ const SHORTCUTS: Record<string, [keys: string[], action: string][]> = {
     [["/"], "Input Filter"],
     [["x"], "Cut the selected symbol"],
     [["Shift", "x"], "Cut its library"],
-    [["Click"], "Go into a frame"],
+    [["←", "↑", "↓", "→"], "Move among the frames"],
+    [["Click", "Enter"], "Go into a frame"],
     [["Right click", "⌫"], "Go back one step"],
   ],
   Tables: [
@@ -30,6 +31,7 @@ const SHORTCUTS: Record<string, [keys: string[], action: string][]> = {
   ],
   Anywhere: [
     [["1", "2", "…"], "Switch tabs"],
+    [["[", "]"], "The tab before, and the next"],
     [["o"], "Open files"],
     [["t"], "Light or dark"],
     [["?"], "This sheet"],

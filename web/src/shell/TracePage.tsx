@@ -1,9 +1,9 @@
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import type { Recording } from "../api/types";
 import { Details } from "../details/Details";
 import { TABS } from "../details/tabs";
 import { count, stretch } from "../format";
-import { isPaused } from "../state/following";
+import { isPaused, resume } from "../state/following";
 import { NO_SELECTION } from "../state/selection";
 import { go, view } from "../state/view";
 import { Timeline } from "../timeline/Timeline";
@@ -20,11 +20,32 @@ function Selection(): JSX.Element {
   const [range, pids, tids] = [view.range.value, view.pids.value, view.tids.value];
   const who =
     tids.length > 0 ? members(tids, "thread", "threads") : pids.length > 0 && members(pids, "process", "processes");
-  if (!range && !who) return <span class="clipped hint">Whole recording. Drag over the lanes to select.</span>;
+  if (!range && !who) return <span class="clipped hint">Drag over the lanes to select</span>;
   return (
     <Tag undo="Clear the selection" onUndo={() => go(NO_SELECTION)}>
       {[range && stretch(...range, (range[1] - range[0]) / 100), who].filter(Boolean).join(" · ")}
     </Tag>
+  );
+}
+
+function FileState({ recording }: { recording: Recording }): ComponentChildren {
+  if (recording.isCutShort) {
+    return (
+      <span class="badge doubtful" title="The file has no end, and nothing is writing to it.">
+        Cut short
+      </span>
+    );
+  }
+  if (!recording.isGrowing) return null;
+  return (
+    <span class="badge" title="The page follows the file as it grows, except while a node or an event is selected.">
+      {isPaused() ? <span>Paused</span> : <span>Live</span>}
+      {isPaused() && (
+        <button type="button" class="link" onClick={resume}>
+          Resume
+        </button>
+      )}
+    </span>
   );
 }
 
@@ -42,14 +63,7 @@ export function TracePage({ recording }: { recording: Recording }): JSX.Element 
         <code class="clipped command" title={recording.command}>
           {recording.command}
         </code>
-        {recording.isGrowing && (
-          <span
-            class="badge"
-            title="The file has no end yet. The page follows it, except while a node or an event is selected."
-          >
-            {isPaused() ? "Paused" : "Live"}
-          </span>
-        )}
+        <FileState recording={recording} />
         <KindFilter kinds={recording.kinds} />
       </div>
       <VoidingCaveats caveats={recording.caveats} />

@@ -1,10 +1,11 @@
 // What the server has open, and opening more.
 
-import { computed, signal } from "@preact/signals";
+import { batch, computed, signal } from "@preact/signals";
 import { ask, messageOf, upload } from "../api/client";
 import type { Overview, Recording } from "../api/types";
 import { bytes } from "../format";
-import { DEFAULT_VIEW, go, view } from "./view";
+import { NO_TRACES } from "./selection";
+import { amend, DEFAULT_VIEW, go, view } from "./view";
 
 export const overview = signal<Overview | undefined>(undefined);
 
@@ -15,8 +16,9 @@ export const recordings = computed(() => overview.value?.recordings ?? []);
 
 export const currentRecording = computed(() => recordingWith(view.recording.value));
 
+/** One that has been recorded over gives way to what its file now holds. */
 export function recordingWith(id: number | undefined): Recording | undefined {
-  return recordings.value.find((recording) => id === undefined || recording.id === id);
+  return recordings.value.find((it) => id === undefined || it.id === id || it.replaces.includes(id));
 }
 
 export function kindLabel(name: string): string {
@@ -27,8 +29,29 @@ export function hasFaults(recording: Recording): boolean {
   return recording.metrics.includes("faults");
 }
 
+export function hasHeap(recording: Recording): boolean {
+  return recording.metrics.some((metric) => metric === "live" || metric === "allocated");
+}
+
+export function takeOverview(fresh: Overview): void {
+  batch(() => {
+    overview.value = fresh;
+    const [id, successor] = [view.recording.value, currentRecording.value?.id];
+    if (id !== undefined && successor !== undefined && successor !== id) amend({ ...NO_TRACES, recording: successor });
+  });
+}
+
 export async function refreshOverview(): Promise<void> {
-  overview.value = await ask("overview", {});
+  takeOverview(await ask("overview", {}));
+}
+
+export async function closeRecording(id: number): Promise<void> {
+  try {
+    takeOverview(await ask("close", { recording: id }));
+    showRecording(recordings.value.at(-1)?.id);
+  } catch (error) {
+    opening.value = { text: messageOf(error), isFailure: true };
+  }
 }
 
 /** Times, threads and nodes mean nothing in another recording, so the view starts afresh. */
@@ -49,7 +72,7 @@ export async function openFiles(files: File[]): Promise<void> {
     }
     const opened = await ask("open-upload", { set });
     await refreshOverview();
-    opening.value = undefined;
+    opening.value = opened.problems.length > 0 ? { text: opened.problems.join("; "), isFailure: true } : undefined;
     showRecording(opened.recordings[0]);
   } catch (error) {
     opening.value = { text: messageOf(error), isFailure: true };

@@ -13,6 +13,19 @@ export const ALL_EVENTS: Partial<View> = {
   underThread: undefined,
 };
 
+/** Forgets all that means something in only one recording. */
+export const NO_TRACES: Partial<View> = {
+  ...NO_SELECTION,
+  ...ALL_EVENTS,
+  zoom: undefined,
+  openLanes: [],
+  event: undefined,
+  area: undefined,
+  node: undefined,
+  inside: [],
+  at: "",
+};
+
 export function selectedScope(recording: Recording): Scope {
   const [from, to] = view.range.value ?? [];
   return { recording: recording.id, from, to, pids: view.pids.value, tids: view.tids.value, kinds: view.kinds.value };

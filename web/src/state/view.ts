@@ -30,7 +30,11 @@ const FIELDS = {
 
   metric: text,
   blocks: flag,
+  /** A word such as `peak`, or a time. */
   at: text,
+  whose: text,
+  /** The function that every stack must pass through. */
+  through: text,
   hiddenLevels: texts,
   invert: flag,
   hideSystem: flag,

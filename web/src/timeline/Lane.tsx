@@ -11,9 +11,11 @@ interface Props {
   plotted: Plotted | undefined;
   times: Times;
   width: number;
+  /** Before this time the file has kept only totals. */
+  droppedUntil: number;
 }
 
-export function Lane({ row, plotted, times, width }: Props): JSX.Element {
+export function Lane({ row, plotted, times, width, droppedUntil }: Props): JSX.Element {
   const { key, family, heading, lane, depth, isOpen } = row;
   const title = depth === 0 ? FAMILIES[family].title : `${heading?.name} (${lane.tid ?? lane.pid})`;
   // A page that several processes share is in the RSS of each.
@@ -23,15 +25,15 @@ export function Lane({ row, plotted, times, width }: Props): JSX.Element {
       <button
         type="button"
         class="lane-heading"
-        disabled={isOpen === null}
+        aria-disabled={isOpen === null}
         aria-expanded={isOpen ?? undefined}
         title={isSum ? "The sum over processes counts shared pages more than once" : title}
-        onClick={() => go({ openLanes: toggled(view.openLanes.value, key) })}
+        onClick={() => isOpen !== null && go({ openLanes: toggled(view.openLanes.value, key) })}
       >
         <span class="twisty">{isOpen !== null && <Icon name="chevron" />}</span>
         <span class={depth === 0 ? "clipped family" : "clipped"}>{isSum ? `${title}, summed` : title}</span>
         <small data-exact={heading?.figure}>
-          {depth > 0 && (depth === 1 ? "process · " : "thread · ")}
+          {depth > 0 && (depth === 1 ? "process · " : family === "heap" ? "thread · its own " : "thread · ")}
           {heading ? FAMILIES[family].summary(heading.figure) : "loading…"}
         </small>
       </button>
@@ -39,8 +41,8 @@ export function Lane({ row, plotted, times, width }: Props): JSX.Element {
         width={width}
         height={row.height - 1}
         label={`${title} over time`}
-        draw={(pen) => drawTrack(pen, row, plotted, times, width)}
-        inputs={[plotted?.track, heading, ...times]}
+        draw={(pen) => drawTrack(pen, row, plotted, times, width, droppedUntil)}
+        inputs={[plotted?.track, heading, droppedUntil, ...times]}
       />
     </div>
   );

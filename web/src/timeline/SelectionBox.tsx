@@ -10,10 +10,8 @@ import { currentMetric, SITES_METRIC } from "../tree/question";
 import { FAMILIES, type LaneRow, membersOf } from "./lanes";
 import { shareOf } from "./viewport";
 
-/** A recording with a heap opens on its sites. */
-const SITES_TAB = ["", "sites"];
 /** The tabs that can describe the heap. Selecting a heap lane switches any other tab to the call tree. */
-const HEAP_TABS = [...SITES_TAB, "functions", "rss", "growth", "churn"];
+const HEAP_TABS = ["", "summary", "over-time", "sites", "functions", "rss", "growth", "churn"];
 
 export interface Box {
   range: Times;
@@ -21,21 +19,42 @@ export interface Box {
   rows: LaneRow[];
 }
 
-/** The box covers all lanes if those at its edges have been collapsed. */
-export function selectedBox(rows: LaneRow[]): Box | undefined {
-  const [first = -1, last = -1] = view.box.value.map((key) => rows.findIndex((row) => row.key === key));
-  const range = view.range.value;
-  return range && { range, rows: first < 0 || last < first ? rows : rows.slice(first, last + 1) };
+/** Whether a lane is selected, or is closed over one that is. */
+function isSelected({ lane: { pid, tid }, isOpen }: LaneRow): boolean {
+  const [pids, tids] = [view.pids.value, view.tids.value];
+  if (pid === undefined) return !isOpen;
+  if (pids.length > 0 && !pids.includes(pid)) return false;
+  return tids.length === 0 || (tid === undefined ? !isOpen : tids.includes(tid));
+}
+
+/** Lanes open, close and change places, so the selected ones may no longer be neighbours. */
+export function selectedBoxes(rows: LaneRow[]): Box[] {
+  const [range, boxes] = [view.range.value, [] as Box[]];
+  if (!range) return [];
+  if (view.pids.value.length + view.tids.value.length === 0) {
+    const [first = -1, last = -1] = view.box.value.map((key) => rows.findIndex((row) => row.key === key));
+    return [{ range, rows: first < 0 || last < first ? rows : rows.slice(first, last + 1) }];
+  }
+  const families = view.box.value.map((key) => key.split(".")[0]);
+  for (const [place, row] of rows.entries()) {
+    if (!isSelected(row) || (families.length > 0 && !families.includes(row.family))) continue;
+    const run = boxes.at(-1)?.rows;
+    if (run && run.at(-1) === rows[place - 1]) run.push(row);
+    else boxes.push({ range, rows: [row] });
+  }
+  return boxes;
 }
 
 /** The details follow the lanes: a box on the heap alone brings up the heap's call tree. */
 export function select({ range, rows }: Box, recording: Recording): void {
   const metrics = rows.flatMap(({ family }) => FAMILIES[family].metrics).filter((it) => recording.metrics.includes(it));
-  const shown = currentMetric([recording], SITES_TAB.includes(view.tab.value) ? SITES_METRIC : undefined);
+  const shown = currentMetric([recording], view.tab.value === "sites" ? SITES_METRIC : undefined);
   const metric = metrics.includes(shown) ? undefined : metrics[0];
   const leavesFaults = metrics.length > 0 && !metrics.includes("faults") && !HEAP_TABS.includes(view.tab.value);
   go({
     range,
+    event: undefined,
+    at: /^\d/.test(view.at.value) ? "" : view.at.value,
     // The comparison follows the selection again.
     base: undefined,
     beforeAt: "",

@@ -5,20 +5,22 @@ import { useRef, useState } from "preact/hooks";
 import type { Recording } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
 import { clamp } from "../clamp";
+import { chosenLead } from "../explain/finding";
 import { duration as showDuration } from "../format";
 import type { Times } from "../state/fields";
-import { NO_SELECTION } from "../state/selection";
+import { ALL_EVENTS, NO_SELECTION } from "../state/selection";
 import { amend, go, view } from "../state/view";
 import { drag } from "../widgets/drag";
 import { Problem } from "../widgets/Status";
-import type { Point } from "../widgets/Tooltip";
+import { type Point, Tooltip } from "../widgets/Tooltip";
 import { useKeys } from "../widgets/useKeys";
 import { useSize } from "../widgets/useSize";
+import { spanAt } from "./drawTrack";
 import { Lane } from "./Lane";
 import { BucketTip, FaultTip } from "./LaneTip";
-import { rowsBetween } from "./lanes";
+import { FAMILIES, type LaneRow, rowsBetween } from "./lanes";
 import { Ruler } from "./Ruler";
-import { type Box, SelectionBox, select, selectedBox } from "./SelectionBox";
+import { type Box, SelectionBox, select, selectedBoxes } from "./SelectionBox";
 import { useLanes } from "./useLanes";
 import { fitted, panned, shareOf, timeAt, zoomed } from "./viewport";
 
@@ -27,6 +29,12 @@ const KEY_ZOOM = 1.5;
 const KEY_PAN = 0.12;
 /** A pointer that has moved less than this many pixels has clicked. */
 const CLICK_SLOP = 4;
+
+/** The selected fault, or the time of the chosen finding. */
+function Mark({ at, times }: { at: Times; times: Times }): JSX.Element {
+  const [left = 0, right = 0] = at.map((time) => clamp(shareOf(times, time), -1, 0.9995) * 100);
+  return <i class="event-mark" style={{ left: `${left}%`, width: `${right - left}%` }} />;
+}
 
 export function Timeline({ recording }: { recording: Recording }): JSX.Element {
   const duration = Math.max(recording.duration, 1e6);
@@ -53,10 +61,14 @@ export function Timeline({ recording }: { recording: Recording }): JSX.Element {
   const [time, plotted] = [timeAt(times, spot?.share ?? 0), tracks.get(hovered?.key ?? "")];
   const pixel = { from: time, to: time + Math.ceil((times[1] - times[0]) / width) };
   const scope = { recording: recording.id, kinds: view.kinds.value, ...pixel };
-  const probe = useAnswer("probe", hovered?.family === "faults" ? { scope, lane: hovered.lane } : null);
+  const isDropped = hovered !== undefined && !FAMILIES[hovered.family].isLevel && time < recording.detailFrom;
+  const probe = useAnswer("probe", hovered?.family === "faults" && !isDropped ? { scope, lane: hovered.lane } : null);
 
   const id = view.tab.value === "events" ? view.event.value : undefined;
   const marked = useAnswer("event", id === undefined ? null : { recording: recording.id, id }).value?.event;
+  const mark: Times | null | undefined = marked
+    ? [marked.start, marked.start + marked.duration]
+    : chosenLead.value?.times;
 
   const show = (next: Times): void => amend({ zoom: next[1] - next[0] < duration ? next : undefined });
   const zoom = (factor: number, at = pointer): void =>
@@ -67,11 +79,17 @@ export function Timeline({ recording }: { recording: Recording }): JSX.Element {
     s: () => zoom(KEY_ZOOM),
     a: () => pan(-KEY_PAN),
     d: () => pan(KEY_PAN),
-    v: () => select({ range: currentTimes(), rows }, recording),
+    v: () => select({ range: currentTimes(), rows: focusedRows() }, recording),
     z: () => go({ zoom: view.range.value }),
     "0": () => go({ zoom: undefined }),
     Escape: () => go(NO_SELECTION),
   });
+
+  /** The lane that has the keyboard's focus, or else all. */
+  function focusedRows(): LaneRow[] {
+    const key = document.querySelector<HTMLElement>(".lane:has(:focus-visible)")?.dataset.lane;
+    return rows.filter((row) => key === undefined || row.key === key);
+  }
 
   function onWheel(event: WheelEvent): void {
     if (locate(event).share < 0) return;
@@ -85,9 +103,13 @@ export function Timeline({ recording }: { recording: Recording }): JSX.Element {
     drag(start, ({ clientX }) => show(panned(times, (start.clientX - clientX) / width, duration)));
   }
 
-  function onClick(): void {
-    const event = plotted?.track.spans ? probe.value?.events[0] : undefined;
-    go(event ? { tab: "events", event: event.id } : NO_SELECTION);
+  /** The selection goes even if a fault was clicked, since it might hide that from the events. */
+  function onClick(at: Point): void {
+    const { share, y } = locate(at);
+    const [row] = rowsBetween(rows, y, y);
+    const near: Times = [timeAt(times, share - 1 / width), timeAt(times, share + 1 / width)];
+    const span = row && spanAt(tracks.get(row.key)?.track.spans ?? [], row, near, y - row.top);
+    go({ ...NO_SELECTION, ...(span && { ...ALL_EVENTS, tab: "events", event: span[3] }) });
   }
 
   function onPointerDown(start: PointerEvent): void {
@@ -110,12 +132,12 @@ export function Timeline({ recording }: { recording: Recording }): JSX.Element {
       const box = boxTo(end);
       setDraft(undefined);
       if (box) select(box, recording);
-      else onClick();
+      else onClick(end);
     }
     drag(start, (event) => setDraft(boxTo(event)), finish);
   }
 
-  const [box, last] = [draft ?? selectedBox(rows), rows.at(-1)];
+  const [boxes, last] = [draft ? [draft] : selectedBoxes(rows), rows.at(-1)];
   return (
     <section
       class="timeline panel"
@@ -140,19 +162,26 @@ export function Timeline({ recording }: { recording: Recording }): JSX.Element {
           )}
         </div>
         <div class="ruler-scale" onPointerDown={startPan}>
-          <Ruler times={times} duration={duration} selected={box?.range} width={width} />
+          <Ruler times={times} duration={duration} selected={draft?.range ?? view.range.value} width={width} />
         </div>
       </div>
       <div ref={scroller} class="lanes" onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}>
         <div style={{ height: `${last ? last.top + last.height : 0}px` }} onPointerDown={onPointerDown}>
           {shown.map((row) => (
-            <Lane key={row.key} row={row} plotted={tracks.get(row.key)} times={times} width={width} />
+            <Lane
+              key={row.key}
+              row={row}
+              plotted={tracks.get(row.key)}
+              times={times}
+              width={width}
+              droppedUntil={recording.detailFrom}
+            />
           ))}
           <div class="over-tracks">
-            {box && <SelectionBox box={box} times={times} />}
-            {marked && (
-              <i class="event-mark" style={{ left: `${clamp(shareOf(times, marked.start), -1, 2) * 100}%` }} />
-            )}
+            {boxes.map((box) => (
+              <SelectionBox key={box.rows[0]?.key} box={box} times={times} />
+            ))}
+            {mark && <Mark at={mark} times={times} />}
             {hovered && spot && <i class="hairline" style={{ left: `${spot.share * 100}%` }} />}
           </div>
         </div>
@@ -161,7 +190,12 @@ export function Timeline({ recording }: { recording: Recording }): JSX.Element {
       {pointer && probe.value && (
         <FaultTip at={pointer} time={time} probe={probe.value} showsSpans={Boolean(plotted?.track.spans)} />
       )}
-      {pointer && plotted && hovered?.family !== "faults" && <BucketTip at={pointer} time={time} {...plotted} />}
+      {pointer && isDropped && (
+        <Tooltip at={pointer}>The events of this time were dropped, and only their totals are left.</Tooltip>
+      )}
+      {pointer && plotted && !isDropped && hovered?.family !== "faults" && (
+        <BucketTip at={pointer} time={time} {...plotted} />
+      )}
     </section>
   );
 }

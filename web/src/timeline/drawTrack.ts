@@ -68,7 +68,7 @@ function drawAreas({ pen, height, x }: Sheet, { grid, track }: Plotted, y: (valu
 }
 
 /** Faults that overlap in time go on rows of their own. */
-function drawSpans({ pen, width, height, x }: Sheet, spans: Span[]): void {
+function layOutSpans(spans: Span[], height: number): { rows: number[]; pitch: number; margin: number } {
   const rowEnds: number[] = [];
   const rows = spans.map(([start, length]) => {
     const free = rowEnds.findIndex((end) => end <= start);
@@ -77,7 +77,31 @@ function drawSpans({ pen, width, height, x }: Sheet, spans: Span[]): void {
     return row;
   });
   const pitch = Math.min(24, (height - 6) / rowEnds.length);
-  const margin = (height - pitch * rowEnds.length) / 2;
+  return { rows, pitch, margin: (height - pitch * rowEnds.length) / 2 };
+}
+
+/** Of the faults in progress during `times`, the one that is drawn nearest to `y` pixels from a lane's top. */
+export function spanAt(spans: Span[], lane: LaneRow, [from, to]: Times, y: number): Span | undefined {
+  const { rows, pitch, margin } = layOutSpans(spans, lane.height - 1);
+  const placed = spans.map((span, index) => ({
+    span,
+    distance: Math.abs(margin + ((rows[index] ?? 0) + 0.5) * pitch - y),
+  }));
+  const under = placed.filter(({ span: [start, length] }) => start <= to && start + length >= from);
+  return under.sort((a, b) => a.distance - b.distance)[0]?.span;
+}
+
+/** The time of which a bounded file has kept only totals. */
+function drawDropped({ pen, height, x }: Sheet, until: number): void {
+  const right = Math.min(x(until), pen.canvas.width);
+  pen.fillStyle = colour("level");
+  pen.fillRect(0, 0, right, height);
+  pen.fillStyle = colour("muted");
+  writeFitted(pen, "Dropped to keep the file small: only totals are left", 6, height / 2, right - 12);
+}
+
+function drawSpans({ pen, width, height, x }: Sheet, spans: Span[]): void {
+  const { rows, pitch, margin } = layOutSpans(spans, height);
   for (const [index, [start, length, kind]] of spans.entries()) {
     const [left, top] = [x(start), snap(margin + (rows[index] ?? 0) * pitch)];
     const room = Math.min(x(start + length), width) - Math.max(left, 0);
@@ -109,13 +133,21 @@ function drawPeak({ pen, width, height }: Sheet, left: number, top: number, text
   pen.fillText(text, clamp(left - room / 2, Math.min(76, width - room), width - room - 4), top - 8);
 }
 
-export function drawTrack(pen: Pen, row: LaneRow, plotted: Plotted | undefined, times: Times, width: number): void {
+export function drawTrack(
+  pen: Pen,
+  row: LaneRow,
+  plotted: Plotted | undefined,
+  times: Times,
+  width: number,
+  droppedUntil: number,
+): void {
   const [height, look] = [row.height - 1, FAMILIES[row.family]];
   // Far outside the canvas, coordinates lose their precision.
   const x = (time: number): number => snap(clamp(shareOf(times, time) * width, -1e6, 1e6));
   const sheet: Sheet = { pen, width, height, x };
   pen.fillStyle = colour("grid");
   for (const tick of ticks(times, width).times) pen.fillRect(x(tick), 0, 1, height);
+  if (droppedUntil > times[0] && !look.isLevel) drawDropped(sheet, droppedUntil);
   if (plotted?.track.spans) drawSpans(sheet, plotted.track.spans);
   if (!plotted || plotted.track.spans) return;
 

@@ -76,7 +76,9 @@ export function layOut(families: [Family, LaneHeading | undefined][], openKeys: 
   function add(family: Family, heading: LaneHeading | undefined, depth: number): void {
     const [lane, last] = [heading?.lane ?? {}, rows.at(-1)];
     const [key, top] = [laneKey(family, lane), last ? last.top + last.height : 0];
-    const isOpen = heading?.children.length ? openKeys.includes(key) : null;
+    // The heap's threads are loaded only once a process is opened.
+    const hasChildren = Boolean(heading?.children.length) || (family === "heap" && depth === 1);
+    const isOpen = hasChildren ? openKeys.includes(key) : null;
     rows.push({ key, family, heading, lane, depth, isOpen, top, height: depth === 0 ? height : CHILD_HEIGHT });
     for (const child of (isOpen && heading?.children) || []) add(family, child, depth + 1);
   }

@@ -25,8 +25,11 @@ export interface Lanes {
 export function useLanes(recording: Recording, [from, to]: Times, size: Size, scrollTop: number): Lanes {
   const present = ALL_FAMILIES.filter((family) => FAMILIES[family].isIn(recording));
   const scopeOf = (family: Family) => ({ recording: recording.id, kinds: family === "faults" ? view.kinds.value : [] });
+  const showsThreads = (family: Family): boolean => view.openLanes.value.some((key) => key.startsWith(`${family}.`));
   // biome-ignore-start lint/correctness/useHookAtTopLevel: the page is made anew when a recording's families change
-  const headings = present.map((family) => useAnswer("lanes", { scope: scopeOf(family), family }));
+  const headings = present.map((family) =>
+    useAnswer("lanes", { scope: scopeOf(family), family, quick: !showsThreads(family) }),
+  );
   const height = clamp(Math.floor(size.height / present.length), 52, 84);
   const rows = layOut(
     present.map((family, index) => [family, headings[index]?.value]),

@@ -120,13 +120,18 @@ export function CutList(): ComponentChildren {
         <span class="muted">{what}</span> {shortName(name, 60)}
       </Tag>
     ));
-  const all = [...tags("cutSymbols", "symbol"), ...tags("cutLibraries", "library")];
+  const through = view.through.value && (
+    <Tag key="through" undo="Show all stacks" onUndo={() => go({ through: "" })}>
+      <span class="muted">only through</span> {shortName(view.through.value, 60)}
+    </Tag>
+  );
+  const all = [...(through ? [through] : []), ...tags("cutSymbols", "symbol"), ...tags("cutLibraries", "library")];
   return (
     all.length > 0 && (
       <section class="toolbar" aria-label="Cuts">
         <Icon name="cut" />
         {all}
-        <button type="button" class="link" onClick={() => go({ cutSymbols: [], cutLibraries: [] })}>
+        <button type="button" class="link" onClick={() => go({ cutSymbols: [], cutLibraries: [], through: "" })}>
           Reset all
         </button>
       </section>

@@ -13,7 +13,8 @@ import type { TreeViewProps } from "./CallTree";
 import { lineColumns, SymbolName } from "./columns";
 import { CountFilter, CutButtons, CutList, InputFilter, Options } from "./Filters";
 import { HeaviestStack } from "./HeaviestStack";
-import { nounOf } from "./question";
+import { Neighbours } from "./Neighbours";
+import { isOfFaults, nounOf } from "./question";
 import { TreeFooter, TreeStatus } from "./TreeStatus";
 
 const NAME: Column<Line, FunctionSort> = {
@@ -33,7 +34,8 @@ export function Functions({ tree, children }: TreeViewProps): JSX.Element {
     sort: "own",
     descending: true,
   });
-  const answer = useAnswer("functions", { tree, rows, ...order });
+  const question = { tree, ...order, chargesCallers: !isOfFaults(tree.metric) };
+  const answer = useAnswer("functions", { ...question, rows });
   const isSelected = (line: Line): boolean => line.name === view.symbol.value;
   return (
     <>
@@ -43,7 +45,7 @@ export function Functions({ tree, children }: TreeViewProps): JSX.Element {
         <CountFilter tree={tree} />
         <CutButtons selected={answer.value?.rows.find(isSelected)} />
         <InputFilter />
-        <CsvLink address={csvAddress("functions", { tree, ...order })} />
+        <CsvLink address={csvAddress("functions", question)} />
       </div>
       <CutList />
       <VoidingCaveats caveats={caveatsOf(answer)} />
@@ -58,10 +60,11 @@ export function Functions({ tree, children }: TreeViewProps): JSX.Element {
         onTop={onTop}
         isSelected={isSelected}
         onSelect={({ name }) => amend({ symbol: name })}
-        onOpen={({ name }) => go({ tab: "call-tree", keyword: name })}
+        onOpen={({ name }) => go({ tab: "call-tree", through: name })}
       >
         <TreeStatus tree={tree} answer={answer} isEmpty={answer.value?.count === 0} />
       </Table>
+      {view.symbol.value && <Neighbours tree={tree} symbol={view.symbol.value} />}
       <TreeFooter tree={tree} answer={answer} />
     </>
   );

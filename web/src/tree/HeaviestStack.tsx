@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { TreeQuestion } from "../api/types";
+import type { Frame, TreeQuestion } from "../api/types";
 import { useAnswer } from "../api/useAnswer";
 import { StackFrame } from "../details/StackFrame";
 import { figure } from "../format";
@@ -15,9 +15,11 @@ interface Props {
   node?: number;
   /** A function to mark. */
   symbol?: string;
+  /** The line of it to mark, if that need not be the heaviest stack's. */
+  source?: Frame["source"];
 }
 
-export function HeaviestStack({ tree, node, symbol }: Props): JSX.Element {
+export function HeaviestStack({ tree, node, symbol, source: place }: Props): JSX.Element {
   const answer = useAnswer("heaviest-stack", { tree, node: node ?? 0 });
   const { frames = [], unit = "count", isComparison } = answer.value ?? {};
   const functions = frames.filter(({ level }) => !level);
@@ -46,7 +48,12 @@ export function HeaviestStack({ tree, node, symbol }: Props): JSX.Element {
       </div>
     </>
   );
-  const source = <SourceLines tree={answer.asked?.tree ?? tree} frame={listed} />;
+  const source = (
+    <SourceLines
+      tree={answer.asked?.tree ?? tree}
+      frame={listed && place && listed.name === symbol ? { ...listed, source: place } : listed}
+    />
+  );
   return <Split label="Resize the source" direction="column" share={0.5} first={stack} second={source} />;
 }
 

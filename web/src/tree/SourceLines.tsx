@@ -54,7 +54,13 @@ function Listing({ excerpt, source: { unit, isChange }, current }: ListingProps)
   );
 }
 
-export function SourceLines({ tree, frame }: { tree: TreeQuestion; frame?: Frame }): JSX.Element {
+export function SourceLines({
+  tree,
+  frame,
+}: {
+  tree: TreeQuestion;
+  frame?: Pick<Frame, "name" | "source">;
+}): JSX.Element {
   const answer = useAnswer("source", frame ? { tree, function: frame.name } : null);
   const source = answer.value;
   const [file, line] = (answer.asked?.function === frame?.name && frame?.source) || [];

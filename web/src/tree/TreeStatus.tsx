@@ -19,7 +19,7 @@ export function TreeStatus({ tree, answer, isEmpty }: Props & { isEmpty: boolean
   return (
     <Status answer={answer} isEmpty={isEmpty}>
       {isFiltered ? (
-        <Empty title="Nothing matches">No stack passes the Input Filter and the Sample Count Filter.</Empty>
+        <Empty title="Nothing matches">No stack passes the filters.</Empty>
       ) : (
         <Empty title={tree.base ? "Nothing changed" : `No ${nounOf(tree.metric) ?? "page"}s here`}>
           Try another metric, or another stretch of time.
@@ -33,6 +33,7 @@ export function TreeFooter({ tree, answer, children }: Props & { children?: Comp
   if (!answer.value) return <footer class="footer" />;
   const { total, unit, time, isComparison, quality, caveats } = answer.value;
   const noun = nounOf(tree.metric);
+  const isAtOthersPeak = tree.measured.at === "peak" && Boolean(tree.measured.scope.tids?.length);
   return (
     <footer class="footer">
       <b data-exact={total.value}>
@@ -42,6 +43,7 @@ export function TreeFooter({ tree, answer, children }: Props & { children?: Comp
         {isComparison && `from ${figure(total.before, unit)} to ${figure(total.after, unit)}`}
         {!isComparison && noun && (unit === "count" ? `${noun}s` : `in ${counted(total.count, noun)}`)}
         {!isComparison && time !== null && ` at ${instant(time)}`}
+        {!isComparison && isAtOthersPeak && ", when the whole process was at its peak"}
         {quality.samplePeriod !== null && `, estimated from a sample every ${bytes(quality.samplePeriod)}`}
       </span>
       {children}

@@ -8,6 +8,7 @@ import { Twisty } from "../widgets/controls";
 import { type Column, Table } from "../widgets/Table";
 import { usePaging } from "../widgets/useScroll";
 import { lineColumns, SymbolName } from "./columns";
+import { foldsOf, forgetClosedRows, keepFolds } from "./folds";
 import { nounOf } from "./question";
 import { TreeFooter, TreeStatus } from "./TreeStatus";
 
@@ -19,22 +20,19 @@ const ROWS_ON_A_SCREEN = 30;
 export function TreeTable({ tree }: { tree: TreeQuestion }): JSX.Element {
   const [rows, onPage] = usePaging();
   const [top, setTop] = useState(0);
-  // Open and closed rows are forgotten with a new keyword, since a closed row could hide its matches.
-  const filter = JSON.stringify([tree.keyword, tree.leastCount, tree.greatestCount]);
-  const [folds, setFolds] = useState({ filter, choices: new Map<number, boolean>() });
-  const choices = folds.filter === filter ? folds.choices : new Map<number, boolean>();
-  const answer = useAnswer("tree", { tree, node: view.node.value, choices: [...choices], rows });
+  const answer = useAnswer("tree", { tree, node: view.node.value, ...foldsOf(tree), rows });
   const page = answer.value;
   const occasion = JSON.stringify([answer.asked?.tree, answer.asked?.node]);
+  // Some rows have opened by themselves, and must stay open when the user moves on.
+  const openRows = page?.rows.filter(({ isOpen }) => isOpen) ?? [];
 
   // A node that was selected in the side panel may lie under a row that the user has closed.
   useLayoutEffect(() => {
-    if (!answer.asked?.node || page?.selectedRow !== null) return;
-    setFolds({ filter, choices: new Map([...choices].filter(([, isOpen]) => isOpen)) });
+    if (answer.asked?.node && page?.selectedRow === null) forgetClosedRows();
   }, [answer.asked?.node]);
 
   function fold(row: TreeRow, isOpen: boolean): void {
-    setFolds({ filter, choices: new Map(choices).set(row.id, isOpen) });
+    keepFolds(tree, [...openRows, { ...row, isOpen }]);
   }
 
   function onFold(row: TreeRow, opens: boolean): void {
@@ -43,10 +41,8 @@ export function TreeTable({ tree }: { tree: TreeQuestion }): JSX.Element {
     else if (node) amend({ node });
   }
 
-  /** Rows above the selected one open by themselves. They must stay open when another row is selected. */
   function onSelect(row: TreeRow): void {
-    const open = (page?.rows ?? []).filter(({ isOpen }) => isOpen).map(({ id }): [number, boolean] => [id, true]);
-    setFolds({ filter, choices: new Map([...choices, ...open]) });
+    keepFolds(tree, openRows);
     amend({ node: row.id });
   }
 

@@ -4,8 +4,8 @@ import type { ComponentChildren, JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { FunctionSort, Line, TreeHeading } from "../api/types";
 import { count, figure, percent, shortName, signed } from "../format";
-import { view } from "../state/view";
 import type { Column } from "../widgets/Table";
+import { soughtName } from "./question";
 
 /** A name with the keyword marked in it. Template arguments are left out unless the match is among them. */
 export function SymbolName({
@@ -17,7 +17,7 @@ export function SymbolName({
   isMatch?: boolean;
   room?: number;
 }): JSX.Element {
-  const keyword = isMatch ? view.keyword.value.toLowerCase() : "";
+  const keyword = isMatch ? soughtName().toLowerCase() : "";
   const short = useMemo(() => shortName(name, room), [name, room]);
   const shown = short.toLowerCase().includes(keyword) ? short : name;
   const at = keyword === "" ? -1 : shown.toLowerCase().indexOf(keyword);

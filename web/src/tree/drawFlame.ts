@@ -63,13 +63,16 @@ export function drawFlame(pen: Pen, frames: FlameFrame[], isComparison: boolean,
     if (top < -FRAME_HEIGHT || top > size.height) continue;
     const left = snap(frame.left * size.width);
     const width = Math.max(snap((frame.left + frame.width) * size.width) - left - 1, 0.5);
-    pen.globalAlpha = frame.isAncestor ? 0.55 : 1;
+    pen.globalAlpha = frame.isAncestor ? 0.4 : 1;
     pen.fillStyle = fillOf(frame, isComparison);
     pen.beginPath();
     pen.roundRect(left, top, width, FRAME_HEIGHT - 1, width > 8 ? 3 : 0);
     pen.fill();
     if (width < 28) continue;
-    pen.fillStyle = colour(frame.isLevel && !frame.isMatch ? "text" : "on-layer");
+    pen.globalAlpha = 1;
+    // In the dark theme an ancestor is too dim for dark letters.
+    const isDim = frame.isAncestor || (frame.isLevel && !frame.isMatch);
+    pen.fillStyle = colour(isDim ? "text" : "on-layer");
     writeFitted(pen, shortName(frame.name, width / 6.5), left + 5, top + FRAME_HEIGHT / 2, width - 8);
   }
 }

@@ -1,6 +1,6 @@
 // The call tree that the view asks for.
 
-import type { Recording, SideQuestion, TreeQuestion } from "../api/types";
+import type { Recording, Scope, SideQuestion, TreeQuestion, Whose } from "../api/types";
 import { selectedScope } from "../state/selection";
 import { view } from "../state/view";
 import type { Option } from "../widgets/controls";
@@ -44,6 +44,20 @@ export function currentMetric(recordings: Recording[], usual = "fault-time"): st
   return [view.metric.value, usual, ...held].find((metric) => held.includes(metric)) ?? usual;
 }
 
+/** The other stacks that a metric can be shown under. */
+export function otherStacksOf(metric: string): Whose | undefined {
+  return isOfFaults(metric) ? "owner" : nounOf(metric) ? undefined : "toucher";
+}
+
+export function currentWhose(metric: string): Whose | undefined {
+  return view.whose.value === otherStacksOf(metric) ? otherStacksOf(metric) : undefined;
+}
+
+/** What the tree opens down to, and marks. */
+export function soughtName(): string {
+  return view.keyword.value || view.through.value;
+}
+
 /** A tree of these measurements, under the view's options and filters. */
 export function treeOf(metric: string, measured: SideQuestion, base?: SideQuestion): TreeQuestion {
   const shows = (level: string): boolean => !view.hiddenLevels.value.includes(level);
@@ -52,6 +66,7 @@ export function treeOf(metric: string, measured: SideQuestion, base?: SideQuesti
     base,
     metric,
     blocks: view.blocks.value,
+    whose: currentWhose(metric),
     byProcess: shows("process"),
     byKind: shows("operation"),
     byThread: shows("thread"),
@@ -59,19 +74,35 @@ export function treeOf(metric: string, measured: SideQuestion, base?: SideQuesti
     hideSystem: view.hideSystem.value,
     cutSymbols: view.cutSymbols.value,
     cutLibraries: view.cutLibraries.value,
-    keyword: view.keyword.value,
+    throughSymbols: view.through.value ? [view.through.value] : [],
+    keyword: soughtName(),
     ...(base || !nounOf(metric) ? {} : { leastCount: view.leastCount.value, greatestCount: view.greatestCount.value }),
   };
 }
 
-/** The moment at which a level is read. A change is measured over the selected time, so it needs one. */
-export function currentMoment(): "peak" | "end" | "change" {
-  if (view.at.value === "change" && view.range.value) return "change";
-  return view.at.value === "end" ? "end" : "peak";
+/** `born` is the blocks born in the selected time, at its end. `unfreed` is the same at the end of the recording. */
+export type Moment = "peak" | "end" | "change" | "born" | "unfreed" | number;
+
+/** The moment at which a level is read. Some need a selected time. */
+export function currentMoment(metric: string): Moment {
+  const at = view.at.value;
+  if (/^\d+$/.test(at)) return Number(at);
+  if (at === "change" && view.range.value) return at;
+  if ((at === "born" || at === "unfreed") && view.range.value && metric === "live") return at;
+  return at === "end" ? "end" : "peak";
+}
+
+/** The selection, adjusted so that a level is read at its peak, at its end, or as the change over it. */
+export function selectedLevel(recording: Recording, metric: string): { scope: Scope; at: "peak" | "end" | "change" } {
+  const [scope, at] = [selectedScope(recording), isLevel(metric) ? currentMoment(metric) : "end"];
+  if (typeof at === "number") return { scope: { ...scope, from: undefined, to: at }, at: "end" };
+  if (at !== "born" && at !== "unfreed") return { scope, at };
+  const born: [number, number] = [scope.from ?? 0, scope.to ?? 0];
+  return { scope: { ...scope, from: undefined, to: at === "born" ? scope.to : undefined, born }, at: "end" };
 }
 
 export function selectedTree(recording: Recording, usual?: string): TreeQuestion {
-  const [metric, scope, at] = [currentMetric([recording], usual), selectedScope(recording), currentMoment()];
-  if (!isLevel(metric)) return treeOf(metric, { scope });
+  const metric = currentMetric([recording], usual);
+  const { scope, at } = selectedLevel(recording, metric);
   return at === "change" ? treeOf(metric, { scope }, { scope, at: scope.from }) : treeOf(metric, { scope, at });
 }

@@ -166,7 +166,8 @@ impl<'a> ChainFinder<'a> {
         }
     }
 
-    pub fn finish(mut self) -> Vec<Chains> {
+    /// `scale_of` says how many of a path's allocations each one that was seen stands for.
+    pub fn finish(mut self, scale_of: impl Fn(PathId) -> f64) -> Vec<Chains> {
         for (block, chains) in std::mem::take(&mut self.open) {
             for chain in chains {
                 self.count(chain, block);
@@ -175,7 +176,7 @@ impl<'a> ChainFinder<'a> {
         let row = |members: Vec<PathId>| {
             let mut sums = Sums::default();
             for &id in &members {
-                sums.add(&self.sums[id]);
+                sums.add(&self.sums[id].scaled(scale_of(id).max(1.0)));
             }
             Chains {
                 path: self.paths.describe(&members, CALLERS_SHOWN, sums.outgrown),
@@ -197,6 +198,13 @@ impl<'a> ChainFinder<'a> {
 impl Sums {
     fn steps(&self) -> u64 {
         self.outgrown.samples as u64
+    }
+
+    fn scaled(&self, factor: f64) -> Self {
+        let scaled = |figure: u64| figure.saturating_add((figure as f64 * (factor - 1.0)) as u64);
+        let [buffers, reallocs, last_bytes] = [self.buffers, self.reallocs, self.last_bytes].map(scaled);
+        let outgrown = Amount::exact(scaled(self.outgrown.bytes as u64), scaled(self.steps()));
+        Self { buffers, reallocs, last_bytes, outgrown, ..self.clone() }
     }
 
     fn add(&mut self, other: &Self) {

@@ -12,9 +12,9 @@ pub use chains::Chains;
 pub use refaults::{Refaults, Release};
 use rustc_hash::FxHashMap;
 
-use heft_model::{Age, Amount, Column, Event};
+use heft_model::{Age, Amount, Column, Event, Flow};
 use heft_query::{
-    CallPath, CallPaths, Caveats, Figure, Gap, Metric, PathId, QueryError, Scope, SiteLine, Weight, percent,
+    CallPath, CallPaths, Caveats, Figure, Gap, Metric, PathId, QueryError, Scope, SiteLine, Skimmed, Weight, percent,
 };
 
 const CALLERS_SHOWN: usize = 2;
@@ -90,12 +90,14 @@ impl Sizes {
 #[derive(Clone, Default)]
 struct Lifetimes {
     allocated: Amount,
+    /// Fewer than those, if the recording was skimmed.
+    allocations_read: i64,
     by_age: [Amount; SHORT_AGES],
     sizes: Sizes,
 }
 
 /// The paths that pass a test, by their line.
-fn by_line(paths: &CallPaths<'_>, is_wanted: impl Fn(PathId) -> bool) -> Vec<Vec<PathId>> {
+pub(crate) fn by_line(paths: &CallPaths<'_>, is_wanted: impl Fn(PathId) -> bool) -> Vec<Vec<PathId>> {
     let mut by_line = FxHashMap::<SiteLine, Vec<PathId>>::default();
     for (id, path) in paths.all.iter().filter(|&(id, _)| is_wanted(id)) {
         by_line.entry(path.line).or_default().push(id);
@@ -157,30 +159,33 @@ impl Churn {
         let scale = scope.run().scale;
         let mut lives = paths.all.map(|_| Lifetimes::default());
         let mut finder = scale.period().is_none().then(|| ChainFinder::new(scope, paths));
-        scope.replay(scope.ticks()?, |_, _, event| {
-            if matches!(event, Event::Allocate { site, .. } | Event::Free { site, .. } if scope.is_inherited(site)) {
+        let see = |_, _, step: Skimmed| {
+            let moved = step.total(scale);
+            if moved.is_some_and(|(total, _)| scope.is_inherited(total.site)) {
                 return;
             }
-            if let Some(finder) = &mut finder {
+            if let (Some(finder), &Skimmed::Event(event)) = (&mut finder, &step) {
                 finder.see(event);
             }
-            match event {
-                Event::Allocate { site, size } => {
-                    let Some(path) = paths.of_site[site] else { return };
-                    lives[path].allocated += scale.weigh(size);
-                }
-                Event::Free { site, size, age } if age.is_temporary() => {
-                    let Some(path) = paths.of_site[site] else { return };
-                    lives[path].by_age[usize::from(age.0)] += scale.weigh(size);
-                    lives[path].sizes.include(Sizes::of(size));
-                }
-                _ => {}
+            let Some((total, age)) = moved else { return };
+            let Some(lives) = paths.of_site[total.site].map(|path| &mut lives[path]) else { return };
+            match (total.flow, age) {
+                (Flow::Allocated, _) => lives.allocated += total.amount,
+                (Flow::FreedYoung, Some(age)) => lives.by_age[usize::from(age.0)] += total.amount,
+                _ => return,
             }
-        })?;
+            match step {
+                Skimmed::Event(Event::Free { size, .. }) => lives.sizes.include(Sizes::of(size)),
+                Skimmed::Event(_) => lives.allocations_read += 1,
+                Skimmed::Sum(..) => {}
+            }
+        };
+        scope.skim(scope.ticks()?, |_, _| false, see)?.qualify(&mut self.caveats);
         self.allocated = lives.values().map(|lives| lives.allocated).sum();
         self.temporary = lives.values().flat_map(|lives| lives.by_age).sum();
         self.short_lived = Some(short_lived(paths, &lives));
-        self.chains = finder.map(ChainFinder::finish);
+        let scale_of = |id: PathId| lives[id].allocated.samples as f64 / lives[id].allocations_read.max(1) as f64;
+        self.chains = finder.map(|finder| finder.finish(scale_of));
         if self.chains.is_none() {
             self.caveats.add_gap(Gap::ChainsUnseen, Weight::Warning);
         }

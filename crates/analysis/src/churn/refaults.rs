@@ -49,6 +49,28 @@ impl Release {
     }
 }
 
+/// What a page is for. One that only takes over the address of a page with another use repeats nothing.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Use {
+    /// With the call path that made it.
+    Mapping(Option<PathId>),
+    Stack,
+    Hefts,
+    /// The allocator's pages, whichever block is in them, and those that nothing is known of.
+    Heap,
+}
+
+impl Use {
+    fn of(group: &FaultGroup, owners: &CallPaths<'_>) -> Self {
+        match group.owner {
+            Owner::Mapping(site) => Self::Mapping(owners.of_site[site]),
+            Owner::Stack => Self::Stack,
+            Owner::Heft => Self::Hefts,
+            _ => Self::Heap,
+        }
+    }
+}
+
 /// A bit for each page, in words that exist only where one is set.
 struct PageSet<K>(FxHashMap<(K, u64), u64>);
 
@@ -84,7 +106,7 @@ pub(super) fn find(scope: &Scope<'_>, paths: &CallPaths<'_>) -> Result<(Vec<Refa
         let process = scope.process_of(group.site);
         // A fault's size is that of its page, however large the machine's are.
         let start = fault.address - fault.address % if group.size.is_power_of_two() { group.size } else { 1 };
-        let is_first = filled.insert(process, start / SMALLEST_PAGE);
+        let is_first = filled.insert((process, Use::of(group, owners)), start / SMALLEST_PAGE);
         let Some(path) = paths.of_site[group.site].filter(|_| group.owner != Owner::Heft) else {
             return ControlFlow::<()>::Continue(());
         };

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::series::Series;
 use super::window::{SLICES, Window};
-use heft_model::{Column, Event, Position, ProcessId, SiteId};
-use heft_query::{CallPaths, PathId, QueryError, Scope};
+use heft_model::{Column, Position, ProcessId, SiteId};
+use heft_query::{CallPaths, Coverage, PathId, QueryError, Scope};
 
 /// Whose memory a series follows.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -48,26 +48,29 @@ impl<'a> Gathering<'a> {
     }
 
     /// Starts at the beginning whatever the window, to know what is held when it opens.
-    pub fn read_events(&mut self, end: u64) -> Result<(), QueryError> {
+    pub fn read_events(&mut self, end: u64) -> Result<Coverage, QueryError> {
         let (scope, windows) = (self.scope, self.windows);
         for (index, checkpoint) in scope.dumps().iter().enumerate().take_while(|(_, it)| it.last_tick < end) {
             self.add_totals(index, checkpoint.last_tick)?;
         }
-        scope.replay(0..end, |position, tick, event| {
-            let Some(total) = event.total(scope.run().scale) else { return };
+        let teardowns =
+            FxHashSet::from_iter(windows.values().filter_map(|window| Some(window.as_ref()?.teardown?.segment)));
+        let starts_teardown = |segment: usize, _: &_| teardowns.contains(&segment);
+        let coverage = scope.skim(0..end, starts_teardown, |position, tick, step| {
+            let Some((total, age)) = step.total(scope.run().scale) else { return };
             let process = scope.process_of(total.site);
             let Some(window) = &windows[process] else { return };
             let is_teardown = window.teardown.is_some_and(|teardown| position >= teardown);
             let is_inherited = scope.is_inherited(total.site);
             if total.flow.adds() && !is_teardown && !is_inherited && tick >= window.start {
                 let count = &mut self.activity[process][window.slice_of(tick)];
-                *count = count.saturating_add(1);
+                *count = count.saturating_add(total.amount.samples as u64);
             }
             let Some(series) = self.series_of(total.site, Holder { process, is_mapped: !total.flow.is_heap() }) else {
                 return;
             };
             // Another profiler's file has no true ages.
-            let age = if let (Event::Free { age, .. }, None) = (event, &scope.run().origin) { Some(age) } else { None };
+            let age = age.filter(|_| scope.run().origin.is_none());
             match (is_teardown, total.flow.adds()) {
                 (true, _) => series.tear_down(total.amount, age),
                 (false, true) if is_inherited => series.inherit(total.amount),
@@ -76,7 +79,7 @@ impl<'a> Gathering<'a> {
             }
         })?;
         self.finish();
-        Ok(())
+        Ok(coverage)
     }
 
     pub fn read_dumps(&mut self, dumps: Range<usize>) -> Result<(), QueryError> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use heft_model::{Column, Event, Position, Process, ProcessId, Segment, SiteId};
-use heft_query::{QueryError, Scope};
+use heft_query::{QueryError, Scope, Skimmed};
 
 /// A window is judged in this many equal parts: enough to see a pause, and few enough that a batch of work fits in one.
 pub(super) const SLICES: usize = 16;
@@ -95,9 +95,17 @@ pub(super) fn of_processes(scope: &Scope<'_>, ticks: &Range<u64>) -> Result<Colu
         tick = checkpoint.last_tick.saturating_add(1);
     }
     let precision = widest_gap(scope, ticks);
-    scope.replay(ticks.start..u64::MAX, |position, tick, event| match event {
-        _ if event.is_transfer() => {}
-        Event::Free { site, size, .. } | Event::Unmap { site, size } => {
+    let see = |position, tick, step| match step {
+        Skimmed::Sum(total, _) => {
+            let (search, count) = (&mut searches[scope.process_of(total.site)], total.amount.samples as u64);
+            search.excess = match total.flow.adds() {
+                true => search.excess.saturating_sub(count.saturating_mul(FREES_PER_ALLOCATION)),
+                false => search.excess.saturating_add(count),
+            };
+            search.start = search.start.or(Some((position, tick))).filter(|_| search.excess > 0);
+        }
+        Skimmed::Event(event) if event.is_transfer() => {}
+        Skimmed::Event(Event::Free { site, size, .. } | Event::Unmap { site, size }) => {
             let search = &mut searches[scope.process_of(site)];
             // A buffer that has just been copied to a larger one is freed as part of the work.
             if search.just_allocated.take().is_some_and(|new| new.0 == site && new.1 > size) {
@@ -106,15 +114,16 @@ pub(super) fn of_processes(scope: &Scope<'_>, ticks: &Range<u64>) -> Result<Colu
             search.excess = search.excess.saturating_add(1);
             search.start.get_or_insert((position, tick));
         }
-        Event::Allocate { site, size } | Event::Map { site, size } => {
+        Skimmed::Event(Event::Allocate { site, size } | Event::Map { site, size }) => {
             let search = &mut searches[scope.process_of(site)];
             search.just_allocated = Some((site, size));
             search.excess = search.excess.saturating_sub(FREES_PER_ALLOCATION);
             search.start = search.start.filter(|_| search.excess > 0);
         }
-        Event::ProcessEnd(process) => searches[process].has_ended = true,
-        Event::Tick(_) => {}
-    })?;
+        Skimmed::Event(Event::ProcessEnd(process)) => searches[process].has_ended = true,
+        Skimmed::Event(Event::Tick(_)) => {}
+    };
+    scope.skim(ticks.start..u64::MAX, |_, _| false, see)?;
     let windows = scope.processes().values().zip(searches.values()).map(|(process, search)| {
         let [born, ended] =
             [process.started, process.ended.unwrap_or(scope.run().duration)].map(|time| time.as_millis() as u64);

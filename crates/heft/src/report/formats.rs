@@ -49,6 +49,10 @@ fn write_pprof(arguments: &Arguments, query: &Query, profiles: &[Profile]) -> Re
     arguments.write(&caveats, |output, _| pprof::write(&samples, query.metric, query.unit, output))
 }
 
+fn source_lookup(arguments: &Arguments) -> Result<Lookup> {
+    Ok(Lookup { source_directories: arguments.source_dir.clone(), ..arguments.places.lookup()? })
+}
+
 /// The formats that have a timeline.
 fn write_whole_run(arguments: &Arguments, query: &Query, profiles: Vec<Profile>) -> Result<()> {
     let (Ok([profile]), None) = (<[Profile; 1]>::try_from(profiles), &arguments.base) else {
@@ -56,9 +60,11 @@ fn write_whole_run(arguments: &Arguments, query: &Query, profiles: Vec<Profile>)
     };
     let indexed = IndexedProfile::new(profile);
     if arguments.format == Format::Html {
-        let overview = Overview::new(&indexed, query, arguments.has_table_option())?;
-        return arguments
-            .write(&overview.caveats, |output, _| html::write(&overview, arguments.top(SUMMARY_ROWS), output));
+        let overview = Overview::with_highlights(&indexed, query, arguments.has_table_option())?;
+        let (top, lookup) = (arguments.top(SUMMARY_ROWS), source_lookup(arguments)?);
+        return arguments.write(&overview.caveats, |output, _| {
+            html::write_with_sources(&overview, top, &|file| lookup.sources(file), output)
+        });
     }
     let events = query.trace(&indexed)?;
     let has_counters = events.processes.values().any(|(_, tracks)| !tracks.is_empty());
@@ -111,7 +117,7 @@ fn write_source(arguments: &Arguments, query: &Query, profiles: &[Profile], patt
     if profiles.len() + bases.len() > 1 {
         table.caveats.warn(Cause::LinesOfSeveralRuns);
     }
-    let lookup = Lookup { source_directories: arguments.source_dir.clone(), ..arguments.places.lookup()? };
+    let lookup = source_lookup(arguments)?;
     let recorded = profiles.iter().map(|profile| profile.run.started).min().unwrap_or_default();
     let shown = listings.iter().take(arguments.top(if is_json { 0 } else { SOURCE_FUNCTIONS }));
     let excerpts: Vec<_> = shown.map(|listing| Excerpt::of(listing, |file| lookup.sources(file), recorded)).collect();

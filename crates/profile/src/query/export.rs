@@ -51,7 +51,7 @@ pub struct Samples {
 impl Query {
     /// The usual tables that have something to show, after the query's own if `is_asked_for`.
     pub fn overview(&self, indexed: &IndexedProfile, is_asked_for: bool) -> Result<Overview, QueryError> {
-        let heft_analysis::Overview { summary, times, tracks, tables, caveats } =
+        let heft_analysis::Overview { summary, times, tracks, tables, caveats, .. } =
             heft_analysis::Overview::new(indexed, &self.current(), is_asked_for)?;
         let (summary, tables) = (Summary::released(summary), tables.into_iter().map(Table::released).collect());
         Ok(Overview { summary, times, tracks, tables, quality: Quality::released(&caveats) })
@@ -72,6 +72,8 @@ impl Query {
 impl ToCurrent<heft_analysis::Overview> for Overview {
     fn to_current(&self) -> Cow<'_, heft_analysis::Overview> {
         Cow::Owned(heft_analysis::Overview {
+            highlights: Vec::new(),
+            trails: Vec::new(),
             summary: self.summary.to_current().into_owned(),
             times: self.times.clone(),
             tracks: self.tracks.clone(),

@@ -82,6 +82,20 @@ impl dyn Browse {
         Ok(self.profile().history.faults(batch)?.get(index).copied())
     }
 
+    /// Where a fault stands in this order. `None` if it is not one of `faults`.
+    pub fn rank_of(
+        &self,
+        id: EventId,
+        faults: &SelectedFaults<'_>,
+        order: EventOrder,
+    ) -> Result<Option<usize>, QueryError> {
+        let Some(fault) = self.event(id)?.filter(|fault| faults.contains(fault)) else { return Ok(None) };
+        let ranking = Ranking::new(faults, order);
+        let place = ranking.place_of(&fault);
+        let (before, equal) = ranking.split(&(place..=place))?;
+        Ok(Some(before + equal.iter().filter(|&&(_, other)| other < id).count()))
+    }
+
     pub fn events(
         &self,
         faults: &SelectedFaults<'_>,

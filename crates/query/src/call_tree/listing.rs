@@ -54,6 +54,11 @@ impl CallTree {
 }
 
 impl Table {
+    /// For a table by line: the parts of one function.
+    pub fn listings_of(&self, function: &str) -> Vec<Listing> {
+        self.tree.listings(|name| name == function, self.query.unit)
+    }
+
     /// For a table by line: the functions that match.
     pub fn listings(&self, pattern: &Regex) -> Vec<Listing> {
         self.tree.listings(|function| pattern.is_match(function), self.query.unit)

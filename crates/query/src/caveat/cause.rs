@@ -104,6 +104,11 @@ pub enum Cause {
     TrendDropped {
         before: Duration,
     },
+    /// Only `read` of `all` events were read, and totals stood in for the rest.
+    Skimmed {
+        read: u64,
+        all: u64,
+    },
     /// RSS grew by so many bytes, and there are too few snapshots to say why.
     RssGrowthUnseen {
         bytes: u64,
@@ -181,6 +186,7 @@ impl Cause {
             Self::MomentUnseen { .. } => "moment-unseen",
             Self::MomentOutsideRange => "moment-outside-range",
             Self::TrendDropped { .. } => "trend-dropped",
+            Self::Skimmed { .. } => "skimmed",
             Self::RssGrowthUnseen { .. } => "rss-growth-unseen",
             Self::UnusableLibrary { .. } => "unusable-library",
             Self::NoSymbols { .. } => "no-symbols",

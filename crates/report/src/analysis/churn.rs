@@ -21,13 +21,13 @@ fn sizes(Sizes { least, greatest }: Sizes) -> String {
     if least == greatest { least } else { format!("{least} to {greatest}") }
 }
 
-fn short_lived_words(site: &ShortLived) -> String {
+pub(super) fn short_lived_words(site: &ShortLived) -> String {
     let lifetime = rough_time(Duration::from_nanos(site.usual_lifetime()));
     let bytes = units::bytes(site.path.site.amount.bytes);
     format!("{} each, {bytes} in all; most live under {lifetime}.", sizes(site.sizes))
 }
 
-fn chain_words(site: &Chains) -> String {
+pub(super) fn chain_words(site: &Chains) -> String {
     let Sizes { least, greatest } = site.last_sizes;
     let (first, largest) = (units::bytes(site.first_sizes.least as i64), units::bytes(greatest as i64));
     let (last, advice) = match least == greatest {
@@ -61,7 +61,7 @@ fn release_words(release: Release) -> (&'static str, &'static str) {
     }
 }
 
-fn refault_words(site: &Refaults) -> String {
+pub(super) fn refault_words(site: &Refaults) -> String {
     let (amount, pages) = (site.path.site.amount, units::counted(site.pages as i64, "page", "pages"));
     let owner = site.owner.as_ref().map(|owner| format!(" allocated by {}", mention(owner))).unwrap_or_default();
     let (time, advice) = (units::nanoseconds(amount.nanoseconds), release_words(site.release).1);

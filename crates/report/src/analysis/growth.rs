@@ -19,7 +19,7 @@ const SETTLED_SHOWN: usize = 3;
 const STARTUP_DIVISOR: u128 = 50;
 
 /// Its id, and its heading.
-fn strength_names(strength: Strength) -> (&'static str, &'static str) {
+pub(super) fn strength_names(strength: Strength) -> (&'static str, &'static str) {
     match strength {
         Strength::Strong => ("strong", "Strong evidence of a leak"),
         Strength::Moderate => ("moderate", "Some evidence of a leak"),
@@ -49,7 +49,7 @@ fn trend_names(trend: Trend) -> (&'static str, &'static str) {
     }
 }
 
-fn headline(growth: &Growth) -> String {
+pub(super) fn headline(growth: &Growth) -> String {
     let Some((start, end)) = growth.window else { return "This recording cannot say what is growing.".into() };
     let subject = match growth.growing.len() {
         0 if !growth.resident.is_empty() => {
@@ -82,7 +82,7 @@ fn figures(site: &Growing) -> String {
     )
 }
 
-fn evidence(site: &Growing) -> String {
+pub(super) fn evidence(site: &Growing) -> String {
     let (many, freed) = (noun(site).1, site.freed_percent().map(share).unwrap_or_default());
     let frees = if site.is_mapped { "Unmaps" } else { "Frees" };
     let pattern = match (site.pattern, site.allocated_and_freed) {

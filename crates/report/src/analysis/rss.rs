@@ -28,7 +28,8 @@ const KEPT_ADVICE_PERCENT: f64 = 20.0;
 const MOST_PERCENT: f64 = 50.0;
 
 /// Its id, and its heading.
-pub(super) fn category_names(category: Category) -> (&'static str, &'static str) {
+#[doc(hidden)]
+pub fn category_names(category: Category) -> (&'static str, &'static str) {
     match category {
         Category::Blocks => ("live", "Live heap blocks"),
         Category::Kept => ("kept", "Freed, but kept by the allocator"),
@@ -80,7 +81,7 @@ fn bytes(value: u64) -> String {
     units::bytes(value as i64)
 }
 
-fn headline(ledger: &Ledger) -> String {
+pub(super) fn headline(ledger: &Ledger) -> String {
     let whose = match &ledger.processes[..] {
         [] => return "This recording cannot say what is in RAM.".into(),
         [only] => names::printable(only).into_owned(),

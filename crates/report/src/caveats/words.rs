@@ -148,6 +148,15 @@ pub(super) fn words(cause: &Cause) -> Words {
         ))
         .remedy("record with a larger --max-size")
         .seconds(before),
+        Cause::Skimmed { read, all } => Words::new(format!(
+            "to answer quickly, {} of {} events were read: totals are exact, while sizes, lifetimes, growing buffers and \
+             brief peaks are estimates",
+            units::count(read as i64),
+            units::count(all as i64)
+        ))
+        .remedy("select a shorter time to have all of its events read")
+        .figure("read", read)
+        .figure("events", all),
         Cause::RssGrowthUnseen { bytes } => Words::new(format!(
             "RSS grew by {} in that time, and there are too few snapshots to say where",
             units::bytes(bytes as i64)

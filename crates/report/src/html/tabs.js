@@ -2,7 +2,7 @@ const sections = [...document.querySelectorAll(".stacks")];
 const bar = document.createElement("nav");
 const add = (tag, properties) => bar.appendChild(Object.assign(document.createElement(tag), properties));
 const tabs = sections.map((section, index) =>
-  add("button", { textContent: section.firstChild.textContent.split(/:| \(/)[0], onclick: () => show(index) }),
+  add("button", { textContent: section.firstChild.textContent.split(/: | \(/)[0], onclick: () => show(index) }),
 );
 const matched = add("output");
 const search = add("input", { type: "search", placeholder: "Find a function", ariaLabel: "Find a function", oninput: () => show(shown) });
@@ -21,4 +21,16 @@ function show(chosen) {
 if (sections.length > 0) {
   sections[0].before(bar);
   show(0);
+}
+
+for (const link of document.querySelectorAll(".lead a")) {
+  const { table, function: name, from, to } = link.dataset;
+  link.addEventListener("click", () => {
+    if (table) {
+      search.value = name;
+      return show(Number(table));
+    }
+    const mark = Object.assign(document.querySelector(".mark"), { hidden: false });
+    Object.assign(mark.style, { left: `${from}%`, width: `${to - from}%` });
+  });
 }

@@ -18,7 +18,7 @@ pub(super) fn write(overview: &Overview, output: &mut impl Write) -> io::Result<
     if overview.tracks.is_empty() {
         return Ok(());
     }
-    writeln!(output, "<section><h2>Timeline</h2>")?;
+    writeln!(output, r#"<section id="timeline"><h2>Timeline</h2><div class="tracks">"#)?;
     overview.tracks.iter().try_for_each(|track| write_track(track, &overview.times, output))?;
     let marks = Grid::covering(&overview.times, 10);
     write!(output, r#"<div class="axis">"#)?;
@@ -26,7 +26,7 @@ pub(super) fn write(overview: &Overview, output: &mut impl Write) -> io::Result<
         let left = 100.0 * place(time, &overview.times);
         write!(output, r#"<span style="left:{left:.2}%">{}</span>"#, time_label(time, marks.step))?;
     }
-    writeln!(output, "</div></section>")
+    writeln!(output, r#"</div><i class="mark" hidden></i></div></section>"#)
 }
 
 /// With as many digits as tell one mark from the next.
@@ -35,7 +35,7 @@ fn time_label(time: u64, step: u64) -> String {
     format!("{:.decimals$} s", time as f64 / 1e9)
 }
 
-fn place(time: u64, times: &Range<u64>) -> f64 {
+pub(super) fn place(time: u64, times: &Range<u64>) -> f64 {
     (time.clamp(times.start, times.end) - times.start) as f64 / (times.end - times.start) as f64
 }
 

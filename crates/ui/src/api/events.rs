@@ -41,6 +41,13 @@ pub struct EventsQuestion {
 
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
+pub struct EventRowQuestion {
+    events: EventsQuestion,
+    id: u64,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct EventQuestion {
     recording: RecordingId,
     id: u64,
@@ -139,6 +146,13 @@ pub fn page(app: &App, question: EventsQuestion) -> Result<WithCaveats<Page<Faul
     let page = indexed.events(&faults, order, range.clone())?;
     let rows = page.faults.iter().map(|(id, fault)| FaultEvent::new(profile, *id, fault)).collect();
     Ok(WithCaveats::new(Page { count: page.count, first: range.start, rows }, &faults.caveats()))
+}
+
+/// `None` if the fault is not among those events.
+pub fn row(app: &App, EventRowQuestion { events, id }: EventRowQuestion) -> Result<Option<usize>, Failure> {
+    let indexed = app.recordings.get(events.scope.recording)?;
+    let order = EventOrder { key: events.sort, is_descending: events.descending };
+    Ok(indexed.rank_of(EventId(id), &events.faults(&indexed.profile)?, order)?)
 }
 
 pub fn details(app: &App, EventQuestion { recording, id }: EventQuestion) -> Result<EventDetails, Failure> {

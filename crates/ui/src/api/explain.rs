@@ -17,12 +17,14 @@ use crate::failure::Failure;
 /// These lists are not paged, so they are cut where nobody would read on.
 const MAX_SITES: usize = 50;
 const MAX_OWNERS: usize = 1000;
+/// An analysis goes through about this many events in a fifth of a second.
+const MOST_EVENTS: u64 = 4_000_000;
 
 #[derive(Default, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default, rename_all = "camelCase")]
 pub struct ExplainQuestion {
-    scope: Scope,
+    pub scope: Scope,
     hide_system: bool,
     /// For RSS: at the selection's end, and not at its peak.
     at_end: bool,
@@ -57,14 +59,14 @@ impl ExplainQuestion {
         Filters { hide_system: self.hide_system, ..Filters::default() }
     }
 
-    fn analyse<T>(
+    pub fn analyse<T>(
         &self,
         app: &App,
         selection: &Selection,
-        analysis: fn(&heft_query::Scope<'_>) -> Result<T, QueryError>,
+        analysis: impl FnOnce(&heft_query::Scope<'_>) -> Result<T, QueryError>,
     ) -> Result<T, Failure> {
         let indexed = app.recordings.get(self.scope.recording)?;
-        Ok(analysis(&heft_query::Scope::new(&indexed.profile, selection, &self.filters())?)?)
+        Ok(analysis(&heft_query::Scope::new(&indexed.profile, selection, &self.filters())?.skimming(MOST_EVENTS))?)
     }
 }
 

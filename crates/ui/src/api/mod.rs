@@ -10,8 +10,11 @@ mod addresses;
 mod caveats;
 mod events;
 mod explain;
+mod highlights;
+mod over_time;
 mod overview;
 mod scope;
+mod site_blocks;
 mod source;
 mod statistics;
 mod timeline;
@@ -52,12 +55,18 @@ fn routes() -> Vec<Route> {
     vec![
         Route::without_question("overview", overview::overview),
         Route::without_question("catch-up", overview::after_reloading),
+        Route::new("close", overview::close),
+        Route::new("highlight", highlights::highlight),
+        Route::new("heap-over-time", over_time::heap),
+        Route::new("ledger-over-time", over_time::ledger),
+        Route::new("site-blocks", site_blocks::site_blocks),
         Route::new("lanes", timeline::lanes),
         Route::new("tracks", timeline::tracks),
         Route::new("probe", timeline::probe),
         Route::new("statistics", statistics::statistics),
         Route::new("events", events::page),
         Route::new("event", events::details),
+        Route::new("event-row", events::row),
         Route::new("areas", addresses::areas),
         Route::new("plot", addresses::plot),
         Route::new("tree", tree::page),
@@ -65,6 +74,7 @@ fn routes() -> Vec<Route> {
         Route::new("source", source::excerpts),
         Route::new("flame", tree::flame),
         Route::new("functions", tree::functions),
+        Route::new("neighbours", tree::neighbours),
         Route::new("sites", explain::sites),
         Route::new("rss", explain::rss),
         Route::new("growth", explain::growth),

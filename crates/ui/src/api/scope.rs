@@ -4,14 +4,14 @@ use std::ops::Range;
 use std::time::Duration;
 
 use heft_model::{FaultKind, Profile, Unit};
-use heft_query::{Query, SelectedFaults, Selection};
+use heft_query::{Born, Query, SelectedFaults, Selection};
 use serde::{Deserialize, Serialize};
 
 use crate::failure::Failure;
 use crate::open_recordings::RecordingId;
 
 /// Several screens of a table, and a bound on one answer.
-const MAX_ROWS: usize = 1000;
+pub const MAX_ROWS: usize = 1000;
 
 /// A kind, under its name on the command line.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -40,6 +40,8 @@ pub struct Scope {
     pub pids: Vec<u32>,
     pub tids: Vec<u32>,
     pub kinds: Vec<Kind>,
+    /// Only the blocks that were allocated between these times.
+    pub born: Option<(u64, u64)>,
 }
 
 /// The rows of a table that are on the screen.
@@ -87,7 +89,9 @@ impl Scope {
     pub fn selection(&self) -> Selection {
         let [from, to] = [self.from, self.to].map(|time| time.map(Duration::from_nanos));
         let (pids, tids) = (self.pids.clone(), self.tids.clone());
-        Selection { from, to, pids, tids, kinds: self.kinds(), ..Selection::default() }
+        let born =
+            self.born.map(|(from, to)| Born { from: Duration::from_nanos(from), to: Some(Duration::from_nanos(to)) });
+        Selection { from, to, born, pids, tids, kinds: self.kinds(), ..Selection::default() }
     }
 
     pub fn faults<'a>(&self, profile: &'a Profile) -> Result<SelectedFaults<'a>, Failure> {

@@ -51,6 +51,9 @@ pub struct LanesQuestion {
     #[serde(with = "FamilyName")]
     #[cfg_attr(test, ts(as = "FamilyName"))]
     family: Family,
+    /// The heap's lanes may come without their threads, which is much quicker for a long recording.
+    #[serde(default)]
+    quick: bool,
 }
 
 #[derive(Deserialize)]
@@ -93,10 +96,10 @@ struct Layer {
     values: Vec<i64>,
 }
 
-/// A fault's start, duration and kind.
+/// A fault's start, duration, kind and id.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-struct Span(u64, u64, Kind);
+struct Span(u64, u64, Kind, u64);
 
 /// What one lane shows.
 #[derive(Default, Serialize)]
@@ -160,9 +163,11 @@ impl From<browse::LaneHeading> for LaneHeading {
     }
 }
 
-pub fn lanes(app: &App, LanesQuestion { scope, family }: LanesQuestion) -> Result<WithCaveats<LaneHeading>, Failure> {
-    let indexed = app.recordings.get(scope.recording)?;
-    Ok(WithCaveats::new(indexed.lanes(family, &scope.kinds())?.into(), &indexed.lane_caveats(family)))
+pub fn lanes(app: &App, question: LanesQuestion) -> Result<WithCaveats<LaneHeading>, Failure> {
+    let LanesQuestion { scope, family, quick } = question;
+    let (indexed, kinds) = (app.recordings.get(scope.recording)?, scope.kinds());
+    let lanes = if quick { indexed.lanes_of_processes(family, &kinds) } else { indexed.lanes(family, &kinds) };
+    Ok(WithCaveats::new(lanes?.into(), &indexed.lane_caveats(family)))
 }
 
 fn kind_layers(counts: FaultCounts) -> Vec<Layer> {
@@ -178,8 +183,8 @@ fn fault_tracks(
 ) -> Result<Vec<Track>, Failure> {
     let (times, kinds) = (scope.times(&indexed.profile), scope.kinds());
     let is_close = times.end.saturating_sub(times.start) <= LONGEST_VIEW_OF_SPANS;
-    let span = |browse::Span { fault, .. }| {
-        Span(fault.start, fault.duration, Kind(indexed.profile.fault_groups[fault.group].kind))
+    let span = |browse::Span { fault, id }| {
+        Span(fault.start, fault.duration, Kind(indexed.profile.fault_groups[fault.group].kind), id.0)
     };
     let mut tracks = Vec::new();
     for (&lane, counts) in lanes.iter().zip(indexed.fault_counts(lanes, &kinds, grid)?) {
@@ -224,7 +229,7 @@ pub fn tracks(app: &App, question: TracksQuestion) -> Result<Tracks, Failure> {
         Family::Faults => (grid, fault_tracks(&indexed, scope, &lanes, grid)?),
         Family::Rss => (grid, lanes.iter().map(|&lane| rss_track(&indexed, lane, grid)).collect()),
         Family::Heap | Family::AllocationRate => {
-            let (grid, tracks) = indexed.heap_tracks(&lanes, grid)?;
+            let (grid, tracks) = indexed.quick_heap_tracks(&lanes, grid)?;
             let track = if question.family == Family::Heap { heap_track } else { rate_track };
             (grid, tracks.into_iter().map(track).collect())
         }

@@ -7,7 +7,7 @@ use heft_query::browse::{self, BranchId, FunctionKey, Opening, Tree};
 use serde::{Deserialize, Serialize};
 
 use super::caveats::{CaveatList, Quality};
-use super::scope::{Page, Rows, UnitName};
+use super::scope::{MAX_ROWS, Page, Rows, UnitName};
 use super::tree_question::TreeQuestion;
 use crate::App;
 use crate::failure::Failure;
@@ -34,20 +34,33 @@ enum FunctionSort {
 /// Each view reads the fields that it has use for.
 #[derive(Default, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct TreeViewQuestion {
     pub tree: TreeQuestion,
     /// The node that is selected, or zoomed into. 0 is the root.
     node: u64,
     /// Nodes, and whether the user has opened or closed each.
     choices: Vec<(u64, bool)>,
+    /// The lasting ids of the rows that were open under other options.
+    reopened: Vec<u64>,
+    /// The frames that were zoomed into before `node`. If this tree lacks it, the last of them that it has stands in.
+    trail: Vec<u64>,
     rows: Rows,
     /// The width of the flame graph.
     pixels: u32,
     #[serde(with = "FunctionSort")]
     #[cfg_attr(test, ts(as = "FunctionSort"))]
-    pub sort: FunctionKey,
-    pub descending: bool,
+    sort: FunctionKey,
+    descending: bool,
+    /// For functions: what the containers of C++ and Rust allocate counts as their caller's own.
+    charges_callers: bool,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct NeighboursQuestion {
+    tree: TreeQuestion,
+    function: String,
 }
 
 #[derive(Serialize)]
@@ -108,6 +121,8 @@ pub struct TreeHeading {
 #[serde(rename_all = "camelCase")]
 struct TreeRow {
     id: u64,
+    /// It is the same with and without levels and system frames, which have none.
+    lasting_id: Option<u64>,
     parent: u64,
     depth: usize,
     /// `null` if it has no children.
@@ -185,6 +200,24 @@ pub struct FunctionPage {
     page: Page<Line>,
 }
 
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Neighbours {
+    #[serde(flatten)]
+    heading: TreeHeading,
+    callers: Vec<Line>,
+    callees: Vec<Line>,
+}
+
+impl TreeViewQuestion {
+    pub fn functions(&self, tree: &Tree) -> Vec<browse::Line> {
+        match self.charges_callers {
+            true => tree.functions_with_their_containers(self.sort, self.descending),
+            false => tree.functions(self.sort, self.descending),
+        }
+    }
+}
+
 impl From<browse::Figures> for Figures {
     fn from(browse::Figures { value, before, after, count, percent }: browse::Figures) -> Self {
         Self { value, before, after, count, percent }
@@ -221,10 +254,11 @@ fn heading(tree: &Tree) -> TreeHeading {
 }
 
 pub fn page(app: &App, question: TreeViewQuestion) -> Result<TreePage, Failure> {
-    let choices = question.choices.iter().map(|&(id, is_open)| (BranchId(id), is_open)).collect();
-    let (opening, range) = (Opening { selected: BranchId(question.node), choices }, question.rows.range());
-    let row = |row: &browse::TreeRow| TreeRow {
+    let choices = question.choices.iter().map(|&(id, is_open)| (BranchId(id), is_open));
+    let (reopened, range) = (Vec::from_iter(question.reopened.iter().copied().map(BranchId)), question.rows.range());
+    let row = |tree: &Tree, row: &browse::TreeRow| TreeRow {
         id: row.id.0,
+        lasting_id: tree.lasting_id(row.id).map(|id| id.0),
         parent: row.parent.0,
         depth: row.depth,
         is_open: row.is_open,
@@ -232,10 +266,15 @@ pub fn page(app: &App, question: TreeViewQuestion) -> Result<TreePage, Failure> 
         line: (&row.line).into(),
     };
     question.tree.with_tree(app, |tree| {
-        let page = tree.page(&opening, range.clone());
+        let choices = tree.branches_with(&reopened).into_iter().map(|id| (id, true)).chain(choices).collect();
+        let page = tree.page(&Opening { selected: BranchId(question.node), choices }, range.clone());
         TreePage {
             heading: heading(tree),
-            page: Page { count: page.count, first: range.start, rows: page.rows.iter().map(row).collect() },
+            page: Page {
+                count: page.count,
+                first: range.start,
+                rows: page.rows.iter().map(|it| row(tree, it)).collect(),
+            },
             selected_row: page.selected.and_then(|(_, row)| row),
         }
     })
@@ -254,7 +293,9 @@ pub fn flame(app: &App, question: TreeViewQuestion) -> Result<Flame, Failure> {
     let least_width = MIN_FRAME_PIXELS / f64::from(question.pixels.clamp(1, MAX_PIXELS));
     let round = |share: f64| (share * PARTS_OF_WIDTH).round() / PARTS_OF_WIDTH;
     question.tree.with_tree(app, |tree| {
-        let flame = tree.flame(BranchId(question.node), least_width);
+        let inside =
+            tree.last_present(&Vec::from_iter(question.trail.iter().chain([&question.node]).copied().map(BranchId)));
+        let flame = tree.flame(inside, least_width);
         let (mut indexes, mut symbols, mut frames) = (HashMap::new(), Vec::new(), Vec::new());
         for frame in &flame.frames {
             let browse::Line { name, library, level, is_system, is_match, own, total } = &frame.line;
@@ -279,8 +320,16 @@ pub fn flame(app: &App, question: TreeViewQuestion) -> Result<Flame, Failure> {
 
 pub fn functions(app: &App, question: TreeViewQuestion) -> Result<FunctionPage, Failure> {
     question.tree.with_tree(app, |tree| {
-        let (all, range) = (tree.functions(question.sort, question.descending), question.rows.range());
+        let (all, range) = (question.functions(tree), question.rows.range());
         let rows = all.iter().skip(range.start).take(range.len()).map(Line::from).collect();
         FunctionPage { heading: heading(tree), page: Page { count: all.len(), first: range.start, rows } }
+    })
+}
+
+pub fn neighbours(app: &App, NeighboursQuestion { tree, function }: NeighboursQuestion) -> Result<Neighbours, Failure> {
+    tree.with_tree(app, |tree| {
+        let browse::Neighbours { callers, callees } = tree.neighbours(&function);
+        let [callers, callees] = [callers, callees].map(|lines| lines.iter().take(MAX_ROWS).map(Line::from).collect());
+        Neighbours { heading: heading(tree), callers, callees }
     })
 }

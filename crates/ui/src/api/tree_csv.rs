@@ -39,7 +39,7 @@ pub fn write_tree(app: &App, question: TreeViewQuestion, output: &mut impl Write
 
 pub fn write_functions(app: &App, question: TreeViewQuestion, output: &mut impl Write) -> Result<(), Failure> {
     let lines = question.tree.with_tree(app, |tree| {
-        let rows = tree.functions(question.sort, question.descending);
+        let rows = question.functions(tree);
         Vec::from_iter([heading(tree)].into_iter().chain(rows.iter().map(|row| cells(row, tree.is_comparison()))))
     })?;
     for line in lines {

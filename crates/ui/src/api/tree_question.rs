@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use heft_model::Unit;
 use heft_query::browse::{Level, Side, Tree, TreeQuery};
-use heft_query::{Filters, Metric, Moment, Selection};
+use heft_query::{Filters, Grouping, Metric, Moment, Selection};
 use regex::Regex;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::scope::{Scope, one_of};
 use crate::failure::Failure;
@@ -16,15 +16,26 @@ use crate::{App, lock};
 /// The main panel's tree, the side panel's, and one to go back to.
 const CACHED_TREES: usize = 3;
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
-enum When {
+pub enum When {
     #[default]
     End,
     Peak,
     #[serde(untagged)]
     Time(u64),
+}
+
+/// Whose stacks a tree has, if not those that its metric usually has.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "lowercase")]
+pub enum Whose {
+    /// For pages in RAM: those whose faults brought them in.
+    Toucher,
+    /// For faults: those that allocated or mapped the memory.
+    Owner,
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize)]
@@ -44,6 +55,7 @@ pub struct TreeQuestion {
     base: Option<SideQuestion>,
     metric: String,
     blocks: bool,
+    whose: Option<Whose>,
     by_process: bool,
     by_kind: bool,
     by_thread: bool,
@@ -93,7 +105,12 @@ fn exactly(names: &[String]) -> Result<Vec<Regex>, Failure> {
 impl TreeQuestion {
     pub fn build(&self, app: &App) -> Result<Tree, Failure> {
         let metric = one_of(&Metric::ALL, Metric::name, &self.metric).map_err(Failure::bad_input)?;
-        let by_kind = self.by_kind && metric.is_of_faults();
+        let grouping = match self.whose {
+            Some(Whose::Toucher) if metric.is_of_pages() => Grouping::Toucher,
+            Some(Whose::Owner) if metric.is_of_faults() => Grouping::Owner,
+            _ => Grouping::Function,
+        };
+        let by_kind = self.by_kind && metric.is_of_faults() && grouping != Grouping::Owner;
         let levels = [(self.by_process, Level::Process), (by_kind, Level::Kind), (self.by_thread, Level::Thread)];
         let (prune, prune_library) = (exactly(&self.cut_symbols)?, exactly(&self.cut_libraries)?);
         let focus = exactly(&self.through_symbols)?;
@@ -101,7 +118,15 @@ impl TreeQuestion {
         let query = TreeQuery {
             metric,
             unit: if self.blocks && has_blocks { Unit::Count } else { metric.unit() },
-            filters: Filters { focus, prune, prune_library, hide_system: self.hide_system, ..Filters::default() },
+            filters: Filters {
+                focus,
+                prune,
+                prune_library,
+                hide_system: self.hide_system,
+                spares_starters: true,
+                ..Filters::default()
+            },
+            grouping,
             levels: levels.into_iter().filter_map(|(is_shown, level)| is_shown.then_some(level)).collect(),
             invert: self.invert,
             keyword: self.keyword.clone(),

@@ -12,18 +12,23 @@ use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use heft_import::Input;
 use heft_model::Profile;
+use heft_procfs::process;
 use rustix::fs::{FallocateFlags, fallocate};
-use rustix::process::{Pid, Signal, kill_process, set_parent_process_death_signal};
+use rustix::process::{Pid, Signal, getpgid, kill_process, kill_process_group, set_parent_process_death_signal};
 use serde::Serialize;
 
-use crate::open_recordings::{OpenRecordings, RecordingId, name_of};
+use super::settings::RecordSettings;
+use crate::open_recordings::{OpenRecordings, RecordingId, WatchedFile};
 
 /// How often the child is looked at: soon enough that Stop feels immediate.
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// How much of the output the page shows, from its end.
 const SHOWN_OUTPUT: u64 = 16 << 10;
+/// After this many requests to stop, the recorder itself has been killed.
+const STOPS: u32 = 4;
 
 pub struct Plan {
+    pub settings: RecordSettings,
     pub arguments: Vec<String>,
     pub output: PathBuf,
     pub is_output_new: bool,
@@ -47,16 +52,38 @@ pub struct Job {
 pub struct JobStatus {
     /// The command line.
     line: String,
+    settings: RecordSettings,
     elapsed: u64,
     duration: Option<u64>,
     /// The size of the file so far.
     bytes: u64,
     is_recording: bool,
     is_stopping: bool,
+    /// How often it has been asked to stop.
+    stop_requests: u32,
     recording: Option<RecordingId>,
     failure: Option<String>,
     /// The end of what heft and the command have printed.
     output: String,
+}
+
+/// Signals the recorder's process group, as a terminal does: Ctrl-C, then `SIGTERM`, then `SIGKILL`. That spares heft at
+/// first, so that it can finish the file.
+fn stop(recorder: Pid, earlier_requests: u32) {
+    match earlier_requests {
+        0 => _ = kill_process_group(recorder, Signal::INT),
+        1 => _ = kill_process_group(recorder, Signal::TERM),
+        2 => {
+            let heft = process::executable(recorder.as_raw_pid() as u32);
+            let others = process::all().unwrap_or_default().into_iter().filter(|&pid| process::executable(pid) != heft);
+            for pid in others.filter_map(|pid| Pid::from_raw(pid as i32)) {
+                if getpgid(Some(pid)) == Ok(recorder) {
+                    _ = kill_process(pid, Signal::KILL);
+                }
+            }
+        }
+        _ => _ = kill_process_group(recorder, Signal::KILL),
+    }
 }
 
 impl Job {
@@ -81,7 +108,7 @@ impl Job {
     /// The calling thread must outlive the child, which is told to stop when that thread ends.
     fn spawn(&self) -> io::Result<Child> {
         // This path still works after the binary has been replaced.
-        let mut command = Command::new(heft_procfs::process::OWN_EXECUTABLE);
+        let mut command = Command::new(process::OWN_EXECUTABLE);
         command.arg0("heft").args(&self.plan.arguments).process_group(0);
         command.stdin(Stdio::null()).stdout(self.log.try_clone()?).stderr(self.log.try_clone()?);
         let stop_with_the_server = || {
@@ -102,11 +129,10 @@ impl Job {
             // When the time is up the file is whole, though heft goes on waiting for the command.
             let is_time_up = self.plan.duration.is_some_and(|duration| self.started.elapsed() >= duration);
             if self.is_recording() && (ending.is_some() || is_time_up) {
-                match (self.whole_recording(), ending) {
-                    (Some(profile), _) => {
-                        recordings.close_file(&self.plan.output);
-                        self.conclude(Ok(recordings.add(name_of(&self.plan.output), Some(&self.plan.output), profile)));
-                    }
+                let file = WatchedFile::new(&self.plan.output);
+                let was_killed = signals_sent >= STOPS;
+                match (self.recording().filter(|profile| profile.run.ending.is_some() || was_killed), ending) {
+                    (Some(profile), _) => self.conclude(Ok(recordings.replace(file, profile))),
                     (None, Some(status)) => self.conclude(Err(format!("heft record failed ({status})"))),
                     (None, None) => {}
                 }
@@ -115,7 +141,7 @@ impl Job {
                 return Ok(());
             }
             if signals_sent < self.stop_requests.load(Relaxed) {
-                _ = kill_process(Pid::from_child(&child), if signals_sent == 0 { Signal::INT } else { Signal::TERM });
+                stop(Pid::from_child(&child), signals_sent);
                 signals_sent += 1;
             }
             self.discard_old_output();
@@ -124,9 +150,9 @@ impl Job {
     }
 
     /// A file that is being overwritten holds the earlier recording until the first write, so the start is checked too.
-    fn whole_recording(&self) -> Option<Profile> {
+    fn recording(&self) -> Option<Profile> {
         let Input::Recording(profile) = heft_import::open(&self.plan.output).ok()? else { return None };
-        (profile.run.ending.is_some() && profile.run.started >= self.since_epoch).then_some(*profile)
+        (profile.run.started >= self.since_epoch).then_some(*profile)
     }
 
     fn conclude(&self, outcome: Result<RecordingId, String>) {
@@ -150,7 +176,7 @@ impl Job {
         self.outcome.get().is_none()
     }
 
-    /// The first request is a Ctrl-C, and any later one a `SIGTERM`.
+    /// Each request is firmer than the last: see [`stop`].
     pub fn ask_to_stop(&self) {
         self.stop_requests.fetch_add(u32::from(self.is_recording()), Relaxed);
     }
@@ -160,11 +186,13 @@ impl Job {
         let length = self.log.read_at(&mut output, self.start_of_shown_output()).unwrap_or(0);
         JobStatus {
             line: super::command_line(&self.plan.arguments),
+            settings: self.plan.settings.clone(),
             elapsed: outcome.map_or_else(|| self.started.elapsed(), |(elapsed, _)| *elapsed).as_nanos() as u64,
             duration: self.plan.duration.map(|duration| duration.as_nanos() as u64),
             bytes: self.plan.output.metadata().map_or(0, |file| file.len()),
             is_recording: outcome.is_none(),
             is_stopping: self.stop_requests.load(Relaxed) > 0,
+            stop_requests: self.stop_requests.load(Relaxed),
             recording: outcome.and_then(|(_, outcome)| outcome.clone().ok()),
             failure: outcome.and_then(|(_, outcome)| outcome.clone().err()),
             output: String::from_utf8_lossy(&output[..length]).into(),

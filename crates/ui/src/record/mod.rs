@@ -101,7 +101,8 @@ pub fn start(app: &App, settings: RecordSettings) -> Result<JobStatus, Failure> 
     if latest.as_ref().is_some_and(|job| job.is_recording()) {
         return Err(Failure::new(StatusCode::CONFLICT, "a recording is already under way"));
     }
-    let plan = job::Plan { is_output_new: reserve(&settings)?, output: settings.output().into(), arguments, duration };
+    let (is_output_new, output) = (reserve(&settings)?, settings.output().into());
+    let plan = job::Plan { settings, is_output_new, output, arguments, duration };
     let job = Job::start(app.recordings.clone(), plan)
         .map_err(|cause| Failure::bad_input(format!("cannot start: {cause}")))?;
     Ok(latest.insert(job).status())

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use heft_report::units;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::words;
 
@@ -13,7 +13,7 @@ const BUFFER_MEGABYTES: std::ops::RangeInclusive<u32> = 4..=512;
 /// As for `--max-depth`.
 const MAX_FRAMES: u64 = 1_000_000;
 
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 enum Target {
@@ -23,29 +23,67 @@ enum Target {
 }
 
 /// What the user types stays text until it is checked here, so that each mistake has one message.
-#[derive(Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase")]
 pub struct RecordSettings {
     target: Target,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pid: Option<u32>,
     command: String,
     faults: bool,
     heap: bool,
     /// Left out for an exact heap.
+    #[serde(skip_serializing_if = "Option::is_none")]
     sample_period: Option<String>,
     max_depth: String,
     output: String,
     buffer_megabytes: u32,
     /// Empty for no limit.
     duration: String,
+    #[serde(default)]
+    #[cfg_attr(test, ts(optional = nullable))]
+    more: MoreSettings,
     /// Whether the user has agreed to lose the file at `output`.
     #[serde(default)]
     #[cfg_attr(test, ts(optional = nullable))]
     pub overwrite: bool,
 }
 
+/// Each is ignored where it cannot apply, since the page then hides it.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(default, rename_all = "camelCase")]
+struct MoreSettings {
+    children: bool,
+    no_patch: bool,
+    /// Such as `pool_get(arena, size) pool_put(arena, block)`.
+    hooks: String,
+}
+
 impl RecordSettings {
+    /// The options that only a launched command's heap has.
+    fn launch_arguments(&self) -> Result<Vec<String>, String> {
+        let (more, mut arguments) = (&self.more, Vec::new());
+        if self.target != Target::Command || !self.heap {
+            return Ok(arguments);
+        }
+        if more.no_patch {
+            arguments.push("--no-patch".into());
+        } else if self.sample_period.is_none() {
+            let hooks = more.hooks.split_inclusive(')').map(|hook| hook.trim_start_matches([' ', ',', ';']).trim());
+            for hook in hooks.filter(|hook| !hook.is_empty()) {
+                if !hook.contains('(') || !hook.ends_with(')') || hook.starts_with('-') || hook.contains('\0') {
+                    return Err(format!(
+                        "write a pool's function with its arguments, as in pool_get(arena, size), and not {hook:?}"
+                    ));
+                }
+                arguments.extend(["--hook".into(), hook.into()]);
+            }
+        }
+        Ok(arguments)
+    }
+
     pub fn output(&self) -> &Path {
         Path::new(&self.output)
     }
@@ -78,7 +116,10 @@ impl RecordSettings {
     fn target_arguments(&self) -> Result<Vec<String>, String> {
         match self.target {
             Target::System => Ok(vec!["--all".into()]),
-            Target::Process => Ok(vec!["-p".into(), self.pid.ok_or("pick a process")?.to_string()]),
+            Target::Process => {
+                let process = ["-p".into(), self.pid.ok_or("pick a process")?.to_string()];
+                Ok(self.more.children.then(|| "--children".into()).into_iter().chain(process).collect())
+            }
             Target::Command => match words::split(&self.command)? {
                 words if words.is_empty() => Err("type a command to launch".into()),
                 words => Ok(["--".into()].into_iter().chain(words).collect()),
@@ -89,7 +130,7 @@ impl RecordSettings {
     /// All that follows `heft`.
     pub fn arguments(&self) -> Result<Vec<String>, String> {
         let target = self.target_arguments()?;
-        let mut arguments = [vec!["record".into()], self.source_arguments()?].concat();
+        let mut arguments = [vec!["record".into()], self.source_arguments()?, self.launch_arguments()?].concat();
         let depth = units::parse_count(&self.max_depth).ok().filter(|&depth| depth <= MAX_FRAMES);
         let depth = depth.ok_or("the unwind level must be a whole number from 0 to 1,000,000")?;
         if !BUFFER_MEGABYTES.contains(&self.buffer_megabytes) {

@@ -41,7 +41,8 @@ impl Tree {
     pub fn new(query: TreeQuery, measured: Side, base: Option<Side>) -> Result<Self, QueryError> {
         let TreeQuery { metric, unit, filters, levels, invert, keyword, counts } = query;
         let filters = filters.current();
-        let query = browse::TreeQuery { metric: metric.into(), unit, filters, levels, invert, keyword, counts };
+        let (metric, grouping) = (metric.into(), heft_query::Grouping::Function);
+        let query = browse::TreeQuery { metric, unit, filters, grouping, levels, invert, keyword, counts };
         let side = |Side { indexed, selection }| browse::Side { indexed, selection: selection.current() };
         let current = browse::Tree::new(query, side(measured), base.map(side))?;
         Ok(Self { quality: Quality::released(current.caveats()), current })

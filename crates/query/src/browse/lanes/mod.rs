@@ -119,24 +119,40 @@ impl Grid {
 impl dyn Browse {
     /// The lane of everything, with those of the processes and threads that have something to show.
     pub fn lanes(&self, family: Family, kinds: &[FaultKind]) -> Result<LaneHeading, QueryError> {
-        let profile = self.profile();
         let figures = match family {
-            Family::Faults => self.fault_figures(kinds)?,
+            // The kinds change no lane's place, so a selection of lanes keeps its shape.
+            Family::Faults => return Ok(self.headings(&self.fault_figures(kinds)?, &self.fault_figures(&[])?)),
             Family::Heap => self.heap_series()?.peaks(),
             Family::AllocationRate => self.heap_series()?.allocated(),
             Family::Rss => self.rss_series().peaks(),
         };
+        Ok(self.headings(&figures, &figures))
+    }
+
+    /// As [`Self::lanes`], but the heap has no threads, whose peaks take a pass over every event.
+    pub fn lanes_of_processes(&self, family: Family, kinds: &[FaultKind]) -> Result<LaneHeading, QueryError> {
+        let figures = match family {
+            Family::Heap => self.heap_outline_peaks()?,
+            Family::AllocationRate => self.heap_outline()?.allocated(),
+            _ => return self.lanes(family, kinds),
+        };
+        Ok(self.headings(&figures, &figures))
+    }
+
+    /// `ranks` say which lanes there are, and in what order.
+    fn headings(&self, figures: &LaneFigures, ranks: &LaneFigures) -> LaneHeading {
+        let profile = self.profile();
         let processes = profile.processes.values().map(|it| (Lane::Process { pid: it.pid }, it.name()));
         let threads = profile.threads.ids().map(|id| (Lane::of_thread(profile, id)[2], profile.thread_name(id)));
         let names: FxHashMap<Lane, &str> = processes.chain(threads).collect();
         let mut children: FxHashMap<Option<Lane>, Vec<Lane>> = FxHashMap::default();
-        for (&lane, _) in figures.iter().filter(|(_, figure)| figure.0 != 0) {
+        for (&lane, _) in ranks.iter().filter(|(_, figure)| figure.0 != 0) {
             children.entry(lane.parent()).or_default().push(lane);
         }
         for lanes in children.values_mut() {
-            lanes.sort_by_key(|lane| (Reverse(figures[lane].0), *lane));
+            lanes.sort_by_key(|lane| (Reverse(ranks[lane].0), *lane));
         }
-        Ok(heading(Lane::All, &figures, &names, &children))
+        heading(Lane::All, figures, &names, &children)
     }
 }
 

@@ -13,6 +13,8 @@ use heft_model::{Amount, Column};
 #[derive(Default)]
 pub(super) struct Branch {
     pub id: BranchId,
+    /// Its parent's, if it is a level or a system frame.
+    pub lasting_id: BranchId,
     pub parent: usize,
     /// The root's is 0.
     pub depth: usize,
@@ -97,7 +99,7 @@ impl Tree {
     /// The places of all of a branch's children, whatever the count filter says.
     pub(super) fn children(&mut self, parent: usize) -> Range<usize> {
         let (merged, source) = (&self.merged, std::mem::take(&mut self.branches[parent].children));
-        let Branch { id, depth, .. } = self.branches[parent];
+        let Branch { id, lasting_id, depth, .. } = self.branches[parent];
         let mut children = match source {
             Children::Unfolded(places) => {
                 self.branches[parent].children = Children::Unfolded(places.clone());
@@ -115,9 +117,12 @@ impl Tree {
         children.sort_by_key(|child| (Reverse(child.total.magnitude), &merged.tree.labels[child.label]));
         let places = self.branches.len()..self.branches.len() + children.len();
         for (place, child) in places.clone().zip(children) {
-            let id = id.child(merged.label_facts[child.label].hash);
+            let hash = merged.label_facts[child.label].hash;
+            let is_own =
+                depth >= self.query.levels.len() && !matches!(child.home, Home::Library { is_system: true, .. });
+            let (id, lasting_id) = (id.child(hash), if is_own { lasting_id.child(hash) } else { lasting_id });
             self.places.insert(id, Some(place));
-            self.branches.push(Branch { id, parent, depth: depth + 1, ..child });
+            self.branches.push(Branch { id, lasting_id, parent, depth: depth + 1, ..child });
         }
         self.branches[parent].children = Children::Unfolded(places.clone());
         places
@@ -128,7 +133,7 @@ impl Tree {
     }
 
     /// Whether this branch or one below it has a count that the filter accepts.
-    fn is_shown(&mut self, top: usize) -> bool {
+    pub(super) fn is_shown(&mut self, top: usize) -> bool {
         let mut path = vec![(0, top..top + 1)];
         while let Some((parent, unvisited)) = path.last_mut() {
             let Some(place) = unvisited.next() else {

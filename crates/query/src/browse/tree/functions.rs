@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use super::merged::Home;
 use super::{Line, Tree, Weight};
 use crate::NodeId;
+use crate::call_tree::Node;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum FunctionKey {
@@ -33,13 +34,25 @@ impl FunctionKey {
 impl Tree {
     /// Those that pass the count filter. A total counts a stack once, however often the function is on it.
     pub fn functions(&self, key: FunctionKey, is_descending: bool) -> Vec<Line> {
+        self.sum_functions(key, is_descending, false)
+    }
+
+    /// As [`Self::functions`], but what the containers of C++ and Rust allocate counts as their caller's own.
+    pub fn functions_with_their_containers(&self, key: FunctionKey, is_descending: bool) -> Vec<Line> {
+        self.sum_functions(key, is_descending, true)
+    }
+
+    fn sum_functions(&self, key: FunctionKey, is_descending: bool, charges_users: bool) -> Vec<Line> {
         let merged = &self.merged;
+        let mut users = merged.facts.map(|_| None);
         let mut sums = merged.tree.labels.map(|_| (Home::Nowhere, Weight::default(), Weight::default()));
         let is_outermost = merged.tree.outermost_calls(|node| self.is_frame(node));
         for node in merged.descendants(NodeId::ROOT).filter(|&node| self.is_frame(node)) {
-            let (facts, (home, own, total)) = (&merged.facts[node], &mut sums[merged.tree.nodes[node].label]);
+            let (facts, Node { parent, label, .. }) = (&merged.facts[node], merged.tree.nodes[node]);
+            users[node] = if charges_users && merged.containers.contains(&label) { users[parent] } else { Some(label) };
+            sums[users[node].unwrap_or(label)].1 += facts.own;
+            let (home, _, total) = &mut sums[label];
             home.merge(facts.home);
-            *own += facts.own;
             if is_outermost[node] {
                 *total += facts.total;
             }

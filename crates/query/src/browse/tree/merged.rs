@@ -4,12 +4,13 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::time::Duration;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{Level, Side, TreeQuery, Weight};
+use crate::blame::is_container;
 use crate::browse::{Browse, SourceFrame};
-use crate::stacks::{Place, StepId, Steps};
-use crate::{CallTree, Caveats, Evaluation, Figure, LabelId, NodeId, Query, QueryError, evaluate};
+use crate::stacks::{Place, StackFilter, StepId, Steps};
+use crate::{CallTree, Caveats, Evaluation, Figure, Grouping, LabelId, NodeId, Query, QueryError, evaluate};
 use heft_model::{Amount, Column, FaultKind, Id, LocationId, Profile, ThreadId};
 
 /// Where the code of a node lies.
@@ -50,6 +51,9 @@ pub(super) struct LabelFacts {
     pub is_match: bool,
 }
 
+/// The names that a base's processes and threads go by.
+type Aliases = FxHashMap<String, String>;
+
 #[derive(Default)]
 pub(super) struct Merged {
     pub tree: CallTree,
@@ -59,6 +63,8 @@ pub(super) struct Merged {
     pub sides: Vec<(Arc<dyn Browse>, Arc<Steps>)>,
     /// For each side, where its real stacks end, and their values.
     pub ends: Vec<Vec<(NodeId, StepId, i64)>>,
+    /// The names of the functions of C++'s and Rust's containers.
+    pub containers: FxHashSet<LabelId>,
     pub caveats: Caveats,
     pub time: Option<Duration>,
 }
@@ -96,23 +102,63 @@ fn shares(Evaluation { profile, stacks, by_group, .. }: &Evaluation<'_>) -> Vec<
         .collect()
 }
 
+/// The faults that have an owner, under the stacks of their owners, to which the filters then apply.
+fn evaluate_owners(profile: &Profile, mut query: Query) -> Result<Evaluation<'_>, QueryError> {
+    let filters = std::mem::take(&mut query.filters);
+    let (mut evaluation, mut by_owner) = (evaluate(profile, &query)?, profile.sites.map(|_| Amount::default()));
+    for (group, &amount) in profile.fault_groups.values().zip(std::mem::take(&mut evaluation.by_group).values()) {
+        if let Some(site) = group.owner.site() {
+            by_owner[site] += amount;
+        }
+    }
+    evaluation.stacks = StackFilter::new(profile, &filters).apply(&by_owner);
+    Ok(evaluation)
+}
+
+/// Two builds of a program often have two names. So the names that only one recording has are paired in the order in
+/// which they appear, if both have as many.
+fn aliases(base: &Profile, measured: &Profile) -> Aliases {
+    fn names(profile: &Profile) -> [Vec<&str>; 2] {
+        let processes = profile.processes.values().map(|process| process.name());
+        [processes.collect(), profile.threads.ids().map(|thread| profile.thread_name(thread)).collect()]
+    }
+    fn only_in(names: &[&str], others: &[&str]) -> Vec<String> {
+        let mut known = FxHashSet::from_iter(others);
+        names.iter().filter(|&name| known.insert(name)).map(|&name| name.into()).collect()
+    }
+    let (before, after) = (names(base), names(measured));
+    let [mut processes, threads] = [0, 1].map(|level| {
+        let (gone, new) = (only_in(&before[level], &after[level]), only_in(&after[level], &before[level]));
+        if gone.len() == new.len() { gone.into_iter().zip(new).collect() } else { Aliases::default() }
+    });
+    processes.extend(threads);
+    processes
+}
+
 impl Merged {
     pub fn new(query: &TreeQuery, measured: Side, base: Option<Side>) -> Result<Self, QueryError> {
         // Another run has other process and thread ids.
         let shows_ids = base.as_ref().is_none_or(|base| Arc::ptr_eq(&base.indexed, &measured.indexed));
         let mut merged = Self { facts: Column::filled(1, NodeFacts::default()), ..Self::default() };
-        for side in [measured].into_iter().chain(base) {
-            merged.add(query, side, shows_ids)?;
+        let base = base.map(|base| (aliases(base.indexed.profile(), measured.indexed.profile()), base));
+        for (aliases, side) in [(Aliases::default(), measured)].into_iter().chain(base) {
+            merged.add(query, side, (!shows_ids).then_some(&aliases))?;
         }
-        merged.add_up(&query.keyword.to_lowercase());
+        merged.add_up(&query.keyword.to_lowercase(), query.levels.len());
         Ok(merged)
     }
 
-    fn add(&mut self, query: &TreeQuery, Side { indexed, selection }: Side, shows_ids: bool) -> Result<(), QueryError> {
+    /// With `aliases`, processes and threads go by their names alone.
+    fn add(&mut self, query: &TreeQuery, side: Side, aliases: Option<&Aliases>) -> Result<(), QueryError> {
+        let Side { indexed, selection } = side;
         let (profile, side) = (indexed.profile(), self.sides.len());
-        let asked = Query { metric: query.metric, selection, filters: query.filters.clone(), ..Query::default() };
-        let evaluation = evaluate(profile, &asked)?;
-        let mut shares = self.place_under_levels(profile, shares(&evaluation), query, shows_ids);
+        let (metric, grouping) = (query.metric, query.grouping);
+        let asked = Query { metric, selection, grouping, filters: query.filters.clone(), ..Query::default() };
+        let evaluation = match grouping {
+            Grouping::Owner => evaluate_owners(profile, asked)?,
+            _ => evaluate(profile, &asked)?,
+        };
+        let mut shares = self.place_under_levels(profile, shares(&evaluation), query, aliases);
         let Evaluation { stacks, caveats, time, .. } = evaluation;
         self.caveats.add_profile(caveats.about(Some([Figure::Total, Figure::Base][side])));
         self.time = if side == 0 { time } else { self.time };
@@ -134,7 +180,14 @@ impl Merged {
             };
             while let Some(at) = unplaced.pop() {
                 let (label, home) = match stacks.steps[at].1 {
-                    place @ Place::Location(id) => *names[id].get_or_insert_with(|| self.name(indexed.frame_at(place))),
+                    place @ Place::Location(id) => *names[id].get_or_insert_with(|| {
+                        let frame = indexed.frame_at(place);
+                        let (label, home) = self.name(frame);
+                        if is_container(frame.function, stacks.roles[id]) {
+                            self.containers.insert(label);
+                        }
+                        (label, home)
+                    }),
                     marker => self.name(indexed.frame_at(marker)),
                 };
                 node = self.child(node, label);
@@ -158,21 +211,22 @@ impl Merged {
         profile: &Profile,
         shares: Vec<Share>,
         query: &TreeQuery,
-        shows_ids: bool,
+        aliases: Option<&Aliases>,
     ) -> Vec<(NodeId, Share)> {
         let (processes, threads) = (profile.process_labels(), profile.thread_labels());
-        let name = |level: Level, Share { thread, kind, .. }: &Share| match (level, shows_ids) {
-            (Level::Process, true) => &processes[profile.threads[*thread].process],
-            (Level::Process, false) => profile.processes[profile.threads[*thread].process].name(),
-            (Level::Thread, true) => &threads[*thread],
-            (Level::Thread, false) => profile.thread_name(*thread),
+        let name = |level: Level, Share { thread, kind, .. }: &Share| match (level, aliases) {
+            (Level::Process, None) => &processes[profile.threads[*thread].process],
+            (Level::Process, Some(_)) => profile.processes[profile.threads[*thread].process].name(),
+            (Level::Thread, None) => &threads[*thread],
+            (Level::Thread, Some(_)) => profile.thread_name(*thread),
             (Level::Kind, _) => kind.map_or("Heap", FaultKind::label),
         };
         let mut tops = FxHashMap::default();
         let place = |share: Share| {
             let top = tops.entry((share.thread, share.kind)).or_insert_with(|| {
                 query.levels.iter().fold(NodeId::ROOT, |parent, &level| {
-                    let label = self.tree.label(name(level, &share));
+                    let name = name(level, &share);
+                    let label = self.tree.label(aliases.and_then(|it| it.get(name)).map_or(name, String::as_str));
                     self.child(parent, label)
                 })
             });
@@ -194,15 +248,16 @@ impl Merged {
         child
     }
 
-    /// Drops the stacks without `keyword`, which is in lower case, and sums and links the rest.
-    fn add_up(&mut self, keyword: &str) {
+    /// Drops the stacks without `keyword`, which is in lower case, in a frame, and sums and links the rest.
+    fn add_up(&mut self, keyword: &str, levels: usize) {
         self.label_facts = self.tree.labels.map(|label| LabelFacts {
             hash: FxBuildHasher.hash_one(label),
             is_match: !keyword.is_empty() && label.to_lowercase().contains(keyword),
         });
         let mut is_kept = self.tree.nodes.map(|_| keyword.is_empty());
         for (id, node) in self.tree.nodes.iter().skip(1) {
-            is_kept[id] = is_kept[node.parent] || self.label_facts[node.label].is_match;
+            let is_frame = self.facts[id].depth as usize > levels;
+            is_kept[id] = is_kept[node.parent] || (is_frame && self.label_facts[node.label].is_match);
         }
         for (id, node) in self.tree.nodes.iter().rev().take(self.facts.len() - 1) {
             let facts = &mut self.facts[id];

@@ -68,7 +68,8 @@ impl Tree {
         let mut waiting: Vec<_> = self.shown_children(0).into_iter().rev().map(|top| (top, seeks_match)).collect();
         while let Some((place, seeks_match)) = waiting.pop() {
             let branch = &self.branches[place];
-            let seeks_match = seeks_match && !self.merged.label_facts[branch.label].is_match;
+            let is_frame = branch.depth > self.query.levels.len();
+            let seeks_match = seeks_match && !(is_frame && self.merged.label_facts[branch.label].is_match);
             let share = branch.total.magnitude as f64 / whole;
             let is_open = opening.choices.get(&branch.id).copied().unwrap_or_else(|| {
                 ancestors.contains(&place)
@@ -101,6 +102,7 @@ impl Tree {
     }
 
     /// From the top down to a branch, and on through the heaviest child for as long as that outweighs what ends there.
+    /// It keeps to the rows that the count filter shows.
     pub fn heaviest_stack(&mut self, through: BranchId) -> Vec<StackLine> {
         let mut path = self.path_to(through);
         let ending = loop {
@@ -109,11 +111,14 @@ impl Tree {
             let outweighs = |tree: &Self, child: usize| {
                 ending.is_none_or(|node| tree.branches[child].total.magnitude > tree.merged.facts[node].own.magnitude)
             };
-            match self.children(last).next().filter(|&child| outweighs(self, child)) {
+            // A hidden branch is followed only to find the files and lines of those above it.
+            let heaviest = self.children(last).find(|&child| self.is_shown(child)).or(self.children(last).next());
+            match heaviest.filter(|&child| outweighs(self, child)) {
                 Some(child) => path.push(child),
                 None => break ending,
             }
         };
+        path.retain(|&place| self.is_shown(place));
         let mut frames = ending.map(|node| self.merged.heaviest_frames(node)).unwrap_or_default();
         if !self.query.invert {
             frames.reverse();

@@ -1,0 +1,84 @@
+//! The highlights in words, for the web app and the single page.
+
+use heft_analysis::{Answer, Highlight, Lead, Part, Reason, Topic};
+use heft_model::Amount;
+use heft_query::percent;
+
+use super::{churn, fields, growth, rss};
+use crate::summary::held;
+use crate::units;
+
+pub struct Words {
+    pub title: &'static str,
+    pub headline: String,
+    /// For each lead.
+    pub leads: Vec<LeadWords>,
+}
+
+pub struct LeadWords {
+    pub figure: String,
+    pub name: fields::PartName,
+    /// Its share, or what the figure counts.
+    pub remark: String,
+    /// More than fits on its line.
+    pub text: Option<String>,
+}
+
+fn title(topic: Topic) -> &'static str {
+    match topic {
+        Topic::Heap => "Peak heap",
+        Topic::Ram => "Peak in RAM",
+        Topic::Touchers => "Who touched the pages",
+        Topic::Growth => "Growth",
+        Topic::Leaks => "Live at the end",
+        Topic::Churn => "Churn",
+    }
+}
+
+fn headline(Highlight { topic, answer, caveats, .. }: &Highlight) -> String {
+    match answer {
+        Answer::Level(amount, time) => {
+            let about = if caveats.sample_period().is_some() { "about " } else { "" };
+            let amount = if *topic == Topic::Touchers { Amount::exact(amount.bytes as u64, 0) } else { *amount };
+            format!(
+                "{about}{}{}",
+                held(amount),
+                time.map(|time| format!(", at {}", units::time(time))).unwrap_or_default()
+            )
+        }
+        Answer::Ledger(ledger) => rss::headline(ledger),
+        Answer::Growth(growth) => growth::headline(growth),
+        Answer::Churn(churn) => {
+            let share = percent(churn.temporary.block_parts, churn.allocated.block_parts);
+            let allocations = units::counted(churn.allocated.blocks(), "allocation", "allocations");
+            format!("{allocations}, {share:.0}% of them freed within 1 ms")
+        }
+    }
+}
+
+fn lead_words(Lead { part, figure, reason, .. }: &Lead) -> LeadWords {
+    let (bytes, count) = (units::bytes(*figure), units::count(*figure));
+    let label = |category| rss::category_names(category).1;
+    let (figure, remark, text) = match reason {
+        Reason::Holds(share) => (bytes, format!("{share:.1}%"), None),
+        Reason::InLedger(category, share) => (bytes, format!("{} · {share:.1}%", label(*category)), None),
+        Reason::Grows(site) => {
+            (format!("{bytes}/s"), growth::strength_names(site.strength).1.into(), Some(growth::evidence(site)))
+        }
+        Reason::GrowsInRam(category) => (format!("{bytes}/s"), format!("In RAM: {}", label(*category)), None),
+        Reason::ShortLived(site) => (count, "short-lived blocks".into(), Some(churn::short_lived_words(site))),
+        Reason::Chains(site) => (count, "avoidable allocations".into(), Some(churn::chain_words(site))),
+        Reason::Refaults(site) => (count, "repeated faults".into(), Some(churn::refault_words(site))),
+    };
+    let name = match (reason, part) {
+        (Reason::InLedger(category, _) | Reason::GrowsInRam(category), _) => rss::part_name(*category, part),
+        (_, Part::Path(path)) => fields::PartName::Path(path.into()),
+        _ => fields::PartName::Other { name: String::new() },
+    };
+    LeadWords { figure, name, remark, text }
+}
+
+pub fn words(highlight: &Highlight) -> Words {
+    let leads = highlight.leads.iter().map(lead_words).collect();
+    Words { title: title(highlight.topic), headline: headline(highlight), leads }
+}

@@ -1,0 +1,130 @@
+// The first screen: for each of the usual questions its answer, and the few sites that matter most to it.
+
+import type { JSX } from "preact";
+import type { Caveat } from "../api/report";
+import type { Highlight, HighlightLead, Recording } from "../api/types";
+import { type Answer, useAnswer } from "../api/useAnswer";
+import type { TabProps } from "../details/tabs";
+import { sentence } from "../format";
+import { selectedScope } from "../state/selection";
+import { amend, go, type View, view } from "../state/view";
+import { CaveatLine, QualifyingCaveats, VoidingCaveats } from "../widgets/Caveats";
+import { Icon } from "../widgets/Icon";
+import { LeadLinks } from "./FindingSide";
+import { SiteName } from "./Findings";
+import { explained, keysOf, type Site, useChosenLead } from "./finding";
+
+/** Each with the view that has the whole answer. */
+const TOPICS: [topic: string, whole: Partial<View>][] = [
+  ["heap", { tab: "sites", metric: "live", at: "peak" }],
+  ["ram", { tab: "rss", at: "peak" }],
+  ["touchers", { tab: "functions", metric: "pss", at: "peak", whose: "toucher" }],
+  ["growth", { tab: "growth" }],
+  ["leaks", { tab: "sites", metric: "live", at: "end" }],
+  ["churn", { tab: "churn" }],
+];
+
+interface CardProps {
+  answer: Answer<Highlight | null>;
+  whole: Partial<View>;
+  /** Those that no other card has. */
+  caveats: Caveat[];
+  recording: Recording;
+  chosen: HighlightLead | undefined;
+  onChoose(lead: HighlightLead): void;
+}
+
+function Card({ answer, whole, caveats, recording, chosen, onChoose }: CardProps): JSX.Element | null {
+  if (answer.error !== undefined) {
+    return (
+      <p class="caveat" role="alert">
+        {sentence(answer.error)}
+      </p>
+    );
+  }
+  if (!answer.value) return null;
+  const { title, headline, leads } = answer.value;
+  return (
+    <section class="highlight" aria-label={title}>
+      <h3>
+        <button
+          type="button"
+          class="link"
+          title="Show all of it"
+          onClick={() => go({ blocks: false, through: "", ...whole })}
+        >
+          {title}
+          <Icon name="chevron" />
+        </button>
+        <span class="clipped" title={headline}>
+          {headline}
+        </span>
+      </h3>
+      {caveats
+        .filter(({ voids }) => voids)
+        .map(({ id, text }) => (
+          <p key={id} class="muted" data-caveat={id}>
+            {sentence(text)}
+          </p>
+        ))}
+      <ul>
+        {leads.map((lead, place) => (
+          <li key={place} aria-current={lead === chosen}>
+            <button type="button" class="finding" onClick={() => onChoose(lead)}>
+              <b data-exact={lead.exact}>{lead.figure}</b>
+              <SiteName site={{ ...lead.site, callers: [] }} />
+              <span class="muted">{lead.remark}</span>
+              {lead.text && lead === chosen && <p>{lead.text}</p>}
+            </button>
+            <LeadLinks lead={lead} recording={recording} onFollow={() => onChoose(lead)} />
+          </li>
+        ))}
+      </ul>
+      <CaveatLine caveats={caveats} />
+    </section>
+  );
+}
+
+export function Summary({ recording }: TabProps): JSX.Element {
+  const selection = explained(selectedScope(recording));
+  const answers = TOPICS.map(([topic]) => useAnswer("highlight", { selection, topic }));
+  const leads = answers.flatMap(({ value }) => value?.leads ?? []);
+  const keys = keysOf(
+    answers.flatMap(({ value }) => value?.leads.map(({ site }): [string, Site] => [value.title, site]) ?? []),
+  );
+  const chosen = leads[keys.indexOf(view.finding.value)] ?? leads.find(({ site }) => "callers" in site);
+  useChosenLead(chosen);
+
+  // A caveat of one card goes with it. One that several share, or that voids a figure, goes around them all.
+  const all = answers.flatMap(
+    ({ value }) => value?.caveats.map((it) => ({ ...it, hasFigures: value.leads.length > 0 })) ?? [],
+  );
+  const isGeneral = ({ text, voids, hasFigures, weight }: (typeof all)[number]): boolean =>
+    (voids && hasFigures) || weight === "note" || all.filter((other) => other.text === text).length > 1;
+  const general = all.filter(isGeneral).toSorted((a, b) => Number(b.voids) - Number(a.voids));
+  const once = general.filter(({ text }, place) => general.findIndex((other) => other.text === text) === place);
+  return (
+    <>
+      <VoidingCaveats caveats={once} />
+      <div class="panel" aria-busy={answers.some(({ isBusy }) => isBusy)}>
+        <div class="findings highlights">
+          {answers.map((answer, place) => (
+            <Card
+              key={place}
+              answer={answer}
+              whole={TOPICS[place]?.[1] ?? {}}
+              caveats={answer.value?.caveats.filter(({ text }) => !once.some((it) => it.text === text)) ?? []}
+              recording={recording}
+              chosen={chosen}
+              onChoose={(lead) => amend({ finding: keys[leads.indexOf(lead)] })}
+            />
+          ))}
+          {recording.patched.length > 0 && (
+            <p class="caveat note">Allocators patched: {recording.patched.join("; ")}.</p>
+          )}
+          <QualifyingCaveats caveats={once} />
+        </div>
+      </div>
+    </>
+  );
+}
