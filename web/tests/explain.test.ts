@@ -3,26 +3,15 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { expect } from "vitest";
 import type { Churn, Growth, Ledger } from "../src/api/report";
-import { type App, folder, report, test } from "./support/app";
+import { bytes } from "../src/format";
+import { explain, faults, folder, recorded, report, type Statistics, test } from "./support/app";
 import { dragBetween, pointIn, track } from "./support/browser";
-import { HEFT, run } from "./support/heft";
+import { HEFT } from "./support/heft";
 
-function explain<Answer>(words: string): Answer {
-  return JSON.parse(run(folder, HEFT, "explain", ...words.split(" "), "--format", "json"));
-}
-
-function record(workload: string, ...words: string[]): string {
-  run(folder, "g++", "-O2", "-g", "-o", workload, resolve(`../workloads/${workload}.cpp`));
-  run(folder, HEFT, "record", "--only", "heap", "-o", `${workload}.heft`, `./${workload}`, ...words);
-  return `${workload}.heft`;
-}
-
-function figures(app: App, selector: string): Promise<number[]> {
-  return app.page.locator(selector).evaluateAll((all) => all.map((one) => Number((one as HTMLElement).dataset.exact)));
-}
+const CASES = "web/tests/cases.c";
 
 test("the ledger is that of heft explain, at the peak and at the end", async (app) => {
   await app.open("tab=rss");
@@ -30,11 +19,11 @@ test("the ledger is that of heft explain, at the peak and at the end", async (ap
     await app.choose("Moment", `At ${at}`);
     const { ledger, headline } = explain<Ledger>(`rss run.heft --at ${at}`);
     expect(ledger.length).toBeGreaterThan(3);
-    expect(await figures(app, ".findings h3 [data-exact]")).toEqual(ledger.map(({ pss }) => pss));
+    expect(await app.figures(".findings h3 [data-exact]")).toEqual(ledger.map(({ pss }) => pss));
     expect(await app.page.locator(".headline").textContent()).toBe(headline);
   }
   await app.open("tab=rss", ["small.heft"]);
-  await app.page.getByText("unless --only is given").waitFor();
+  await app.page.getByText("if both page faults and the heap are switched on").waitFor();
 });
 
 test("owners and resident bytes are the report's", async (app) => {
@@ -48,10 +37,10 @@ test("owners and resident bytes are the report's", async (app) => {
 });
 
 test("the leak comes first, with the path to it", async (app) => {
-  const file = record("slow_leak", "4");
+  const file = recorded("workloads/slow_leak.cpp", "4");
   await app.open("tab=growth", [file]);
   const { growing } = explain<Growth>(`growth ${file}`);
-  expect((await figures(app, ".finding > b")).slice(0, growing.length)).toEqual(
+  expect((await app.figures(".finding > b")).slice(0, growing.length)).toEqual(
     growing.map((it) => it.bytes_per_second),
   );
   const path = app.page.getByRole("list", { name: "Call Path" });
@@ -61,10 +50,10 @@ test("the leak comes first, with the path to it", async (app) => {
 });
 
 test("churn shows what reserving would save", async (app) => {
-  const file = record("short_lived");
+  const file = recorded("workloads/short_lived.cpp", "", "--only heap");
   await app.open("tab=churn", [file]);
   const saved = explain<Churn>(`churn ${file}`).chains?.map((site) => site.avoidable_allocations);
-  expect(await figures(app, '[aria-label="Growing buffers"] b')).toEqual(saved);
+  expect(await app.figures('[aria-label="Growing buffers"] b')).toEqual(saved);
   expect(saved).toContain(400_000);
 });
 
@@ -107,8 +96,8 @@ test("the timeline follows a file that is still being recorded", async (app) => 
   }
 });
 
-test("a recording with a heap opens on its sites, which are the report's", async (app) => {
-  await app.open("");
+test("the sites are the report's", async (app) => {
+  await app.open("tab=sites");
   for (const [callers, choice] of [
     [0, "By line"],
     [2, "By 2 of their callers"],
@@ -116,8 +105,81 @@ test("a recording with a heap opens on its sites, which are the report's", async
     await app.choose("Callers", choice);
     const { rows } = report(`--at peak --callers ${callers} --top 50`);
     expect(rows.length).toBeGreaterThan(1);
-    expect(await figures(app, ".finding [data-exact]")).toEqual(rows.map((row) => row.self));
+    expect(await app.figures(".finding [data-exact]")).toEqual(rows.map((row) => row.self));
   }
   const site = await app.page.locator(".finding .symbol").first().textContent();
   expect(await app.page.locator(".stack [aria-current=true] .symbol").first().textContent()).toBe(site);
+});
+
+test("the ledger of a range has that range's peak and its sites", async (app) => {
+  const leak = recorded("workloads/slow_leak.cpp", "4");
+  const [whole, part] = [explain<Ledger>(`rss ${leak}`), explain<Ledger>(`rss ${leak} --from 1s --to 2s`)];
+  await app.open("tab=rss&range=1000000000_2000000000", [leak]);
+  expect(await app.texts(".headline")).toEqual([part.headline]);
+  expect(part.rss).toBeLessThan(0.8 * whole.rss);
+  expect(await app.page.getByRole("tabpanel").textContent()).not.toContain(bytes(whole.peak_rss ?? 0));
+
+  const brief = recorded("workloads/brief_peak.c");
+  const [first] = faults("--focus ^merge_runs$ --top 0", brief).slice(-1);
+  const last = faults(`--focus ^sort_run$ --from ${first?.start}ns --top 0`, brief);
+  await app.open(`tab=rss&range=${last[0]?.start}_${(last.at(-1)?.start ?? 0) + 20e6}`, [brief]);
+  const names = await app.texts(".finding .symbol");
+  expect([names[0], names.includes("merge_runs")]).toEqual(["sort_run", false]);
+});
+
+test("only memory that is mapped again and again counts as faulting again", async (app) => {
+  await app.open("tab=churn", [recorded(CASES, "mappings")]);
+  expect(await app.texts('[aria-label="Pages that fault again and again"] .symbol')).toEqual(["scratch"]);
+  expect(await app.page.locator(".listing [aria-current=location]").textContent()).toContain("void scratch");
+});
+
+test("an owner leads to the stacks that made the mapping, and to its source", async (app) => {
+  const file = recorded(CASES, "mappings");
+  await app.open("tab=owners&metric=faults", [file]);
+  await app.after(app.row("map").click());
+  expect(await app.page.locator(".listing [aria-current=location]").textContent()).toContain("char *map");
+  await app.after(app.row("map").dblclick());
+  expect(await app.total()).toBe(
+    report("--metric faults --by owner", file).rows.find(({ name }) => name === "map")?.total,
+  );
+  expect((await app.rows("Call tree")).map(({ name }) => name)).toEqual(
+    expect.arrayContaining(["scratch", "fill_table"]),
+  );
+});
+
+test("of two findings with one name, the one that is clicked is marked", async (app) => {
+  await app.open("tab=growth", [recorded(CASES, "twin-leaks", "--only heap")]);
+  const twins = app.page.locator(".findings li", { hasText: "leak" }).filter({ has: app.page.locator(".sparkline") });
+  await app.after(twins.nth(1).click());
+  expect(await twins.evaluateAll((all) => all.map((it) => it.ariaCurrent))).toEqual(["false", "true"]);
+});
+
+test("a thread's figure says whose peak it is at", async (app) => {
+  const file = recorded(CASES, "thread-peak");
+  const [process] = report<Statistics>("--stats thread", file).children.slice(-1);
+  const [pid, tid] = [process?.pid, process?.children.find((it) => it.tid !== process.pid)?.tid];
+  await app.open(`tab=call-tree&metric=live&tids=${tid}&openLanes=heap&openLanes=heap.${pid}`, [file]);
+  expect(await app.texts(".footer")).toEqual([
+    expect.stringMatching(/^1.0 MiB.*when the whole process was at its peak/),
+  ]);
+  expect(await app.texts(`[data-lane="heap.${pid}.${tid}"] small`)).toEqual(["thread · its own peak 10.0 MiB"]);
+});
+
+test("a paused file resumes, and is cut short once its recorder is killed", async (app) => {
+  const words = ["record", "-q", "--only", "heap", "-o", "killed.heft", "sh", "-c", "ls >/dev/null; read line"];
+  const heft = spawn(HEFT, words, { cwd: folder, stdio: ["pipe", "ignore", "ignore"] });
+  try {
+    const total = (): number => report("--metric allocated", "killed.heft").total;
+    await expect.poll(total, { timeout: 60_000, interval: 200 }).toBeGreaterThan(0);
+    await app.open("tab=call-tree&metric=allocated", ["killed.heft"]);
+    await app.after(app.page.getByRole("row").nth(1).click());
+    await app.page.getByText("Paused").waitFor();
+    await app.click("Resume");
+    await app.page.getByText("Live", { exact: true }).waitFor();
+    heft.kill("SIGKILL");
+    await app.page.getByText("Cut short", { exact: true }).waitFor();
+  } finally {
+    heft.stdin.end();
+    heft.kill();
+  }
 });

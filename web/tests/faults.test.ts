@@ -143,8 +143,16 @@ test("each mapping has a plot of addresses against time", async (app) => {
 });
 
 test("a thread's name stays text, in the page and in CSV", async (app) => {
-  await app.open("tab=call-tree&metric=allocated&keyword=%3Cb");
-  expect((await app.rows("Call tree"))[1]?.name).toContain(MARKUP_NAME);
+  await app.open("tab=call-tree&metric=allocated&keyword=store_document");
+  expect((await app.rows("Call tree")).map(({ name }) => name).join()).toContain(MARKUP_NAME);
   expect(await app.page.locator("#x").count()).toBe(0);
   expect(await app.csv()).toContain(`\n1,"'=<b id=""x"">, (`);
+});
+
+test("another event type ends a narrowing that it contradicts, and the side panel's event", async (app) => {
+  await app.open("tab=events&underKind=zero-page&underName=Zero+Page");
+  await app.after(app.page.getByRole("row").nth(1).click());
+  await app.click("Copy On Write");
+  await expectEvents(app, faults("--kind copy-on-write --top 100"));
+  await app.page.getByText("No event is selected").waitFor();
 });

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import type { LaneHeading } from "../src/api/types";
-import { bytes, count, duration, instant, shortName } from "../src/format";
+import { bytes, count, duration, instant, sentence, shortName } from "../src/format";
 import { times } from "../src/state/fields";
 import { layOut, membersOf } from "../src/timeline/lanes";
 import { panned, ticks, timeAt, zoomed } from "../src/timeline/viewport";
@@ -62,4 +62,15 @@ test("a box over a thread of one process and the whole of another selects all th
   expect(membersOf(rows.slice(0, 3))).toEqual({ pids: [], tids: [] });
   expect(membersOf(rows.slice(1, 3))).toEqual({ pids: [1], tids: [] });
   expect(membersOf(rows.slice(3))).toEqual({ pids: [1, 2], tids: [11, 20, 21] });
+});
+
+test("no message tells the user of the page to give an option that chooses a view", () => {
+  const files = ["report/src/caveats/words.rs", "report/src/caveats/gaps.rs", "report/src/analysis/rss.rs"];
+  const sources = [...files, "query/src/error.rs", "model/src/lacks.rs", "record/src/caveats.rs"];
+  const code = sources.map((file) => readFileSync(`../crates/${file}`, "utf8").replace(/^\s*\/\/.*/gm, "")).join("");
+  const texts = code.replace(/\\\n\s*/g, "").match(/"[^"\n]*"/g) ?? [];
+  const option =
+    /--(pid|tid|at|from|to|metric|by|born|base|only|sample|buffer|children|no-patch)\b|heft (report|explain)/;
+  expect(texts.filter((text) => option.test(text)).length).toBeGreaterThan(20);
+  expect(texts.map((text) => sentence(text.replace("{}ms", "5ms"))).filter((text) => option.test(text))).toEqual([]);
 });

@@ -1,7 +1,7 @@
 // The record page. Its default may be the whole system, so each test names its own target before it records.
 
-import { spawn } from "node:child_process";
-import { chmodSync, copyFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { spawn, spawnSync } from "node:child_process";
+import { chmodSync, copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { type App, folder, report, skip, test } from "./support/app";
@@ -55,6 +55,17 @@ test("a missing permission is explained", async (app, context) => {
   await fill(app, "Command", "./indexer");
   await record(app);
   expect(await app.page.getByRole("alert").textContent()).toContain("Permission denied");
+
+  mkdirSync(join(folder, "everyones"));
+  chmodSync(join(folder, "everyones"), 0o777);
+  await fill(app, "Command", "ls");
+  await fill(app, "Output file", "everyones/unprivileged.heft");
+  await record(app);
+  await app.opened();
+  expect(await app.exact('[data-lane="heap"]')).toBe(
+    report("--metric live --at peak", "everyones/unprivileged.heft").total,
+  );
+  await app.page.getByRole("region", { name: "Peak heap" }).waitFor();
 });
 
 test("the trace command follows the settings, is quoted for a shell, and can be copied", async (app) => {
@@ -138,4 +149,68 @@ test("a failure is explained in heft's words, and leaves no file", async (app) =
   await app.page.getByText("The recording failed").waitFor();
   expect(await app.page.locator(".log").textContent()).toContain("./missing");
   expect(existsSync(join(folder, "failed.heft"))).toBe(false);
+});
+
+function isRunning(command: string): boolean {
+  return spawnSync("sh", ["-c", "cat /proc/[0-9]*/cmdline"]).stdout.includes(`${command.replace(" ", "\0")}\0`);
+}
+
+test("Stop ends all that a script has started", async (app) => {
+  const sleep = `sleep 600.${process.pid}`;
+  await prepare(app, `bash -c '${sleep}; true'`, "script.heft");
+  await record(app);
+  await expect.poll(() => isRunning(sleep)).toBe(true);
+  await app.button("Stop").click();
+  await expectOpen(app, "script.heft");
+  expect(isRunning(sleep)).toBe(false);
+});
+
+test("a command that ignores signals can be killed, and the result says that it was", async (app) => {
+  await prepare(app, "sh -c 'trap \"\" INT TERM; echo started; sleep 600; true'", "deaf.heft");
+  await record(app);
+  await app.page.locator(".log", { hasText: "started" }).waitFor();
+  for (const name of ["Stop", "Terminate", "Kill"]) await app.button(name).click();
+  await expectOpen(app, "deaf.heft");
+  await app.page.locator(".badge.doubtful", { hasText: "Killed by SIGKILL" }).waitFor();
+});
+
+test("a reload shows the running job, a failed poll is made again, and a lacking heap is said", async (app) => {
+  writeFileSync(join(folder, "idle.c"), "#include <unistd.h>\nint main(void) { pause(); }\n");
+  run(folder, "cc", "-static", "-o", "idle", "idle.c");
+  await app.open("", []);
+  await app.click("Running process");
+  const own = spawn(join(folder, "idle"));
+  try {
+    await fill(app, "Search processes", `${own.pid} idle`);
+    expect(await app.rows("Processes")).toEqual([]);
+    await app.click("Refresh");
+    await app.after(app.row("idle").click());
+    await app.after(app.page.getByRole("switch", { name: "Also its running children" }).click());
+    await fill(app, "Output file", "idle.heft");
+    const started = await line(app);
+    expect(started).toMatch(new RegExp(` --children -p ${own.pid}$`));
+    await app.page.getByRole("main").getByRole("button", { name: "Record", exact: true }).dblclick();
+    await app.page.getByRole("timer").waitFor();
+    expect(await app.page.getByRole("alert").count()).toBe(0);
+    await app.after(app.page.reload());
+    await expect.poll(() => line(app)).toBe(started);
+
+    await app.page.route("**/api/record-status", (route) => route.abort(), { times: 1 });
+    await app.page.getByText("Asking again").waitFor();
+    await app.page.getByText("Asking again").waitFor({ state: "detached" });
+    await app.button("Stop").click();
+    await app.page.locator(".badge.doubtful", { hasText: "No heap" }).waitFor();
+  } finally {
+    own.kill();
+  }
+});
+
+test("the heap's options reach the command line", async (app) => {
+  await prepare(app, "true", "options.heft");
+  await fill(app, "Pool functions", "get(arena, size), put(arena, block)");
+  expect(await line(app)).toContain("--hook 'get(arena, size)' --hook 'put(arena, block)'");
+  await fill(app, "Pool functions", "get");
+  expect(await line(app)).toContain("with its arguments");
+  await app.after(app.page.getByRole("switch", { name: "Patch linked-in allocators" }).click());
+  expect(await line(app)).toMatch(/^heft record --no-patch --max-depth/);
 });

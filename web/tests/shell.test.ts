@@ -1,30 +1,21 @@
 // Opening files, the URL, themes, and the states around the figures.
 
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { count } from "../src/format";
-import { type App, type Fault, folder, report, test } from "./support/app";
+import { type Fault, folder, report, test } from "./support/app";
 import { dragBetween, pointIn, track } from "./support/browser";
-import { HEFT, run } from "./support/heft";
-
-async function pick(app: App, ...names: string[]): Promise<void> {
-  const [picker] = await Promise.all([app.page.waitForEvent("filechooser"), app.button("Open files").click()]);
-  await picker.setFiles(names.map((name) => join(folder, name)));
-}
-
-function opened(app: App): Promise<void> {
-  return app.after(app.page.getByRole("region", { name: "Timeline" }).waitFor());
-}
+import { build, HEFT, run } from "./support/heft";
 
 test("a recording opens by the picker, and a file that is none is refused by its name", async (app) => {
   await app.open("page=trace", []);
   await app.page.getByText("Nothing is open yet").waitFor();
   writeFileSync(join(folder, "notes.txt"), "notes\n");
-  await pick(app, "notes.txt");
+  await app.pick("notes.txt");
   await app.page.getByText("Cannot read notes.txt: it is not a heft recording").waitFor();
-  await pick(app, "run.heft");
-  await opened(app);
+  await app.pick("run.heft");
+  await app.opened();
   expect(await app.exact('[data-lane="faults"]')).toBe(report("--metric faults").total);
 });
 
@@ -34,8 +25,8 @@ test("a series of dumps opens as one timeline", async (app) => {
   const [first = "", ...others] = readdirSync(folder).filter((name) => /^dump\.\d+\.heap$/.test(name));
   expect(others.length).toBeGreaterThan(1);
   await app.open("", []);
-  await pick(app, first, ...others);
-  await opened(app);
+  await app.pick(first, ...others);
+  await app.opened();
   await app.tab("Call Tree");
   const { total } = report(`${others.join(" ")} --metric live --at peak`, first);
   expect([await app.exact('[data-lane="heap"]'), await app.total()]).toEqual([total, total]);
@@ -51,13 +42,44 @@ test("heaptrack's RSS is not split by kind, and its file is not followed", async
   expect(await app.page.getByText("Live", { exact: true }).count()).toBe(0);
 });
 
-test("a file that another run replaces is no longer followed", async (app) => {
-  writeFileSync(join(folder, "replaced.heft"), readFileSync(join(folder, "small.heft")).subarray(0, -3));
-  await app.open("", ["replaced.heft"]);
-  const live = app.page.getByText("Live", { exact: true });
-  expect(await live.count()).toBe(1);
-  run(folder, HEFT, "record", "-o", "replaced.heft", "--only", "heap", "--", "true");
-  await expect.poll(() => live.count()).toBe(0);
+test("a file that is recorded over gives way to the new one, also in a comparison", async (app) => {
+  copyFileSync(join(folder, "small.heft"), join(folder, "replaced.heft"));
+  await app.open("page=compare&base=0&recording=1", ["replaced.heft", "small.heft"]);
+  run(folder, HEFT, "record", "-o", "replaced.heft", "--only", "heap", "--", "ls");
+  await app.after(app.page.reload());
+  expect(await app.total()).toBe(report("--metric live --at peak --base replaced.heft", "small.heft").total);
+  await app.show("page=trace&recording=0");
+  expect(await app.exact('[data-lane="heap"]')).toBe(report("--metric live --at peak", "replaced.heft").total);
+});
+
+test("files of one name are told apart, and can be closed", async (app) => {
+  const files = ["v1/same.heft", "v2/same.heft"];
+  for (const file of files) cpSync(join(folder, "small.heft"), join(folder, file));
+  await app.open("", files);
+  const names = (): Promise<string[]> => app.texts('[aria-label="Recording"] option');
+  expect(await names()).toEqual(files);
+  await app.click("Close this recording");
+  await expect.poll(names).toEqual(["same.heft"]);
+  await app.click("Close this recording");
+  await app.page.getByText("Nothing is open yet").waitFor();
+  await app.pick(...files);
+  await expect.poll(names).toEqual(["same.heft", "same.heft (2)"]);
+});
+
+test("a dump is named from the program that is picked with it, and a bad file stops no other", async (app) => {
+  copyFileSync(join(folder, build(folder, "web/tests/cases.c")), join(folder, "moved"));
+  const settings = [
+    `LD_PRELOAD=${run(folder, HEFT, "lib").trim()}`,
+    "MALLOC_CONF=prof:true,prof_final:true,prof_prefix:je",
+  ];
+  run(folder, "env", ...settings, "./moved", "thread-peak");
+  renameSync(join(folder, "moved"), join(folder, "program"));
+  writeFileSync(join(folder, "notes.txt"), "notes\n");
+  await app.open("", []);
+  await app.pick("notes.txt", "program", ...readdirSync(folder).filter((name) => /^je\..*heap$/.test(name)));
+  await app.page.getByText("Cannot read notes.txt").waitFor();
+  await app.opened();
+  expect((await app.texts(".finding .symbol"))[0]).toBe("late_peak");
 });
 
 test("a dropped file opens, and says that it is sampled and has no faults", async (app) => {
@@ -71,7 +93,7 @@ test("a dropped file opens, and says that it is sampled and has no faults", asyn
     readFileSync(join(folder, "small.heft"), "base64"),
   );
   await app.page.dispatchEvent("main", "drop", { dataTransfer });
-  await opened(app);
+  await app.opened();
   await app.tab("Call Tree");
   expect(await app.total()).toBe(report("--metric live --at peak", "small.heft").total);
   await app.button(/Sampled every 16.0 KiB/).waitFor();
@@ -148,6 +170,10 @@ test("a bounded file has all its totals, and lists the events that it has kept",
   await app.open("", ["bounded.heft"]);
   expect(await app.exact('[data-lane="faults"]')).toBe(report("--metric faults", "bounded.heft").total);
   expect(await app.exact('[data-lane="allocation-rate"]')).toBe(report("--metric allocated", "bounded.heft").total);
+  await app.button(/^Detail dropped before/).waitFor();
+  expect(await app.page.getByText("No events lost").count()).toBe(0);
+  await app.page.mouse.move(...(await pointIn(track(app.page, "faults"), 0.01)));
+  await expect.poll(() => app.tooltip()).toContain("were dropped");
   await app.tab("Events");
   await app.after(app.page.getByRole("grid").press("End"));
   const { events } = report<{ events: Fault[] }>("--events", "bounded.heft");

@@ -1,7 +1,9 @@
+import { join } from "node:path";
 import { expect } from "vitest";
 import { bytes, counted, duration } from "../src/format";
-import { type App, faults, report, reportText, type Statistics, test, threadNamed } from "./support/app";
+import { type App, faults, folder, report, reportText, type Statistics, test, threadNamed } from "./support/app";
 import { dragBetween, pointIn, track } from "./support/browser";
+import { writeFaults } from "./support/htrace";
 
 /** The times on the screen, in nanoseconds. */
 async function shownTimes(app: App): Promise<[number, number]> {
@@ -122,4 +124,55 @@ test("a box on the heap gives its peak, its end and its change there", async (ap
   expect(await app.total()).toBe(report(`--metric live ${time.replace(/--from \S+ /, "")}`).total);
   await app.choose("Moment", "change");
   expect(await app.total()).toBe(report(`--metric live ${time}`).total);
+});
+
+/** Many short faults, and then two long ones that overlap. */
+function overlapping(): string {
+  const short = Array.from({ length: 2000 }, (_, at) => ({
+    tid: 1,
+    start: at * 50_000,
+    duration: 1000,
+    address: 4096 * at,
+  }));
+  writeFaults(join(folder, "overlap.htrace"), [
+    ...short.map((fault) => ({ ...fault, kind: "zero-fill" as const })),
+    { tid: 2, start: 200e6, duration: 5e6, address: 0xaaa000, kind: "swap-from-disk" },
+    { tid: 3, start: 201e6, duration: 5e6, address: 0xbbb000, kind: "swap-from-zram" },
+    { tid: 1, start: 400e6, duration: 1000, address: 0, kind: "zero-fill" },
+  ]);
+  return "overlap.htrace";
+}
+
+test("a click on the lower of two faults selects it, and the list and the timeline go to it", async (app) => {
+  await app.open("zoom=199000000_207000000", [overlapping()]);
+  for (const [down, address] of [
+    [0.3, "0xaaa000"],
+    [0.7, "0xbbb000"],
+  ] as const) {
+    await app.after(app.page.mouse.click(...(await pointIn(track(app.page, "faults"), 0.5, down))));
+    expect(await app.page.locator("aside").textContent()).toContain(address);
+    await expect.poll(() => app.texts("tr[aria-selected=true] code")).toEqual([address]);
+  }
+  await app.click("Show all");
+  await app.click("Show in timeline");
+  await app.page.mouse.move(...(await pointIn(track(app.page, "faults"), 0.5)));
+  await expect.poll(() => app.tooltip()).toMatch(/in progress.*Swap From Zram5.00 ms/is);
+});
+
+test("faults from swap have their own rows, and a recording of faults alone opens on them", async (app) => {
+  await app.open("", [overlapping()]);
+  const swapped = (await app.rows("Statistics")).filter(({ name }) => name.startsWith("Swap"));
+  expect(swapped.map(({ Count, Duration }) => [Count, Duration])).toEqual([
+    [1, 5e6],
+    [1, 5e6],
+  ]);
+});
+
+test("a box stays on its threads when the event types change", async (app) => {
+  await app.open("openLanes=faults&openLanes=faults.1", [overlapping()]);
+  const [upper, lower] = [track(app.page, "faults.1.2"), track(app.page, "faults.1.3")];
+  await dragBetween(app.page, await pointIn(upper, 0.1), await pointIn(lower, 0.8));
+  const box = await app.page.locator(".selection-box").boundingBox();
+  await app.click("Zero Fill Page");
+  expect([box?.height, await app.page.locator(".selection-box").boundingBox()]).toEqual([84, box]);
 });

@@ -1,9 +1,11 @@
 // The call tree, the flame graph, the functions, and comparisons.
 
+import { resolve } from "node:path";
 import { expect } from "vitest";
 import { bytes, duration } from "../src/format";
-import { type App, type Report, report, test } from "./support/app";
+import { type App, folder, type Report, recorded, report, test } from "./support/app";
 import { flamePoint } from "./support/browser";
+import { HEFT, run } from "./support/heft";
 
 const NO_LEVELS = "tab=call-tree&hiddenLevels=process&hiddenLevels=operation&hiddenLevels=thread";
 
@@ -81,7 +83,7 @@ test("symbols and libraries are cut, listed, and reset one by one or all at once
   await expectTree(app, "--metric allocated --prune ^serve_queries$");
   await app.after(app.row("__libc_start_main").click());
   await app.click("Library Filter");
-  await expectTree(app, "--metric allocated --prune ^serve_queries$ --prune-library ^libc.so.6$");
+  expect(await app.total()).toBe(report("--metric allocated").total);
   const cuts = app.page.getByRole("region", { name: "Cuts" }).locator(".tag");
   expect(await cuts.allTextContents()).toEqual(["symbol serve_queries", "library libc.so.6"]);
   await app.click("Reset libc.so.6");
@@ -167,7 +169,7 @@ test("the flame graph goes into a frame, and back by a right click or an ancesto
 
 test("the top functions are the report's, on the screen and as CSV", async (app) => {
   await app.open("tab=functions&metric=allocated");
-  const { rows } = report("--metric allocated --by function");
+  const { rows } = report("--metric allocated");
   const shown = (await app.rows("Functions")).map((row) => ({ name: row.name, self: row.Local, total: row.Weight }));
   expect(shown.length).toBeGreaterThan(8);
   expect(shown).toEqual(rows.slice(0, shown.length));
@@ -210,4 +212,91 @@ test("two moments compare, and the flame graph is coloured by growth", async (ap
   expect(await warmth()).toBeLessThan(-40);
   await setMoment("After", "99s");
   await app.page.getByText("past the end of the recording").first().waitFor();
+});
+
+async function names(app: App): Promise<string[]> {
+  return (await app.rows("Call tree")).map(({ name }) => name);
+}
+
+test("the Library Filter on libc spares what starts a program, so memset goes to its caller", async (app) => {
+  const file = recorded("web/tests/cases.c", "mappings");
+  await app.open("tab=functions&metric=faults&cutLibraries=libc.so.6", [file]);
+  const [expected, rows] = [report("--metric faults", file), await app.rows("Functions")];
+  for (const name of ["fill_table", "touch_stack"]) {
+    expect(rows.find((row) => row.name === name)?.Local).toBe(totalOf(expected, name));
+  }
+  expect(rows.map(({ name }) => name).join()).not.toContain("memset");
+});
+
+test("Hide System Libraries keeps a program that lies under /usr/lib", async (app) => {
+  run(folder, HEFT, "record", "--only", "heap", "-o", "cc.heft", "cc", "-c", resolve("../workloads/storm.c"));
+  await app.open("tab=functions&metric=allocated&hideSystem=1", ["cc.heft"]);
+  const libraries = (await app.rows("Functions")).map(({ Library }) => Library);
+  expect([libraries.includes("cc1"), libraries.includes("libc.so.6")]).toEqual([true, false]);
+});
+
+test("the heaviest stack keeps to the rows that are shown, and the Input Filter to frames", async (app) => {
+  const file = recorded("workloads/fault_kinds.c");
+  await app.open("tab=call-tree&leastCount=1001", [file]);
+  const counts = (await app.csv()).trim().split("\n").slice(1);
+  for (const name of await app.texts("aside .stack .symbol")) expect(counts.join()).toContain(name);
+  expect((await app.texts("aside .stack .symbol")).length).toBeGreaterThan(2);
+  await app.show("tab=call-tree&metric=faults&keyword=fill");
+  expect(await app.total()).toBe(report("--metric faults --focus (?i)fill", file).total);
+
+  await app.show("tab=statistics&kinds=huge-page");
+  const huge = report("--metric faults --kind huge-page", file).total;
+  expect((await app.rows("Statistics"))[0]?.Count ?? 0).toBe(huge);
+});
+
+test("after Invert, a right click in the flame graph goes outwards", async (app) => {
+  await app.open("tab=call-tree&flame=1&metric=allocated&hideSystem=1");
+  const click = async (row: number, button: "left" | "right"): Promise<void> =>
+    app.after(app.page.mouse.click(...(await flamePoint(app.page, row, 0.01)), { button }));
+  for (const row of [1, 2, 3]) await click(row, "left");
+  await app.press("i");
+  const depths = [];
+  for (let step = 0; step < 2; step++) {
+    await click(5, "right");
+    depths.push(app.field("inside").split("_").filter(Boolean).length);
+  }
+  expect(depths).toEqual([1, 0]);
+});
+
+test("open rows stay open through another tab and other options", async (app) => {
+  await app.open("tab=call-tree&metric=allocated&hideSystem=1");
+  expect(await names(app)).not.toContain("build_skip_list");
+  await app.after(app.row("merge_shards").getByLabel("Open").click());
+  const steps = [() => app.press("]").then(() => app.press("[")), () => app.press("h"), () => app.option("Thread")];
+  for (const step of steps) {
+    await step();
+    expect(await names(app)).toContain("build_skip_list");
+  }
+});
+
+test("a function's callers and callees add up as the report's stacks do", async (app) => {
+  await app.open("tab=functions&metric=allocated&symbol=tokenize");
+  const stacks = report("--metric allocated --by stack --top 0").rows;
+  const through = (call: string): number =>
+    stacks.reduce((sum, { name, self }) => sum + (`;${name};`.includes(`;${call};`) ? self : 0), 0);
+  const [callers, callees] = [await app.rows("Callers"), await app.rows("Callees")];
+  expect(callers.map(({ name }) => name)).toEqual(["index_shard", "serve_queries"]);
+  expect(callees.length).toBeGreaterThan(0);
+  for (const { name, Weight } of callers) expect(Weight).toBe(through(`${name};tokenize`));
+  for (const { name, Weight } of callees) expect(Weight).toBe(through(`tokenize;${name}`));
+});
+
+test("two builds with two names are one tree, and the last two recordings are compared", async (app) => {
+  for (const [name, options] of Object.entries({ regress_old: [], regress_new: ["--cfg", "regressed"] })) {
+    run(folder, "rustc", "-O", "-g", ...options, "-o", name, resolve("../workloads/regress.rs"));
+    run(folder, HEFT, "record", "--only", "heap", "-o", `${name}.heft`, `./${name}`);
+  }
+  await app.open("page=compare", ["small.heft", "regress_old.heft", "regress_new.heft"]);
+  const tops = (await app.rows("Call tree")).filter(({ depth }) => depth < 2);
+  expect(tops.map(({ name, Change }) => [name, Change])).toEqual([
+    ["regress_new", 48_000_000],
+    ["regress_new", 48_000_000],
+  ]);
+  await app.tab("Top Functions");
+  expect((await app.rows("Functions"))[0]).toMatchObject({ name: "regress::parse_record", Local: 48_000_000 });
 });

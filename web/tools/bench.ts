@@ -41,7 +41,7 @@ async function explore(page: Page, round: number): Promise<void> {
   await settle(page);
 
   for (const [index, tab] of ["statistics", "call tree", "top functions", "events", "addresses"].entries()) {
-    await page.keyboard.press(`${index + 1}`);
+    await page.getByRole("tab", { name: tab }).click();
     await settle(page);
     const [from, to] = [await pointIn(lane, 0.02 + index / 100), await pointIn(lane, 0.97)];
     await time(page, `Select 95% of the time: ${tab}`, "pointerup", () => dragBetween(page, from, to));

@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use heft_model::{Amount, Category, Unit};
-use heft_query::{CallPath, Caveats, Figure, Grouping, Metric, Moment, Query, QueryError, Scope, Selection, percent};
+use heft_query::{
+    CallPath, Caveats, Figure, Grouping, Metric, Moment, Query, QueryError, ResidentPages, Scope, Selection, percent,
+};
 
 use crate::ledger::pages_metric;
 use crate::summary::exceeds_heap;
@@ -206,8 +208,9 @@ fn is_mostly_outside_heap(scope: &Scope<'_>) -> Result<bool, QueryError> {
         return Ok(true);
     }
     let heap = scope.evaluate(&Query { grouping: Grouping::Process, ..query_at(scope, Metric::Live, Moment::Peak) })?;
-    let read =
-        |pages: &heft_query::ResidentPages| pages.rows().map(|(_, pss)| pss).sum::<u64>().saturating_sub(pages.hefts());
+    let read = |pages: &ResidentPages, _: &Caveats| {
+        pages.rows().map(|(_, pss)| pss).sum::<u64>().saturating_sub(pages.hefts())
+    };
     let in_ram = scope.read_pages(&[query_at(scope, Metric::Pss, Moment::Peak)], read)?;
     Ok(scope.selection().tids.is_empty() && in_ram.iter().any(|&bytes| exceeds_heap(bytes, heap.total().bytes)))
 }

@@ -16,6 +16,8 @@ mod ledger;
 mod over_time;
 mod overview;
 mod site_blocks;
+#[cfg(test)]
+mod skimming_tests;
 mod summary;
 
 pub use check::{

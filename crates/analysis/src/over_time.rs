@@ -21,6 +21,8 @@ const THINNEST_PARTS: i64 = 200;
 const CALLERS_SHOWN: usize = 3;
 /// The ledger is drawn up at so many even steps, and at as many snapshots.
 const STEPS: u32 = 32;
+/// heft's own pages, and the kernel's counts, let a moment lie this far above the peak: one part in so many.
+const SLACK_PARTS: u64 = 20;
 
 /// Each bucket shows the moment in it at which the heap was largest, so a brief peak is not lost.
 pub struct HeapOverTime {
@@ -38,6 +40,13 @@ pub struct LedgerOverTime {
     /// There are several processes, and a page that they share counts once.
     pub is_of_pss: bool,
     pub caveats: Caveats,
+}
+
+/// The ledger at one moment.
+struct Reading {
+    bytes: [u64; Category::ALL.len()],
+    processes: usize,
+    is_void: bool,
 }
 
 /// Follows the live bytes of some bands of sites.
@@ -60,6 +69,12 @@ fn query_at(scope: &Scope<'_>, metric: Metric, at: Moment) -> Query {
     let [from, to] = [times.start, times.end].map(|time| (at == Moment::Peak).then_some(time));
     let selection = Selection { at, from, to, ..scope.selection().clone() };
     Query { selection, grouping: Grouping::Process, ..scope.query(metric) }
+}
+
+impl Reading {
+    fn total(&self) -> u64 {
+        self.bytes.iter().copied().fold(0, u64::saturating_add)
+    }
 }
 
 impl Follower<'_> {
@@ -174,22 +189,29 @@ impl LedgerOverTime {
         times.sort_unstable();
         times.dedup();
 
-        let read = |pages: &ResidentPages| {
+        let read = |pages: &ResidentPages, caveats: &Caveats| {
             let mut bytes = [0_u64; Category::ALL.len()];
             for (row, pss) in pages.rows() {
                 let sum = &mut bytes[row.category as usize];
                 *sum = sum.saturating_add(if metric == Metric::Pss { pss } else { row.pages.resident });
             }
-            (bytes, pages.processes.len())
+            Reading { bytes, processes: pages.processes.len(), is_void: caveats.voiding().next().is_some() }
         };
         let moment = |time| if Some(time) == peak.time { Moment::Peak } else { Moment::Time(time) };
         let queries = Vec::from_iter(times.iter().map(|&time| query_at(scope, metric, moment(time))));
-        let ledgers = scope.read_pages(&queries, read)?;
-        let levels = |category| Vec::from_iter(ledgers.iter().map(|(bytes, _)| bytes[category as usize]));
+        // The line passes over a moment that nothing describes, and over an estimate that the peak shows to be too high.
+        let highest = peak.pages.as_ref().map_or(0, |pages| read(pages, &peak.caveats).total());
+        let is_sound = |(time, reading): &(Duration, Reading)| {
+            Some(*time) == peak.time
+                || (!reading.is_void && reading.total() <= highest.saturating_add(highest / SLACK_PARTS))
+        };
+        let (times, ledgers): (_, Vec<_>) =
+            times.into_iter().zip(scope.read_pages(&queries, read)?).filter(is_sound).unzip();
+        let levels = |category| Vec::from_iter(ledgers.iter().map(|reading| reading.bytes[category as usize]));
         let mut entries = Vec::from(Category::ALL.map(|category| (category, levels(category))));
         entries.retain(|(_, levels)| levels.iter().any(|&bytes| bytes > 0));
         entries.sort_by_cached_key(|(_, levels)| Reverse(levels.iter().copied().max()));
-        let is_of_pss = metric == Metric::Pss && ledgers.iter().any(|&(_, processes)| processes > 1);
+        let is_of_pss = metric == Metric::Pss && ledgers.iter().any(|reading| reading.processes > 1);
         Ok(Self { times, entries, is_of_pss, caveats: peak.caveats })
     }
 }

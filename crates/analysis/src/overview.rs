@@ -44,9 +44,12 @@ fn shows(table: &Table, evidence: &Query) -> bool {
 fn follow(scope: &Scope<'_>, highlight: &Highlight, tables: &mut Vec<Table>) -> Result<Vec<Trail>, QueryError> {
     let (mut trails, mut by_line) = (Vec::new(), None);
     for Lead { part, evidence, .. } in &highlight.leads {
-        let Part::Path(CallPath { site, .. }) = part else {
-            trails.push(Trail::default());
-            continue;
+        let site = match part {
+            Part::Path(CallPath { site, .. }) if site.library.is_some() => site,
+            _ => {
+                trails.push(Trail::default());
+                continue;
+            }
         };
         if !tables.iter().any(|table| shows(table, evidence)) {
             tables.push(scope.table(evidence)?);

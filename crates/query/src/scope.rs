@@ -130,9 +130,12 @@ impl<'a> Scope<'a> {
     pub fn read_pages<T: Send>(
         &self,
         queries: &[Query],
-        read: impl Fn(&ResidentPages) -> T + Sync,
+        read: impl Fn(&ResidentPages, &Caveats) -> T + Sync,
     ) -> Result<Vec<T>, QueryError> {
-        let all = parallel::map(queries, |query| Ok(measure(self.profile, query)?.pages.as_ref().map(&read)));
+        let all = parallel::map(queries, |query| {
+            let measured = measure(self.profile, query)?;
+            Ok(measured.pages.map(|pages| read(&pages, &measured.caveats)))
+        });
         all.into_iter().filter_map(Result::transpose).collect()
     }
 

@@ -497,7 +497,11 @@ export type TreeQuestion = Needing<"measured" | "metric", { measured: SideQuesti
 /**
  * Keeps only the stacks with one of these functions.
  */
-throughSymbols: Array<string>, keyword: string, leastCount?: number, greatestCount?: number, }>;
+throughSymbols: Array<string>, keyword: string,
+/**
+ * Keeps only the stacks with all of these functions.
+ */
+path: Array<string>, leastCount?: number, greatestCount?: number, }>;
 
 export type TreeRow = { id: number,
 /**

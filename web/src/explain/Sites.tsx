@@ -12,7 +12,7 @@ import { MetricControls } from "../tree/MetricControls";
 import { currentMetric, currentMoment, nounOf, SITES_METRIC, selectedLevel, selectedTree } from "../tree/question";
 import { Select } from "../widgets/controls";
 import { Findings, type Group } from "./Findings";
-import { chosenLead, explained, sourceOf } from "./finding";
+import { chosenLead, explained, namesOf, sourceOf } from "./finding";
 import { SiteBlocks } from "./SiteBlocks";
 
 type SiteRow = Answer["rows"][number] & SiteFields;
@@ -63,6 +63,12 @@ export function Sites({ recording }: TabProps): JSX.Element {
 /** The heaviest stack through the chosen site, and that site's source. */
 export function SiteStack({ recording }: TabProps): JSX.Element {
   const [site, unfiltered] = [chosenLead.value?.site, { keyword: "", whose: undefined }];
-  const tree = { ...selectedTree(recording, SITES_METRIC), ...unfiltered, throughSymbols: site ? [site.name] : [] };
+  const names = site ? namesOf(site) : [];
+  const tree = {
+    ...selectedTree(recording, SITES_METRIC),
+    ...unfiltered,
+    throughSymbols: names.slice(0, 1),
+    path: names.slice(1),
+  };
   return <HeaviestStack tree={tree} symbol={site?.name} source={site && sourceOf(site)} />;
 }

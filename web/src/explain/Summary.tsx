@@ -51,7 +51,7 @@ function Card({ answer, whole, caveats, recording, chosen, onChoose }: CardProps
           type="button"
           class="link"
           title="Show all of it"
-          onClick={() => go({ blocks: false, through: "", ...whole })}
+          onClick={() => go({ blocks: false, through: [], ...whole })}
         >
           {title}
           <Icon name="chevron" />
@@ -72,7 +72,7 @@ function Card({ answer, whole, caveats, recording, chosen, onChoose }: CardProps
           <li key={place} aria-current={lead === chosen}>
             <button type="button" class="finding" onClick={() => onChoose(lead)}>
               <b data-exact={lead.exact}>{lead.figure}</b>
-              <SiteName site={{ ...lead.site, callers: [] }} />
+              <SiteName site={lead.site} />
               <span class="muted">{lead.remark}</span>
               {lead.text && lead === chosen && <p>{lead.text}</p>}
             </button>

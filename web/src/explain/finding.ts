@@ -59,21 +59,32 @@ export function useChosenLead(lead: Lead | undefined): void {
   }, [JSON.stringify([lead?.site, lead?.evidence, lead?.during, lead?.times])]);
 }
 
-/** The stacks through a finding's function. */
+/** The function, and then its callers. */
+export function namesOf({ name, callers = [] }: Site): string[] {
+  return [name, ...callers.map((caller) => caller.name)];
+}
+
+/** The stacks through a finding's function and its callers. */
 export function treeThrough(
   recording: Recording,
-  { name }: Site,
+  site: Site,
   { at, ...measure }: Evidence,
   during?: [number, number],
 ): TreeQuestion {
   const scope = { ...selectedScope(recording), ...(during && { from: during[0], to: during[1] }) };
   const measured = { scope, at: isLevel(measure.metric) ? at : "end" } as const;
-  return { ...measure, measured, hideSystem: view.hideSystem.value, throughSymbols: [name] };
+  return {
+    ...measure,
+    measured,
+    hideSystem: view.hideSystem.value,
+    throughSymbols: [site.name],
+    path: namesOf(site).slice(1),
+  };
 }
 
-export function showStacks({ name }: Site, { metric, at, blocks = false, whose }: Evidence): void {
+export function showStacks(site: Site, { metric, at, blocks = false, whose }: Evidence): void {
   const unfiltered = { keyword: "", leastCount: undefined, greatestCount: undefined, node: undefined, inside: [] };
-  go({ ...unfiltered, tab: "call-tree", metric, blocks, at: `${at}`, whose: whose ?? "", through: name });
+  go({ ...unfiltered, tab: "call-tree", metric, blocks, at: `${at}`, whose: whose ?? "", through: namesOf(site) });
 }
 
 export function showTimes([from, to]: [number, number], recording: Recording): void {

@@ -42,7 +42,7 @@ export function BandChart({ title, answer, chart }: Props): JSX.Element {
       </div>
       <div class="legend">
         <h3>
-          {title} <small>and the most that each held</small>
+          {title} <small>at most</small>
         </h3>
         {topDown.map(({ key, label, layer, values }) => (
           <button

@@ -14,7 +14,7 @@ import { instant } from "../format";
 import type { Times } from "../state/fields";
 import { selectedScope } from "../state/selection";
 import { view } from "../state/view";
-import { CaveatFooter, caveatsOf, VoidingCaveats } from "../widgets/Caveats";
+import { CaveatLine, caveatsOf, VoidingCaveats } from "../widgets/Caveats";
 import { Empty, Status } from "../widgets/Status";
 import { BandChart } from "./BandChart";
 import type { Band, Chart } from "./drawBands";
@@ -69,7 +69,8 @@ export function OverTime({ recording }: TabProps): JSX.Element {
     chosenEntry.value = entry && { label: entry.label, time };
   }, [entry?.label, time]);
 
-  const all = [...caveatsOf(heap), ...caveatsOf(ledger)];
+  // The age of the peak's snapshot says nothing of the other moments.
+  const all = [...caveatsOf(heap), ...caveatsOf(ledger).filter(({ id }) => id !== "snapshot-age")];
   const caveats = all.filter(({ text }, place) => all.findIndex((other) => other.text === text) === place);
   const ram = ledger.value?.isOfPss ? "In RAM, each page once" : "RSS";
   return (
@@ -77,7 +78,10 @@ export function OverTime({ recording }: TabProps): JSX.Element {
       <VoidingCaveats caveats={caveats} />
       {has("live") && <BandChart title="Live heap" answer={heap} chart={sites} />}
       {has("resident") && <BandChart title={ram} answer={ledger} chart={entries} />}
-      <CaveatFooter caveats={caveats} />
+      <footer class="footer">
+        {has("resident") && "Between snapshots of the page tables, what is in RAM is an estimate."}
+        <CaveatLine caveats={caveats} />
+      </footer>
     </>
   );
 }

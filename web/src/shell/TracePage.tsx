@@ -70,7 +70,7 @@ export function TracePage({ recording }: { recording: Recording }): JSX.Element 
       <Split
         label="Resize the timeline"
         direction="column"
-        share={0.38}
+        share={0.33}
         first={<Timeline recording={recording} />}
         second={details}
       />

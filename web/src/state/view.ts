@@ -33,8 +33,8 @@ const FIELDS = {
   /** A word such as `peak`, or a time. */
   at: text,
   whose: text,
-  /** The function that every stack must pass through. */
-  through: text,
+  /** A function and some of its callers, which every stack must pass through. */
+  through: texts,
   hiddenLevels: texts,
   invert: flag,
   hideSystem: flag,

@@ -120,9 +120,9 @@ export function CutList(): ComponentChildren {
         <span class="muted">{what}</span> {shortName(name, 60)}
       </Tag>
     ));
-  const through = view.through.value && (
-    <Tag key="through" undo="Show all stacks" onUndo={() => go({ through: "" })}>
-      <span class="muted">only through</span> {shortName(view.through.value, 60)}
+  const through = view.through.value.length > 0 && (
+    <Tag key="through" undo="Show all stacks" onUndo={() => go({ through: [] })}>
+      <span class="muted">only through</span> {view.through.value.map((it) => shortName(it, 40)).join(" ← ")}
     </Tag>
   );
   const all = [...(through ? [through] : []), ...tags("cutSymbols", "symbol"), ...tags("cutLibraries", "library")];
@@ -131,7 +131,7 @@ export function CutList(): ComponentChildren {
       <section class="toolbar" aria-label="Cuts">
         <Icon name="cut" />
         {all}
-        <button type="button" class="link" onClick={() => go({ cutSymbols: [], cutLibraries: [], through: "" })}>
+        <button type="button" class="link" onClick={() => go({ cutSymbols: [], cutLibraries: [], through: [] })}>
           Reset all
         </button>
       </section>

@@ -60,7 +60,7 @@ export function Functions({ tree, children }: TreeViewProps): JSX.Element {
         onTop={onTop}
         isSelected={isSelected}
         onSelect={({ name }) => amend({ symbol: name })}
-        onOpen={({ name }) => go({ tab: "call-tree", through: name })}
+        onOpen={({ name }) => go({ tab: "call-tree", through: [name] })}
       >
         <TreeStatus tree={tree} answer={answer} isEmpty={answer.value?.count === 0} />
       </Table>

@@ -13,8 +13,8 @@ interface Folds {
 
 const folds = signal<Folds>({ filter: "", choices: new Map(), opened: new Map() });
 
-function filterOf({ measured, keyword, leastCount, greatestCount }: TreeQuestion): string {
-  return JSON.stringify([measured.scope.recording, keyword, leastCount, greatestCount]);
+function filterOf({ measured, keyword, path, leastCount, greatestCount }: TreeQuestion): string {
+  return JSON.stringify([measured.scope.recording, keyword, path, leastCount, greatestCount]);
 }
 
 /** The options that change the path to a row, and so its id. */

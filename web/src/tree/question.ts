@@ -55,7 +55,7 @@ export function currentWhose(metric: string): Whose | undefined {
 
 /** What the tree opens down to, and marks. */
 export function soughtName(): string {
-  return view.keyword.value || view.through.value;
+  return view.keyword.value || (view.through.value[0] ?? "");
 }
 
 /** A tree of these measurements, under the view's options and filters. */
@@ -74,8 +74,8 @@ export function treeOf(metric: string, measured: SideQuestion, base?: SideQuesti
     hideSystem: view.hideSystem.value,
     cutSymbols: view.cutSymbols.value,
     cutLibraries: view.cutLibraries.value,
-    throughSymbols: view.through.value ? [view.through.value] : [],
-    keyword: soughtName(),
+    path: view.through.value,
+    keyword: view.keyword.value,
     ...(base || !nounOf(metric) ? {} : { leastCount: view.leastCount.value, greatestCount: view.greatestCount.value }),
   };
 }

@@ -1,10 +1,11 @@
 // The app in a browser, as a test sees it, and `heft report` to compare it with.
 
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Browser, Locator, Page } from "playwright-core";
 import { afterAll, test as base, expect, inject, type TestContext } from "vitest";
 import { launch, settle } from "./browser";
-import { HEFT, run, type Server, serve } from "./heft";
+import { build, HEFT, run, type Server, serve } from "./heft";
 
 export const folder = inject("folder");
 
@@ -24,6 +25,20 @@ export function report<Answer = Report>(options: string, file?: string): Answer 
   return JSON.parse(reportText(`${options} --format json`, file));
 }
 
+export function explain<Answer>(words: string): Answer {
+  return JSON.parse(run(folder, HEFT, "explain", ...words.split(" "), "--format", "json"));
+}
+
+/** Records a program that `build` builds, unless that has been done. `options` are split at spaces. */
+export function recorded(source: string, argument = "", options = "-q"): string {
+  const program = build(folder, source);
+  const file = `${program.slice(2)}${argument}.heft`;
+  if (!existsSync(join(folder, file))) {
+    run(folder, HEFT, "record", ...options.split(" "), "-o", file, program, ...(argument ? [argument] : []));
+  }
+  return file;
+}
+
 export function skip(context: TestContext, reason: string): never {
   if (process.env.CI) throw new Error(`cannot skip in CI: ${reason}`);
   console.warn(`SKIPPED: ${reason}`);
@@ -37,6 +52,12 @@ export class App {
   readonly servers: Server[] = [];
 
   constructor(readonly page: Page) {}
+
+  /** Another view of what is open, from a fresh page. */
+  async show(fragment: string): Promise<void> {
+    await this.page.goto(`${this.servers.at(-1)?.url}#${fragment}`);
+    await this.after(this.page.reload());
+  }
 
   async open(fragment = "", files = ["run.heft"], program?: string, user?: number): Promise<void> {
     const server = await serve(folder, files, program, user);
@@ -102,6 +123,25 @@ export class App {
 
   async exact(selector: string): Promise<number> {
     return Number(await this.page.locator(`${selector} [data-exact]`).getAttribute("data-exact"));
+  }
+
+  figures(selector: string): Promise<number[]> {
+    return this.page
+      .locator(selector)
+      .evaluateAll((all) => all.map((one) => Number((one as HTMLElement).dataset.exact)));
+  }
+
+  texts(selector: string): Promise<string[]> {
+    return this.page.locator(selector).allTextContents();
+  }
+
+  async pick(...names: string[]): Promise<void> {
+    const [picker] = await Promise.all([this.page.waitForEvent("filechooser"), this.button("Open files").click()]);
+    await picker.setFiles(names.map((name) => join(folder, name)));
+  }
+
+  opened(): Promise<void> {
+    return this.after(this.page.getByRole("region", { name: "Timeline" }).waitFor());
   }
 
   /** What the call tree, the flame graph or the functions add up to. */
@@ -183,8 +223,8 @@ export interface Fault {
   size: number;
 }
 
-export function faults(options = "--top 0"): Fault[] {
-  return report<{ events: Fault[] }>(`--events ${options}`).events;
+export function faults(options = "--top 0", file?: string): Fault[] {
+  return report<{ events: Fault[] }>(`--events ${options}`, file).events;
 }
 
 /** The pid and tid of a thread of the indexer. */

@@ -1,15 +1,29 @@
-// Chromium, and the gestures that a locator alone cannot make.
+// The browsers, and the gestures that a locator alone cannot make.
 
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { type Browser, chromium, type Locator, type Page } from "playwright-core";
+import { type Browser, chromium, firefox, type Locator, type Page } from "playwright-core";
+
+/** The path in an environment variable, or else the first of these names on PATH. */
+export function findProgram(variable: string, ...names: string[]): string | undefined {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  return process.env[variable] ?? names.flatMap((name) => folders.map((it) => join(it, name))).find(existsSync);
+}
 
 export function findChromium(): string | undefined {
-  const folders = (process.env.PATH ?? "").split(delimiter);
-  const paths = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
-    folders.map((it) => join(it, name)),
-  );
-  return process.env.CHROMIUM ?? paths.find(existsSync);
+  return findProgram("CHROMIUM", "chromium", "chromium-browser", "google-chrome");
+}
+
+/** The channel makes Playwright speak WebDriver BiDi, which a stock Firefox understands. Its profile turns updates and telemetry off. */
+export function launchFirefox(): Promise<Browser> {
+  const executablePath = findProgram("FIREFOX", "firefox-esr", "firefox");
+  // Without names it can reach nothing but the server under test.
+  const firefoxUserPrefs = {
+    "network.dns.disabled": true,
+    "network.captive-portal-service.enabled": false,
+    "network.connectivity-service.enabled": false,
+  };
+  return firefox.launch({ channel: "moz-firefox", executablePath, firefoxUserPrefs });
 }
 
 export function launch(): Promise<Browser> {

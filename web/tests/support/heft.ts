@@ -1,9 +1,9 @@
 // Running heft: recording, reporting and serving.
 
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
-import { mkdtempSync } from "node:fs";
+import { existsSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join, parse, resolve } from "node:path";
 import { createInterface } from "node:readline";
 
 /** npm runs every script in `web/`. */
@@ -33,3 +33,12 @@ export async function serve(folder: string, files: string[], program = HEFT, use
 
 /** A thread's name that a page could take for markup, and a spreadsheet for a formula. */
 export const MARKUP_NAME = '=<b id="x">,';
+
+/** Builds a program from a path below the repository's root, unless it is built, and returns how to run it. */
+export function build(folder: string, source: string): string {
+  const { name, ext } = parse(source);
+  if (!existsSync(join(folder, name))) {
+    run(folder, ext === ".c" ? "cc" : "g++", "-O2", "-g", "-pthread", "-o", name, resolve("..", source));
+  }
+  return `./${name}`;
+}

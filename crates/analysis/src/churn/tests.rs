@@ -90,3 +90,17 @@ fn only_the_programs_repeated_faults_count() {
     assert_eq!((row.path.site.amount.samples, row.pages, row.release), (400, 100, Release::AllocatorUnmaps));
     assert_eq!((churn.zero_fills, churn.refaulted().nanoseconds), (505, 200_000));
 }
+
+#[test]
+fn a_new_use_of_an_old_address_is_no_repeat() {
+    let mut program = Program::new();
+    let [scratch, table] = ["main;scratch", "main;table"].map(|path| Owner::Mapping(program.site(path)));
+    for (path, owner) in [("fill", scratch), ("fill", scratch), ("recurse", Owner::Stack), ("look_up", table)] {
+        program.zero_fill(path, 7, owner);
+    }
+    let rows = explain(program).refaults.unwrap();
+    assert_eq!(
+        Vec::from_iter(rows.iter().map(|row| (&*row.path.site.function, row.path.site.amount.samples))),
+        [("fill", 1)]
+    );
+}

@@ -14,6 +14,8 @@ use heft_model::{Column, Fault, FaultKind, GroupId, MappingId, Profile};
 const PAGE_SIZES: RangeInclusive<u64> = 4096..=65536;
 /// A batch's summary is kept only if it is this much shorter than the batch. Otherwise it would save too little.
 const LEAST_FAULTS_PER_HIT: usize = 8;
+/// So many faults in a row mostly fall in one cell of a plot, if the program goes through its memory in order.
+const RUN_LENGTH: usize = 32;
 
 /// Mappings of one process that have one name and overlap, as those of a growing heap do.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,6 +31,15 @@ pub struct Area {
 
 /// What one group's faults in one batch come to, in one mapping.
 pub(super) type Hits = (GroupId, Area);
+
+/// The bounds of [`RUN_LENGTH`] faults in a row that have one group and one mapping.
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    group: GroupId,
+    mapping: MappingId,
+    /// The earliest start with the lowest address, and the latest with the highest.
+    corners: [(u64, u64); 2],
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PlotCell {
@@ -104,6 +115,19 @@ fn hits_of(faults: &[Fault]) -> Option<Vec<Hits>> {
         .then(|| areas.into_iter().map(|((group, _), area)| (group, area)).collect())
 }
 
+fn run_of(faults: &[Fault]) -> Option<Run> {
+    let Fault { group, mapping, start, address, .. } = faults[0];
+    let [mut low, mut high] = [(start, address); 2];
+    for fault in faults {
+        if (fault.group, fault.mapping) != (group, mapping) {
+            return None;
+        }
+        low = (low.0.min(fault.start), low.1.min(fault.address));
+        high = (high.0.max(fault.start), high.1.max(fault.address));
+    }
+    Some(Run { group, mapping, corners: [low, high] })
+}
+
 impl dyn Browse {
     /// The recorded machine's page size, taken from the smallest amount that a fault mapped.
     pub fn page_size(&self) -> u64 {
@@ -123,7 +147,13 @@ impl dyn Browse {
         let page = self.page_size();
         let pages = addresses.end().saturating_sub(*addresses.start()) / page + 1;
         let (columns, rows) = (columns.max(1), rows.clamp(1, pages as usize));
-        let cells = faults.plot(area, times, addresses, [columns, rows])?;
+        let (profile, batches) = (self.profile(), Vec::from_iter(0..self.profile().fault_batches.len()));
+        let runs = built(&self.indexes().runs, || {
+            parallel::try_map(&batches, |batch| {
+                Ok(profile.history.faults(batch)?.chunks(RUN_LENGTH).map(run_of).collect())
+            })
+        })?;
+        let cells = faults.plot_runs(runs, area, times, addresses, [columns, rows])?;
         Ok(Plot { bytes: pages.saturating_mul(page), columns, rows, cells })
     }
 
@@ -162,6 +192,18 @@ impl SelectedFaults<'_> {
         area: MappingId,
         times: Range<u64>,
         addresses: RangeInclusive<u64>,
+        size: [usize; 2],
+    ) -> Result<Vec<PlotCell>, QueryError> {
+        self.plot_runs(&[], area, times, addresses, size)
+    }
+
+    /// A run that lies within one cell is counted without a look at its faults. `runs` are by batch.
+    fn plot_runs(
+        &self,
+        runs: &[Vec<Option<Run>>],
+        area: MappingId,
+        times: Range<u64>,
+        addresses: RangeInclusive<u64>,
         [columns, rows]: [usize; 2],
     ) -> Result<Vec<PlotCell>, QueryError> {
         let is_in_area = leaders(self.profile).map(|&leader| leader == area);
@@ -169,13 +211,31 @@ impl SelectedFaults<'_> {
         let (width, columns, rows) = (times.end.saturating_sub(times.start), columns.max(1), rows.max(1));
         let (per_nanosecond, per_byte) = (columns as f64 / width as f64, rows as f64 / (height as f64 + 1.0));
         let empty = || vec![[0_u32; FaultKind::ALL.len()]; columns * rows];
+        let cell_at = |(start, address): (u64, u64)| {
+            let (time, offset) = (start.wrapping_sub(times.start), address.wrapping_sub(lowest));
+            let column = ((time as i64 as f64 * per_nanosecond) as u32 as usize).min(columns - 1);
+            let row = ((offset as i64 as f64 * per_byte) as u32 as usize).min(rows - 1);
+            (self.range.contains(&start) && time < width && offset <= height).then_some(column * rows + row)
+        };
+        let kind_of = |group: GroupId, mapping: MappingId| {
+            (is_in_area[mapping] && self.is_selected[group]).then(|| self.profile.fault_groups[group].kind as usize)
+        };
         let shares = parallel::try_fold(&self.batches().collect::<Vec<_>>(), empty, |cells, batch| {
-            for fault in self.profile.history.faults(batch)?.iter() {
-                let (time, offset) = (fault.start.wrapping_sub(times.start), fault.address.wrapping_sub(lowest));
-                if is_in_area[fault.mapping] && self.contains(fault) && time < width && offset <= height {
-                    let column = ((time as i64 as f64 * per_nanosecond) as u32 as usize).min(columns - 1);
-                    let row = ((offset as i64 as f64 * per_byte) as u32 as usize).min(rows - 1);
-                    cells[column * rows + row][self.profile.fault_groups[fault.group].kind as usize] += 1;
+            let runs = runs.get(batch).map_or(&[][..], Vec::as_slice);
+            for (index, faults) in self.profile.history.faults(batch)?.chunks(RUN_LENGTH).enumerate() {
+                if let Some(&Some(Run { group, mapping, corners: [low, high] })) = runs.get(index) {
+                    let Some(kind) = kind_of(group, mapping) else { continue };
+                    if let Some(cell) = cell_at(low).filter(|&cell| Some(cell) == cell_at(high)) {
+                        cells[cell][kind] += faults.len() as u32;
+                        continue;
+                    }
+                }
+                for fault in faults {
+                    if let Some((kind, cell)) =
+                        kind_of(fault.group, fault.mapping).zip(cell_at((fault.start, fault.address)))
+                    {
+                        cells[cell][kind] += 1;
+                    }
                 }
             }
             Ok(())

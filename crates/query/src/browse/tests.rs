@@ -212,8 +212,17 @@ fn mappings_that_overlap_are_plotted_as_one() {
 fn tree(indexed: &Arc<IndexedProfile>, levels: &[Level], invert: bool) -> Tree {
     let (metric, unit, filters, counts) = (Metric::FaultTime, Unit::Nanoseconds, Filters::default(), 0..=i64::MAX);
     let grouping = Grouping::Function;
-    let query =
-        TreeQuery { metric, unit, filters, grouping, levels: levels.into(), invert, keyword: String::new(), counts };
+    let query = TreeQuery {
+        metric,
+        unit,
+        filters,
+        grouping,
+        levels: levels.into(),
+        invert,
+        keyword: String::new(),
+        path: Vec::new(),
+        counts,
+    };
     Tree::new(query, Side { indexed: indexed.clone(), selection: Selection::default() }, None).unwrap()
 }
 

@@ -28,7 +28,7 @@ fn title(topic: Topic) -> &'static str {
     match topic {
         Topic::Heap => "Peak heap",
         Topic::Ram => "Peak in RAM",
-        Topic::Touchers => "Who touched the pages",
+        Topic::Touchers => "Touchers",
         Topic::Growth => "Growth",
         Topic::Leaks => "Live at the end",
         Topic::Churn => "Churn",
@@ -38,10 +38,11 @@ fn title(topic: Topic) -> &'static str {
 fn headline(Highlight { topic, answer, caveats, .. }: &Highlight) -> String {
     match answer {
         Answer::Level(amount, time) => {
+            let whose = if *topic == Topic::Touchers { " in RAM, by who touched it" } else { "" };
             let about = if caveats.sample_period().is_some() { "about " } else { "" };
             let amount = if *topic == Topic::Touchers { Amount::exact(amount.bytes as u64, 0) } else { *amount };
             format!(
-                "{about}{}{}",
+                "{about}{}{whose}{}",
                 held(amount),
                 time.map(|time| format!(", at {}", units::time(time))).unwrap_or_default()
             )
@@ -58,9 +59,11 @@ fn headline(Highlight { topic, answer, caveats, .. }: &Highlight) -> String {
 
 fn lead_words(Lead { part, figure, reason, .. }: &Lead) -> LeadWords {
     let (bytes, count) = (units::bytes(*figure), units::count(*figure));
+    let other = |name: &str| fields::PartName::Other { name: name.into() };
     let label = |category| rss::category_names(category).1;
     let (figure, remark, text) = match reason {
         Reason::Holds(share) => (bytes, format!("{share:.1}%"), None),
+        Reason::InLedger(_, share) if matches!(part, Part::Rest) => (bytes, format!("{share:.1}%"), None),
         Reason::InLedger(category, share) => (bytes, format!("{} · {share:.1}%", label(*category)), None),
         Reason::Grows(site) => {
             (format!("{bytes}/s"), growth::strength_names(site.strength).1.into(), Some(growth::evidence(site)))
@@ -71,9 +74,12 @@ fn lead_words(Lead { part, figure, reason, .. }: &Lead) -> LeadWords {
         Reason::Refaults(site) => (count, "repeated faults".into(), Some(churn::refault_words(site))),
     };
     let name = match (reason, part) {
+        (Reason::InLedger(category, _) | Reason::GrowsInRam(category), Part::Rest) => other(label(*category)),
+        // A marker, such as that of the runtime's own blocks, is on no stack.
+        (_, Part::Path(path)) if path.site.library.is_none() => other(&path.site.function),
         (Reason::InLedger(category, _) | Reason::GrowsInRam(category), _) => rss::part_name(*category, part),
         (_, Part::Path(path)) => fields::PartName::Path(path.into()),
-        _ => fields::PartName::Other { name: String::new() },
+        _ => other(""),
     };
     LeadWords { figure, name, remark, text }
 }

@@ -52,7 +52,11 @@ fn write_lead(
     output: &mut impl Write,
 ) -> io::Result<()> {
     let (name, source) = match (&lead.part, &words.name) {
-        (Part::Path(path), _) => (sites::site_name(&path.site), sites::source(&path.site)),
+        (Part::Path(path), _) => {
+            let caller =
+                path.callers.first().map(|caller| format!(" from {}", names::shorten(&caller.function, NAME_ROOM)));
+            (sites::site_name(&path.site), sites::source(&path.site) + &caller.unwrap_or_default())
+        }
         (_, PartName::Other { name }) => (name.clone(), String::new()),
         _ => Default::default(),
     };

@@ -15,6 +15,8 @@ use crate::{App, lock};
 
 /// The main panel's tree, the side panel's, and one to go back to.
 const CACHED_TREES: usize = 3;
+/// More callers than any finding has.
+const MAX_PATH: usize = 16;
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -66,6 +68,8 @@ pub struct TreeQuestion {
     /// Keeps only the stacks with one of these functions.
     through_symbols: Vec<String>,
     keyword: String,
+    /// Keeps only the stacks with all of these functions.
+    path: Vec<String>,
     least_count: Option<i64>,
     greatest_count: Option<i64>,
 }
@@ -130,6 +134,7 @@ impl TreeQuestion {
             levels: levels.into_iter().filter_map(|(is_shown, level)| is_shown.then_some(level)).collect(),
             invert: self.invert,
             keyword: self.keyword.clone(),
+            path: self.path.iter().take(MAX_PATH).cloned().collect(),
             counts: self.least_count.unwrap_or(i64::MIN)..=self.greatest_count.unwrap_or(i64::MAX),
         };
         let base = self.base.as_ref().map(|base| base.side(app, metric)).transpose()?;

@@ -42,7 +42,8 @@ impl Tree {
         let TreeQuery { metric, unit, filters, levels, invert, keyword, counts } = query;
         let filters = filters.current();
         let (metric, grouping) = (metric.into(), heft_query::Grouping::Function);
-        let query = browse::TreeQuery { metric, unit, filters, grouping, levels, invert, keyword, counts };
+        let query =
+            browse::TreeQuery { metric, unit, filters, grouping, levels, invert, keyword, path: Vec::new(), counts };
         let side = |Side { indexed, selection }| browse::Side { indexed, selection: selection.current() };
         let current = browse::Tree::new(query, side(measured), base.map(side))?;
         Ok(Self { quality: Quality::released(current.caveats()), current })

@@ -144,7 +144,7 @@ impl Merged {
         for (aliases, side) in [(Aliases::default(), measured)].into_iter().chain(base) {
             merged.add(query, side, (!shows_ids).then_some(&aliases))?;
         }
-        merged.add_up(&query.keyword.to_lowercase(), query.levels.len());
+        merged.add_up(query);
         Ok(merged)
     }
 
@@ -248,21 +248,32 @@ impl Merged {
         child
     }
 
-    /// Drops the stacks without `keyword`, which is in lower case, in a frame, and sums and links the rest.
-    fn add_up(&mut self, keyword: &str, levels: usize) {
+    /// Whether each node is a frame whose label passes the test, or lies under one.
+    fn is_under(&self, levels: usize, test: impl Fn(LabelId) -> bool) -> Column<NodeId, bool> {
+        let mut is_under = self.tree.nodes.map(|_| false);
+        for (id, node) in self.tree.nodes.iter().skip(1) {
+            is_under[id] = is_under[node.parent] || (self.facts[id].depth as usize > levels && test(node.label));
+        }
+        is_under
+    }
+
+    /// Drops the stacks without the keyword or the path, and sums and links the rest.
+    fn add_up(&mut self, TreeQuery { keyword, path, levels, .. }: &TreeQuery) {
+        let keyword = &keyword.to_lowercase();
         self.label_facts = self.tree.labels.map(|label| LabelFacts {
             hash: FxBuildHasher.hash_one(label),
-            is_match: !keyword.is_empty() && label.to_lowercase().contains(keyword),
+            is_match: match keyword.is_empty() {
+                true => path.first().is_some_and(|name| **label == **name),
+                false => label.to_lowercase().contains(keyword),
+            },
         });
-        let mut is_kept = self.tree.nodes.map(|_| keyword.is_empty());
-        for (id, node) in self.tree.nodes.iter().skip(1) {
-            let is_frame = self.facts[id].depth as usize > levels;
-            is_kept[id] = is_kept[node.parent] || (is_frame && self.label_facts[node.label].is_match);
-        }
+        let matches = (!keyword.is_empty()).then(|| self.is_under(levels.len(), |it| self.label_facts[it].is_match));
+        let passes = path.iter().map(|name| self.is_under(levels.len(), |it| *self.tree.labels[it] == **name));
+        let tests = Vec::from_iter(passes.chain(matches));
         for (id, node) in self.tree.nodes.iter().rev().take(self.facts.len() - 1) {
             let facts = &mut self.facts[id];
             facts.own.magnitude = facts.own.after.wrapping_sub(facts.own.before).saturating_abs();
-            facts.own = if is_kept[id] { facts.own } else { Weight::default() };
+            facts.own = if tests.iter().all(|passes| passes[id]) { facts.own } else { Weight::default() };
             facts.total += facts.own;
             let total = facts.total;
             if total != Weight::default() {

@@ -64,7 +64,7 @@ impl Tree {
         let ancestors = FxHashSet::from_iter(path);
         let whole = self.branches[0].total.magnitude as f64;
         let mut page = TreePage { count: 0, rows: Vec::new(), selected: selected.map(|it| (self.line_of(it), None)) };
-        let seeks_match = !self.query.keyword.is_empty();
+        let seeks_match = !self.query.keyword.is_empty() || !self.query.path.is_empty();
         let mut waiting: Vec<_> = self.shown_children(0).into_iter().rev().map(|top| (top, seeks_match)).collect();
         while let Some((place, seeks_match)) = waiting.pop() {
             let branch = &self.branches[place];
