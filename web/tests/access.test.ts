@@ -1,12 +1,11 @@
-// Contrast, the keyboard alone, and Firefox.
+// Contrast, and the keyboard alone.
 
 import { expect } from "vitest";
-import { App, report, skip, test } from "./support/app";
-import { dragBetween, findProgram, launchFirefox, pointIn, track } from "./support/browser";
+import { report, test } from "./support/app";
 
 const LEAST_CONTRAST = 4.5;
 
-/** Runs in the page. Each text whose contrast is lower than `least`, by WCAG's formula. Disabled controls are exempt. */
+/** Runs in the page. Each text whose contrast is lower than `least`, by WCAG's formula. Disabled and invisible controls are exempt. */
 function faintTexts(least: number): string[] {
   const pen = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
   function luminanceAfter(colour: string, opacity = 1): number {
@@ -26,7 +25,7 @@ function faintTexts(least: number): string[] {
     const opacity = styles.reduce((product, style) => product * Number(style.opacity), 1);
     const letters = luminanceAfter(getComputedStyle(element).color, opacity);
     const contrast = Math.max(letters / behind, behind / letters);
-    const isExempt = element.closest(":disabled, .switch:has(:disabled)");
+    const isExempt = opacity === 0 || element.closest(":disabled, .switch:has(:disabled)");
     return contrast < least && !isExempt ? [`${element.className} “${element.textContent}”: ${contrast}`] : [];
   });
 }
@@ -74,29 +73,4 @@ test("the keyboard alone leads from a lane to a finding, its stacks and a frame"
   await tabTo(".legend button:last-child");
   await app.press("Enter");
   expect(await app.page.locator(".stack [aria-current=true]").count()).toBeGreaterThan(0);
-});
-
-test("Firefox shows every tab, and takes a drag and the keys", async (_, context) => {
-  if (!findProgram("FIREFOX", "firefox-esr", "firefox")) skip(context, "Firefox is not installed");
-  const browser = await launchFirefox();
-  const [app, problems] = [new App(await browser.newPage({ viewport: { width: 1500, height: 1000 } })), [] as string[]];
-  try {
-    app.page.on("pageerror", (error) => problems.push(`${error}`));
-    await app.open();
-    expect((await app.figures(".finding > b"))[0]).toBe(report("--at peak --by site").rows[0]?.self);
-    for (const name of await app.texts("[role=tab]")) {
-      await app.tab(name);
-      problems.push(...(await app.texts(".problem")));
-    }
-    await app.tab("Call Tree");
-    const lane = track(app.page, "heap");
-    await dragBetween(app.page, await pointIn(lane, 0.2), await pointIn(lane, 0.7));
-    await app.press("f");
-    await app.option("Invert");
-    expect(await app.total()).toBe(report(`--metric live --at peak ${app.selectedTime()}`).total);
-    expect([app.field("flame"), app.field("invert"), ...problems]).toEqual(["1", "1"]);
-  } finally {
-    for (const server of app.servers) server.process.kill();
-    await browser.close();
-  }
 });

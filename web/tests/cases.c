@@ -30,11 +30,12 @@ STEP void scratch(void) { munmap(memset(map(16 * MIB), 1, 16 * MIB), 16 * MIB); 
 // Its stack lies where the scratch memory did.
 STEP void *touch_stack(void *unused) {
     char frame[4 * MIB];
-    kept = memset(frame, 1, sizeof frame);
+    memset(frame, 1, sizeof frame);
+    asm volatile("" : : "r"(frame) : "memory");
     return unused;
 }
 
-STEP void fill_table(void) { memset(kept = map(48 * MIB), 1, 48 * MIB); }
+STEP void fill_table(void) { kept = memset(map(48 * MIB), 1, 48 * MIB); }
 
 static void in_thread(void *(*work)(void *)) {
     pthread_t thread;

@@ -253,7 +253,7 @@ test("after Invert, a right click in the flame graph goes outwards", async (app)
   await app.open("tab=call-tree&flame=1&metric=allocated&hideSystem=1");
   const click = async (row: number, button: "left" | "right"): Promise<void> =>
     app.after(app.page.mouse.click(...(await flamePoint(app.page, row, 0.01)), { button }));
-  for (const row of [1, 2, 3]) await click(row, "left");
+  for (const row of [1, 2, 4]) await click(row, "left");
   await app.press("i");
   const depths = [];
   for (let step = 0; step < 2; step++) {

@@ -49,7 +49,8 @@ export function useScroll(scroller: RefObject<HTMLElement | null>, count: number
       const position = scroller.current?.scrollTop ?? 0;
       if (position === barPosition.current) return;
       barPosition.current = position;
-      setWanted(travel && (position / travel) * last);
+      // A division by the row's height is exact, so a row's own edge does not round to the row before.
+      setWanted(travel < MAX_PIXELS ? position / ROW_HEIGHT : (position / travel) * last);
     },
     onWheel(event) {
       if (travel < MAX_PIXELS) return;

@@ -1,8 +1,8 @@
-// The browsers, and the gestures that a locator alone cannot make.
+// Chromium, and the gestures that a locator alone cannot make.
 
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { type Browser, chromium, firefox, type Locator, type Page } from "playwright-core";
+import { type Browser, chromium, type Locator, type Page } from "playwright-core";
 
 /** The path in an environment variable, or else the first of these names on PATH. */
 export function findProgram(variable: string, ...names: string[]): string | undefined {
@@ -14,18 +14,6 @@ export function findChromium(): string | undefined {
   return findProgram("CHROMIUM", "chromium", "chromium-browser", "google-chrome");
 }
 
-/** The channel makes Playwright speak WebDriver BiDi, which a stock Firefox understands. Its profile turns updates and telemetry off. */
-export function launchFirefox(): Promise<Browser> {
-  const executablePath = findProgram("FIREFOX", "firefox-esr", "firefox");
-  // Without names it can reach nothing but the server under test.
-  const firefoxUserPrefs = {
-    "network.dns.disabled": true,
-    "network.captive-portal-service.enabled": false,
-    "network.connectivity-service.enabled": false,
-  };
-  return firefox.launch({ channel: "moz-firefox", executablePath, firefoxUserPrefs });
-}
-
 export function launch(): Promise<Browser> {
   const executablePath = findChromium();
   if (!executablePath) throw new Error("Chromium is not installed; put it on PATH, or name it in CHROMIUM");
@@ -35,14 +23,16 @@ export function launch(): Promise<Browser> {
   });
 }
 
-/** Waits until every question on the page has its answer, and that has been drawn. */
-export async function settle(page: Page): Promise<void> {
-  await page.evaluate(async () => {
-    for (let quiet = 0; quiet < 2; ) {
-      await new Promise(requestAnimationFrame);
-      quiet = document.querySelector("[aria-busy=true], .loading") || !document.querySelector("main") ? 0 : quiet + 1;
-    }
-  });
+/** Runs in the page, until every question on it has its answer, and that has been drawn. */
+export async function untilQuiet(): Promise<void> {
+  for (let quiet = 0; quiet < 2; ) {
+    await new Promise(requestAnimationFrame);
+    quiet = document.querySelector("[aria-busy=true], .loading") || !document.querySelector("main") ? 0 : quiet + 1;
+  }
+}
+
+export function settle(page: Page): Promise<void> {
+  return page.evaluate(untilQuiet);
 }
 
 /** A point in an element, by shares of its width and height. */

@@ -14,7 +14,7 @@ use heft_import::Input;
 use heft_model::Profile;
 use heft_procfs::process;
 use rustix::fs::{FallocateFlags, fallocate};
-use rustix::process::{Pid, Signal, getpgid, kill_process, kill_process_group, set_parent_process_death_signal};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group, set_parent_process_death_signal};
 use serde::Serialize;
 
 use super::settings::RecordSettings;
@@ -77,7 +77,9 @@ fn stop(recorder: Pid, earlier_requests: u32) {
             let heft = process::executable(recorder.as_raw_pid() as u32);
             let others = process::all().unwrap_or_default().into_iter().filter(|&pid| process::executable(pid) != heft);
             for pid in others.filter_map(|pid| Pid::from_raw(pid as i32)) {
-                if getpgid(Some(pid)) == Ok(recorder) {
+                // rustix's own refuses the group 0 of a kernel thread.
+                // SAFETY: the call takes no pointer.
+                if unsafe { libc::getpgid(pid.as_raw_pid()) } == recorder.as_raw_pid() {
                     _ = kill_process(pid, Signal::KILL);
                 }
             }

@@ -29,7 +29,14 @@ impl<'a> Estimator<'a> {
         Self { profile, by_toucher, held: None }
     }
 
-    pub fn pages(&mut self, &Choice { snapshot: index, time, fit }: &Choice) -> Result<ProcessPages, QueryError> {
+    /// RSS may have fallen since the earlier snapshot. That is still the better start if the frees account for the fall.
+    pub fn pages(&mut self, &Choice { snapshot, time, fit, earlier }: &Choice) -> Result<ProcessPages, QueryError> {
+        let chosen = self.bring_up_to(snapshot, time, fit)?;
+        let other = earlier.filter(|_| chosen.unattributed > 0).map(|index| self.bring_up_to(index, time, fit));
+        Ok(other.transpose()?.filter(|other| other.unattributed < chosen.unattributed).unwrap_or(chosen))
+    }
+
+    fn bring_up_to(&mut self, index: usize, time: Duration, fit: Fit) -> Result<ProcessPages, QueryError> {
         let (profile, stored) = (self.profile, self.profile.history.pages(index)?);
         let unexplained = stored.rows.iter().find(|row| row.category == Category::Unexplained).map(|row| row.site);
         let mut pages = ProcessPages {

@@ -2,23 +2,25 @@
 
 use std::cmp::Reverse;
 use std::collections::hash_map::Entry;
-use std::ops::RangeInclusive;
+use std::ops::{ControlFlow, RangeInclusive};
 use std::time::Duration;
 
 use heft_model::peak::{self, PagesLevel};
-use heft_model::{Category, SharablePages, SnapshotFacts, SnapshotSource};
+use heft_model::{Category, FaultKind, SharablePages, SnapshotFacts, SnapshotSource};
 use rustc_hash::FxHashMap;
 
 use super::estimate::Estimator;
 use super::series::{Choice, Family, Fit, TOLERANCE_PARTS};
 use super::sharing::{self, Member};
-use crate::{QueryError, Selection};
+use crate::{QueryError, SelectedFaults, Selection};
 
 /// Counting each page once is dear with many processes. So moments are tried in the order of the kernel's `Pss`, until
 /// this many rows and runs have been gone through, which takes about 50 ms.
 const MOST_WORK: usize = 1 << 20;
 /// The choice of snapshots for all moments and processes may take this many steps. Beyond it, moments are thinned.
 const MOST_CHOICES: usize = 1 << 22;
+/// Unmapping some gigabytes on a busy machine takes about this long.
+const LONGEST_RELEASE: Duration = Duration::from_millis(500);
 
 /// What a snapshot adds to a sum, without heft's own.
 struct Outline {
@@ -39,7 +41,38 @@ pub fn find(family: &Family<'_>, selection: &Selection, estimator: &mut Estimato
         Some(_) => Search { family, outlines: FxHashMap::default(), work: 0 }.find(&range)?,
         None => of_summed_rss(family, &range, estimator)?,
     };
-    Ok(found.unwrap_or(*range.start()))
+    let found = found.unwrap_or(*range.start());
+    Ok(before_release(family, selection, found, estimator)?.unwrap_or(found))
+}
+
+/// Unmapping takes a while, so RSS is often sampled at its highest just after the peak's blocks were freed, when nothing
+/// says whose its pages are. The last fault before then is the same peak, with its blocks.
+fn before_release(
+    family: &Family<'_>,
+    selection: &Selection,
+    peak: Duration,
+    estimator: &mut Estimator<'_>,
+) -> Result<Option<Duration>, QueryError> {
+    let profile = family.profile;
+    let mut unattributed_at = |time: Duration| -> Result<u64, QueryError> {
+        let choices = family.choose(Some(time), true);
+        let mut estimated = choices.iter().filter(|choice| matches!(choice.fit, Fit::Other(_)));
+        estimated.try_fold(0_u64, |sum, choice| Ok(sum.saturating_add(estimator.pages(choice)?.unattributed)))
+    };
+    let at_peak = if profile.run.tracing.is_some() { unattributed_at(peak)? } else { 0 };
+    let from = selection.start().max(profile.run.detail_from).max(peak.saturating_sub(LONGEST_RELEASE));
+    if at_peak == 0 || from >= peak {
+        return Ok(None);
+    }
+    let (pids, kinds) = (selection.pids.clone(), vec![FaultKind::ZeroFill, FaultKind::HugePage]);
+    let before = Selection { from: Some(from), to: Some(peak), pids, kinds, ..Selection::default() };
+    let mut last = None;
+    SelectedFaults::new(profile, &before)?.in_order(|fault| {
+        last = Some(Duration::from_millis(fault.start / 1_000_000));
+        ControlFlow::<()>::Continue(())
+    })?;
+    let Some(last) = last.filter(|&last| last >= from) else { return Ok(None) };
+    Ok((unattributed_at(last)? < at_peak / 2).then_some(last))
 }
 
 /// For recordings of heft 0.1.0: when the snapshots, and the estimates for processes that died, add up to the most.

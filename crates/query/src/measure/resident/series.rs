@@ -36,6 +36,8 @@ pub struct Choice {
     /// The moment that it is to stand for.
     pub time: Duration,
     pub fit: Fit,
+    /// The last snapshot before that moment, if another was chosen and faults could lead on from it.
+    pub earlier: Option<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -131,7 +133,8 @@ impl<'a> Family<'a> {
     fn choose_for(&self, process: ProcessId, time: Duration, may_be_end: bool) -> Choice {
         let (profile, all) = (self.profile, &self.snapshots[process]);
         let (before, after) = self.around(process, time);
-        let choice = |snapshot, fit| Choice { snapshot, time, fit };
+        let earlier = |chosen| before.filter(|&before| before != chosen && profile.run.tracing.is_some());
+        let choice = |snapshot, fit| Choice { snapshot, time, fit, earlier: earlier(snapshot) };
         let first = before.unwrap_or(all[0]);
         let is_final = after.is_none() && profile.snapshots[first].is_at_exit;
         if profile.snapshot_facts(first).is_none() {
