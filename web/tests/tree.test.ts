@@ -225,7 +225,7 @@ test("the Library Filter on libc spares what starts a program, so memset goes to
   for (const name of ["fill_table", "touch_stack"]) {
     expect(rows.find((row) => row.name === name)?.Local).toBe(totalOf(expected, name));
   }
-  expect(rows.map(({ name }) => name).join()).not.toContain("memset");
+  expect(rows.filter(({ Library, Local }) => Library === "libc.so.6" && Local !== 0)).toEqual([]);
 });
 
 test("Hide System Libraries keeps a program that lies under /usr/lib", async (app) => {

@@ -132,8 +132,8 @@ impl dyn Browse {
     /// As [`Self::lanes`], but the heap has no threads, whose peaks take a pass over every event.
     pub fn lanes_of_processes(&self, family: Family, kinds: &[FaultKind]) -> Result<LaneHeading, QueryError> {
         let figures = match family {
-            Family::Heap => self.heap_outline_peaks()?,
-            Family::AllocationRate => self.heap_outline()?.allocated(),
+            Family::Heap => self.quick_heap_peaks()?,
+            Family::AllocationRate => self.quick_heap_series()?.allocated(),
             _ => return self.lanes(family, kinds),
         };
         Ok(self.headings(&figures, &figures))
