@@ -9,12 +9,15 @@ import { folderWithIndexer, HEFT, run, serve } from "../tests/support/heft";
 const [output = ".", only = ""] = process.argv.slice(2);
 
 const VIEWS: Record<string, [fragment: string, prepare?: (page: Page) => Promise<unknown>]> = {
+  summary: ["recording=2", (page) => page.locator('[aria-label="Growth"] .finding').first().click()],
+  "over-time": ["tab=over-time", (page) => page.locator(".legend button", { hasText: "cache_result" }).click()],
+  sites: ["tab=sites&metric=allocated"],
   trace: [
     "tab=call-tree&flame=1&hiddenLevels=process&hiddenLevels=thread",
     async (page) => page.mouse.move(...(await pointIn(track(page, "faults"), 0.3))),
   ],
   statistics: [
-    "openLanes=faults",
+    "tab=statistics&openLanes=faults",
     async (page) =>
       dragBetween(page, await pointIn(track(page, "faults"), 0.2), await pointIn(track(page, "faults"), 0.7)),
   ],

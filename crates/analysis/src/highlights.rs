@@ -12,6 +12,8 @@ use crate::ledger::pages_metric;
 use crate::summary::exceeds_heap;
 use crate::{Chains, Churn, Growing, Growth, Ledger, Part, Refaults, ShortLived, Strength};
 
+/// How many events a page's analyses read of a long recording. That takes each about a fifth of a second.
+pub const EVENTS_FOR_A_PAGE: u64 = 4_000_000;
 const LEADS: usize = 3;
 /// A site with a smaller share is not what anyone is looking for.
 const LEAST_PERCENT: f64 = 0.5;

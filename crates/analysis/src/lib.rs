@@ -16,16 +16,16 @@ mod ledger;
 mod over_time;
 mod overview;
 mod site_blocks;
-#[cfg(test)]
-mod skimming_tests;
 mod summary;
+#[cfg(test)]
+mod tests;
 
 pub use check::{
     Bound, Budget, Change, Check, Doubt, Finding, Limit, Outcome, Quantity, Recording, Suppressed, Suppression,
 };
 pub use churn::{Chains, Churn, Refaults, Release, ShortLived, Sizes};
 pub use growth::{Growing, Growth, Pattern, ResidentGrowth, Settled, Strength, Trend};
-pub use highlights::{Answer, Highlight, Lead, Reason, Topic};
+pub use highlights::{Answer, EVENTS_FOR_A_PAGE, Highlight, Lead, Reason, Topic};
 pub use ledger::{Entry, Figures, Ledger, Part};
 pub use over_time::{HeapOverTime, LedgerOverTime};
 pub use overview::{Overview, Trail};

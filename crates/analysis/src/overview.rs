@@ -6,7 +6,7 @@ use heft_query::browse::Browse;
 use heft_query::export::Track;
 use heft_query::{CallPath, Caveats, Grouping, Listing, Metric, Moment, Query, QueryError, Scope, Selection, Table};
 
-use crate::{Highlight, Lead, Part, Summary, Topic};
+use crate::{EVENTS_FOR_A_PAGE, Highlight, Lead, Part, Summary, Topic};
 
 /// About one for every two pixels of the page's width.
 const BUCKETS: usize = 600;
@@ -72,7 +72,7 @@ impl Overview {
     /// As [`Self::new`], with the highlights and the tables that they lead to.
     pub fn with_highlights(indexed: &dyn Browse, query: &Query, is_asked_for: bool) -> Result<Self, QueryError> {
         let mut overview = Self::new(indexed, query, is_asked_for)?;
-        let scope = Scope::new(indexed.profile(), &query.selection, &query.filters)?;
+        let scope = Scope::new(indexed.profile(), &query.selection, &query.filters)?.skimming(EVENTS_FOR_A_PAGE);
         for topic in Topic::ALL {
             if let Some(highlight) = Highlight::new(&scope, topic)? {
                 overview.trails.push(follow(&scope, &highlight, &mut overview.tables)?);

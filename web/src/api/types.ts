@@ -495,6 +495,10 @@ count: number, first: number, rows: Array<TreeRow>, };
 
 export type TreeQuestion = Needing<"measured" | "metric", { measured: SideQuestion, base?: SideQuestion, metric: string, blocks: boolean, whose?: Whose, byProcess: boolean, byKind: boolean, byThread: boolean, invert: boolean, hideSystem: boolean, cutSymbols: Array<string>, cutLibraries: Array<string>,
 /**
+ * A library's frames are not cut where they only start a program or a thread.
+ */
+sparesStarters: boolean,
+/**
  * Keeps only the stacks with one of these functions.
  */
 throughSymbols: Array<string>, keyword: string,

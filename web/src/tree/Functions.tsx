@@ -64,7 +64,7 @@ export function Functions({ tree, children }: TreeViewProps): JSX.Element {
       >
         <TreeStatus tree={tree} answer={answer} isEmpty={answer.value?.count === 0} />
       </Table>
-      {view.symbol.value && <Neighbours tree={tree} symbol={view.symbol.value} />}
+      <Neighbours tree={tree} symbol={view.symbol.value} />
       <TreeFooter tree={tree} answer={answer} />
     </>
   );

@@ -10,13 +10,14 @@ import { Empty, Status } from "../widgets/Status";
 import { type Column, Table, wholePage } from "../widgets/Table";
 import { lineColumns, SymbolName } from "./columns";
 
+/** It keeps its room while nothing is selected, so that a click does not cover the row that it was on. */
 export function Neighbours({ tree, symbol }: { tree: TreeQuestion; symbol: string }): JSX.Element {
-  const answer = useAnswer("neighbours", { tree, function: symbol });
+  const answer = useAnswer("neighbours", symbol ? { tree, function: symbol } : null);
   const [marked, setMarked] = useState("");
   const figures = lineColumns(answer.value, undefined).filter(({ title }) => /^(Weight|Change|%)$/.test(title));
   function table(label: string, lines: Line[] = []): JSX.Element {
     const name: Column<Line> = {
-      title: `${label} of ${shortName(symbol, 30)}`,
+      title: symbol ? `${label} of ${shortName(symbol, 30)}` : label,
       width: "minmax(0, 1fr)",
       show: (line) => (
         <span class={line.isSystem ? "branch system" : "branch"}>
@@ -38,6 +39,7 @@ export function Neighbours({ tree, symbol }: { tree: TreeQuestion; symbol: strin
         <Status answer={answer} isEmpty={lines.length === 0}>
           <Empty title={`No ${label.toLowerCase()}`} />
         </Status>
+        {!symbol && <Empty title="Select a function" />}
       </Table>
     );
   }

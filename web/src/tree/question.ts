@@ -74,6 +74,7 @@ export function treeOf(metric: string, measured: SideQuestion, base?: SideQuesti
     hideSystem: view.hideSystem.value,
     cutSymbols: view.cutSymbols.value,
     cutLibraries: view.cutLibraries.value,
+    sparesStarters: true,
     path: view.through.value,
     keyword: view.keyword.value,
     ...(base || !nounOf(metric) ? {} : { leastCount: view.leastCount.value, greatestCount: view.greatestCount.value }),

@@ -206,12 +206,12 @@ fn every_answer_has_the_caveats_of_the_terminal() {
     // Each route reads its own fields of this.
     let question = json!({
         "scope": scope, "tree": tree, "family": "faults", "lane": {}, "lanes": [{}], "buckets": 1, "recording": 0,
-        "id": 0, "function": "main",
+        "id": 0, "function": "main", "selection": { "scope": scope }, "topic": "heap",
     });
     let mut plot = json!({ "scope": scope, "area": area["id"], "columns": 1, "rows": 1 });
     (plot["lowest"], plot["highest"]) = (area["lowest"].clone(), area["highest"].clone());
     let names = "overview catch-up lanes tracks probe statistics events event tree heaviest-stack source flame functions \
-                 rss growth churn owners";
+                 rss growth churn owners neighbours highlight heap-over-time site-blocks";
     for (name, question) in names.split(' ').map(|name| (name, &question)).chain([("plot", &plot)]) {
         assert!(has(&server.ask(name, question.clone()), "cut-short"), "{name}");
     }

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use heft_analysis::{Highlight, Lead, Overview, Part, Trail};
 use heft_model::Unit;
-use heft_query::Weight;
 
 use super::timeline::place;
 use crate::analysis::fields::PartName;
@@ -20,27 +19,27 @@ const NAME_ROOM: usize = 70;
 pub type Places<'a> = &'a dyn Fn(&Path) -> Vec<PathBuf>;
 
 pub(super) fn write(overview: &Overview, places: Places<'_>, output: &mut impl Write) -> io::Result<()> {
-    let said = caveats::warnings(&overview.caveats);
+    let said = [caveats::warnings(&overview.caveats), caveats::notes(&overview.caveats)].concat();
     for (highlight, trails) in overview.highlights.iter().zip(&overview.trails) {
         let words = words(highlight);
         write!(output, r#"<section class="highlight" id="{}">"#, highlight.topic.name())?;
         writeln!(output, "<h2>{} <span>{}</span></h2>", words.title, escape(&words.headline))?;
-        write_caveats(highlight, Weight::Voids, &said, output)?;
+        write_caveats(highlight, true, &said, output)?;
         for ((lead, words), trail) in highlight.leads.iter().zip(&words.leads).zip(trails) {
             write_lead(overview, lead, words, trail, output)?;
             write_source(overview, lead, trail, places, output)?;
         }
-        write_caveats(highlight, Weight::Warning, &said, output)?;
+        write_caveats(highlight, false, &said, output)?;
         writeln!(output, "</section>")?;
     }
     Ok(())
 }
 
-/// Those of one weight that have not been `said` at the top of the page.
-fn write_caveats(highlight: &Highlight, weight: Weight, said: &[String], output: &mut impl Write) -> io::Result<()> {
-    let class = if weight == Weight::Voids { "warning" } else { "hint" };
+/// Those that void it, or the others, unless they are `said` elsewhere on the page.
+fn write_caveats(highlight: &Highlight, voids: bool, said: &[String], output: &mut impl Write) -> io::Result<()> {
+    let class = if voids { "warning" } else { "hint" };
     let all = caveats::all(&highlight.caveats);
-    let mut new = all.iter().filter(|caveat| caveat.weight == weight && !said.contains(&caveat.text));
+    let mut new = all.iter().filter(|caveat| caveat.voids == voids && !said.contains(&caveat.text));
     new.try_for_each(|caveat| writeln!(output, r#"<p class="{class}">{}</p>"#, escape(&caveat.text)))
 }
 

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use heft_analysis::{Churn, Growth, Ledger};
+use heft_analysis::{Churn, EVENTS_FOR_A_PAGE, Growth, Ledger};
 use heft_model::Unit;
 use heft_query::{Caveats, Filters, Grouping, Metric, Moment, Query, QueryError, Selection};
 use heft_report::analysis::{churn, growth, rss};
@@ -17,8 +17,6 @@ use crate::failure::Failure;
 /// These lists are not paged, so they are cut where nobody would read on.
 const MAX_SITES: usize = 50;
 const MAX_OWNERS: usize = 1000;
-/// An analysis goes through about this many events in a fifth of a second.
-const MOST_EVENTS: u64 = 4_000_000;
 
 #[derive(Default, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -66,7 +64,9 @@ impl ExplainQuestion {
         analysis: impl FnOnce(&heft_query::Scope<'_>) -> Result<T, QueryError>,
     ) -> Result<T, Failure> {
         let indexed = app.recordings.get(self.scope.recording)?;
-        Ok(analysis(&heft_query::Scope::new(&indexed.profile, selection, &self.filters())?.skimming(MOST_EVENTS))?)
+        Ok(analysis(
+            &heft_query::Scope::new(&indexed.profile, selection, &self.filters())?.skimming(EVENTS_FOR_A_PAGE),
+        )?)
     }
 }
 

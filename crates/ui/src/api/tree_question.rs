@@ -65,6 +65,8 @@ pub struct TreeQuestion {
     hide_system: bool,
     cut_symbols: Vec<String>,
     cut_libraries: Vec<String>,
+    /// A library's frames are not cut where they only start a program or a thread.
+    spares_starters: bool,
     /// Keeps only the stacks with one of these functions.
     through_symbols: Vec<String>,
     keyword: String,
@@ -127,7 +129,7 @@ impl TreeQuestion {
                 prune,
                 prune_library,
                 hide_system: self.hide_system,
-                spares_starters: true,
+                spares_starters: self.spares_starters,
                 ..Filters::default()
             },
             grouping,
