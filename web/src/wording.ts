@@ -30,6 +30,8 @@ const OWN_WAYS: [terminal: string | RegExp, page: string][] = [
   [/(raise|lower) --buffer/, "$1 the buffer size"],
   ["record with --children", "record with “Also its running children”"],
   ["leave out --no-patch", "switch on “Patch linked-in allocators”"],
+  ["record with --python-objects", "record with “Python's small objects”"],
+  ["with --by owner", "in the Owners tab"],
   ["within --max-size", "within the file's size limit"],
   ["--max-size has left", "the file's size limit has left"],
 ];

@@ -213,4 +213,8 @@ test("the heap's options reach the command line", async (app) => {
   expect(await line(app)).toContain("with its arguments");
   await app.after(app.page.getByRole("switch", { name: "Patch linked-in allocators" }).click());
   expect(await line(app)).toMatch(/^heft record --no-patch --max-depth/);
+  await app.after(app.page.getByRole("switch", { name: "Python's small objects" }).click());
+  expect(await line(app)).toContain("record --python-objects --no-patch");
+  await app.after(app.page.getByRole("switch", { name: "Python's frames" }).click());
+  expect(await line(app)).toContain("record --no-python --no-patch");
 });

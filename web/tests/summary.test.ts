@@ -75,7 +75,9 @@ test("the single page opens the same way", async (app) => {
 test("the bands over time reach the peaks, and a click on one selects it", async (app) => {
   const file = recorded("workloads/brief_peak.c");
   await app.open("tab=over-time", [file]);
-  expect(await app.figures('[aria-label="Live heap"] .legend b')).toEqual([50, 200, 300].map((it) => it * 2 ** 20));
+  expect((await app.figures('[aria-label="Live heap"] .legend b')).sort((a, b) => a - b)).toEqual(
+    [50, 200, 300].map((it) => it * 2 ** 20),
+  );
   const live = explain<Ledger>(`rss ${file}`).ledger.find(({ name }) => name === "live");
   expect((await app.figures('[aria-label="RSS"] .legend b')).at(-1)).toBe(live?.pss);
 

@@ -30,7 +30,7 @@ export type EventDetails = { event: FaultEvent, process: string,
  */
 stack: Array<Frame>, owner: Owner, caveats: CaveatList, };
 
-export type EventQuestion = { recording: number, id: number, };
+export type EventQuestion = { recording: number, id: number, showInterpreter?: boolean, };
 
 export type EventRowQuestion = { events: EventsQuestion, id: number, };
 
@@ -215,7 +215,7 @@ export type Line = { name: string, library: string | null, level: Level | null, 
 /**
  * Each is ignored where it cannot apply, since the page then hides it.
  */
-export type MoreSettings = { children: boolean, noPatch: boolean,
+export type MoreSettings = { children: boolean, noPatch: boolean, noPython: boolean, pythonObjects: boolean,
 /**
  * Such as `pool_get(arena, size) pool_put(arena, block)`.
  */
@@ -356,7 +356,7 @@ isGrowing: boolean,
 /**
  * Its file has no end, and nobody is writing it.
  */
-isCutShort: boolean, hasRss: boolean, hasAllocationRate: boolean, whyNoFaults: string | null, whyNoHeap: string | null, quality: Quality,
+isCutShort: boolean, hasPython: boolean, hasRss: boolean, hasAllocationRate: boolean, whyNoFaults: string | null, whyNoHeap: string | null, quality: Quality,
 /**
  * Those that bear on all of its figures.
  */
@@ -493,7 +493,11 @@ time: number | null, quality: Quality, caveats: CaveatList,
  */
 count: number, first: number, rows: Array<TreeRow>, };
 
-export type TreeQuestion = Needing<"measured" | "metric", { measured: SideQuestion, base?: SideQuestion, metric: string, blocks: boolean, whose?: Whose, byProcess: boolean, byKind: boolean, byThread: boolean, invert: boolean, hideSystem: boolean, cutSymbols: Array<string>, cutLibraries: Array<string>,
+export type TreeQuestion = Needing<"measured" | "metric", { measured: SideQuestion, base?: SideQuestion, metric: string, blocks: boolean, whose?: Whose, byProcess: boolean, byKind: boolean, byThread: boolean, invert: boolean, hideSystem: boolean,
+/**
+ * Keeps the Python interpreter's own frames.
+ */
+showInterpreter: boolean, cutSymbols: Array<string>, cutLibraries: Array<string>,
 /**
  * A library's frames are not cut where they only start a program or a thread.
  */

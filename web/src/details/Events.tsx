@@ -156,8 +156,8 @@ function Stack({ title, frames }: { title: string; frames: Frame[] }): JSX.Eleme
 }
 
 export function EventStack({ recording }: TabProps): JSX.Element {
-  const id = view.event.value;
-  const answer = useAnswer("event", id === undefined ? null : { recording: recording.id, id });
+  const [id, showInterpreter] = [view.event.value, view.showInterpreter.value];
+  const answer = useAnswer("event", id === undefined ? null : { recording: recording.id, id, showInterpreter });
   const { event, process = "", stack = [], owner = "" } = answer.value ?? {};
   return (
     <>

@@ -77,6 +77,7 @@ export function treeThrough(
     ...measure,
     measured,
     hideSystem: view.hideSystem.value,
+    showInterpreter: view.showInterpreter.value,
     throughSymbols: [site.name],
     path: namesOf(site).slice(1),
   };

@@ -22,18 +22,29 @@ import type { Band, Chart } from "./drawBands";
 /** The chosen entry of the ledger, and when it was largest. */
 const chosenEntry = signal<{ label: string; time: number } | undefined>(undefined);
 
-function heapChart({ start, step, sites, others }: HeapBands, range: Times): Chart {
-  const keys = keysOf(sites.map(({ site }) => ["band", site]));
+/** What is held for longest lies at the bottom, so that a brief peak does not lift all the other bands. */
+function bySteadiness(one: Band, other: Band): number {
+  const area = ({ values }: Band): number => values.reduce((sum, value) => sum + value, 0);
+  return area(other) - area(one);
+}
+
+function siteKeys({ sites }: HeapBands): string[] {
+  return keysOf(sites.map(({ site }) => ["band", site]));
+}
+
+function heapChart(heap: HeapBands, range: Times): Chart {
+  const [{ start, step, sites, others }, keys] = [heap, siteKeys(heap)];
   const bands = sites.map(({ site, values }, place) => {
     return { key: keys[place] ?? "", label: `${site.name} ${where(site)}`.trim(), layer: `band-${place}`, values };
   });
+  bands.sort(bySteadiness);
   if (others.some(Boolean)) bands.push({ key: "others", label: "All other sites", layer: "other", values: others });
   return { range, times: others.map((_, place) => start + place * step), isStepped: true, bands };
 }
 
 function ledgerChart({ times, entries }: LedgerBands, range: Times): Chart {
   const bands = entries.map(({ name, label, values }) => ({ key: name, label, layer: layerOf(name), values }));
-  return { range, times, isStepped: false, bands };
+  return { range, times, isStepped: false, bands: bands.sort(bySteadiness) };
 }
 
 function highestPlace({ values }: Pick<Band, "values">): number {
@@ -61,9 +72,8 @@ export function OverTime({ recording }: TabProps): JSX.Element {
   const sites = heap.value && heapChart(heap.value, rangeOf(heap.asked ?? question));
   const entries = ledger.value && ledgerChart(ledger.value, rangeOf(ledger.asked ?? question));
 
-  const isChosen = ({ key }: Band): boolean => key === view.finding.value;
-  useChosenLead(heap.value && leadOf(heap.value, sites?.bands.findIndex(isChosen) ?? -1));
-  const entry = entries?.bands.find(isChosen);
+  useChosenLead(heap.value && leadOf(heap.value, siteKeys(heap.value).indexOf(view.finding.value)));
+  const entry = entries?.bands.find(({ key }) => key === view.finding.value);
   const time = (entry && entries?.times[highestPlace(entry)]) ?? 0;
   useLayoutEffect(() => {
     chosenEntry.value = entry && { label: entry.label, time };

@@ -50,7 +50,7 @@ function Field({ name, label, placeholder, value, onInput, children }: FieldProp
   );
 }
 
-const USUAL: MoreSettings = { children: false, noPatch: false, hooks: "" };
+const USUAL: MoreSettings = { children: false, noPatch: false, noPython: false, pythonObjects: false, hooks: "" };
 
 function moreOf({ settings, change }: Props): [MoreSettings, (changes: Partial<MoreSettings>) => void] {
   const more = settings.more ?? USUAL;
@@ -89,6 +89,14 @@ function HeapOptions(props: Props): JSX.Element {
   return (
     <section class="card">
       <h2>Heap</h2>
+      <Option {...props} name="noPython" label="Python's frames">
+        Puts the functions and lines of a Python program into its stacks.
+      </Option>
+      {!more.noPython && (
+        <Option {...props} name="pythonObjects" label="Python's small objects">
+          Also records the objects that Python serves from its own arenas, which is slower.
+        </Option>
+      )}
       <Option {...props} name="noPatch" label="Patch linked-in allocators">
         Sees the blocks of a jemalloc or a mimalloc that is built into the program.
       </Option>

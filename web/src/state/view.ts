@@ -38,6 +38,7 @@ const FIELDS = {
   hiddenLevels: texts,
   invert: flag,
   hideSystem: flag,
+  showInterpreter: flag,
   cutSymbols: texts,
   cutLibraries: texts,
   keyword: text,

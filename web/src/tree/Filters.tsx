@@ -4,6 +4,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { Line, TreeQuestion } from "../api/types";
 import { sentence, shortName } from "../format";
+import { recordings } from "../state/recordings";
 import { amend, go, toggled, view } from "../state/view";
 import { parseCount } from "../typed";
 import { Menu, Switch, Tag } from "../widgets/controls";
@@ -24,9 +25,16 @@ export function Options({ tree }: { tree: TreeQuestion }): JSX.Element {
   const levels = Object.entries(LEVELS).filter(([level]) => level !== "operation" || isOfFaults(tree.metric));
   useKeys({ i: () => go({ invert: !tree.invert }), h: () => go({ hideSystem: !tree.hideSystem }) });
   return (
-    <Menu label="Options" look={tree.invert || tree.hideSystem ? "button active" : "button"}>
+    <Menu label="Options" look={tree.invert || tree.hideSystem || tree.showInterpreter ? "button active" : "button"}>
       <Switch label="Invert" isOn={view.invert.value} onChange={(invert) => go({ invert })} />
       <HideSystem />
+      {recordings.value.some(({ hasPython }) => hasPython) && (
+        <Switch
+          label="Show the Interpreter's Frames"
+          isOn={view.showInterpreter.value}
+          onChange={(showInterpreter) => go({ showInterpreter })}
+        />
+      )}
       <h3>Levels above the stacks</h3>
       {levels.map(([level, label]) => (
         <Switch

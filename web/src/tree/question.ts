@@ -72,6 +72,7 @@ export function treeOf(metric: string, measured: SideQuestion, base?: SideQuesti
     byThread: shows("thread"),
     invert: view.invert.value,
     hideSystem: view.hideSystem.value,
+    showInterpreter: view.showInterpreter.value,
     cutSymbols: view.cutSymbols.value,
     cutLibraries: view.cutLibraries.value,
     sparesStarters: true,

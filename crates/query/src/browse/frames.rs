@@ -1,8 +1,9 @@
 //! One stack, frame by frame, with its files and lines.
 
 use super::Browse;
-use crate::stacks::{Place, TRUNCATED};
-use heft_model::{Column, LocationId, SiteId, StackId};
+use crate::Filters;
+use crate::stacks::{Place, StackFilter, TRUNCATED};
+use heft_model::{Amount, Column, LocationId, SiteId, StackId};
 use heft_model::{Role, roles};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,6 +32,19 @@ impl dyn Browse {
             source: location.file.map(|file| (&*profile.names[file], location.line)),
             is_system: self.roles()[id] != Role::User,
         }
+    }
+
+    /// As [`Self::stack_of`], without the Python interpreter's own frames.
+    pub fn folded_stack_of(&self, site: SiteId) -> Vec<SourceFrame<'_>> {
+        let profile = self.profile();
+        if profile.python_library().is_none() {
+            return self.stack_of(site);
+        }
+        let mut by_site = profile.sites.map(|_| Amount::default());
+        by_site[site] = Amount::exact(0, 1);
+        let stacks = StackFilter::new(profile, &Filters::default()).apply(&by_site);
+        let steps = Vec::from_iter(stacks.ends.iter().flat_map(|&(_, step, _)| stacks.outwards(step)));
+        steps.into_iter().rev().map(|step| self.frame_at(stacks.steps[step].1)).collect()
     }
 
     /// From the outermost frame in. As in every report, the allocator's frames are left out.

@@ -48,9 +48,13 @@ pub struct EventRowQuestion {
 
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
 pub struct EventQuestion {
     recording: RecordingId,
     id: u64,
+    #[serde(default)]
+    #[cfg_attr(test, ts(optional = nullable))]
+    show_interpreter: bool,
 }
 
 #[derive(Serialize)]
@@ -155,11 +159,15 @@ pub fn row(app: &App, EventRowQuestion { events, id }: EventRowQuestion) -> Resu
     Ok(indexed.rank_of(EventId(id), &events.faults(&indexed.profile)?, order)?)
 }
 
-pub fn details(app: &App, EventQuestion { recording, id }: EventQuestion) -> Result<EventDetails, Failure> {
+pub fn details(app: &App, question: EventQuestion) -> Result<EventDetails, Failure> {
+    let EventQuestion { recording, id, show_interpreter } = question;
     let indexed = app.recordings.get(recording)?;
     let fault = indexed.event(EventId(id))?.ok_or(Failure::not_found("the recording has no such fault"))?;
     let (profile, group) = (&indexed.profile, &indexed.profile.fault_groups[fault.group]);
-    let stack_of = |site| indexed.stack_of(site).into_iter().map(Frame::from).collect();
+    let stack_of = |site| {
+        let frames = if show_interpreter { indexed.stack_of(site) } else { indexed.folded_stack_of(site) };
+        frames.into_iter().map(Frame::from).collect()
+    };
     Ok(EventDetails {
         event: FaultEvent::new(profile, EventId(id), &fault),
         process: profile.process_labels()[profile.process_of(group.site)].clone(),

@@ -34,6 +34,7 @@ struct Recording {
     is_growing: bool,
     /// Its file has no end, and nobody is writing it.
     is_cut_short: bool,
+    has_python: bool,
     has_rss: bool,
     has_allocation_rate: bool,
     why_no_faults: Option<String>,
@@ -85,6 +86,7 @@ fn recording(((id, recording), name): ((RecordingId, OpenRecording), String)) ->
         kinds: contents.kinds.into_iter().map(Kind).collect(),
         is_growing,
         is_cut_short: run.ending.is_none() && !is_growing,
+        has_python: indexed.profile.python_library().is_some(),
         has_rss: contents.has_rss,
         has_allocation_rate: contents.has_allocation_rate,
         why_no_faults: run.why_no_faults.clone(),

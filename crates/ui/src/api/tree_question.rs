@@ -63,6 +63,8 @@ pub struct TreeQuestion {
     by_thread: bool,
     invert: bool,
     hide_system: bool,
+    /// Keeps the Python interpreter's own frames.
+    show_interpreter: bool,
     cut_symbols: Vec<String>,
     cut_libraries: Vec<String>,
     /// A library's frames are not cut where they only start a program or a thread.
@@ -129,6 +131,7 @@ impl TreeQuestion {
                 prune,
                 prune_library,
                 hide_system: self.hide_system,
+                shows_interpreter: self.show_interpreter,
                 spares_starters: self.spares_starters,
                 ..Filters::default()
             },

@@ -57,6 +57,8 @@ pub struct RecordSettings {
 struct MoreSettings {
     children: bool,
     no_patch: bool,
+    no_python: bool,
+    python_objects: bool,
     /// Such as `pool_get(arena, size) pool_put(arena, block)`.
     hooks: String,
 }
@@ -67,6 +69,11 @@ impl RecordSettings {
         let (more, mut arguments) = (&self.more, Vec::new());
         if self.target != Target::Command || !self.heap {
             return Ok(arguments);
+        }
+        if more.no_python {
+            arguments.push("--no-python".into());
+        } else if more.python_objects {
+            arguments.push("--python-objects".into());
         }
         if more.no_patch {
             arguments.push("--no-patch".into());
