@@ -7,11 +7,11 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use heft_analysis::{Churn, Growth, Ledger, Overview, Summary};
+use heft_analysis::{Churn, Growth, Holders, Leaks, Ledger, Overview, Summary};
 use heft_model::Profile;
 use heft_query::browse::IndexedProfile;
 use heft_query::{Filters, Grouping, Metric, Moment, Nesting, Query, Scope, Selection, Statistics};
-use heft_report::analysis::{churn, growth, rss};
+use heft_report::analysis::{churn, growth, holders, leaks, rss};
 use heft_report::{Style, events, flamegraph, html, pprof, statistics, summary, text, trace};
 use rustix::fs::{MemfdFlags, memfd_create};
 
@@ -39,7 +39,7 @@ fn ask(profile: Profile, mut dice: usize) {
         dice /= sides;
         side
     };
-    let (question, metric) = (roll(9), Metric::ALL[roll(Metric::ALL.len())]);
+    let (question, metric) = (roll(11), Metric::ALL[roll(Metric::ALL.len())]);
     let at = [Moment::End, Moment::Peak, Moment::Time(profile.run.duration / 2)][roll(3)];
     let selection = Selection { at: if metric.is_level() { at } else { Moment::End }, ..Selection::default() };
     let grouping =
@@ -63,6 +63,8 @@ fn ask(profile: Profile, mut dice: usize) {
         }),
         7 => Overview::new(&IndexedProfile::new(profile), &query, false)
             .map(|overview| html::write(&overview, ROWS, output)),
+        8 => Leaks::new(&scope, &[]).map(|answer| leaks::write_text(&answer, ROWS, style, output)),
+        9 => Holders::new(&scope).map(|answer| holders::write_text(&answer, ROWS, style, output)),
         _ => query.trace(&IndexedProfile::new(profile)).map(|events| trace::write(&events, output)),
     };
 }

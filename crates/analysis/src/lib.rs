@@ -12,9 +12,12 @@ mod churn;
 mod fixtures;
 mod growth;
 mod highlights;
+mod holders;
+mod leaks;
 mod ledger;
 mod over_time;
 mod overview;
+mod scanned_sites;
 mod site_blocks;
 mod summary;
 #[cfg(test)]
@@ -26,8 +29,11 @@ pub use check::{
 pub use churn::{Chains, Churn, Refaults, Release, ShortLived, Sizes};
 pub use growth::{Growing, Growth, Pattern, ResidentGrowth, Settled, Strength, Trend};
 pub use highlights::{Answer, EVENTS_FOR_A_PAGE, Highlight, Lead, Reason, Topic};
+pub use holders::{HeldPath, Holder, Holders};
+pub use leaks::{Leak, Leaks, Scans};
 pub use ledger::{Entry, Figures, Ledger, Part};
 pub use over_time::{HeapOverTime, LedgerOverTime};
 pub use overview::{Overview, Trail};
+pub use scanned_sites::Allocated;
 pub use site_blocks::{SiteBlocks, SizeClass};
 pub use summary::{FaultSummary, PeakInRam, Summary};

@@ -1,8 +1,9 @@
 //! `heft check`.
 
 mod budget_file;
+mod leak_patterns;
 mod limit;
-mod suppressions;
+pub mod suppressions;
 mod text_file;
 
 use std::path::PathBuf;
@@ -10,7 +11,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use heft_analysis::{Budget, Check, Limit, Outcome, Suppression};
+use heft_analysis::{Budget, Check, Limit, Outcome};
 use heft_query::{Filters, Scope, Selection};
 use heft_report::analysis::check;
 use regex::Regex;
@@ -25,10 +26,10 @@ const EXAMPLES: &str = "Examples:
   heft check run.heft --max peak=200M --max allocations=1e6
   heft check new.heft --base old.heft --max 'peak=+5%'
   heft check run.heft --max 'allocations:^parse_record$=0'      one function, and all that it calls
-  heft check run.heft --max live=0 --suppress load_plugins      no leaks but the known ones
+  heft check run.heft --max leaked=0 --suppress load_plugins    no leaks but the known ones
   heft check new.heft --base old.heft --budget heft.toml
 
-NAME is peak, live (at the end), allocations, allocated (their bytes), rss (its peak) or faults.
+NAME is peak, live (at the end), leaked (after a scan), allocations, allocated (their bytes), rss or pss (their peaks), or faults.
 LIMIT is a size or a count. With a sign it is a change from the base: +1M, +5%, +0.
 
 Exits 0 within budget, 1 over it, and 2 if it cannot judge.";
@@ -49,12 +50,8 @@ pub struct Arguments {
     /// Read limits and suppressions from a TOML file
     #[arg(long, value_name = "FILE")]
     budget: Vec<PathBuf>,
-    /// Leave stacks with a matching function out of live
-    #[arg(long, value_name = "RE", value_parser = suppressions::of_function)]
-    suppress: Vec<Suppression>,
-    /// The same, from a file of LeakSanitizer's leak:PATTERN lines
-    #[arg(long, value_name = "FILE")]
-    suppressions: Vec<PathBuf>,
+    #[command(flatten)]
+    known_leaks: suppressions::Options,
     /// Charge matching functions, such as your own allocation helpers, to their callers
     #[arg(long, value_name = "RE")]
     prune: Vec<Regex>,
@@ -75,10 +72,7 @@ impl Arguments {
         let mut budget = Budget::default();
         self.budget.iter().try_for_each(|path| budget_file::read(path, &mut budget))?;
         budget.limits.extend_from_slice(&self.max);
-        budget.suppressions.extend_from_slice(&self.suppress);
-        for path in &self.suppressions {
-            budget.suppressions.extend(suppressions::read(path)?);
-        }
+        budget.suppressions.extend(self.known_leaks.read()?);
         ensure!(!budget.limits.is_empty(), "there is no limit to check; add one such as --max peak=200M");
         Ok(budget)
     }

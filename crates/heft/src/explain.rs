@@ -2,14 +2,17 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
-use heft_analysis::{Churn, Growth, Ledger};
+use heft_analysis::{Churn, Growth, Holders, Leaks, Ledger};
 use heft_query::{Moment, Scope, Selection};
-use heft_report::analysis::{churn, growth, rss};
+use heft_report::analysis::{churn, growth, holders, leaks, rss};
+use heft_report::units;
 
 use crate::BAD_INPUT;
+use crate::check::suppressions;
 use crate::lookup::LookupOptions;
 use crate::options::{OutputOptions, SelectionOptions, StackOptions, parse_moment};
 
@@ -19,6 +22,8 @@ const EXAMPLES: &str = "Examples:
   heft explain growth run.heft --from 2m     the same, after a long warm-up
   heft explain growth jeprof.*.heap          from a series of dumps
   heft explain churn run.heft                what to reuse or reserve
+  heft explain leaks run.heft                what nothing points to, after a scan
+  heft explain holders run.heft --base 1m    which variables grew since that scan
 
 Exits 2 if the recording cannot answer, and says how to make one that can.";
 
@@ -32,9 +37,14 @@ pub struct Arguments {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 
-    /// When to look, for rss [default: peak]
+    /// When to look, for rss [default: peak] and for leaks and holders [default: end]
     #[arg(long, value_name = "peak|end|TIME", value_parser = parse_moment, help_heading = "Selection")]
     at: Option<Moment>,
+    /// For leaks and holders: subtract the scan that is nearest to this time
+    #[arg(long, value_name = "TIME", value_parser = units::parse_time, help_heading = "Selection")]
+    base: Option<Duration>,
+    #[command(flatten)]
+    known_leaks: suppressions::Options,
 
     #[command(flatten)]
     selected: SelectionOptions,
@@ -54,13 +64,27 @@ enum Question {
     Growth,
     /// What is wasted on short-lived blocks, growing buffers and repeated faults
     Churn,
+    /// What nothing points to, by the scans of `heft record --scan`
+    Leaks,
+    /// Which variables and stacks keep the rest, and by which paths
+    Holders,
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let Arguments { question, files, at, selected, stacks, places, output } = arguments;
-    ensure!(at.is_none() || matches!(question, Question::Rss), "--at applies to rss; give --from and --to instead");
+    let Arguments { question, files, at, base, known_leaks, selected, stacks, places, output } = arguments;
+    let is_of_scans = matches!(question, Question::Leaks | Question::Holders);
+    ensure!(
+        at.is_none() || is_of_scans || matches!(question, Question::Rss),
+        "--at applies to rss, leaks and holders; give --from and --to instead"
+    );
+    ensure!(base.is_none() || is_of_scans, "--base applies to leaks and holders; give --from instead");
+    ensure!(known_leaks.is_empty() || matches!(question, Question::Leaks), "suppressions apply to leaks");
     let profile = places.open(&files)?;
-    let selection = Selection { at: at.unwrap_or(Moment::Peak), ..selected.selection() };
+    let selection = Selection {
+        at: at.unwrap_or(if is_of_scans { Moment::End } else { Moment::Peak }),
+        base,
+        ..selected.selection()
+    };
     let scope = Scope::new(&profile, &selection, &stacks.filters())?;
     let is_answered = match question {
         Question::Rss => {
@@ -77,6 +101,16 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             let answer = Churn::new(&scope)?;
             output.write(&answer, &answer.caveats, churn::write_text, churn::write_json)?;
             answer.is_answered()
+        }
+        Question::Leaks => {
+            let answer = Leaks::new(&scope, &known_leaks.read()?)?;
+            output.write(&answer, &answer.caveats, leaks::write_text, leaks::write_json)?;
+            true
+        }
+        Question::Holders => {
+            let answer = Holders::new(&scope)?;
+            output.write(&answer, &answer.caveats, holders::write_text, holders::write_json)?;
+            true
         }
     };
     Ok(if is_answered { ExitCode::SUCCESS } else { BAD_INPUT.into() })

@@ -15,6 +15,7 @@ mod record;
 #[cfg(test)]
 mod reference;
 mod report;
+mod scan;
 mod small_file;
 mod status_line;
 mod symbolize;
@@ -38,7 +39,7 @@ const BAD_INPUT: u8 = 2;
 
 const EXAMPLES: &str = "Examples:
   heft record -o run.heft -- ./program arguments    record, and print a summary
-  heft explain rss run.heft                         or growth, or churn
+  heft explain rss run.heft                         or growth, churn, leaks or holders
   heft ui run.heft                                  explore it in a browser
   heft doctor                                       what this machine allows
   heft help record                                  a command's options and examples";
@@ -59,6 +60,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Record(record::Arguments),
+    Scan(scan::Arguments),
     Report(Box<report::Arguments>),
     Explain(explain::Arguments),
     Check(check::Arguments),
@@ -115,6 +117,7 @@ fn main() -> ExitCode {
         Command::Lib(arguments) => library::run(arguments).map(|()| ExitCode::SUCCESS),
         Command::Record(arguments) => return record::run(arguments).into(),
         Command::Report(arguments) => report::run(*arguments).map(|()| ExitCode::SUCCESS),
+        Command::Scan(arguments) => scan::run(arguments),
         Command::Explain(arguments) => explain::run(arguments),
         Command::Check(arguments) => check::run(arguments),
         Command::Symbolize(arguments) => symbolize::run(arguments).map(|()| ExitCode::SUCCESS),

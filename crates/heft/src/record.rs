@@ -13,7 +13,7 @@ use heft_model::{Ending, FaultSource};
 use heft_query::{Cause, Caveats, Filters, Metric, Scope, Selection, Weight};
 use heft_record::{
     Error, FaultOptions, Hook, MAX_BUFFER, MAX_STACK_SAMPLE, MIN_BUFFER, Observer, Options, Patching, Progress, Python,
-    Recording, Subject,
+    Recording, Scanning, Subject,
 };
 use heft_report::{names, units};
 use rustix::process::{Resource, getrlimit};
@@ -33,6 +33,7 @@ const LOOK_INTERVAL: Duration = Duration::from_millis(200);
 const EXAMPLES: &str = "Examples:
   heft record -- ./server --port 8080
   heft record --sample --duration 10m -o server.heft -- ./server
+  heft record --scan -- ./tests
   heft record -p 1234 --children --duration 30s
   sudo heft record --all --duration 10s
 
@@ -85,6 +86,12 @@ pub struct Arguments {
     /// Leave Python's frames out of the stacks
     #[arg(long)]
     no_python: bool,
+    /// Read each process's memory as it exits, or as the recording ends, to learn what is leaked and who holds the rest
+    #[arg(long)]
+    scan: bool,
+    /// The same at these times, such as 1m,10m. `heft scan` asks for one at any time
+    #[arg(long, value_name = "TIME", value_delimiter = ',', value_parser = parse_duration)]
+    scan_at: Vec<Duration>,
     /// Finish the recording after this long; the command runs on unprofiled, and heft waits for it
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     duration: Option<Duration>,
@@ -295,6 +302,8 @@ fn wait_unprofiled(recording: Recording, inherited: &mut Inherited) -> Result<En
 /// Returns the exit status.
 pub fn run(arguments: Arguments) -> u8 {
     let (is_quiet, opens, children) = (arguments.quiet, arguments.open, arguments.children);
+    let scanning = Scanning { at_end: arguments.scan, times: arguments.scan_at.clone() };
+    let expects_scan = scanning.at_end || !scanning.times.is_empty();
     let publisher = arguments.publishing.prepare().map_err(|error| format!("{error:#}"));
     let prepared = publisher.and_then(|publisher| Ok((publisher, arguments.patching()?, arguments.into_options()?)));
     let (mut publisher, patching, mut options) = match prepared {
@@ -308,7 +317,7 @@ pub fn run(arguments: Arguments) -> u8 {
     let mut inherited = if has_command { Inherited::list(&mut options) } else { Inherited::default() };
     let lookup = options.lookup.clone();
     Consequence { lost: "", status: Some(OWN_FAILURE) }.set();
-    let mut recording = match Recording::start_with(options, children, patching) {
+    let mut recording = match Recording::start_with(options, children, patching, scanning) {
         Ok(recording) => recording,
         Err(error) => return fail(&error),
     };
@@ -334,7 +343,7 @@ pub fn run(arguments: Arguments) -> u8 {
         if may_download && let Err(error) = symbolize::complete(&path, &lookup) {
             terminal::say(&format!("cannot add names to the recording: {error:#}"));
         }
-        if let Err(error) = summarise(&path, is_quiet, &notes) {
+        if let Err(error) = summarise(&path, is_quiet, expects_scan, &notes) {
             terminal::progress::end();
             terminal::say(&format!("cannot summarise the recording: {error:#}"));
         }
@@ -374,13 +383,18 @@ fn without_repeats(mut caveats: Caveats, said: &[String]) -> Caveats {
 }
 
 /// On stderr, since stdout is the command's.
-fn summarise(path: &Path, is_quiet: bool, said: &[String]) -> anyhow::Result<()> {
+fn summarise(path: &Path, is_quiet: bool, expects_scan: bool, said: &[String]) -> anyhow::Result<()> {
     if !is_quiet {
         terminal::progress::step("summing up the recording");
     }
     let heft_import::Input::Recording(profile) = heft_import::open(path)? else {
         anyhow::bail!("the file was replaced")
     };
+    if let Some(cause) = profile.scans().iter().find_map(|scan| scan.facts.failure.as_ref()) {
+        terminal::say(&format!("warning: a process could not be scanned: {cause}"));
+    } else if expects_scan && !profile.has_scans() {
+        terminal::say("warning: nothing was scanned, as happens when the program is killed, or ends before --scan-at");
+    }
     if is_quiet {
         let caveats = without_repeats(Caveats::of_recording(&profile), said);
         terminal::say_caveats(&caveats, &[Weight::Voids, Weight::Warning], terminal::say);
@@ -400,6 +414,9 @@ fn summarise(path: &Path, is_quiet: bool, said: &[String]) -> anyhow::Result<()>
     let mut next: String = steps.map(|(_, options)| format!("\n  heft report {file} {options}")).collect();
     if Metric::Resident.can_be_measured_in(&profile) {
         next += &format!("\n  heft explain rss {file}");
+    }
+    if profile.has_scans() {
+        next += &crate::scan::next_steps(&file);
     }
     let next = if next.is_empty() { next } else { format!(". Next:{next}") };
     terminal::say(&format!("wrote {file} ({size}){next}"));

@@ -12,6 +12,19 @@ pub const WHY_NO_TOUCHERS: [&str; 2] = [
     "heft 0.1.0 did not record who touched each page; record again",
     "only page faults say who touched a page, and they were not traced; `heft doctor` says why",
 ];
+
+/// Why a question about scans has no answer.
+pub mod why_no_scan {
+    pub const NONE_TAKEN: &str =
+        "only a scan knows that; record with --scan or --scan-at TIME, or run `heft scan FILE` while it records";
+    pub const SAMPLED: &str = "a scan needs every block; record with --scan and without --sample";
+    pub const NONE_SELECTED: &str = "none of the selected processes was scanned then";
+    pub const ONLY_ONE: &str = "one scan is the nearest to both times; take two, as with --scan-at 1m,2m";
+    pub const NO_BIRTHS: &str =
+        "a scan does not say when its blocks were allocated; `--base TIME` gives the change since an earlier scan";
+    pub const ALL: [&str; 5] = [NONE_TAKEN, SAMPLED, NONE_SELECTED, ONLY_ONE, NO_BIRTHS];
+}
+
 pub const WHY_NO_BIRTHS: [&str; 3] = [
     "only live, allocated and temporary are of heap blocks",
     "dumps and other tools' files do not say when a block was allocated; `--base TIME` gives the change since a time",

@@ -11,6 +11,7 @@ pub mod checkpoints;
 mod column;
 mod faults;
 mod history;
+mod holder_paths;
 mod lacks;
 mod metric;
 mod pages;
@@ -21,9 +22,11 @@ mod profile;
 pub mod python;
 mod roles;
 mod rss;
+mod scan;
 mod segment;
 mod source_caveat;
 mod supplement;
+pub mod type_names;
 
 pub use amount::{Amount, Scale};
 pub use column::{
@@ -33,13 +36,17 @@ pub use faults::{
     Fault, FaultBatch, FaultGroup, FaultKind, FaultSource, INFERRED_CALLERS, Mapping, Owner, Tally, Tracing,
 };
 pub use history::{Age, BlockEvent, Event, Flow, History, HistoryError, Level, Levels, ProcessSpan, Segment, Total};
-pub use lacks::{NO_SNAPSHOTS, RSS_NEVER_READ, WHY_NO_BIRTHS, WHY_NO_PSS, WHY_NO_TOUCHERS};
+pub use lacks::{NO_SNAPSHOTS, RSS_NEVER_READ, WHY_NO_BIRTHS, WHY_NO_PSS, WHY_NO_TOUCHERS, why_no_scan};
 pub use metric::{StoredMetric, Unit};
 pub use pages::{Category, KernelFigures, PageRow, SharablePages, SnapshotFacts, SnapshotPages, SnapshotSource};
 pub use position::{Position, ended_by, for_each_total};
 pub use profile::{Ending, Frame, Library, Location, Process, Profile, Run, Site, Stack, Thread, file_name};
 pub use roles::{Role, is_allocator_entry, is_allocator_library, is_runtime_library, is_system_path, roles};
 pub use rss::{Detail, Holder, Holding, Pages, Rss, RssSample, Snapshot};
+pub use scan::{
+    Fate, Findings, FoundBlocks, HolderId, HolderLabel, HolderStep, LeakRole, Occasion, Scan, ScanFacts, ScanNameId,
+    ScanRow,
+};
 pub use segment::SegmentBuilder;
 pub use source_caveat::SourceCaveat;
 pub use supplement::{Patched, Supplement};

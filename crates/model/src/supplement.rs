@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::{
-    Event, Fault, History, HistoryError, Holding, LibraryId, Profile, SnapshotFacts, SnapshotPages, SourceCaveat, Total,
+    Event, Fault, History, HistoryError, Holding, LibraryId, Profile, Scan, SnapshotFacts, SnapshotPages, SourceCaveat,
+    Total,
 };
 
 #[derive(Default)]
@@ -21,6 +22,7 @@ pub struct Supplement {
     /// Those of the programs that are called by a link.
     real_paths: BTreeMap<LibraryId, String>,
     patched: Vec<Patched>,
+    pub(crate) scans: Vec<Scan>,
 }
 
 /// An allocator that is linked into a file, or the functions of a pool, whose calls were recorded by patching them.

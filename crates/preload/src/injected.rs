@@ -6,7 +6,9 @@ use crate::hooks::exports::{export_core_hooks, export_stubs};
 use crate::hooks::{libraries, sanitizers};
 use crate::loader::{self, LinkMap, Object};
 use crate::mode::Mode;
-use crate::recorder::{self, Client, exec, export_recorder_hooks, lifecycle, page_hooks, patching, python_hooks};
+use crate::recorder::{
+    self, Client, exec, exit_scan, export_recorder_hooks, lifecycle, page_hooks, patching, python_hooks,
+};
 use crate::startup::{self, OwnHooks, run_at_load_and_exit};
 use crate::thread::Thread;
 
@@ -23,6 +25,10 @@ export_recorder_hooks!(Injected);
 export_stubs! {
     dl_iterate_phdr => call_then_jump!(sanitizers::before_iterating::<Injected>);
     __gmon_start__ => call_with_site!(before_constructors, 1);
+}
+#[cfg(target_arch = "x86_64")]
+export_stubs! {
+    exit => call_with_registers!(exit_scan::before_exit::<Injected>);
 }
 run_at_load_and_exit!(on_load, lifecycle::on_exit::<Injected>);
 
@@ -62,6 +68,7 @@ extern "C" fn on_load() {
     // Not part of `connect`, which may run inside a `malloc` that holds the lock on the fork handlers.
     if Injected::is_recording() {
         lifecycle::watch_forks::<Injected>();
+        exit_scan::watch_main_thread::<Injected>();
         for object in loader::first_objects().filter_map(LinkMap::object) {
             python_hooks::wrap_allocators::<Injected>(&object);
         }

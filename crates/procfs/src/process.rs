@@ -143,12 +143,40 @@ impl Stat {
     }
 
     fn parse(line: &[u8]) -> Option<Self> {
-        // The name, which is the second field, may hold spaces and parentheses. proc_pid_stat(5) numbers the fields.
-        let line = String::from_utf8_lossy(line);
-        let after_name = line.rsplit_once(')')?.1;
-        let field = |number: usize| after_name.split_whitespace().nth(number - 3)?.parse().ok();
-        Some(Self { start_ticks: field(22)?, stack_start: field(28)? })
+        Some(Self { start_ticks: stat_field(line, 22)?, stack_start: stat_field(line, 28)? })
     }
+}
+
+/// proc_pid_stat(5) numbers the fields.
+fn stat_field(line: &[u8], number: usize) -> Option<u64> {
+    // The name, which is the second field, may hold spaces and parentheses.
+    String::from_utf8_lossy(line).rsplit_once(')')?.1.split_whitespace().nth(number - 3)?.parse().ok()
+}
+
+/// Whether one of the process's descriptors is that of a regular file.
+pub fn is_regular_file(pid: u32, descriptor: u32) -> bool {
+    entry(pid, &format!("fd/{descriptor}")).is_file()
+}
+
+/// Where the memory that `brk` gives begins.
+pub fn heap_start(pid: u32) -> Option<u64> {
+    stat_field(&fs::read(entry(pid, "stat")).ok()?, 47)
+}
+
+/// The words that the process has given to the kernel with `epoll_ctl`, and will get back with its events.
+pub fn epoll_data(pid: u32) -> Vec<u64> {
+    let directory = format!("/proc/{}", living_thread(pid));
+    let is_epoll = |descriptor: &u32| {
+        fs::read_link(format!("{directory}/fd/{descriptor}"))
+            .is_ok_and(|link| link == Path::new("anon_inode:[eventpoll]"))
+    };
+    let mut words = Vec::new();
+    for descriptor in numbers_in(&format!("{directory}/fd")).unwrap_or_default().into_iter().filter(is_epoll) {
+        let text = fs::read_to_string(format!("{directory}/fdinfo/{descriptor}")).unwrap_or_default();
+        let word = |line: &str| u64::from_str_radix(line.split_once(" data:")?.1.split_whitespace().next()?, 16).ok();
+        words.extend(text.lines().filter_map(word));
+    }
+    words
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use heft_model::{HistoryError, StoredMetric, WHY_NO_BIRTHS, WHY_NO_PSS, WHY_NO_TOUCHERS};
+use heft_model::{HistoryError, StoredMetric, WHY_NO_BIRTHS, WHY_NO_PSS, WHY_NO_TOUCHERS, why_no_scan};
 
 /// An error lists this many of the ids that exist, which fit on a line.
 const IDS_LISTED: usize = 8;
@@ -31,11 +31,19 @@ pub enum QueryError {
     History(#[from] HistoryError),
 }
 
+impl QueryError {
+    /// The variants are released, and this one carries any text.
+    pub(crate) fn of_failed_scan(cause: &str) -> Self {
+        Self::History(HistoryError(format!("the process could not be scanned: {cause}")))
+    }
+}
+
 /// The variants are released, so `pss` and touchers are lacking as a form of `resident`, and births as one of their metric.
 fn lacking(metric: StoredMetric, reason: &str) -> String {
     match reason {
         _ if WHY_NO_TOUCHERS.contains(&reason) => "the profile cannot answer --by toucher".into(),
         _ if WHY_NO_BIRTHS.contains(&reason) => "the profile cannot answer --born".into(),
+        _ if why_no_scan::ALL.contains(&reason) => "the profile cannot say what is leaked or who holds it".into(),
         WHY_NO_PSS => "the profile has no `pss`".into(),
         _ => format!("the profile has no `{}`", metric.name()),
     }

@@ -3,14 +3,15 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use heft_model::{Amount, Column, FaultKind, GroupId, Profile, SiteId, Unit};
+use heft_model::{Amount, Column, FaultKind, GroupId, Profile, ScanRow, SiteId, Unit};
 
 use crate::blame::{Blame, site_row};
 use crate::caveat::{MissingNames, python_arenas, unseen_memory};
 use crate::measure::{Measurement, measure};
 use crate::stacks::{End, FilteredStacks, StackFilter};
 use crate::{
-    CallPath, Caveat, Caveats, Figure, Filters, Grouping, Metric, Query, QueryError, ResidentPages, Section, parallel,
+    CallPath, Caveat, Caveats, Figure, Filters, Grouping, Metric, Query, QueryError, ResidentPages, ScannedBlocks,
+    Section, parallel,
 };
 
 /// The answer to a query, before it is arranged as a table, a tree or a list of sites.
@@ -31,6 +32,8 @@ pub struct Evaluation<'a> {
     pub hefts_faults: Amount,
     /// The snapshots that a resident metric was read from.
     pub pages: Option<ResidentPages>,
+    /// What `leaked` or `retained` was read from.
+    pub scanned: Option<ScannedBlocks>,
     /// When a level was measured, unless that is each process's own end.
     pub time: Option<Duration>,
     /// Whether it is the difference between two moments.
@@ -102,7 +105,8 @@ impl<'a> Evaluation<'a> {
         blame: Arc<OnceLock<Blame>>,
         unseen: Option<Caveat>,
     ) -> Self {
-        let Measurement { by_site, by_group, hefts_faults, pages, time, is_change, caveats: found } = measurement;
+        let Measurement { by_site, by_group, hefts_faults, pages, scanned, time, is_change, caveats: found } =
+            measurement;
         let mut caveats = Caveats::of_metric(profile, query.metric);
         caveats.extend(unseen);
         caveats.add_inferred_stacks(profile, &stacks, query.metric.is_of_faults() || query.metric.is_of_pages());
@@ -138,6 +142,7 @@ impl<'a> Evaluation<'a> {
             by_group,
             hefts_faults,
             pages,
+            scanned,
             time,
             is_change,
             caveats,
@@ -152,6 +157,24 @@ impl<'a> Evaluation<'a> {
     /// Drops the sites for which `is_kept` says so. It is given each site's amount too.
     pub fn retain(&mut self, mut is_kept: impl FnMut(SiteId, Amount) -> bool) {
         self.stacks.ends.retain(|&(site, _, amount)| is_kept(site, amount));
+    }
+
+    /// The rows of a scan whose stacks passed the filters.
+    pub fn scan_rows(&self) -> impl Iterator<Item = &ScanRow> {
+        let is_kept = self.stacks.kept_sites(self.profile);
+        let rows = self.scanned.iter().flat_map(|scanned| scanned.rows.iter().map(|row| (scanned.site_of(row), row)));
+        rows.filter_map(move |(site, row)| is_kept[site].then_some(row))
+    }
+
+    /// Drops those of [`Self::scan_rows`] for which `is_kept` says so.
+    pub fn retain_scan_rows(&mut self, mut is_kept: impl FnMut(&ScanRow) -> bool) {
+        let kept = Vec::from_iter(self.scan_rows().filter(|row| is_kept(row)).copied());
+        let Some(scanned) = &mut self.scanned else { return };
+        let mut by_site = self.by_site.map(|_| Amount::default());
+        for row in &kept {
+            by_site[scanned.site_of(row)] += row.amount;
+        }
+        (scanned.rows, self.stacks) = (kept, self.stacks.with_amounts(&by_site));
     }
 
     /// Drops the blocks that a runtime keeps for itself, and returns their sum.

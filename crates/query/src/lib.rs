@@ -37,7 +37,7 @@ pub use caveat::{Cause, Caveat, Caveats, Figure, Gap, Naming, Unseen, Weight};
 pub use current::ToCurrent;
 pub use error::QueryError;
 pub use evaluate::{Evaluation, evaluate};
-pub use measure::{ResidentPages, SelectedFaults};
+pub use measure::{ResidentPages, ScannedBlocks, SelectedFaults};
 pub use metric::Metric;
 pub use paths::{CallPath, CallPaths, PathId, shared_length};
 pub use question::{Filters, Grouping, Query};

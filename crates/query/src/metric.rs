@@ -21,10 +21,14 @@ pub enum Metric {
     Faults,
     /// Page faults, by their duration.
     FaultTime,
+    /// Heap blocks that no root reaches.
+    Leaked,
+    /// Heap blocks that a root reaches, by the path from it.
+    Retained,
 }
 
 impl Metric {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 10] = [
         Self::Live,
         Self::Allocated,
         Self::Temporary,
@@ -33,6 +37,8 @@ impl Metric {
         Self::Pss,
         Self::Faults,
         Self::FaultTime,
+        Self::Leaked,
+        Self::Retained,
     ];
 
     /// Its name, and what a file must hold for it. The latter also gives its unit, and whether it is a level.
@@ -46,6 +52,8 @@ impl Metric {
             Self::Pss => ("pss", StoredMetric::Resident),
             Self::Faults => ("faults", StoredMetric::Faults),
             Self::FaultTime => ("fault-time", StoredMetric::FaultTime),
+            Self::Leaked => ("leaked", StoredMetric::Live),
+            Self::Retained => ("retained", StoredMetric::Live),
         }
     }
 
@@ -80,9 +88,16 @@ impl Metric {
         self.stored() == StoredMetric::Resident
     }
 
-    /// As [`Self::is_held_by`], and exact for the metrics of pages, which need snapshots and no heap.
+    /// Whether it comes from scans of the processes' memory.
+    pub fn is_of_scans(self) -> bool {
+        matches!(self, Self::Leaked | Self::Retained)
+    }
+
+    /// As [`Self::is_held_by`], and exact for the metrics of pages and of scans, which need tables of their own.
     pub fn can_be_measured_in(self, profile: &Profile) -> bool {
-        if !self.is_of_pages() {
+        if self.is_of_scans() {
+            return profile.has_scans();
+        } else if !self.is_of_pages() {
             return self.is_held_by(&profile.run);
         }
         !profile.snapshots.is_empty() && profile.why_lacking_pages(self == Self::Pss, false).is_none()

@@ -113,10 +113,14 @@ pub enum Grouping {
     Toucher,
     /// The line of the user's own code that the rule of blame charges.
     Site,
+    /// For `retained`: the root at the start of each path.
+    Holder,
+    /// For the metrics of scans: the type of each block.
+    Type,
 }
 
 impl Grouping {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 13] = [
         Self::Site,
         Self::Function,
         Self::Line,
@@ -128,6 +132,8 @@ impl Grouping {
         Self::File,
         Self::Owner,
         Self::Toucher,
+        Self::Holder,
+        Self::Type,
     ];
 
     pub fn needs_faults(self) -> bool {
@@ -152,6 +158,8 @@ impl Grouping {
             Self::Owner => "owner",
             Self::Toucher => "toucher",
             Self::Site => "site",
+            Self::Holder => "holder",
+            Self::Type => "type",
         }
     }
 }

@@ -17,6 +17,7 @@ const NODE_DIVISOR: i64 = 200;
 /// The same for edges. Thinner ones make a graph hard to follow.
 const EDGE_DIVISOR: i64 = 100;
 const MOST_EDGES_PER_NODE: usize = 5;
+const UNKNOWN_TYPE: &str = "[unknown type]";
 
 #[derive(Clone)]
 pub struct Table {
@@ -64,6 +65,11 @@ impl Query {
             let evaluation = evaluate(profile, query)?;
             if self.grouping.needs_faults() {
                 self.add_groups(&mut tree, &evaluation, sign);
+            } else if self.grouping == Grouping::Type {
+                for row in evaluation.scan_rows() {
+                    let node = tree.top_node(row.type_name.map_or(UNKNOWN_TYPE, |name| &profile.names[name]));
+                    tree.add_to(node, self.unit.of(row.amount).wrapping_mul(sign));
+                }
             } else if is_by_site {
                 sites.push((evaluation.sites(self.callers, self.unit), sign));
             } else {
@@ -159,6 +165,7 @@ impl Table {
         let sums = match self.query.grouping {
             Grouping::Stack | Grouping::Site => return self.stacks(),
             Grouping::Function if self.query.charges_users_of_containers => self.tree.by_user_of_containers(),
+            Grouping::Holder => self.tree.by_outermost(),
             _ => self.tree.by_label(),
         };
         let mut rows: Vec<(LabelId, i64, i64)> =

@@ -1,6 +1,9 @@
 use std::io;
 use std::path::PathBuf;
 
+/// Why a process was not scanned.
+pub(crate) const GONE: &str = "it had ended, or gone on to another program";
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot run {program}: {cause}")]

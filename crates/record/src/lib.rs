@@ -16,6 +16,7 @@ mod recorder;
 mod recording;
 #[cfg(feature = "fuzzing")]
 pub mod replay;
+mod scan_socket;
 mod shared;
 mod subject;
 mod tracing;
@@ -36,6 +37,8 @@ pub use launch::{pass_ctrl_c_on, running_command, wait_for_command};
 #[doc(hidden)]
 pub use patching::{Hook, Patching, Python};
 pub use recording::Recording;
+#[doc(hidden)]
+pub use scan_socket::{ScanReply, request_scan};
 pub use subject::Subject;
 pub use trial::Trial;
 
@@ -72,6 +75,29 @@ pub struct FaultOptions {
     pub source: Option<FaultSource>,
     /// How much of a stack is copied without eBPF.
     pub stack_bytes: u32,
+}
+
+/// When the processes' memory is scanned, besides when `heft scan` asks.
+#[doc(hidden)]
+#[derive(Clone, Debug, Default)]
+pub struct Scanning {
+    /// As each exits, or as the recording ends while it runs on.
+    pub at_end: bool,
+    pub times: Vec<Duration>,
+}
+
+impl Scanning {
+    /// Why a recording with these options cannot be scanned, if it is to be.
+    pub fn check(&self, options: &Options) -> Result<(), &'static str> {
+        match self.at_end || !self.times.is_empty() {
+            true if cfg!(not(target_arch = "x86_64")) => Err("heft can scan on x86-64 alone"),
+            true if options.sample_period.is_some() => Err(tracker::SAMPLED),
+            true if !options.records_heap => {
+                Err("a scan needs the heap, so give a command or -p, and not --only faults")
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

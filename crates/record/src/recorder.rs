@@ -17,7 +17,7 @@ use crate::launch::{Supervisor, is_init, reduced_buffer};
 use crate::output::Output;
 use crate::shared::{Consumer, Merger, SharedMemory, Stop, Timebase, is_gone, publish_wall_clock_lead};
 use crate::tracker::{Kernel, Planner, Tracker, Trust};
-use crate::{Error, Observer, Options, Patching, Progress, Python, Subject, attach, descendants};
+use crate::{Error, Observer, Options, Patching, Progress, Python, Scanning, Subject, attach, descendants};
 
 /// About half a second of the busiest program's records. Only the part that is used takes memory.
 const DEFAULT_BUFFER: usize = 64 << 20;
@@ -37,6 +37,8 @@ pub struct Recorder {
     pub merger: Merger<Tracker>,
     pub tracker: Tracker,
     pub options: Options,
+    /// The processes that outlast the recording have yet to be scanned.
+    scans_at_end: bool,
 }
 
 /// When the command ended, and how many signals had asked for the end by then.
@@ -149,7 +151,22 @@ impl Recorder {
         };
         let tracker = Tracker::new(writer, memory.region, timebase, Kernel::new(tracer.ok()), trust, &options, planner)
             .map_err(failed_to("start the recorder"))?;
-        Ok(Self { memory, merger, tracker, options })
+        Ok(Self { memory, merger, tracker, options, scans_at_end: false })
+    }
+
+    /// To be called before the command starts.
+    pub fn plan_scans(&mut self, Scanning { at_end, mut times }: Scanning) {
+        times.sort_unstable_by(|one, other| other.cmp(one));
+        (self.scans_at_end, self.tracker.scans.times) = (at_end, times);
+        self.memory.region.header.scans_at_exit.store(at_end.into(), Relaxed);
+    }
+
+    /// Whether the recording can end now. A scan needs the merge, so it goes on while one is under way.
+    fn has_finished_scans(&mut self) -> bool {
+        if std::mem::take(&mut self.scans_at_end) {
+            self.tracker.scan_running(&[], None);
+        }
+        !self.tracker.scans.is_busy()
     }
 
     pub fn run(&mut self, command: &mut Supervisor, observer: &mut dyn Observer) -> Result<Result<(), Stop>, Error> {
@@ -176,9 +193,13 @@ impl Recorder {
                     || (aftermath.is_last_wait && now > aftermath.since + GRACE)
             });
             self.tracker.watch_memory();
-            if is_detached || (is_settled && !is_busy) {
+            if let Err(cause) = self.tracker.attend_to_scans() {
+                return Ok(Err(Stop::Output(cause)));
+            }
+            let is_over = is_interrupted || self.options.duration.is_some_and(|duration| now >= duration);
+            if (is_settled && !is_busy) || (is_detached && self.has_finished_scans()) {
                 return Ok(Ok(()));
-            } else if is_interrupted || self.options.duration.is_some_and(|duration| now >= duration) {
+            } else if is_over && self.has_finished_scans() {
                 self.tracker.unseen.excuse_recent(now);
                 return Ok(Ok(()));
             }
@@ -198,7 +219,9 @@ impl Recorder {
             }
             pause = if is_busy { SHORTEST_PAUSE } else { LONGEST_PAUSE.min(pause * 5 / 4) };
             if !is_settled && !self.merger.has_backlog() {
-                self.memory.sleep(doorbell, self.options.duration.map_or(pause, |duration| pause.min(duration - now)));
+                let deadlines = self.options.duration.iter().chain(self.tracker.scans.times.last());
+                self.memory
+                    .sleep(doorbell, deadlines.filter_map(|time| time.checked_sub(now)).fold(pause, Duration::min));
             }
         }
     }

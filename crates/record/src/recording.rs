@@ -11,8 +11,9 @@ use crate::caveats::Warning;
 use crate::launch::{Injection, Supervisor, cached_library};
 use crate::output::Output;
 use crate::recorder::{FLUSH_INTERVAL, Recorder};
+use crate::scan_socket::ScanSocket;
 use crate::shared::Stop;
-use crate::{Error, Observer, Options, Patching, Subject, descendants, tracing};
+use crate::{Error, Observer, Options, Patching, Scanning, Subject, descendants, tracing};
 
 pub struct Recording {
     supervisor: Supervisor,
@@ -24,12 +25,13 @@ pub struct Recording {
 impl Recording {
     /// Starts the command, or attaches. The caller must have no other threads, and must go on to [`Self::record`].
     pub fn start(options: Options) -> Result<Self, Error> {
-        Self::start_with(options, false, Patching::default())
+        Self::start_with(options, false, Patching::default(), Scanning::default())
     }
 
     /// As [`Self::start`]. With `children`, it also attaches to all that already runs under [`Subject::Processes`].
     #[doc(hidden)]
-    pub fn start_with(options: Options, children: bool, patching: Patching) -> Result<Self, Error> {
+    pub fn start_with(options: Options, children: bool, patching: Patching, scanning: Scanning) -> Result<Self, Error> {
+        scanning.check(&options).map_err(|problem| Error::NoSubject(problem.into()))?;
         if !patching.hooks.is_empty() && options.sample_period.is_some() {
             let problem = "--hook cannot be used with --sample, since pieces are taken off the blocks that they lie in";
             return Err(Error::NoSubject(problem.into()));
@@ -44,6 +46,7 @@ impl Recording {
         let library = preloads.then(|| cached_library(heft_preload::INJECTED_LIBRARY)).transpose()?;
         let tracer = tracing::open(&options, &target, &mut notes)?;
         let mut recorder = Recorder::new(options, &target, patching, output, tracer, &mut notes)?;
+        recorder.plan_scans(scanning);
 
         let Recorder { tracker, memory, options, .. } = &mut recorder;
         let pid = match &options.subject {
@@ -80,7 +83,11 @@ impl Recording {
             // The command is running by now, and a recording under the provisional name is better than none.
             _ = output.take_default_name(&name, pid);
         }
-        Ok(Self { supervisor, path: output.path().into(), notes, recorder: Some(recorder) })
+        let path = output.path().to_owned();
+        if options.records_heap && path.is_file() {
+            tracker.scans.socket = ScanSocket::open(&path).ok();
+        }
+        Ok(Self { supervisor, path, notes, recorder: Some(recorder) })
     }
 
     /// How the recording differs from what was asked for.

@@ -84,8 +84,13 @@ impl Builder<'_> {
         metrics.sort_by_key(|&(_, metric)| metric != Metric::Allocated);
         let (mut columns, mut part) = (Vec::new(), Profile::default());
         for (index, metric) in metrics {
-            let of_pss = || vec![("pss_space".into(), Unit::Bytes)];
-            for (name, unit) in if metric == Metric::Pss { of_pss() } else { sample_types(metric.stored()) } {
+            let named = |suffix: &str, unit| (format!("{}_{suffix}", metric.name()), unit);
+            let types = match metric {
+                Metric::Pss => vec![named("space", Unit::Bytes)],
+                Metric::Leaked | Metric::Retained => vec![named("objects", Unit::Count), named("space", Unit::Bytes)],
+                _ => sample_types(metric.stored()),
+            };
+            for (name, unit) in types {
                 let sample_type = ValueType { name: self.string(&name), unit: self.string(unit.name()) };
                 part.sample_types.push(sample_type);
                 if (metric, unit) == (default_metric, default_unit) {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use heft_model::Unit;
-use heft_query::{Grouping, Metric, Moment, Row, Table, ToCurrent};
+use heft_query::{Grouping, Metric, Moment, Query, Row, Table, ToCurrent};
 
 use crate::sites::site_line;
 use crate::{Style, units};
@@ -26,6 +26,10 @@ fn title(table: &Table) -> String {
         (Metric::Mapped, _) => "Mapped bytes",
         (Metric::Resident, _) => "Resident bytes",
         (Metric::Pss, _) => "Bytes in RAM, each page counted once,",
+        (Metric::Leaked, Unit::Count) => "Leaked blocks",
+        (Metric::Leaked, _) => "Leaked bytes",
+        (Metric::Retained, Unit::Count) => "Reachable blocks",
+        (Metric::Retained, _) => "Reachable bytes",
         (Metric::Faults, _) => "Page faults",
         (Metric::FaultTime, _) => "Time in page faults",
     };
@@ -37,6 +41,7 @@ fn title(table: &Table) -> String {
         }
         (Moment::Peak, Some(time)) => format!(" at the peak ({})", units::time(time)),
         (Moment::Peak, None) => " at each peak".into(),
+        (_, Some(time)) if query.metric.is_of_scans() => phrase("at", Some(time)),
         (Moment::Time(time), _) | (Moment::End, Some(time)) => phrase("at", Some(time)),
         (Moment::End, None) => " at the end".into(),
     };
@@ -118,7 +123,10 @@ fn write_names(table: &Table, rows: &[Row], style: Style, output: &mut impl Writ
         "sum%",
         "total",
         "total%",
-        table.query.grouping.name()
+        match table.query {
+            Query { metric: Metric::Retained, grouping: Grouping::Function, .. } => "step",
+            Query { grouping, .. } => grouping.name(),
+        }
     );
     writeln!(output, "\n{}", style.faint(&heading))?;
     let mut running = 0_i64;

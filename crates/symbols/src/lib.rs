@@ -1,6 +1,8 @@
 //! Addresses to functions, lines and inline frames. An address outside every symbol gets no name.
 
 mod contents;
+#[doc(hidden)]
+pub mod data;
 mod debug_file;
 mod debug_frame;
 mod demangle;

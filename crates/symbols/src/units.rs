@@ -189,6 +189,11 @@ impl Units {
     }
 }
 
+/// All the units of one file.
+pub fn whole_dwarf(image: &Image) -> gimli::Dwarf<Reader> {
+    Sections::of(image).dwarf(None)
+}
+
 pub fn headers(dwarf: &gimli::Dwarf<Reader>) -> impl Iterator<Item = (usize, gimli::UnitHeader<Reader>)> + use<> {
     let mut units = dwarf.units();
     std::iter::from_fn(move || units.next().ok()?)

@@ -12,7 +12,7 @@ const MAGIC: [u8; 8] = *b"\x89HEFT\r\n\x1a";
 pub const FILE_HEADER: u64 = 12;
 const CHUNK_HEADER: usize = 20;
 /// No chunk is larger, compressed or not.
-const MAX_CHUNK: usize = 64 << 20;
+pub const MAX_CHUNK: usize = 64 << 20;
 /// A chunk unpacks to at most this many times its size in the file, so a small file cannot take much memory.
 const MAX_EXPANSION: usize = 16;
 /// Chunks that are read one at a time may unpack to this much, however small they are.
@@ -39,12 +39,13 @@ pub const RSS: Kind = *b"RSSM";
 pub const HOLDINGS: Kind = *b"HOLD";
 pub const PAGES: Kind = *b"PAGE";
 pub const SNAPSHOT: Kind = *b"SNAP";
+pub const SCAN: Kind = *b"SCAN";
 /// Those that no later chunk refers to.
-pub const DETAILS: [Kind; 8] = [EVENTS, TOTALS, SEGMENT, FAULTS, BATCH, HOLDINGS, PAGES, SNAPSHOT];
+pub const DETAILS: [Kind; 9] = [EVENTS, TOTALS, SEGMENT, FAULTS, BATCH, HOLDINGS, PAGES, SNAPSHOT, SCAN];
 
 /// The least that a chunk's stored bytes may be.
 fn least_stored_length(kind: Kind, length: usize) -> usize {
-    let is_kept = [FACTS, SEGMENT, BATCH].contains(&kind) || tables::KINDS.contains(&kind);
+    let is_kept = [FACTS, SEGMENT, BATCH, SCAN].contains(&kind) || tables::KINDS.contains(&kind);
     if is_kept || length > FREE_LENGTH { (length / MAX_EXPANSION).saturating_sub(CHUNK_HEADER) } else { 0 }
 }
 

@@ -15,6 +15,8 @@ use crate::{Error, Fact, facts, faults, memory_tables, reader, segments, tables}
 const JOINED_BYTES: usize = 4 << 20;
 /// Old samples of RSS are thinned to the highest in each of this many stretches.
 const RSS_STRETCHES: u32 = 128;
+/// So that two can be compared.
+const KEPT_SCANS: usize = 2;
 /// What the two chunks of a checkpoint take besides their content.
 const CHECKPOINT_OVERHEAD: u64 = 64;
 
@@ -77,7 +79,9 @@ pub fn compact(file: &File, detail_bytes: u64, output: impl Write) -> Result<[u6
     let parts = Vec::from_iter(old.iter().filter(is_of_snapshot));
     let snapshots = Vec::from_iter(parts.split_inclusive(|chunk| chunk.kind == chunk::SNAPSHOT));
     let kept = snapshots_to_keep(&profile, snapshot_count).into_iter().map(|index| snapshots[index]);
-    for chunk in kept.flatten().copied().chain(recent.iter().filter(is_detail)) {
+    let scans = old.iter().filter(|chunk| chunk.kind == chunk::SCAN).zip(scans_to_keep(&profile));
+    let scans = scans.filter_map(|(chunk, is_kept)| is_kept.then_some(chunk));
+    for chunk in kept.flatten().copied().chain(scans).chain(recent.iter().filter(is_detail)) {
         writer.copy(&source, chunk)?;
         writer.flush()?;
     }
@@ -104,6 +108,17 @@ fn snapshots_to_keep(profile: &Profile, count: usize) -> Vec<usize> {
     (0..count)
         .filter(|index| of_peak.contains(index) || is_current(*index, profile.snapshots[*index].process))
         .collect()
+}
+
+/// Whether each scan is one of the last of a living process or of the command.
+fn scans_to_keep(profile: &Profile) -> Vec<bool> {
+    let mut later = profile.processes.map(|_| 0);
+    let is_kept = profile.scans().iter().rev().map(|scan| {
+        let (id, process) = (scan.facts.process, &profile.processes[scan.facts.process]);
+        later[id] += 1;
+        later[id] <= KEPT_SCANS && (process.ended.is_none() || process.pid == profile.processes[ProcessId(0)].pid)
+    });
+    Vec::from_iter(is_kept).into_iter().rev().collect()
 }
 
 fn write_rss(profile: &Profile, detail_from: Duration, writer: &mut ChunkWriter<impl Write>) -> io::Result<()> {

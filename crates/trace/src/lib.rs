@@ -11,6 +11,7 @@ mod facts;
 mod faults;
 mod memory_tables;
 mod reader;
+mod scans;
 mod segments;
 mod snapshots;
 mod tables;

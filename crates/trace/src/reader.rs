@@ -5,11 +5,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use heft_model::{Event, Fault, History, HistoryError, Holding, PageRow, Profile, Scale, SnapshotPages, Total};
+use heft_model::{
+    Event, Fault, Findings, History, HistoryError, Holding, PageRow, Profile, Scale, ScanFacts, SnapshotPages, Total,
+};
 
 use crate::bytes::{Input, Malformed};
 use crate::chunk::{self, Chunk, FILE_HEADER, Source};
-use crate::{Error, events, facts, faults, segments, snapshots, tables};
+use crate::{Error, events, facts, faults, scans, segments, snapshots, tables};
 
 /// Opens a recording in a regular file, up to its last whole chunk. Every checksum is verified.
 pub fn open(path: &Path) -> Result<Profile, Error> {
@@ -54,6 +56,7 @@ struct Loader {
     pages: Option<Chunk>,
     /// The chunk that the next `BTCH` chunk makes a batch of.
     faults: Option<Chunk>,
+    scans: Vec<(ScanFacts, Findings)>,
 }
 
 pub(crate) fn load(source: Source, on_read: &dyn Fn(u64)) -> Result<Profile, Error> {
@@ -68,7 +71,7 @@ pub(crate) fn load(source: Source, on_read: &dyn Fn(u64)) -> Result<Profile, Err
     if offset == FILE_HEADER {
         return Err(Error::CutAtStart(length));
     }
-    let Loader { mut profile, segments, batches, snapshots, .. } = loader;
+    let Loader { mut profile, segments, batches, snapshots, scans, .. } = loader;
     let last_tick = profile.segments.last().map_or(0, |segment| segment.last_tick);
     let last_end = profile.fault_batches.iter().map(|batch| batch.last_end).max().unwrap_or(0);
     profile.run.duration =
@@ -80,6 +83,7 @@ pub(crate) fn load(source: Source, on_read: &dyn Fn(u64)) -> Result<Profile, Err
     let history =
         StoredHistory { source, segments, batches, snapshots, names, scale, sites, processes, groups, mappings };
     profile.replace_history(|_, _| Box::new(history));
+    profile.add_scans(scans);
     Ok(profile)
 }
 
@@ -130,6 +134,10 @@ impl Loader {
                     profile.set_snapshot_facts(profile.snapshots.len(), facts);
                 }
                 profile.snapshots.push(snapshot);
+            }
+            chunk::SCAN => {
+                let (processes, sites) = (profile.processes.len(), profile.sites.len());
+                self.scans.push(decode(source, &chunk, |input| scans::decode(input, processes, sites))?);
             }
             kind => {
                 source.stored(&chunk)?;

@@ -4,14 +4,14 @@ use std::io::{self, Write};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use heft_model::{
-    BlockEvent, Column, Ending, Event, Fault, FaultBatch, FaultGroup, FrameId, GroupId, Holding, LibraryId, Mapping,
-    MappingId, NameId, ProcessId, RssSample, Scale, SegmentBuilder, Site, SiteId, Snapshot, SnapshotFacts,
-    SnapshotPages, SourceCaveat, Stack, StackId, ThreadId,
+    BlockEvent, Column, Ending, Event, Fault, FaultBatch, FaultGroup, Findings, FrameId, GroupId, Holding, LibraryId,
+    Mapping, MappingId, NameId, ProcessId, RssSample, Scale, ScanFacts, SegmentBuilder, Site, SiteId, Snapshot,
+    SnapshotFacts, SnapshotPages, SourceCaveat, Stack, StackId, ThreadId,
 };
 
 use crate::chunk::{self, ChunkWriter};
 use crate::tables::{SourceLine, Tables};
-use crate::{Fact, events, facts, faults, segments, snapshots, tables};
+use crate::{Fact, events, facts, faults, scans, segments, snapshots, tables};
 
 /// A query reads up to this many bytes of events at each edge of its range.
 const SEGMENT_BYTES: usize = 1 << 20;
@@ -29,7 +29,7 @@ pub struct Writer<W> {
     segment: SegmentBuilder,
     faults: Vec<Fault>,
     fault_count: u64,
-    /// The chunks of the snapshots, in order.
+    /// The chunks of the snapshots and the scans, in order.
     snapshots: Vec<(chunk::Kind, Vec<u8>)>,
     sites: Column<SiteId, Site>,
     /// The process of each thread.
@@ -179,6 +179,16 @@ impl<W: Write> Writer<W> {
         self.snapshots.push((chunk::HOLDINGS, snapshots::encode_holdings(&pages.rows)));
         self.snapshots.push((chunk::PAGES, snapshots::encode_pages(pages)));
         self.snapshots.push((chunk::SNAPSHOT, snapshots::encode_snapshot(&snapshot, Some(facts))));
+    }
+
+    #[doc(hidden)]
+    pub fn add_scan(&mut self, facts: &ScanFacts, findings: &Findings) {
+        let mut content = scans::encode(facts, findings);
+        if content.len() > chunk::MAX_CHUNK {
+            let failure = Some("what it found is too large to be stored".into());
+            content = scans::encode(&ScanFacts { failure, ..facts.clone() }, &Findings::default());
+        }
+        self.snapshots.push((chunk::SCAN, content));
     }
 
     /// Adds an event of `process`. Time moves by [`Self::advance`].

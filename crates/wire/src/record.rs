@@ -174,6 +174,36 @@ kinds! {
     }
 }
 
+kinds! {
+    /// The records of a scan at exit.
+    #[doc(hidden)]
+    ScanKind {
+        /// `ExitStage, tid, stack pointer, six registers`: the thread's state as the program left it, on the buffer's last
+        /// stack. The registers are those that a callee must preserve.
+        ExitPoint = 72,
+        /// The thread waits until its process has been read. It is always a request.
+        AwaitScan = 73,
+    }
+}
+
+/// How far a process has come on its way out.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExitStage {
+    /// The program has called `exit`.
+    Called,
+    /// glibc has called `exit`, as it does when `main` returns.
+    CalledByGlibc,
+    /// The program's destructors have run.
+    Destroyed,
+    /// The program has called `_exit`.
+    Immediate,
+}
+
+impl ExitStage {
+    pub const ALL: [Self; 4] = [Self::Called, Self::CalledByGlibc, Self::Destroyed, Self::Immediate];
+}
+
 /// The first word of a record.
 #[inline(always)]
 pub const fn head(kind: Kind, stamp: u64) -> u64 {

@@ -99,6 +99,12 @@ pub struct Header {
     /// A [`crate::python::Python`].
     #[doc(hidden)]
     pub python: AtomicU32,
+    /// Not 0 if each process is to wait for a scan as it exits.
+    #[doc(hidden)]
+    pub scans_at_exit: AtomicU32,
+    /// Not 0 once a program has called `malloc_usable_size`.
+    #[doc(hidden)]
+    pub has_told_usable_size: AtomicU32,
     /// The recorder's descriptor for the file of [plans](crate::patch), or 0 if nothing is to be patched.
     #[doc(hidden)]
     pub plans_descriptor: AtomicU32,

@@ -6,6 +6,7 @@ mod pages;
 mod patching;
 mod python;
 mod recording;
+mod scanning;
 mod service;
 mod size;
 mod stalls;
@@ -45,6 +46,7 @@ enum Part {
     Size,
     Pages,
     Faults,
+    Scanning,
     ExactDumps,
     Sampling,
     ReadingDumps,
@@ -83,6 +85,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             Part::Size => size::measure(scratch, targets)?,
             Part::Pages => pages::measure(scratch, arguments, targets)?,
             Part::Faults => faults::measure(scratch, arguments, targets)?,
+            Part::Scanning => scanning::measure(scratch, arguments, targets)?,
             Part::ExactDumps => dumps::measure_exact(scratch, arguments, targets)?,
             Part::Sampling => dumps::measure_sampling(scratch, targets)?,
             Part::ReadingDumps => dumps::measure_reading(scratch, arguments, targets)?,

@@ -17,11 +17,13 @@ pub enum Quantity {
     /// The most that all processes had in RAM together, with each page counted once.
     Pss,
     Faults,
+    /// Heap bytes that no root reaches, at each process's last scan.
+    Leaked,
 }
 
 impl Quantity {
-    pub const ALL: [Self; 7] =
-        [Self::Peak, Self::Live, Self::Allocations, Self::Allocated, Self::Rss, Self::Pss, Self::Faults];
+    pub const ALL: [Self; 8] =
+        [Self::Peak, Self::Live, Self::Allocations, Self::Allocated, Self::Rss, Self::Pss, Self::Faults, Self::Leaked];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -32,11 +34,16 @@ impl Quantity {
             Self::Rss => "rss",
             Self::Pss => "pss",
             Self::Faults => "faults",
+            Self::Leaked => "leaked",
         }
     }
 
     pub fn unit(self) -> Unit {
         if matches!(self, Self::Allocations | Self::Faults) { Unit::Count } else { Unit::Bytes }
+    }
+
+    pub(super) fn can_be_suppressed(self) -> bool {
+        matches!(self, Self::Live | Self::Leaked)
     }
 
     pub(super) fn is_of_heap(self) -> bool {
@@ -74,7 +81,7 @@ pub struct Limit {
     pub bound: Bound,
 }
 
-/// A known leak, which [`Quantity::Live`] leaves out.
+/// A known leak, which [`Quantity::Live`] and [`Quantity::Leaked`] leave out.
 #[derive(Clone, Debug)]
 pub struct Suppression {
     /// As the user wrote it.

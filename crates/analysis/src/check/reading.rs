@@ -1,6 +1,6 @@
 //! One quantity of one recording.
 
-use heft_model::{Amount, NO_SNAPSHOTS, RSS_NEVER_READ, Unit};
+use heft_model::{Amount, Fate, NO_SNAPSHOTS, RSS_NEVER_READ, Unit};
 use heft_query::{Caveats, Evaluation, Grouping, Metric, Moment, Query, QueryError, Scope, Selection, SiteRow};
 
 use super::{Limit, Quantity, Suppressed, Suppression};
@@ -29,6 +29,7 @@ fn query_for(scope: &Scope<'_>, quantity: Quantity, has_patterns: bool) -> Query
         Quantity::Pss => (Metric::Pss, Moment::Peak),
         Quantity::Live => (Metric::Live, Moment::End),
         Quantity::Allocations | Quantity::Allocated => (Metric::Allocated, Moment::End),
+        Quantity::Leaked => (Metric::Leaked, Moment::End),
         Quantity::Faults => (Metric::Faults, Moment::End),
     };
     let selection = Selection { at, ..scope.selection().clone() };
@@ -38,7 +39,11 @@ fn query_for(scope: &Scope<'_>, quantity: Quantity, has_patterns: bool) -> Query
 }
 
 /// Takes the suppressed stacks out, and returns what each rule took.
-fn suppress(scope: &Scope<'_>, suppressions: &[Suppression], evaluation: &mut Evaluation<'_>) -> Vec<Suppressed> {
+pub(crate) fn suppress(
+    scope: &Scope<'_>,
+    suppressions: &[Suppression],
+    evaluation: &mut Evaluation<'_>,
+) -> Vec<Suppressed> {
     let rule_of =
         scope.first_match(|at| {
             suppressions.iter().position(|Suppression { pattern, matches_paths, .. }| {
@@ -47,7 +52,15 @@ fn suppress(scope: &Scope<'_>, suppressions: &[Suppression], evaluation: &mut Ev
         });
     let mut suppressed: Vec<_> =
         suppressions.iter().map(|rule| Suppressed { text: rule.text.clone(), amount: Amount::default() }).collect();
-    evaluation.retain(|site, amount| rule_of[site].inspect(|&rule| suppressed[rule].amount += amount).is_none());
+    let mut is_kept = |rule: Option<usize>, amount| rule.inspect(|&rule| suppressed[rule].amount += amount).is_none();
+    match evaluation.scanned {
+        None => evaluation.retain(|site, amount| is_kept(rule_of[site], amount)),
+        // As for LeakSanitizer, a suppressed leak takes along what only it points to.
+        Some(_) => evaluation.retain_scan_rows(|row| {
+            let of_leader = if let Fate::Leaked { leader, .. } = row.fate { rule_of[leader] } else { None };
+            is_kept(rule_of[row.site].or(of_leader), row.amount)
+        }),
+    }
     suppressed
 }
 
@@ -96,7 +109,7 @@ impl<'a> Reading<'a> {
             evaluation.retain(|site, _| matches[site].is_some());
         }
         let suppressed = match suppressions {
-            [_, ..] if quantity == Quantity::Live => suppress(scope, suppressions, &mut evaluation),
+            [_, ..] if quantity.can_be_suppressed() => suppress(scope, suppressions, &mut evaluation),
             _ => Vec::new(),
         };
         let runtimes_own = if quantity == Quantity::Live { evaluation.take_runtimes_own() } else { Amount::default() };

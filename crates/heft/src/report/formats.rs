@@ -40,7 +40,7 @@ pub fn write(arguments: &Arguments, query: &Query, profiles: Vec<Profile>) -> Re
 
 fn write_pprof(arguments: &Arguments, query: &Query, profiles: &[Profile]) -> Result<()> {
     ensure!(
-        arguments.by.is_none() && arguments.callers.is_none() && !query.invert,
+        arguments.by.is_none_or(|by| by == Grouping::Holder) && arguments.callers.is_none() && !query.invert,
         "pprof holds whole stacks, so it takes no --by, --callers or --invert"
     );
     arguments.keep_off_terminal("a pprof profile")?;

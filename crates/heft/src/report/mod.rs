@@ -26,6 +26,7 @@ const EXAMPLES: &str = "Examples:
   heft report run.heft --metric temporary --blocks          who churns
   heft report run.heft --metric live --base 10s             what grew after warm-up
   heft report run.heft --born 1m..2m                        what that minute left behind
+  heft report run.heft --metric retained --by holder        which variables keep the heap, after a scan
   heft report new.heft --metric live --at peak --base old.heft
   heft report run.heft --metric fault-time --by file        which files the program waited for
   heft report run.heft --source parse --at peak             the source of parse*, line by line
@@ -44,7 +45,8 @@ pub struct Arguments {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Blocks not yet freed; all blocks; blocks freed within 1 ms; the program's own anonymous mappings; bytes in
-    /// RAM (resident); the same with each page counted once (pss); the number of page faults; the time spent in them
+    /// RAM (resident); the same with each page counted once (pss); the number of page faults; the time spent in them;
+    /// after a scan, the blocks that nothing reaches (leaked), and the rest by their paths from the roots (retained)
     #[arg(long, value_parser = one_of(Metric::ALL, Metric::name))]
     metric: Option<Metric>,
     /// Count blocks, not bytes
@@ -69,7 +71,7 @@ pub struct Arguments {
     #[arg(long, value_name = "RE", conflicts_with_all = ["by", "stats", "events", "invert"])]
     source: Option<Regex>,
 
-    /// When to look, for live, mapped, resident and pss [default: end]
+    /// When to look, for live, mapped, resident, pss, leaked and retained [default: end]
     #[arg(long, value_name = "peak|end|TIME", value_parser = parse_moment, help_heading = "Selection")]
     at: Option<Moment>,
     /// Only blocks allocated in this range, such as 1m..2m, 1m.. or ..30s. With live, those still there at --at
@@ -154,7 +156,11 @@ impl Arguments {
             "--format callgrind is by line, and not by site"
         );
         let by_toucher = self.by == Some(Grouping::Toucher);
-        let usual_metric = if by_toucher { Metric::Pss } else { usual_metric };
+        let usual_metric = match self.by {
+            Some(Grouping::Toucher) => Metric::Pss,
+            Some(Grouping::Holder | Grouping::Type) => Metric::Retained,
+            _ => usual_metric,
+        };
         let metric = self.metric.unwrap_or(if fault_option.is_some() { Metric::Faults } else { usual_metric });
         ensure!(
             !by_toucher || metric.is_of_pages(),
@@ -162,19 +168,34 @@ impl Arguments {
             metric.name()
         );
         ensure!(!by_toucher || self.format != Format::Callgrind, "--format callgrind is by line, and not by toucher");
+        match by {
+            Some(Grouping::Holder) if metric != Metric::Retained => {
+                bail!("--by holder applies to retained, and not to {}", metric.name())
+            }
+            Some(Grouping::Type) if !metric.is_of_scans() => {
+                bail!("--by type applies to leaked and retained, and not to {}", metric.name())
+            }
+            Some(by @ (Grouping::Holder | Grouping::Type)) if self.format == Format::Callgrind => {
+                bail!("--format callgrind is by line, and not by {}", by.name())
+            }
+            _ => {}
+        }
         if let Some(option) = fault_option.filter(|_| !metric.is_of_faults()) {
             bail!("{option} applies to faults and fault-time, and not to {}", metric.name());
         }
         ensure!(!(self.blocks && metric.is_of_faults()), "--blocks applies to the heap; --metric faults counts faults");
         if self.at.is_some_and(|at| at != Moment::End) && !metric.is_level() {
             bail!(
-                "--at applies to live, mapped, resident and pss; for {}, choose a stretch of time with --from and --to",
+                "--at applies to live, mapped, resident, pss, leaked and retained; for {}, choose a stretch of time with --from and --to",
                 metric.name()
             );
         }
         if self.born.is_some() {
             let name = metric.name();
-            ensure!(metric.is_of_blocks(), "--born applies to live, allocated and temporary, and not to {name}");
+            ensure!(
+                metric.is_of_blocks() && !metric.is_of_scans(),
+                "--born applies to live, allocated and temporary, and not to {name}"
+            );
             let has_timeline = matches!(self.format, Format::Trace | Format::Html);
             ensure!(!has_timeline, "trace and html show the whole heap over time, and take no --born");
         }

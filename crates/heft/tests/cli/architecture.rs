@@ -12,7 +12,7 @@ const IO: &str = r"std::(fs|io|net|process|env)\b|rustix::(fs|io|net)\b|print(ln
 const SENTENCE: &str = r#""[^"]*[a-z]+ [a-z]+ [a-z]+[^"]*""#;
 
 /// The crates of heft that each one may depend on. A crate that is not listed is a front end.
-const DEPENDENCIES: [(&str, &str); 18] = [
+const DEPENDENCIES: [(&str, &str); 19] = [
     ("alloc", ""),
     ("analysis", "model query"),
     ("faults", "model procfs python symbols unwind"),
@@ -26,6 +26,7 @@ const DEPENDENCIES: [(&str, &str); 18] = [
     ("python", ""),
     ("query", "model"),
     ("report", "analysis model pprof query"),
+    ("scan", "model procfs symbols"),
     ("symbols", "model unwind"),
     ("top", "analysis import model procfs query report terminal"),
     ("trace", "model"),

@@ -12,6 +12,8 @@ fn it_exports_the_hooks_and_nothing_else() {
     let (cpp, mut c): (Vec<_>, Vec<_>) =
         exports.partition(|name| ["_Znw", "_Zna", "_Zdl", "_Zda"].iter().any(|form| name.starts_with(form)));
     c.sort_unstable();
+    // Only a scan needs it.
+    assert_eq!(c.extract_if(.., |name| *name == "exit").count(), usize::from(cfg!(target_arch = "x86_64")));
     assert_eq!(cpp.len(), 20);
     assert_eq!(
         c.join(" "),

@@ -48,6 +48,10 @@ mod reports;
 mod resident;
 mod sampling;
 mod sanitizers;
+#[cfg(target_arch = "x86_64")]
+mod scan;
+#[cfg(target_arch = "x86_64")]
+mod scan_running;
 mod seccomp;
 mod seeded;
 mod shared_files;

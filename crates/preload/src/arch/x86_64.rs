@@ -188,6 +188,30 @@ macro_rules! call_then_jump {
     };
 }
 
+/// The body of a naked function that calls `$before` with the six registers that a callee must preserve, as a
+/// `&[u64; 6]`, and a `&CallSite`. Then it jumps with its first argument to the function which that returns.
+macro_rules! call_with_registers {
+    ($before:path) => {
+        core::arch::naked_asm!(
+            ".cfi_startproc",
+            "push rbp",
+            ".cfi_def_cfa_offset 16",
+            ".cfi_offset rbp, -16",
+            "mov rbp, rsp",
+            ".cfi_def_cfa_register rbp",
+            "push rbx; push r12; push r13; push r14; push r15; push rdi",
+            "lea rdi, [rsp + 8]; mov rsi, rbp",
+            "call {before}",
+            "pop rdi",
+            "leave",
+            ".cfi_def_cfa rsp, 8",
+            "jmp rax",
+            ".cfi_endproc",
+            before = sym $before,
+        )
+    };
+}
+
 /// The body of a naked function that calls `$attempt` with its two arguments and a `&CallSite`. That gives a result to
 /// return, or null and a function to jump to with the same arguments.
 macro_rules! return_or_jump {

@@ -9,7 +9,7 @@ use super::client::Client;
 use super::process::{FORKS, process};
 use super::sending::{announce_process, try_send};
 use super::session::session;
-use super::time_namespace;
+use super::{exit_scan, time_namespace};
 use crate::backend::Backend;
 use crate::next::next_functions;
 use crate::sys;
@@ -50,6 +50,7 @@ pub fn watch_forks<C: Client>() {
 /// A `vfork` child gets here only by calling `exit` after a failed `exec`. Other programs are spared the `getpid`, which
 /// a seccomp filter that heft has not seen may forbid.
 pub extern "C" fn on_exit<C: Client>() {
+    exit_scan::after_destructors::<C>();
     announce_exit::<C>(|| process().has_vfork_children());
 }
 
@@ -70,6 +71,7 @@ fn announce_exit<C: Client>(may_be_vfork_child: impl FnOnce() -> bool) {
 }
 
 pub unsafe fn exit<C: Client>(status: c_int) -> ! {
+    exit_scan::before_immediate_exit::<C>();
     announce_exit::<C>(|| true);
     // SAFETY: the program's own call, made once heft has started.
     unsafe { EXIT.get()(status) }

@@ -7,6 +7,8 @@ mod context;
 mod context_pool;
 mod events;
 pub mod exec;
+#[cfg_attr(not(target_arch = "x86_64"), path = "no_exit_scan.rs")]
+pub mod exit_scan;
 pub mod lifecycle;
 pub mod page_hooks;
 pub mod patching;
@@ -28,7 +30,7 @@ pub use session::session;
 use crate::next::Slot;
 
 /// The functions that [`export_recorder_hooks`] forwards to.
-pub const SLOTS: &[&[&Slot]] = &[exec::SLOTS, lifecycle::SLOTS, page_hooks::SLOTS];
+pub const SLOTS: &[&[&Slot]] = &[exec::SLOTS, exit_scan::SLOTS, lifecycle::SLOTS, page_hooks::SLOTS];
 
 /// Exports the hooks that only matter to a recorder, for the [`Client`] `$c`.
 macro_rules! export_recorder_hooks {

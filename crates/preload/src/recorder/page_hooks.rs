@@ -88,6 +88,7 @@ pub unsafe fn usable_size<C: Client>(block: *mut c_void) -> usize {
 #[cold]
 fn send_usable_size<C: Client>(size: usize) {
     try_send::<C>(|context| {
+        session().region.header.has_told_usable_size.store(1, Relaxed);
         if session().region.header.takes_snapshots() {
             context.writer.write(PagesKind::UsableSize, [size as u64]);
         }

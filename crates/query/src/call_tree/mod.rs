@@ -255,6 +255,15 @@ impl CallTree {
         sums
     }
 
+    /// As [`Self::by_label`], but each stack is the own of its outermost name, and counts for no other.
+    pub(crate) fn by_outermost(&self) -> Column<LabelId, (i64, i64)> {
+        let (totals, mut sums) = (self.totals(), self.labels.map(|_| (0, 0)));
+        for (id, node) in self.nodes.iter().skip(1).filter(|(_, node)| node.parent == NodeId::ROOT) {
+            sums[node.label] = (totals[id], totals[id]);
+        }
+        sums
+    }
+
     /// As [`Self::by_label`], but what a container's function allocates is its nearest other caller's own.
     pub(crate) fn by_user_of_containers(&self) -> Column<LabelId, (i64, i64)> {
         let mut sums = self.by_label().map(|&(_, total)| (0_i64, total));

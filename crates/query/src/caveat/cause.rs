@@ -114,6 +114,25 @@ pub enum Cause {
         bytes: u64,
     },
 
+    /// With the reason for one of them, if a scan was tried.
+    NotScanned {
+        count: usize,
+        failure: Option<String>,
+    },
+    /// The allocator's free memory had to count as a root.
+    ScanHadUnknownBlocks,
+    ScanUnread {
+        bytes: u64,
+    },
+    NearestScan {
+        wanted: Duration,
+        time: Duration,
+    },
+    /// A process ran on after its last scan, and then ended.
+    ScanBeforeEnd {
+        time: Duration,
+    },
+
     /// The library's file could not be used for names.
     UnusableLibrary {
         path: String,
@@ -188,6 +207,11 @@ impl Cause {
             Self::TrendDropped { .. } => "trend-dropped",
             Self::Skimmed { .. } => "skimmed",
             Self::RssGrowthUnseen { .. } => "rss-growth-unseen",
+            Self::NotScanned { .. } => "not-scanned",
+            Self::ScanHadUnknownBlocks => "scan-had-unknown-blocks",
+            Self::ScanUnread { .. } => "scan-unread",
+            Self::NearestScan { .. } => "nearest-scan",
+            Self::ScanBeforeEnd { .. } => "scan-before-end",
             Self::UnusableLibrary { .. } => "unusable-library",
             Self::NoSymbols { .. } => "no-symbols",
             Self::UnnamedStubs { .. } => "unnamed-stubs",

@@ -70,6 +70,8 @@ impl Query {
             // `pss` would take the place of `resident` in a format with fixed names, so it comes only if it is asked for.
             let is_offered = metric != Metric::Pss && (metric != Metric::Resident || self.metric != Metric::Pss);
             let is_offered = is_offered && (self.selection.born.is_none() || metric.is_of_blocks());
+            // A scan is of another moment than the other metrics, and the stacks of `retained` are paths.
+            let is_offered = is_offered && !metric.is_of_scans() && !self.metric.is_of_scans();
             is_offered && metric.can_be_measured_in(profile) && (!metric.is_of_pages() || has_snapshots())
         };
         let is_held = |metric| profiles.iter().chain(bases).all(|profile| holds(profile, metric));

@@ -53,6 +53,9 @@ const REPEATED: [c_long; 14] = [
 const TRANSFERS: [c_long; 5] =
     [libc::SYS_write, libc::SYS_writev, libc::SYS_sendto, libc::SYS_sendmsg, libc::SYS_connect];
 
+/// The same, and never repeated.
+const OTHER_TRANSFERS: [c_long; 3] = [libc::SYS_sendfile, libc::SYS_sendmmsg, libc::SYS_pwritev2];
+
 /// Whether a call that failed with `EINTR` can be made again.
 pub fn can_repeat(call: c_long) -> bool {
     [&RESUMED[..], &REPEATED, &TRANSFERS].concat().contains(&call) && call != libc::SYS_restart_syscall
@@ -86,6 +89,17 @@ fn activity(line: &str) -> Option<Activity> {
     }
     let repeated = REPEATED.contains(&call).then_some(Activity::RepeatedWait);
     RESUMED.contains(&call).then_some(Activity::ResumedWait).or(repeated)
+}
+
+/// Whether the thread is waiting in the middle of a transfer, which stopping it would cut short. One to a regular file
+/// is always finished first.
+pub fn is_in_transfer(pid: u32, tid: u32) -> bool {
+    let line = process::system_call(pid, tid);
+    let mut fields = line.split_whitespace();
+    let call = fields.next().and_then(|number| number.parse().ok()).filter(|&call| call != libc::SYS_connect);
+    let descriptor = fields.next().and_then(|it| u32::from_str_radix(it.strip_prefix("0x")?, 16).ok());
+    let is_transfer = |call| OTHER_TRANSFERS.contains(&call) || activity(&line) == Some(Activity::Transfer);
+    call.is_some_and(is_transfer) && !descriptor.is_some_and(|it| process::is_regular_file(pid, it))
 }
 
 pub struct Thread {

@@ -4,6 +4,7 @@
 //! thread, which `calls` picks, is stopped (`tracee`) and sent through `stub`, which maps the library, calls it and
 //! puts the thread back by itself. So heft may die between any two steps.
 
+mod all_threads;
 mod attach_helper;
 mod calls;
 mod image;
@@ -21,6 +22,7 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::time::{Duration, Instant};
 
+pub use all_threads::while_stopped;
 use heft_procfs::process::living_thread;
 use heft_wire::attach::{Answer, MAX_VARIABLE, Request};
 use heft_wire::{BufferState, VARIABLE};

@@ -21,6 +21,9 @@ pub const ERESTART_RESTARTBLOCK: i64 = -516;
 
 const PTRACE_SECCOMP_GET_FILTER: c_uint = 0x420c;
 const PTRACE_GET_RSEQ_CONFIGURATION: c_uint = 0x420f;
+const NT_X86_XSTATE: usize = 0x202;
+/// Enough for the registers of AVX-512. The tiles of AMX, which follow, hold no pointers.
+const XSAVE_BYTES: usize = 2688;
 const INTERRUPTED: c_int = libc::PTRACE_EVENT_STOP << 8 | libc::SIGTRAP;
 const AT_SYSTEM_CALL: c_int = 0x80 | libc::SIGTRAP;
 
@@ -32,7 +35,13 @@ pub struct Tracee {
 
 impl Tracee {
     pub fn stop(tid: u32) -> Result<Self, Refusal> {
-        let mut tracee = Self { tid, signal: 0 };
+        let mut tracee = Self::interrupt(tid)?;
+        if tracee.await_stop()? == INTERRUPTED { Ok(tracee) } else { Err(Refusal::Interrupted) }
+    }
+
+    /// Asks the thread to stop. [`Self::await_stop`] must follow.
+    pub fn interrupt(tid: u32) -> Result<Self, Refusal> {
+        let tracee = Self { tid, signal: 0 };
         // With this option, a stop that outlives the tracer is not turned into a SIGTRAP.
         // SAFETY: neither request takes a pointer.
         let seized = unsafe {
@@ -42,13 +51,28 @@ impl Tracee {
         };
         // A thread that is exiting is refused too.
         seized.map_err(|_| if has_exited(tid) { Refusal::Interrupted } else { Refusal::NotPermitted })?;
-        let reason = tracee.wait()?;
-        let mut registers = tracee.registers()?;
+        Ok(tracee)
+    }
+
+    /// Whether [`Self::await_stop`] would return at once.
+    pub fn has_stopped_or_ended(&self) -> bool {
+        let flags = libc::WSTOPPED | libc::WEXITED | libc::WNOWAIT | libc::WNOHANG | libc::__WALL;
+        // SAFETY: zeroes are valid, and the kernel fills in a child's fields.
+        unsafe {
+            let mut info: libc::siginfo_t = std::mem::zeroed();
+            libc::waitid(libc::P_PID, self.tid, &mut info, flags) != 0 || info.si_pid() != 0
+        }
+    }
+
+    /// Returns the reason for the stop. A call that the stop has made fail is made again when the thread runs on.
+    pub fn await_stop(&mut self) -> Result<c_int, Refusal> {
+        let reason = self.wait()?;
+        let mut registers = self.registers()?;
         if registers.rax as i64 == -i64::from(libc::EINTR) && calls::can_repeat(registers.orig_rax as c_long) {
             registers.rax = ERESTARTNOHAND as u64;
-            tracee.set_registers(&registers)?;
+            self.set_registers(&registers)?;
         }
-        if reason == INTERRUPTED { Ok(tracee) } else { Err(Refusal::Interrupted) }
+        Ok(reason)
     }
 
     /// # Safety
@@ -96,6 +120,17 @@ impl Tracee {
             let read = self.request(libc::PTRACE_GETREGS, 0, from_mut(&mut registers) as usize);
             read.map(|_| registers).map_err(|_| Refusal::Interrupted)
         }
+    }
+
+    /// The state of the floating-point and vector registers, as `XSAVE` lays it out.
+    pub fn vector_registers(&self) -> Vec<u64> {
+        let mut words = vec![0_u64; XSAVE_BYTES / 8];
+        let mut area = libc::iovec { iov_base: words.as_mut_ptr().cast(), iov_len: XSAVE_BYTES };
+        // SAFETY: the kernel writes no more than the area, and says how much that was.
+        let mut read = |set| unsafe { self.request(libc::PTRACE_GETREGSET, set, from_mut(&mut area) as usize) }.is_ok();
+        let is_read = read(NT_X86_XSTATE) || read(libc::NT_PRFPREG as usize);
+        words.truncate(if is_read { area.iov_len / 8 } else { 0 });
+        words
     }
 
     pub fn set_registers(&self, registers: &Registers) -> Result<(), Refusal> {

@@ -2,14 +2,35 @@
 
 use std::ffi::c_int;
 use std::fs::File;
+use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
 
 use heft_model::Ending;
 use heft_procfs::process;
 use rustix::process::{
-    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, getpgid, getpgrp, getpid, kill_process_group, wait, waitid,
-    waitpid,
+    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, getpgid, getpgrp, getpid, kill_process, kill_process_group, wait,
+    waitid, waitpid,
 };
 use rustix::termios::{tcgetpgrp, tcsetpgrp};
+
+/// Held while heft traces a process. Waiting for a child would then take the stops of ptrace too.
+static REAPING: Mutex<()> = Mutex::new(());
+
+/// `None` if no child may be waited for now. A `SIGCHLD` follows when that changes.
+pub fn may_reap() -> Option<MutexGuard<'static, ()>> {
+    match REAPING.try_lock() {
+        Ok(guard) => Some(guard),
+        Err(TryLockError::Poisoned(guard)) => Some(guard.into_inner()),
+        Err(TryLockError::WouldBlock) => None,
+    }
+}
+
+pub fn without_reaping<T>(job: impl FnOnce() -> T) -> T {
+    let guard = REAPING.lock().unwrap_or_else(PoisonError::into_inner);
+    let result = job();
+    drop(guard);
+    _ = kill_process(getpid(), Signal::CHILD);
+    result
+}
 
 /// Whether heft is the first process of a pid namespace, as a container's entry point is.
 pub fn is_init() -> bool {

@@ -26,7 +26,7 @@ use std::thread::{self, JoinHandle};
 use heft_model::Ending;
 use heft_symbols::Loading;
 use heft_wire::{Address, VARIABLE};
-pub use job_control::is_init;
+pub use job_control::{is_init, without_reaping};
 pub use library_cache::cached_library;
 pub use limits::reduced_buffer;
 pub use needed::libraries_of;

@@ -87,7 +87,7 @@ impl State {
 
     /// Notices that the command has ended or stopped.
     pub fn check_command(&mut self) {
-        let Command::Running(pid) = self.command else { return };
+        let (Command::Running(pid), Some(_reaping)) = (self.command, job_control::may_reap()) else { return };
         if let Some(ending) = job_control::ending(pid).transpose() {
             // Ctrl-C goes to the command's own group, and not to heft's, while that has the terminal.
             let had_terminal = self.has_lent_terminal && job_control::take_terminal_back(pid);

@@ -85,6 +85,12 @@ impl SharedMemory {
     }
 }
 
+/// Ends the recorder's [`SharedMemory::sleep`], from another of its threads.
+pub fn wake_recorder(header: &Header) {
+    header.doorbell.fetch_add(1, SeqCst);
+    _ = futex::wake(&header.doorbell, futex::Flags::empty(), 1);
+}
+
 /// How many of the threads that keep running out of chunks are woken.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Wake {

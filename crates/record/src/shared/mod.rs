@@ -16,9 +16,9 @@ pub mod testing;
 
 pub use buffer_reader::{Corrupt, prefetch};
 pub use clock::{Timebase, publish_wall_clock_lead, thread_time};
-pub use decode::{Announcement, Handler, MappingCall, PatchRecord, ProcessKey, Record};
+pub use decode::{Announcement, ExitPoint, Handler, MappingCall, PatchRecord, ProcessKey, Record};
 pub use exit_watch::is_gone;
-pub use memory::SharedMemory;
+pub use memory::{SharedMemory, wake_recorder};
 pub use merge::{Consumer, Merger, Stop};
 pub use plan_file::PlanFile;
 pub use python_record::PythonRecord;

@@ -243,6 +243,7 @@ impl Tracker {
             Record::ProcessStart { parent, fork_number, arguments } => {
                 if let Some(parent) = parent.filter(|&parent| parent != key) {
                     self.heap.announce_fork(key, (parent, fork_number), stamp, &mut self.writer);
+                    self.note_fork_for_scans(key, parent);
                 }
                 thread.is_inheriting = parent.is_some();
                 self.announce_process(key, parent, &arguments, stamp);
@@ -290,7 +291,12 @@ impl Tracker {
             Record::UsableSize(size) => self.pages.add_usable_size(self.processes.entry(pid, now), size),
             Record::Waited { since } => self.heap.add_wait(key, since, stamp, &self.writer),
             Record::DeepBindUnseen => self.outcome.has_unseen_deep_binding = true,
-            Record::Question => {}
+            Record::ExitPoint(point) => {
+                let site =
+                    thread.stack.site(thread.identity.ok_or(Corrupt)?.thread, &mut self.stacks, &mut self.writer);
+                self.note_exit_point(key, *point, self.writer.site(site).0.stack);
+            }
+            Record::Question | Record::AwaitScan => {}
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use heft_analysis::{Bound, Change, Check, Doubt, Finding, Limit, Outcome, Quantity, Recording};
+use heft_analysis::{Bound, Change, Check, Doubt, Finding, Limit, Outcome, Quantity, Recording, Suppressed};
 use heft_query::{Cause, ToCurrent, Weight};
 use serde_json::{Map, Value, json};
 
@@ -81,6 +81,7 @@ fn doubt_parts(doubt: &Doubt) -> (String, &'static str) {
             let remedy = match quantity {
                 Quantity::Faults => "Use `heft record` without --only heap.",
                 Quantity::Rss => "Use `heft record` on a run that lasts over 10 ms.",
+                Quantity::Leaked => "Use `heft record --scan`.",
                 Quantity::Pss => "Use `heft record` without --only.",
                 _ => "Record a dynamically linked program with `heft record -- COMMAND`.",
             };
@@ -114,6 +115,10 @@ fn write_voided(check: &Check, style: Style, output: &mut impl Write) -> io::Res
     let ids = BTreeSet::from_iter(check.caveats.voiding().map(|caveat| names::printable(caveat.cause.id())));
     let is_of_heap =
         check.caveats.voiding().any(|caveat| matches!(caveat.cause, Cause::Source(_) | Cause::MemoryUnseen { .. }));
+    let is_of_scan = |cause: &Cause| {
+        matches!(cause, Cause::NotScanned { .. } | Cause::ScanHadUnknownBlocks | Cause::ScanUnread { .. })
+    };
+    let is_of_heap = is_of_heap || check.caveats.voiding().any(|caveat| is_of_scan(&caveat.cause));
     let part = if is_of_heap { "Part of the heap" } else { "The peak" };
     paragraph(&format!("{part} was not seen, so the true figure may be higher."), INDENT, style, output)?;
     writeln!(output, "{:INDENT$}To accept that, add --allow {}", "", Vec::from_iter(ids).join(","))
@@ -179,14 +184,27 @@ pub fn write_text(check: &impl ToCurrent<Check>, top: usize, style: Style, outpu
         let kept = held(check.runtimes_own);
         writeln!(output, "\nLeft out of live: {kept} that libc, the loader and the runtimes keep for themselves.")?;
     }
-    if !check.suppressed.is_empty() {
-        writeln!(output, "\n{}", style.bold("Suppressed, and left out of live:"))?;
+    let last =
+        check.findings.iter().map(|it| it.limit.quantity).rfind(|it| matches!(it, Quantity::Live | Quantity::Leaked));
+    write_suppressed(&check.suppressed, last.unwrap_or(Quantity::Live).name(), style, output)?;
+    writeln!(output, "\n{}", verdict(check))
+}
+
+/// `figure` names what they are left out of.
+pub(super) fn write_suppressed(
+    rules: &[Suppressed],
+    figure: &str,
+    style: Style,
+    output: &mut impl Write,
+) -> io::Result<()> {
+    if !rules.is_empty() {
+        writeln!(output, "\n{}", style.bold(&format!("Suppressed, and left out of {figure}:")))?;
     }
-    for rule in &check.suppressed {
+    for rule in rules {
         let amount = if rule.amount.samples == 0 { "unused".into() } else { units::bytes(rule.amount.bytes) };
         writeln!(output, "{amount:>11}  {}", names::printable(&rule.text))?;
     }
-    writeln!(output, "\n{}", verdict(check))
+    Ok(())
 }
 
 fn finding_fields(finding: &Finding, top: usize) -> Value {

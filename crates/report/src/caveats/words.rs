@@ -55,6 +55,29 @@ pub(super) fn words(cause: &Cause) -> Words {
         ))
         .seconds(before),
         Cause::Imported { ref origin } => Words::new(origin),
+        Cause::NotScanned { count, ref failure } => {
+            let processes = units::counted(count as i64, "process was", "processes were");
+            let cause = failure.as_deref().unwrap_or("one that is killed, or that ends between two scans, has no scan");
+            Words::new(format!("{processes} not scanned: {cause}")).figure("processes", count)
+        }
+        Cause::ScanHadUnknownBlocks => Words::new(
+            "heft did not know every block, as after an attach or lost events, so all of the heap counted as a root: what \
+             is called leaked is, but other leaks may be hidden",
+        )
+        .remedy("start the program under `heft record --scan`"),
+        Cause::ScanUnread { bytes } => Words::new(format!(
+            "{} of memory could not be read, so blocks that only it points to seem leaked",
+            units::bytes(bytes as i64)
+        ))
+        .figure("bytes", bytes),
+        Cause::NearestScan { wanted, time } => {
+            Words::new(format!("the nearest scan to {} was taken at {}", units::time(wanted), units::time(time))).seconds(time)
+        }
+        Cause::ScanBeforeEnd { time } => {
+            Words::new(format!("a process ran on after its last scan, at {}, and was not scanned as it ended", units::time(time)))
+                .remedy("--scan does that, unless the process is killed")
+                .seconds(time)
+        }
         Cause::Attached => {
             Words::new("heft attached to a running process, so blocks from before the attach are not counted")
         }

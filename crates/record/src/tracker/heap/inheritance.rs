@@ -167,6 +167,19 @@ impl Inheritance {
         })
     }
 
+    /// The processes whose heaps this one has a copy of.
+    pub fn origins(&self, key: ProcessKey) -> Vec<ProcessKey> {
+        self.views.get(&Holder::Process(key)).into_iter().flatten().map(|view| view.origin).collect()
+    }
+
+    /// As [`Self::take_kept`], but leaves them.
+    pub fn kept(&self, key: ProcessKey) -> impl Iterator<Item = (u64, Block, Provenance)> {
+        self.forks.get(&key).into_iter().flatten().flat_map(move |fork| {
+            let provenance = move |site| Provenance { origin: key, site, last_fork: fork.serial };
+            fork.kept.iter().map(move |&(at, block)| (at, block, provenance(block.site)))
+        })
+    }
+
     pub fn is_inherited(&self, site: SiteId) -> bool {
         self.inherited_sites.contains_key(&site)
     }

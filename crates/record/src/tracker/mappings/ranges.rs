@@ -56,6 +56,13 @@ impl Ranges {
         self.0.range(..=address).next_back().filter(|(_, piece)| address < piece.end).map(|(_, piece)| piece.site)
     }
 
+    /// Adds those of another, which replace what they overlap.
+    pub fn extend(&mut self, other: &Self) {
+        for (range, site) in other.iter() {
+            self.replace(range, Some(site), |_| ());
+        }
+    }
+
     pub fn put_back(&mut self, pieces: impl Iterator<Item = Piece>) {
         self.0.extend(pieces.map(|piece| (piece.start, piece)));
     }

@@ -15,7 +15,7 @@ use heft_wire::Region;
 use rustc_hash::FxHashMap;
 
 use super::{Message, Notice, Prepared, Start};
-use crate::shared::{Announcement, PatchRecord, ProcessKey, Record, Request, Requests, Timebase};
+use crate::shared::{Announcement, PatchRecord, ProcessKey, Record, Request, Requests, Timebase, wake_recorder};
 use crate::tracker::HELPER_STACK_BYTES;
 use crate::tracker::code::{ExitedAuthors, LibraryOpener, Loader};
 use crate::tracker::pages::{ExitReader, ExitReading, Fall, PageTables, ReleaseReader, Releases};
@@ -34,6 +34,8 @@ pub struct Setup {
     pub exited_authors: ExitedAuthors,
     /// `None` if nothing is to be patched.
     pub planner: Option<Planner>,
+    /// Where the requests go that wait for a scan.
+    pub awaiting_scan: Sender<Request>,
 }
 
 /// A process that has made a request.
@@ -144,6 +146,10 @@ impl Server {
                 }
                 Record::Exiting => return self.read_exit(pid, request),
                 Record::Releasing { bytes, token } => return self.read_peak(request, bytes, token),
+                Record::AwaitScan => {
+                    _ = self.setup.awaiting_scan.send(request);
+                    return wake_recorder(self.setup.region.header);
+                }
                 _ => {}
             }
         }
