@@ -46,6 +46,9 @@ pub struct Arguments {
     /// Record one block in about this many bytes [512K], and estimate the rest
     #[arg(long, value_name = "SIZE", num_args = 0..=1, require_equals = true, default_missing_value = "512K", value_parser = parse_period)]
     sample: Option<u64>,
+    /// Also record the small objects that Python serves from its own arenas
+    #[arg(long, conflicts_with_all = ["files", "pid"])]
+    python_objects: bool,
     /// Keep the recording here, with page faults and snapshots of what is resident as well
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -68,6 +71,7 @@ impl Arguments {
             is_temporary.then(|| "--only=heap".into()),
             max_size.map(|bytes| format!("--max-size={bytes}")),
             self.sample.map(|bytes| format!("--sample={bytes}")),
+            self.python_objects.then(|| "--python-objects".into()),
             self.children.then(|| "--children".into()),
             self.ignore_seccomp.then(|| "--ignore-seccomp".into()),
         ];

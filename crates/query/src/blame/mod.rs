@@ -151,7 +151,8 @@ fn choose(
     origins: &Column<LocationId, Origin>,
 ) -> Column<StepId, Choice> {
     let starts_program = profile.names.map(|name| STARTERS.iter().any(|starter| name.starts_with(starter)));
-    let is_trampoline = profile.names.map(|name| name.starts_with("Builtins_"));
+    // V8's stubs, and the functions with which Python's decorators wrap others.
+    let is_trampoline = profile.names.map(|name| name.starts_with("Builtins_") || name.contains(".<locals>."));
     let is_installed = profile.libraries.map(|library| !library.is_program() && is_system_path(&library.path));
     let mut choices: Column<StepId, Choice> = Column::with_capacity(stacks.steps.len());
     for (step, &(parent, place)) in stacks.steps.iter() {

@@ -10,6 +10,7 @@ pub const ALL: &[(&str, Check)] = &[
     ("the stacks of faults", fault_stacks),
     ("the owner of faults through tagged pointers", tagged_owner),
     ("resident pages", resident),
+    ("Python's frames", python),
     ("dumps of the stand-alone library", dumps),
     ("what is for x86-64 alone says so", refusals),
 ];
@@ -44,6 +45,12 @@ fn tagged_owner(results: &Results<'_>) -> Result<()> {
 fn resident(results: &Results<'_>) -> Result<()> {
     let table = results.json("report", "tagged_faults", "--metric resident")?;
     ensure!(own(&table, "keep_tagged") == 16 * page_size(results), "{table}");
+    Ok(())
+}
+
+fn python(results: &Results<'_>) -> Result<()> {
+    let table = results.json("report", "python", "--metric allocated")?;
+    ensure!(["on_main", "on_worker"].map(|function| own(&table, function) / 1000) == [3000, 5000], "{table}");
     Ok(())
 }
 

@@ -20,6 +20,24 @@ mkdir archives
 cp "$archive"/usr/lib/*/libjemalloc_pic.a archives
 for library in root/lib/*malloc*.so.?; do ln -s "${library##*/}" "${library%.?}"; done
 
+python=$(dependencies python3 'python3[.]')
+for package in "$python-minimal" "lib$python-minimal"; do
+    unpacked=$(unpack "$package")
+    cp -r "$unpacked/usr" root
+done
+ln -s "/usr/bin/$python" root/bin/python3
+for package in libexpat1 zlib1g; do
+    unpacked=$(unpack $package)
+    find "$unpacked" -name 'lib*.so.*' -exec cp -P {} root/lib ';'
+done
+cat >root/keep.py <<'END'
+import threading
+def on_main(): return b"x" * 3000000
+def on_worker(): return b"x" * 5000000
+threading.Thread(target=on_worker).start()
+on_main()
+END
+
 # A CPU that signs no return addresses skips the instructions that sign.
 flags="-mbranch-protection=standard -L$PWD/root/lib -L$PWD/archives"
 use_compiler gcc "aarch64-linux-gnu-gcc $flags"

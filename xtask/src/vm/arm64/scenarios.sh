@@ -9,6 +9,8 @@ user=
 record privileged --only faults --max-depth 2 fault_kinds
 for program in gcc_stacks clang_stacks; do record $program --only faults --stack-sample 64K --buffer 64M $program; done
 
+record python --only heap --python-objects python3 -S /keep.py
+
 sleep 1000 &
 record attached --only heap -p $!
 kill $!
