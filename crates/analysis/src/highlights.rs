@@ -10,13 +10,14 @@ use heft_query::{
 
 use crate::ledger::pages_metric;
 use crate::summary::exceeds_heap;
-use crate::{Chains, Churn, Growing, Growth, Ledger, Part, Refaults, ShortLived, Strength};
+use crate::{Chains, Churn, Growing, Growth, Ledger, Part, Refaults, ResidentGrowth, ShortLived, Strength};
 
 /// How many events a page's analyses read of a long recording. That takes each about a fifth of a second.
 pub const EVENTS_FOR_A_PAGE: u64 = 4_000_000;
 const LEADS: usize = 3;
 /// A site with a smaller share is not what anyone is looking for.
 const LEAST_PERCENT: f64 = 0.5;
+const NEARLY_ALL_PERCENT: f64 = 90.0;
 /// Fewer short-lived blocks, reallocations or repeated faults than this waste nothing to speak of.
 const LEAST_WASTED: i64 = 100;
 
@@ -158,12 +159,7 @@ impl Highlight {
             times: Some((site.since, end)),
         };
         let in_ram = growth.resident.iter().map(|entry| Lead {
-            part: entry
-                .toucher
-                .clone()
-                .map(Part::Path)
-                .or(entry.parts.first().map(|it| it.0.clone()))
-                .unwrap_or(Part::Rest),
+            part: cause_of(entry),
             figure: entry.bytes_per_second as i64,
             reason: Reason::GrowsInRam(entry.category),
             evidence: Query {
@@ -200,6 +196,12 @@ impl Highlight {
         let (leads, caveats) = ((0..LEADS).flat_map(of_rank).flatten().take(LEADS).collect(), churn.caveats.clone());
         Ok(Self { topic: Topic::Churn, answer: Answer::Churn(churn.into()), leads, caveats })
     }
+}
+
+/// Who touched the new pages, or the one part that gained nearly all of them, or else the entry as a whole.
+fn cause_of(entry: &ResidentGrowth) -> Part {
+    let main = entry.parts.first().filter(|(_, gained)| percent(*gained as i64, entry.gained as i64) >= NEARLY_ALL_PERCENT);
+    entry.toucher.clone().map(Part::Path).or(main.map(|(part, _)| part.clone())).unwrap_or(Part::Rest)
 }
 
 /// Whether touchers are known, and say more than the heap does.

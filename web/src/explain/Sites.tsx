@@ -70,5 +70,5 @@ export function SiteStack({ recording }: TabProps): JSX.Element {
     throughSymbols: names.slice(0, 1),
     path: names.slice(1),
   };
-  return <HeaviestStack tree={tree} symbol={site?.name} source={site && sourceOf(site)} />;
+  return <HeaviestStack tree={tree} symbol={site?.name} source={site && sourceOf(site)} via={site?.via} />;
 }

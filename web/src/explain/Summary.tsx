@@ -27,7 +27,7 @@ const TOPICS: [topic: string, whole: Partial<View>][] = [
 interface CardProps {
   answer: Answer<Highlight | null>;
   whole: Partial<View>;
-  /** Those that no other card has. */
+  /** Those that are not said around all the cards. */
   caveats: Caveat[];
   recording: Recording;
   chosen: HighlightLead | undefined;
@@ -85,9 +85,27 @@ function Card({ answer, whole, caveats, recording, chosen, onChoose }: CardProps
   );
 }
 
+/** The caveats that go around all the cards: notes, those that several share, and those that void a figure. */
+function generalCaveats(highlights: Highlight[]): Caveat[] {
+  const byText = new Map<string, Caveat>();
+  for (const { title, leads, caveats } of highlights) {
+    for (const caveat of caveats) {
+      const { text, voids, weight } = caveat;
+      const isShared = highlights.filter((other) => other.caveats.some((it) => it.text === text)).length > 1;
+      const isGeneral = isShared || weight === "note" || (voids && leads.length > 0);
+      if (isGeneral && !byText.get(text)?.voids) byText.set(text, isShared ? caveat : { ...caveat, text: `${title}: ${text}` });
+    }
+  }
+  return [...byText.values()];
+}
+
 export function Summary({ recording }: TabProps): JSX.Element {
   const selection = explained(selectedScope(recording));
-  const answers = TOPICS.map(([topic]) => useAnswer("highlight", { selection, topic }));
+  // A browser makes six requests at a time, so at first the others wait for the peak, and leave room for the timeline.
+  const peak = useAnswer("highlight", { selection, topic: "heap" });
+  const hasBegun = peak.value !== undefined || peak.error !== undefined;
+  const others = TOPICS.slice(1).map(([topic]) => useAnswer("highlight", hasBegun ? { selection, topic } : null));
+  const answers = [peak, ...others];
   const leads = answers.flatMap(({ value }) => value?.leads ?? []);
   const keys = keysOf(
     answers.flatMap(({ value }) => value?.leads.map(({ site }): [string, Site] => [value.title, site]) ?? []),
@@ -95,17 +113,10 @@ export function Summary({ recording }: TabProps): JSX.Element {
   const chosen = leads[keys.indexOf(view.finding.value)] ?? leads.find(({ site }) => "callers" in site);
   useChosenLead(chosen);
 
-  // A caveat of one card goes with it. One that several share, or that voids a figure, goes around them all.
-  const all = answers.flatMap(
-    ({ value }) => value?.caveats.map((it) => ({ ...it, hasFigures: value.leads.length > 0 })) ?? [],
-  );
-  const isGeneral = ({ text, voids, hasFigures, weight }: (typeof all)[number]): boolean =>
-    (voids && hasFigures) || weight === "note" || all.filter((other) => other.text === text).length > 1;
-  const general = all.filter(isGeneral).toSorted((a, b) => Number(b.voids) - Number(a.voids));
-  const once = general.filter(({ text }, place) => general.findIndex((other) => other.text === text) === place);
+  const general = generalCaveats(answers.flatMap(({ value }) => value ?? []));
   return (
     <>
-      <VoidingCaveats caveats={once} />
+      <VoidingCaveats caveats={general} />
       <div class="panel" aria-busy={answers.some(({ isBusy }) => isBusy)}>
         <div class="findings highlights">
           {answers.map((answer, place) => (
@@ -113,7 +124,7 @@ export function Summary({ recording }: TabProps): JSX.Element {
               key={place}
               answer={answer}
               whole={TOPICS[place]?.[1] ?? {}}
-              caveats={answer.value?.caveats.filter(({ text }) => !once.some((it) => it.text === text)) ?? []}
+              caveats={answer.value?.caveats.filter(({ text }) => !general.some((it) => it.text.endsWith(text))) ?? []}
               recording={recording}
               chosen={chosen}
               onChoose={(lead) => amend({ finding: keys[leads.indexOf(lead)] })}
@@ -122,7 +133,7 @@ export function Summary({ recording }: TabProps): JSX.Element {
           {recording.patched.length > 0 && (
             <p class="caveat note">Allocators patched: {recording.patched.join("; ")}.</p>
           )}
-          <QualifyingCaveats caveats={once} />
+          <QualifyingCaveats caveats={general} />
         </div>
       </div>
     </>

@@ -88,7 +88,7 @@ function HeapOptions(props: Props): JSX.Element {
   const [[more], isExact] = [moreOf(props), props.settings.samplePeriod === undefined];
   return (
     <section class="card">
-      <h2>Heap</h2>
+      <h2>Python and allocators</h2>
       <Option {...props} name="noPython" label="Python's frames">
         Puts the functions and lines of a Python program into its stacks.
       </Option>
@@ -225,8 +225,8 @@ export function SettingsForm({ isLocked, ...props }: Props & { isLocked: boolean
     <fieldset class="cards" disabled={isLocked}>
       <Target {...props} />
       <Sources {...props} />
-      {props.settings.target === "command" && props.settings.heap && <HeapOptions {...props} />}
       <Output {...props} />
+      {props.settings.target === "command" && props.settings.heap && <HeapOptions {...props} />}
     </fieldset>
   );
 }

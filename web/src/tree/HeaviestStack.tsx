@@ -17,10 +17,12 @@ interface Props {
   symbol?: string;
   /** The line of it to mark, if that need not be the heaviest stack's. */
   source?: Frame["source"];
+  /** What that line called. The stack passes through it, while the source has the figures of all lines. */
+  via?: string | null;
 }
 
-export function HeaviestStack({ tree, node, symbol, source: place }: Props): JSX.Element {
-  const answer = useAnswer("heaviest-stack", { tree, node: node ?? 0 });
+export function HeaviestStack({ tree, node, symbol, source: place, via }: Props): JSX.Element {
+  const answer = useAnswer("heaviest-stack", { tree: via ? { ...tree, path: [...(tree.path ?? []), via] } : tree, node: node ?? 0 });
   const { frames = [], unit = "count", isComparison } = answer.value ?? {};
   const functions = frames.filter(({ level }) => !level);
   const listed =
@@ -50,7 +52,7 @@ export function HeaviestStack({ tree, node, symbol, source: place }: Props): JSX
   );
   const source = (
     <SourceLines
-      tree={answer.asked?.tree ?? tree}
+      tree={via ? tree : (answer.asked?.tree ?? tree)}
       frame={listed && place && listed.name === symbol ? { ...listed, source: place } : listed}
     />
   );

@@ -68,6 +68,7 @@ fn lead_words(Lead { part, figure, reason, .. }: &Lead) -> LeadWords {
         Reason::Grows(site) => {
             (format!("{bytes}/s"), growth::strength_names(site.strength).1.into(), Some(growth::evidence(site)))
         }
+        Reason::GrowsInRam(_) if matches!(part, Part::Rest) => (format!("{bytes}/s"), "In RAM".into(), None),
         Reason::GrowsInRam(category) => (format!("{bytes}/s"), format!("In RAM: {}", label(*category)), None),
         Reason::ShortLived(site) => (count, "short-lived blocks".into(), Some(churn::short_lived_words(site))),
         Reason::Chains(site) => (count, "avoidable allocations".into(), Some(churn::chain_words(site))),
