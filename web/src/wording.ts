@@ -32,6 +32,14 @@ const OWN_WAYS: [terminal: string | RegExp, page: string][] = [
   ["leave out --no-patch", "switch on “Patch linked-in allocators”"],
   ["record with --python-objects", "record with “Python's small objects”"],
   ["with --by owner", "in the Owners tab"],
+  [
+    "record with --scan or --scan-at TIME, or run `heft scan FILE` while it records",
+    "record with “Scan at the end”, or press “Scan now” while it records",
+  ],
+  ["record with --scan and without --sample", "record an exact heap with “Scan at the end”"],
+  ["as with --scan-at 1m,2m", "as with “Also scan at”"],
+  ["under `heft record --scan`", "from the record page, with “Scan at the end”"],
+  ["--scan does that", "“Scan at the end” does that"],
   ["within --max-size", "within the file's size limit"],
   ["--max-size has left", "the file's size limit has left"],
 ];

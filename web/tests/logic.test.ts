@@ -70,7 +70,7 @@ test("no message tells the user of the page to give an option that chooses a vie
   const code = sources.map((file) => readFileSync(`../crates/${file}`, "utf8").replace(/^\s*\/\/.*/gm, "")).join("");
   const texts = code.replace(/\\\n\s*/g, "").match(/"[^"\n]*"/g) ?? [];
   const option =
-    /--(pid|tid|at|from|to|metric|by|born|base|only|sample|buffer|children|no-patch|python-objects)\b|heft (report|explain)/;
+    /--(pid|tid|at|from|to|metric|by|born|base|only|sample|buffer|children|no-patch|python-objects|scan)\b|heft (report|explain)/;
   expect(texts.filter((text) => option.test(text)).length).toBeGreaterThan(20);
   expect(texts.map((text) => sentence(text.replace("{}ms", "5ms"))).filter((text) => option.test(text))).toEqual([]);
 });

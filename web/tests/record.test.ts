@@ -217,4 +217,9 @@ test("the heap's options reach the command line", async (app) => {
   expect(await line(app)).toContain("record --python-objects --no-patch");
   await app.after(app.page.getByRole("switch", { name: "Python's frames" }).click());
   expect(await line(app)).toContain("record --no-python --no-patch");
+  await app.after(app.page.getByRole("switch", { name: "Scan at the end" }).click());
+  await fill(app, "Also scan at", "1s, 2m");
+  expect(await line(app)).toContain(" --scan --scan-at 1s,2m ");
+  await app.click("Sampled");
+  expect(await line(app)).not.toContain("--scan");
 });

@@ -5,12 +5,16 @@ use std::time::Duration;
 
 use heft_model::{Amount, Category, Unit};
 use heft_query::{
-    CallPath, Caveats, Figure, Grouping, Metric, Moment, Query, QueryError, ResidentPages, Scope, Selection, percent,
+    CallPath, Caveats, Figure, Grouping, Metric, Moment, Query, QueryError, ResidentPages, Scope, Selection, SiteRow,
+    percent,
 };
 
 use crate::ledger::pages_metric;
 use crate::summary::exceeds_heap;
-use crate::{Chains, Churn, Growing, Growth, Ledger, Part, Refaults, ResidentGrowth, ShortLived, Strength};
+use crate::{
+    Chains, Churn, Growing, Growth, Holder, Holders, Leak, Leaks, Ledger, Part, Refaults, ResidentGrowth, Scans,
+    ShortLived, Strength,
+};
 
 /// How many events a page's analyses read of a long recording. That takes each about a fifth of a second.
 pub const EVENTS_FOR_A_PAGE: u64 = 4_000_000;
@@ -27,7 +31,9 @@ pub enum Topic {
     Ram,
     Touchers,
     Growth,
+    /// Without a scan, what is live at the end.
     Leaks,
+    Holders,
     Churn,
 }
 
@@ -46,6 +52,8 @@ pub enum Answer {
     Level(Amount, Option<Duration>),
     Ledger(Box<Ledger>),
     Growth(Box<Growth>),
+    Leaks(Box<Leaks>),
+    Holders(Box<Holders>),
     Churn(Box<Churn>),
 }
 
@@ -68,13 +76,17 @@ pub enum Reason {
     InLedger(Category, f64),
     Grows(Box<Growing>),
     GrowsInRam(Category),
+    Leaked(Box<Leak>),
+    /// Its place among the answer's holders.
+    Holder(usize),
     ShortLived(Box<ShortLived>),
     Chains(Box<Chains>),
     Refaults(Box<Refaults>),
 }
 
 impl Topic {
-    pub const ALL: [Self; 6] = [Self::Heap, Self::Ram, Self::Touchers, Self::Growth, Self::Leaks, Self::Churn];
+    pub const ALL: [Self; 7] =
+        [Self::Heap, Self::Ram, Self::Touchers, Self::Growth, Self::Leaks, Self::Holders, Self::Churn];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -83,6 +95,7 @@ impl Topic {
             Self::Touchers => "touchers",
             Self::Growth => "growth",
             Self::Leaks => "leaks",
+            Self::Holders => "holders",
             Self::Churn => "churn",
         }
     }
@@ -92,6 +105,21 @@ fn query_at(scope: &Scope<'_>, metric: Metric, at: Moment) -> Query {
     // With a start, a level at any moment but the peak would be the change since then.
     let from = scope.selection().from.filter(|_| at == Moment::Peak || !metric.is_level());
     Query { selection: Selection { at, from, ..scope.selection().clone() }, ..scope.query(metric) }
+}
+
+/// `None` if the selection has no scan.
+fn scanned<T>(
+    scope: &Scope<'_>,
+    analyse: impl FnOnce(&Scope<'_>) -> Result<T, QueryError>,
+) -> Result<Option<T>, QueryError> {
+    match scope.can_measure(Metric::Leaked).then(|| analyse(&scope.at(Moment::End))) {
+        None | Some(Err(QueryError::Lacks { .. })) => Ok(None),
+        Some(answer) => answer.map(Some),
+    }
+}
+
+fn time_of(scans: &Scans) -> Option<(Duration, Duration)> {
+    scans.measured.iter().map(|(_, scan)| (scan.time, scan.time)).max()
 }
 
 impl Highlight {
@@ -107,9 +135,11 @@ impl Highlight {
                 Self::of_level(scope, topic, Query { grouping: Grouping::Toucher, ..query })?
             }
             Topic::Growth if (has_heap || has_pages) && has_history => Self::of_growth(scope)?,
-            Topic::Leaks if has_heap && has_history => {
-                Self::of_level(scope, topic, query_at(scope, Metric::Live, Moment::End))?
-            }
+            Topic::Leaks if has_heap && has_history => match scanned(scope, |scope| Leaks::new(scope, &[]))? {
+                Some(leaks) => Self::of_leaks(scope, leaks),
+                None => Self::of_level(scope, topic, query_at(scope, Metric::Live, Moment::End))?,
+            },
+            Topic::Holders => return Ok(scanned(scope, Holders::new)?.map(|holders| Self::of_holders(scope, holders))),
             Topic::Churn if has_heap && scope.run().origin.is_none() => Self::of_churn(scope)?,
             _ => return Ok(None),
         }))
@@ -174,6 +204,36 @@ impl Highlight {
         Ok(Self { topic: Topic::Growth, answer: Answer::Growth(growth.into()), leads, caveats })
     }
 
+    fn of_leaks(scope: &Scope<'_>, leaks: Leaks) -> Self {
+        let lead = |leak: &Leak| Lead {
+            part: Part::Path(leak.path.clone()),
+            figure: leak.path.site.amount.bytes,
+            reason: Reason::Leaked(leak.clone().into()),
+            evidence: query_at(scope, Metric::Leaked, Moment::End),
+            times: time_of(&leaks.scans),
+        };
+        let (leads, caveats) = (leaks.leaks.iter().take(LEADS).map(lead).collect(), leaks.caveats.clone());
+        Self { topic: Topic::Leaks, answer: Answer::Leaks(leaks.into()), leads, caveats }
+    }
+
+    /// A root is the first frame of its paths, so it leads to them as a function leads to its stacks.
+    fn of_holders(scope: &Scope<'_>, holders: Holders) -> Self {
+        let lead = |(place, Holder { name, amount, .. }): (usize, &Holder)| {
+            let (function, library) = (name.clone(), Some(String::new()));
+            let site = SiteRow { function, source: None, library, wrapper: None, amount: *amount };
+            Lead {
+                part: Part::Path(CallPath { site, callers: Vec::new() }),
+                figure: amount.bytes,
+                reason: Reason::Holder(place),
+                evidence: query_at(scope, Metric::Retained, Moment::End),
+                times: time_of(&holders.scans),
+            }
+        };
+        let large = holders.holders.iter().take(LEADS).filter(|it| holders.percent(it) >= Some(LEAST_PERCENT));
+        let (leads, caveats) = (large.enumerate().map(lead).collect(), holders.caveats.clone());
+        Self { topic: Topic::Holders, answer: Answer::Holders(holders.into()), leads, caveats }
+    }
+
     /// The worst of each kind of waste, and then the runners-up.
     fn of_churn(scope: &Scope<'_>) -> Result<Self, QueryError> {
         let (churn, selection) = (Churn::new(scope)?, scope.selection());
@@ -200,7 +260,8 @@ impl Highlight {
 
 /// Who touched the new pages, or the one part that gained nearly all of them, or else the entry as a whole.
 fn cause_of(entry: &ResidentGrowth) -> Part {
-    let main = entry.parts.first().filter(|(_, gained)| percent(*gained as i64, entry.gained as i64) >= NEARLY_ALL_PERCENT);
+    let main =
+        entry.parts.first().filter(|(_, gained)| percent(*gained as i64, entry.gained as i64) >= NEARLY_ALL_PERCENT);
     entry.toucher.clone().map(Part::Path).or(main.map(|(part, _)| part.clone())).unwrap_or(Part::Rest)
 }
 

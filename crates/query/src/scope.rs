@@ -65,9 +65,10 @@ impl<'a> Scope<'a> {
         Self { most_events: Some(most_events.max(1)), ..self }
     }
 
-    /// The same, about another moment.
+    /// The same, about the level at another moment. A start would make that a change, so only the peak keeps it.
     pub fn at(&self, at: Moment) -> Self {
-        Self { selection: Selection { at, ..self.selection.clone() }, ..self.clone() }
+        let from = self.selection.from.filter(|_| at == Moment::Peak);
+        Self { selection: Selection { at, from, ..self.selection.clone() }, ..self.clone() }
     }
 
     pub fn selection(&self) -> &Selection {

@@ -219,7 +219,11 @@ export type MoreSettings = { children: boolean, noPatch: boolean, noPython: bool
 /**
  * Such as `pool_get(arena, size) pool_put(arena, block)`.
  */
-hooks: string, };
+hooks: string, scan: boolean,
+/**
+ * Such as `10s, 1m`.
+ */
+scanAt: string, };
 
 export type Neighbours = { callers: Array<Line>, callees: Array<Line>, unit: Unit, isComparison: boolean, total: Figures,
 /**
@@ -372,6 +376,18 @@ export type RunningProcess = { pid: number, name: string, command: string,
  * In bytes.
  */
 rss: number, };
+
+export type ScanQuestion = {
+/**
+ * Left out for the record page's job.
+ */
+recording?: number, };
+
+export type Scanned = { hasFailed: boolean,
+/**
+ * What became of each process.
+ */
+messages: Array<string>, };
 
 /**
  * An empty list selects everything.
@@ -561,7 +577,7 @@ export type When = "end" | "peak" | number;
 /**
  * Whose stacks a tree has, if not those that its metric usually has.
  */
-export type Whose = "toucher" | "owner";
+export type Whose = "toucher" | "owner" | "allocator";
 
 /**
  * An answer's fields, followed by its caveats.
@@ -602,6 +618,7 @@ export interface Questions {
   "record-start": RecordSettings;
   "record-status": NoQuestion;
   "record-stop": NoQuestion;
+  "scan": ScanQuestion;
   "processes": NoQuestion;
 }
 
@@ -639,5 +656,6 @@ export interface Answers {
   "record-start": Job;
   "record-status": Job | null;
   "record-stop": Job | null;
+  "scan": Scanned;
   "processes": Array<RunningProcess>;
 }

@@ -54,7 +54,12 @@ export function FindingStack({ recording }: TabProps): JSX.Element {
   const { site, evidence, during } = chosenLead.value ?? {};
   if (!site?.callers || !evidence) return <NoPath />;
   return (
-    <HeaviestStack tree={treeThrough(recording, site, evidence, during)} symbol={site.name} source={sourceOf(site)} via={site.via} />
+    <HeaviestStack
+      tree={treeThrough(recording, site, evidence, during)}
+      symbol={site.name}
+      source={sourceOf(site)}
+      via={site.via}
+    />
   );
 }
 

@@ -62,7 +62,7 @@ export function Sites({ recording }: TabProps): JSX.Element {
 
 /** The heaviest stack through the chosen site, and that site's source. */
 export function SiteStack({ recording }: TabProps): JSX.Element {
-  const [site, unfiltered] = [chosenLead.value?.site, { keyword: "", whose: undefined }];
+  const [site, unfiltered] = [chosenLead.value?.site, { keyword: "", whose: "allocator" as const }];
   const names = site ? namesOf(site) : [];
   const tree = {
     ...selectedTree(recording, SITES_METRIC),

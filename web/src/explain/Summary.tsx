@@ -14,13 +14,14 @@ import { LeadLinks } from "./FindingSide";
 import { SiteName } from "./Findings";
 import { explained, keysOf, type Site, useChosenLead } from "./finding";
 
-/** Each with the view that has the whole answer. */
+/** Each with the view that has the whole answer. Without a scan, `leaked` gives way to the live heap. */
 const TOPICS: [topic: string, whole: Partial<View>][] = [
   ["heap", { tab: "sites", metric: "live", at: "peak" }],
   ["ram", { tab: "rss", at: "peak" }],
   ["touchers", { tab: "functions", metric: "pss", at: "peak", whose: "toucher" }],
   ["growth", { tab: "growth" }],
-  ["leaks", { tab: "sites", metric: "live", at: "end" }],
+  ["leaks", { tab: "sites", metric: "leaked", at: "end" }],
+  ["holders", { tab: "call-tree", metric: "retained", at: "end", whose: "" }],
   ["churn", { tab: "churn" }],
 ];
 
@@ -93,7 +94,8 @@ function generalCaveats(highlights: Highlight[]): Caveat[] {
       const { text, voids, weight } = caveat;
       const isShared = highlights.filter((other) => other.caveats.some((it) => it.text === text)).length > 1;
       const isGeneral = isShared || weight === "note" || (voids && leads.length > 0);
-      if (isGeneral && !byText.get(text)?.voids) byText.set(text, isShared ? caveat : { ...caveat, text: `${title}: ${text}` });
+      if (isGeneral && !byText.get(text)?.voids)
+        byText.set(text, isShared ? caveat : { ...caveat, text: `${title}: ${text}` });
     }
   }
   return [...byText.values()];

@@ -4,6 +4,7 @@ import type { Job } from "../api/types";
 import { bytes, sentence } from "../format";
 import { showRecording } from "../state/recordings";
 import { lostContact, stopJob } from "./job";
+import { ScanButton } from "./ScanButton";
 
 /** Each press is firmer than the last. */
 const STOPS = ["Stop", "Terminate", "Kill", "Kill heft too"];
@@ -32,6 +33,9 @@ export function Progress({ job }: { job: Job }): JSX.Element {
           <b role="timer">{clock(job.elapsed)}</b>
           <span class="muted">{bytes(job.bytes)} written</span>
           <span class="spacer" />
+          {isRecording && job.settings.heap && job.settings.samplePeriod === undefined && (
+            <ScanButton look="button large" />
+          )}
           {isRecording ? (
             <button type="button" class="button large" onClick={stopJob}>
               {STOPS[job.stopRequests] ?? STOPS.at(-1)}

@@ -50,7 +50,15 @@ function Field({ name, label, placeholder, value, onInput, children }: FieldProp
   );
 }
 
-const USUAL: MoreSettings = { children: false, noPatch: false, noPython: false, pythonObjects: false, hooks: "" };
+const USUAL: MoreSettings = {
+  children: false,
+  noPatch: false,
+  noPython: false,
+  pythonObjects: false,
+  hooks: "",
+  scan: false,
+  scanAt: "",
+};
 
 function moreOf({ settings, change }: Props): [MoreSettings, (changes: Partial<MoreSettings>) => void] {
   const more = settings.more ?? USUAL;
@@ -78,7 +86,7 @@ function Option({ name, label, children, ...props }: OptionProps): JSX.Element {
   );
 }
 
-function MoreText({ name, ...props }: TextProps<"hooks">): JSX.Element {
+function MoreText({ name, ...props }: TextProps<"hooks" | "scanAt">): JSX.Element {
   const [more, changeMore] = moreOf(props);
   return <Field {...props} name={name} value={more[name]} onInput={(text) => changeMore({ [name]: text })} />;
 }
@@ -110,6 +118,20 @@ function HeapOptions(props: Props): JSX.Element {
           Records the pieces of the program's own pool. Each argument is size, count, block, arena or _.
         </MoreText>
       )}
+    </section>
+  );
+}
+
+function Scans(props: Props): JSX.Element {
+  return (
+    <section class="card">
+      <h2>Leaks and holders</h2>
+      <Option {...props} name="scan" label="Scan at the end">
+        Reads each process's memory as it exits, or as the recording ends.
+      </Option>
+      <MoreText {...props} name="scanAt" label="Also scan at" placeholder="10s, 1m">
+        A process stands still while it is scanned.
+      </MoreText>
     </section>
   );
 }
@@ -225,6 +247,7 @@ export function SettingsForm({ isLocked, ...props }: Props & { isLocked: boolean
     <fieldset class="cards" disabled={isLocked}>
       <Target {...props} />
       <Sources {...props} />
+      {props.settings.heap && props.settings.samplePeriod === undefined && <Scans {...props} />}
       <Output {...props} />
       {props.settings.target === "command" && props.settings.heap && <HeapOptions {...props} />}
     </fieldset>

@@ -3,7 +3,7 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { bytes, sentence } from "../format";
-import { openFiles, opening, overview } from "../state/recordings";
+import { news, openFiles, overview } from "../state/recordings";
 import { Icon } from "../widgets/Icon";
 
 const PICKER_ID = "file-picker";
@@ -24,7 +24,7 @@ export function OpenInvitation(): JSX.Element {
   );
 }
 
-/** The file input, the overlay during a drag, and the message about an upload's progress or failure. */
+/** The file input, the overlay during a drag, and the latest news. */
 export function FileOpening(): JSX.Element {
   const [isDragging, setDragging] = useState(false);
   useLayoutEffect(() => {
@@ -47,17 +47,17 @@ export function FileOpening(): JSX.Element {
     input.value = "";
   }
   function dismiss(): void {
-    opening.value = undefined;
+    news.value = undefined;
   }
-  const news = opening.value;
+  const latest = news.value;
   return (
     <>
       <input id={PICKER_ID} type="file" multiple hidden onChange={({ currentTarget }) => onPicked(currentTarget)} />
       {isDragging && <div class="drop-veil">Drop to open</div>}
-      {news && (
-        <div class={news.isFailure ? "toast problem" : "toast"} role="alert">
-          {news.isFailure ? <Icon name="alert" /> : <i class="spinner" />}
-          {sentence(news.text)}
+      {latest && (
+        <div class={latest.kind === "failure" ? "toast problem" : "toast"} role="alert">
+          {latest.kind === "busy" ? <i class="spinner" /> : <Icon name={latest.kind === "done" ? "check" : "alert"} />}
+          {sentence(latest.text)}
           <button type="button" class="button quiet square" aria-label="Dismiss" onClick={dismiss}>
             <Icon name="close" />
           </button>

@@ -3,7 +3,9 @@ import type { Recording } from "../api/types";
 import { Details } from "../details/Details";
 import { TABS } from "../details/tabs";
 import { count, stretch } from "../format";
+import { ScanButton } from "../record/ScanButton";
 import { isPaused, resume } from "../state/following";
+import { hasHeap } from "../state/recordings";
 import { NO_SELECTION } from "../state/selection";
 import { go, view } from "../state/view";
 import { Timeline } from "../timeline/Timeline";
@@ -64,6 +66,9 @@ export function TracePage({ recording }: { recording: Recording }): JSX.Element 
           {recording.command}
         </code>
         <FileState recording={recording} />
+        {recording.isGrowing && hasHeap(recording) && recording.quality.samplePeriod === null && (
+          <ScanButton recording={recording.id} look="button" />
+        )}
         <KindFilter kinds={recording.kinds} />
       </div>
       <VoidingCaveats caveats={recording.caveats} />

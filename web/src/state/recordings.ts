@@ -9,8 +9,8 @@ import { amend, DEFAULT_VIEW, go, view } from "./view";
 
 export const overview = signal<Overview | undefined>(undefined);
 
-/** What is being opened, or why that failed. */
-export const opening = signal<{ text: string; isFailure: boolean } | undefined>(undefined);
+/** What is under way, such as the opening of a file, or how it went. */
+export const news = signal<{ text: string; kind: "busy" | "done" | "failure" } | undefined>(undefined);
 
 export const recordings = computed(() => overview.value?.recordings ?? []);
 
@@ -50,7 +50,7 @@ export async function closeRecording(id: number): Promise<void> {
     takeOverview(await ask("close", { recording: id }));
     showRecording(recordings.value.at(-1)?.id);
   } catch (error) {
-    opening.value = { text: messageOf(error), isFailure: true };
+    news.value = { text: messageOf(error), kind: "failure" };
   }
 }
 
@@ -67,14 +67,14 @@ export async function openFiles(files: File[]): Promise<void> {
       throw new Error(`Uploads are limited to ${bytes(limit)}. Open larger files with \`heft ui FILE\`.`);
     }
     for (const file of files) {
-      opening.value = { text: `Opening ${file.name}…`, isFailure: false };
+      news.value = { text: `Opening ${file.name}…`, kind: "busy" };
       await upload(set, file);
     }
     const opened = await ask("open-upload", { set });
     await refreshOverview();
-    opening.value = opened.problems.length > 0 ? { text: opened.problems.join("; "), isFailure: true } : undefined;
+    news.value = opened.problems.length > 0 ? { text: opened.problems.join("; "), kind: "failure" } : undefined;
     showRecording(opened.recordings[0]);
   } catch (error) {
-    opening.value = { text: messageOf(error), isFailure: true };
+    news.value = { text: messageOf(error), kind: "failure" };
   }
 }

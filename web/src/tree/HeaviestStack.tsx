@@ -22,17 +22,23 @@ interface Props {
 }
 
 export function HeaviestStack({ tree, node, symbol, source: place, via }: Props): JSX.Element {
-  const answer = useAnswer("heaviest-stack", { tree: via ? { ...tree, path: [...(tree.path ?? []), via] } : tree, node: node ?? 0 });
+  const answer = useAnswer("heaviest-stack", {
+    tree: via ? { ...tree, path: [...(tree.path ?? []), via] } : tree,
+    node: node ?? 0,
+  });
   const { frames = [], unit = "count", isComparison } = answer.value ?? {};
   const functions = frames.filter(({ level }) => !level);
   const listed =
     functions.find(({ id, name }) => id === node || name === symbol) ??
     (tree.invert ? functions : functions.toReversed()).find(({ isSystem, source }) => source && !isSystem);
+  // The steps from a root to a block are fields and types, which have no lines of code.
+  const isOfHolders = tree.metric === "retained" && tree.whose !== "allocator";
+  const title = isOfHolders ? "Heaviest Path" : "Heaviest Stack Trace";
   const stack = (
     <>
-      <h2 class="side-title">Heaviest Stack Trace</h2>
+      <h2 class="side-title">{title}</h2>
       <div class="panel" aria-busy={answer.isBusy}>
-        <ol class="stack scrolling" aria-label="Heaviest Stack Trace">
+        <ol class="stack scrolling" aria-label={title}>
           {frames.map(({ total: { value }, ...frame }) => (
             <StackFrame
               key={frame.id}
@@ -50,6 +56,7 @@ export function HeaviestStack({ tree, node, symbol, source: place, via }: Props)
       </div>
     </>
   );
+  if (isOfHolders) return stack;
   const source = (
     <SourceLines
       tree={via ? tree : (answer.asked?.tree ?? tree)}

@@ -21,6 +21,7 @@ const UNITS = [
 ];
 const STACKS = {
   owner: ["By who faulted", "By who allocated"],
+  allocator: ["By holder", "By who allocated"],
   toucher: ["By who allocated", "By toucher"],
 };
 
@@ -60,7 +61,7 @@ interface Props {
 /** What to measure in the selection. */
 export function MetricControls({ recording, usual, isPlain }: Props): JSX.Element {
   const metric = currentMetric([recording], usual);
-  const other = !isPlain && hasFaults(recording) && otherStacksOf(metric);
+  const other = !isPlain && (hasFaults(recording) || metric === "retained") && otherStacksOf(metric);
   return (
     <>
       <MetricChoice recordings={[recording]} metric={metric} />

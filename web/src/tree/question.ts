@@ -11,6 +11,8 @@ const METRICS: Option<string>[] = [
   { value: "live", label: "Live heap" },
   { value: "allocated", label: "Allocated" },
   { value: "temporary", label: "Temporary" },
+  { value: "leaked", label: "Leaked" },
+  { value: "retained", label: "Held" },
   { value: "mapped", label: "Mapped" },
   { value: "resident", label: "Resident" },
   { value: "pss", label: "Resident, each page once" },
@@ -25,7 +27,11 @@ export function isOfFaults(metric: string): boolean {
 
 /** Whether it describes one moment, and not a stretch of time. */
 export function isLevel(metric: string): boolean {
-  return ["live", "mapped", "resident", "pss"].includes(metric);
+  return ["live", "mapped", "resident", "pss"].includes(metric) || isOfScans(metric);
+}
+
+function isOfScans(metric: string): boolean {
+  return metric === "leaked" || metric === "retained";
 }
 
 /** What is counted under a node. Resident memory has bytes only. */
@@ -46,6 +52,7 @@ export function currentMetric(recordings: Recording[], usual = "fault-time"): st
 
 /** The other stacks that a metric can be shown under. */
 export function otherStacksOf(metric: string): Whose | undefined {
+  if (metric === "retained") return "allocator";
   return isOfFaults(metric) ? "owner" : nounOf(metric) ? undefined : "toucher";
 }
 
@@ -69,7 +76,8 @@ export function treeOf(metric: string, measured: SideQuestion, base?: SideQuesti
     whose: currentWhose(metric),
     byProcess: shows("process"),
     byKind: shows("operation"),
-    byThread: shows("thread"),
+    // A root belongs to no thread, so its blocks are not split by who allocated them.
+    byThread: shows("thread") && (metric !== "retained" || currentWhose(metric) === "allocator"),
     invert: view.invert.value,
     hideSystem: view.hideSystem.value,
     showInterpreter: view.showInterpreter.value,
@@ -91,7 +99,8 @@ export function currentMoment(metric: string): Moment {
   if (/^\d+$/.test(at)) return Number(at);
   if (at === "change" && view.range.value) return at;
   if ((at === "born" || at === "unfreed") && view.range.value && metric === "live") return at;
-  return at === "end" ? "end" : "peak";
+  if (at === "end" || at === "peak") return at;
+  return isOfScans(metric) ? "end" : "peak";
 }
 
 /** The selection, adjusted so that a level is read at its peak, at its end, or as the change over it. */

@@ -9,6 +9,8 @@ use crate::shell::Scratch;
 /// For any number of events. Memory does grow with distinct stacks, so those get twice as much.
 const MAX_MIB: f64 = 512.0;
 const MAX_SUMMARY_SECONDS: f64 = 2.0;
+const MAX_OPENING_SECONDS: f64 = 1.5;
+const MAX_TAB_SECONDS: f64 = 2.0;
 const MAX_BYTES_A_BLOCK: f64 = 48.0;
 /// A run ten times as long may take this much more memory.
 const ALLOWED_GROWTH: f64 = 1.25;
@@ -87,6 +89,8 @@ fn measure_one(scratch: &Scratch, name: &str, command: &str, targets: &mut Targe
     targets.at_most(&format!("{name}: the recorder's MiB"), recorder.mib, max_mib);
     targets.at_most(&format!("{name}: a report's MiB"), mib.max(summary.mib), max_mib);
     targets.at_most(&format!("{name}: the summary's seconds"), summary.seconds, MAX_SUMMARY_SECONDS);
+    targets.at_most(&format!("{name}: the seconds to the first screen"), opening, MAX_OPENING_SECONDS);
+    targets.at_most(&format!("{name}: the slowest tab's seconds"), tab, MAX_TAB_SECONDS);
     Ok([recorder, summary])
 }
 

@@ -4,9 +4,12 @@ use heft_analysis::{Answer, Highlight, Lead, Part, Reason, Topic};
 use heft_model::Amount;
 use heft_query::percent;
 
-use super::{churn, fields, growth, rss};
+use super::{churn, fields, growth, holders, leaks, rss};
 use crate::summary::held;
 use crate::units;
+
+/// Of those that allocated what a holder keeps.
+const SITES_NAMED: usize = 2;
 
 pub struct Words {
     pub title: &'static str,
@@ -24,15 +27,22 @@ pub struct LeadWords {
     pub text: Option<String>,
 }
 
-fn title(topic: Topic) -> &'static str {
+fn title(Highlight { topic, answer, .. }: &Highlight) -> &'static str {
     match topic {
         Topic::Heap => "Peak heap",
         Topic::Ram => "Peak in RAM",
         Topic::Touchers => "Touchers",
         Topic::Growth => "Growth",
+        Topic::Leaks if matches!(answer, Answer::Leaks(_)) => "Leaks",
         Topic::Leaks => "Live at the end",
+        Topic::Holders => "Holders",
         Topic::Churn => "Churn",
     }
+}
+
+/// Leaks and holders come from two scans at exit, so what each goes on to say of the other would not agree.
+fn first_sentence(text: &str) -> String {
+    text.split(". ").next().unwrap_or(text).trim_end_matches('.').into()
 }
 
 fn headline(Highlight { topic, answer, caveats, .. }: &Highlight) -> String {
@@ -49,6 +59,8 @@ fn headline(Highlight { topic, answer, caveats, .. }: &Highlight) -> String {
         }
         Answer::Ledger(ledger) => rss::headline(ledger),
         Answer::Growth(growth) => growth::headline(growth),
+        Answer::Leaks(found) => first_sentence(&leaks::headline(found)),
+        Answer::Holders(found) => first_sentence(&holders::headline(found)),
         Answer::Churn(churn) => {
             let share = percent(churn.temporary.block_parts, churn.allocated.block_parts);
             let allocations = units::counted(churn.allocated.blocks(), "allocation", "allocations");
@@ -57,7 +69,7 @@ fn headline(Highlight { topic, answer, caveats, .. }: &Highlight) -> String {
     }
 }
 
-fn lead_words(Lead { part, figure, reason, .. }: &Lead) -> LeadWords {
+fn lead_words(Lead { part, figure, reason, .. }: &Lead, answer: &Answer) -> LeadWords {
     let (bytes, count) = (units::bytes(*figure), units::count(*figure));
     let other = |name: &str| fields::PartName::Other { name: name.into() };
     let label = |category| rss::category_names(category).1;
@@ -70,6 +82,20 @@ fn lead_words(Lead { part, figure, reason, .. }: &Lead) -> LeadWords {
         }
         Reason::GrowsInRam(_) if matches!(part, Part::Rest) => (format!("{bytes}/s"), "In RAM".into(), None),
         Reason::GrowsInRam(category) => (format!("{bytes}/s"), format!("In RAM: {}", label(*category)), None),
+        Reason::Leaked(leak) => {
+            (bytes, if leak.cycles.is_some() { "in cycles" } else { "lost" }.into(), Some(leaks::leak_words(leak)))
+        }
+        Reason::Holder(place) => {
+            let found =
+                if let Answer::Holders(all) = answer { all.holders.get(*place).map(|it| (all, it)) } else { None };
+            let remark = found.map(|(all, holder)| holders::holder_words(all, holder)).unwrap_or_default();
+            let path = found.and_then(|(_, holder)| holder.paths.first());
+            (
+                bytes,
+                remark,
+                path.map(|path| format!("Its largest path ends in {}.", holders::sites_words(path, SITES_NAMED))),
+            )
+        }
         Reason::ShortLived(site) => (count, "short-lived blocks".into(), Some(churn::short_lived_words(site))),
         Reason::Chains(site) => (count, "avoidable allocations".into(), Some(churn::chain_words(site))),
         Reason::Refaults(site) => (count, "repeated faults".into(), Some(churn::refault_words(site))),
@@ -86,6 +112,6 @@ fn lead_words(Lead { part, figure, reason, .. }: &Lead) -> LeadWords {
 }
 
 pub fn words(highlight: &Highlight) -> Words {
-    let leads = highlight.leads.iter().map(lead_words).collect();
-    Words { title: title(highlight.topic), headline: headline(highlight), leads }
+    let leads = highlight.leads.iter().map(|lead| lead_words(lead, &highlight.answer)).collect();
+    Words { title: title(highlight), headline: headline(highlight), leads }
 }

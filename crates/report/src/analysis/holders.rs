@@ -14,7 +14,7 @@ const PATH_INDENT: usize = 2 * INDENT - 2;
 /// Text names this many sites for a path, unless all are asked for.
 const SITES_SHOWN: usize = 2;
 
-fn headline(holders: &Holders) -> String {
+pub(super) fn headline(holders: &Holders) -> String {
     let (total, when) = (size(holders.total.bytes, &holders.scans), when(&holders.scans));
     match holders.leaked.samples {
         _ if holders.scans.base.is_some() => format!("What is reachable changed by {total} {when}."),
@@ -26,7 +26,7 @@ fn headline(holders: &Holders) -> String {
     }
 }
 
-fn holder_words(holders: &Holders, holder: &Holder) -> String {
+pub(super) fn holder_words(holders: &Holders, holder: &Holder) -> String {
     let share = holders.percent(holder).map(|percent| format!("{}, ", share(percent))).unwrap_or_default();
     match holder.alone.bytes {
         alone if alone == holder.amount.bytes || holders.scans.base.is_some() => {
@@ -37,7 +37,7 @@ fn holder_words(holders: &Holders, holder: &Holder) -> String {
     }
 }
 
-fn sites_words(path: &HeldPath, most: usize) -> String {
+pub(super) fn sites_words(path: &HeldPath, most: usize) -> String {
     let (mut names, mut rest) = (Vec::new(), false);
     for name in path.sites.iter().map(|site| mention(&site.path.site)) {
         match names.contains(&name) {

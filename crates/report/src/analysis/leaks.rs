@@ -10,7 +10,7 @@ use super::scan_fields as fields;
 use super::scanned::{INDENT, blocks, of_types, size, when};
 use crate::{Style, json, units};
 
-fn headline(leaks: &Leaks) -> String {
+pub(super) fn headline(leaks: &Leaks) -> String {
     let (when, reachable) = (when(&leaks.scans), units::bytes(leaks.reachable.bytes));
     let total = size(leaks.total.bytes, &leaks.scans);
     match leaks.leaks[..] {
@@ -24,7 +24,7 @@ fn headline(leaks: &Leaks) -> String {
     }
 }
 
-fn leak_words(leak: &Leak) -> String {
+pub(super) fn leak_words(leak: &Leak) -> String {
     let own = format!("{}{} ({})", blocks(leak.own), of_types(&leak.types), units::bytes(leak.own.bytes));
     match leak.cycles {
         Some(count) => format!(

@@ -86,6 +86,7 @@ fn routes() -> Vec<Route> {
         Route::new("record-start", record::start),
         Route::without_question("record-status", record::status),
         Route::without_question("record-stop", record::stop),
+        Route::new("scan", record::scan),
         Route::without_question("processes", record::processes),
     ]
 }

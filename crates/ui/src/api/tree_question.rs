@@ -38,6 +38,8 @@ pub enum Whose {
     Toucher,
     /// For faults: those that allocated or mapped the memory.
     Owner,
+    /// For `retained`: those that allocated the blocks, and not the paths to them.
+    Allocator,
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize)]
@@ -116,6 +118,7 @@ impl TreeQuestion {
         let grouping = match self.whose {
             Some(Whose::Toucher) if metric.is_of_pages() => Grouping::Toucher,
             Some(Whose::Owner) if metric.is_of_faults() => Grouping::Owner,
+            Some(Whose::Allocator) if metric == Metric::Retained => Grouping::Site,
             _ => Grouping::Function,
         };
         let by_kind = self.by_kind && metric.is_of_faults() && grouping != Grouping::Owner;

@@ -140,6 +140,10 @@ impl OpenRecordings {
         has_changed
     }
 
+    pub fn file_of(&self, id: RecordingId) -> Option<PathBuf> {
+        Some(lock(&self.recordings).get(id)?.as_ref()?.file.as_ref()?.path.clone())
+    }
+
     pub fn close(&self, id: RecordingId) {
         lock(&self.recordings).get_mut(id).map(Option::take);
     }

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -172,6 +172,10 @@ impl Job {
     fn discard_old_output(&self) {
         let flags = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
         _ = fallocate(&self.log, flags, 0, self.start_of_shown_output().saturating_sub(SHOWN_OUTPUT));
+    }
+
+    pub fn output(&self) -> &Path {
+        &self.plan.output
     }
 
     pub fn is_recording(&self) -> bool {

@@ -2,6 +2,7 @@
 
 mod job;
 mod processes;
+mod scan;
 mod settings;
 mod words;
 
@@ -13,6 +14,7 @@ use std::sync::{Arc, Mutex};
 use axum::http::StatusCode;
 use heft_report::names::shell_line;
 pub use processes::processes;
+pub use scan::scan;
 use serde::Serialize;
 
 use self::job::{Job, JobStatus};

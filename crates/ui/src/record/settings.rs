@@ -61,9 +61,28 @@ struct MoreSettings {
     python_objects: bool,
     /// Such as `pool_get(arena, size) pool_put(arena, block)`.
     hooks: String,
+    scan: bool,
+    /// Such as `10s, 1m`.
+    scan_at: String,
 }
 
 impl RecordSettings {
+    /// A scan needs every block.
+    fn scan_arguments(&self) -> Result<Vec<String>, String> {
+        if !self.heap || self.sample_period.is_some() {
+            return Ok(Vec::new());
+        }
+        let mut arguments = Vec::from_iter(self.more.scan.then(|| "--scan".to_string()));
+        let times = Vec::from_iter(self.more.scan_at.split(',').map(str::trim).filter(|time| !time.is_empty()));
+        for time in &times {
+            units::parse_time(time).map_err(|cause| format!("the time of a scan is wrong: {cause}"))?;
+        }
+        if !times.is_empty() {
+            arguments.extend(["--scan-at".into(), times.join(",")]);
+        }
+        Ok(arguments)
+    }
+
     /// The options that only a launched command's heap has.
     fn launch_arguments(&self) -> Result<Vec<String>, String> {
         let (more, mut arguments) = (&self.more, Vec::new());
@@ -137,7 +156,9 @@ impl RecordSettings {
     /// All that follows `heft`.
     pub fn arguments(&self) -> Result<Vec<String>, String> {
         let target = self.target_arguments()?;
-        let mut arguments = [vec!["record".into()], self.source_arguments()?, self.launch_arguments()?].concat();
+        let mut arguments =
+            [vec!["record".into()], self.source_arguments()?, self.launch_arguments()?, self.scan_arguments()?]
+                .concat();
         let depth = units::parse_count(&self.max_depth).ok().filter(|&depth| depth <= MAX_FRAMES);
         let depth = depth.ok_or("the unwind level must be a whole number from 0 to 1,000,000")?;
         if !BUFFER_MEGABYTES.contains(&self.buffer_megabytes) {

@@ -181,7 +181,8 @@ impl Merged {
             while let Some(at) = unplaced.pop() {
                 let (label, home) = match stacks.steps[at].1 {
                     place @ Place::Location(id) => *names[id].get_or_insert_with(|| {
-                        let frame = indexed.frame_at(place);
+                        let mut frame = indexed.frame_at(place);
+                        frame.library = frame.library.filter(|_| !query.is_of_holders());
                         let (label, home) = self.name(frame);
                         if is_container(frame.function, stacks.roles[id]) {
                             self.containers.insert(label);
