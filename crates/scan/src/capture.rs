@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::graph::{ADDRESS_MASK, Block, Graph, Word, ZONE_BITS};
 use crate::memory::Memory;
 use crate::modules::{self, Module};
+use crate::prefetch::populate;
 use crate::roots::{Area, Survey};
 use crate::{Process, Thread};
 
@@ -15,6 +16,10 @@ use crate::{Process, Thread};
 const PIECE_BYTES: u64 = 256 << 10;
 /// The filter takes 128 KiB, and lets one word in 250 through by mistake for each GiB of heap.
 const FILTER_BITS: u32 = 20;
+/// In a block, on average.
+const USUAL_POINTERS: usize = 2;
+/// With fewer blocks, a second thread gains nothing.
+const LARGE_HEAP: usize = 100_000;
 
 /// A quick test that most words which point to no block fail.
 struct ZoneFilter {
@@ -95,12 +100,30 @@ struct Sweep<'a> {
 }
 
 impl Capture {
-    pub fn take(mut process: Process) -> Result<Self, String> {
+    /// `list_blocks` adds them in any order, though that of their zones is fastest.
+    pub fn take(process: Process, list_blocks: impl FnOnce(&mut Vec<Block>)) -> Result<Self, String> {
+        let (count, mut graph) = (process.block_count, Graph::default());
+        graph.blocks.reserve_exact(count);
+        graph.first_words.reserve_exact(count + 1);
+        graph.words.reserve_exact(count * USUAL_POINTERS);
+        // New pages take the kernel as long as all the rest of the work, so a second thread asks for them.
+        let fills = (populate(&mut graph.blocks), populate(&mut graph.first_words), populate(&mut graph.words));
+        std::thread::scope(|scope| {
+            if count >= LARGE_HEAP {
+                _ = std::thread::Builder::new().spawn_scoped(scope, || (fills.0(), fills.1(), fills.2()));
+            }
+            list_blocks(&mut graph.blocks);
+            put_in_order(&mut graph.blocks);
+            Self::read(process, graph)
+        })
+    }
+
+    fn read(process: Process, graph: Graph) -> Result<Self, String> {
         let (memory, mappings) = Memory::open(process.pid)?;
         let regions = Vec::from_iter(mappings.iter().map(|(region, _)| region.clone()));
         let modules = modules::find(process.pid, &process.user, &memory, &regions);
         let areas = Survey { process: &process, memory: &memory, regions: &regions, modules: &modules }.roots();
-        let mut sweep = Sweep::new(in_order(std::mem::take(&mut process.blocks)), areas, &modules);
+        let mut sweep = Sweep::new(graph, areas, &modules);
         sweep.slack = match process.may_use_slack {
             false => Slack::None,
             true if process.allocator_mappings.is_empty() => Slack::Glibc,
@@ -108,6 +131,8 @@ impl Capture {
         };
         let (mut buffer, mut unread_bytes) = (vec![0; PIECE_BYTES as usize / 8], 0);
         for (region, usage) in &mappings {
+            // `pagemap` does not show which pages of shared memory are in swap.
+            unread_bytes += if region.is_shared { usage.swapped } else { 0 };
             for run in memory.written_runs(region, usage).ok_or("cannot read its page tables")? {
                 for start in run.clone().step_by(PIECE_BYTES as usize) {
                     let words = &mut buffer[..(run.end - start).min(PIECE_BYTES) as usize / 8];
@@ -133,8 +158,11 @@ impl Capture {
 }
 
 /// Sorts blocks by address. Where two overlap, one that is not counted is out of date and gives way.
-fn in_order(mut blocks: Vec<Block>) -> Vec<Block> {
-    blocks.sort_unstable();
+fn put_in_order(blocks: &mut Vec<Block>) {
+    for zone in blocks.chunk_by_mut(|one, next| one.start() >> ZONE_BITS == next.start() >> ZONE_BITS) {
+        zone.sort_unstable_by_key(|block| block.start());
+    }
+    blocks.sort_unstable_by_key(|block| block.start());
     blocks.dedup_by(|block, last| {
         let overlaps = block.start() < last.end().max(last.start() + 1);
         let is_either_outdated = last.site().is_none() || block.site().is_none();
@@ -143,15 +171,13 @@ fn in_order(mut blocks: Vec<Block>) -> Vec<Block> {
         }
         overlaps && is_either_outdated
     });
-    blocks
 }
 
 impl<'a> Sweep<'a> {
-    fn new(blocks: Vec<Block>, areas: Vec<(Range<u64>, Area)>, modules: &'a [Module]) -> Self {
-        let (first_words, heads) = (Vec::with_capacity(blocks.len() + 1), vec![0; blocks.len()]);
+    fn new(graph: Graph, areas: Vec<(Range<u64>, Area)>, modules: &'a [Module]) -> Self {
         Self {
-            filter: ZoneFilter::new(&blocks),
-            graph: Graph { blocks, first_words, heads, ..Graph::default() },
+            filter: ZoneFilter::new(&graph.blocks),
+            graph: Graph { heads: vec![0; graph.blocks.len()], ..graph },
             slack: Slack::None,
             modules,
             heads: FxHashMap::default(),
@@ -271,7 +297,7 @@ mod tests {
     fn pointers_keep_their_offsets_across_pieces_and_missing_pages() {
         let (large, small) = (1 << 30, 1 << 31);
         let blocks = vec![Block::new(large + 16, 3 << 20, None), Block::new(small + 16, 20, None)];
-        let mut sweep = Sweep::new(blocks, vec![(small..small + 48, Area::Other)], &[]);
+        let mut sweep = Sweep::new(Graph { blocks, ..Graph::default() }, vec![(small..small + 48, Area::Other)], &[]);
         let pieces: [(u64, &[u64]); 3] = [
             (large, &[small + 16, 0, 0, small + 16]),
             (large + (2 << 20), &[7, small + 20]),

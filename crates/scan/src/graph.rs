@@ -5,6 +5,8 @@
 use heft_model::SiteId;
 use rustc_hash::FxHashMap;
 
+use crate::prefetch::prefetch_at;
+
 /// The bits above these are a tag, as in NaN-boxing and in lock-free lists.
 pub const ADDRESS_BITS: u32 = 48;
 pub const ADDRESS_MASK: u64 = (1 << ADDRESS_BITS) - 1;
@@ -15,13 +17,16 @@ const CELLS: usize = 1 << (ZONE_BITS - CELL_BITS);
 /// A tag in the low bits may point past the end of a smaller block.
 const LEAST_EXTENT: u64 = 8;
 
+/// How many words ahead each stage of a look-up is begun.
+const LOOKAHEAD: usize = 12;
+
 const NO_SITE: u32 = u32::MAX;
 const NO_TARGET: u32 = u32::MAX;
 
 /// A block's place in [`Graph::blocks`].
 pub type Index = u32;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug)]
 pub struct Block {
     /// The address, above the size's upper 16 bits.
     place: u64,
@@ -136,15 +141,33 @@ impl Directory {
     }
 
     #[inline]
+    fn cell_of(&self, address: u64) -> Option<usize> {
+        Some(self.zones.get(&(address >> ZONE_BITS))? + (address >> CELL_BITS) as usize % CELLS)
+    }
+
+    #[inline]
+    fn blocks_in(&self, cell: usize) -> (usize, usize) {
+        (self.cells[cell] as usize, self.cells[cell + 1] as usize)
+    }
+
+    /// Starts to load what the words that come next will need.
+    #[inline]
+    fn prefetch(&self, blocks: &[Block], next: &[Word]) {
+        let cell = |ahead: usize| self.cell_of(next.get(ahead)?.0 >> 16);
+        if let Some(cell) = cell(2 * LOOKAHEAD) {
+            prefetch_at(&self.cells, cell);
+        }
+        if let Some((first, end)) = cell(LOOKAHEAD).map(|cell| self.blocks_in(cell)) {
+            for quarter in 0..4 {
+                prefetch_at(blocks, first + (end - first) * (2 * quarter + 1) / 8);
+            }
+        }
+    }
+
+    #[inline]
     pub fn find(&self, blocks: &[Block], value: u64) -> Option<Target> {
         let address = value & ADDRESS_MASK;
-        let (first, end) = match self.zones.get(&(address >> ZONE_BITS)) {
-            Some(start) => {
-                let cell = start + (address >> CELL_BITS) as usize % CELLS;
-                (self.cells[cell] as usize, self.cells[cell + 1] as usize)
-            }
-            None => (0, blocks.len()),
-        };
+        let (first, end) = self.cell_of(address).map_or((0, blocks.len()), |cell| self.blocks_in(cell));
         let index = (first + blocks[first..end].partition_point(|block| block.start() <= address)).checked_sub(1)?;
         let (offset, extent) = (address - blocks[index].start(), blocks[index].size().max(LEAST_EXTENT));
         (offset <= extent).then(|| Target {
@@ -161,6 +184,7 @@ impl Graph {
     pub fn resolve(&mut self) -> Directory {
         let directory = Directory::new(&self.blocks);
         for index in 0..self.words.len() {
+            directory.prefetch(&self.blocks, &self.words[index..]);
             let found = directory.find(&self.blocks, self.words[index].0 >> 16);
             if let (Some(target), [_, Word(end), Word(room), ..]) = (found, &self.words[index..])
                 && (*end as u16, *room as u16) == (1, 1)

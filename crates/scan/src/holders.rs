@@ -10,10 +10,13 @@ use heft_model::HolderId;
 use crate::graph::{Graph, Index, Target};
 use crate::layouts::Grade;
 use crate::paths::{LinkId, Paths, StateId};
+use crate::prefetch::prefetch_at;
 
 /// A block's rank is that of the best pointer to it so far, which is one more than its grade, or one of these.
 const TAKEN: u8 = 0;
 const UNREACHED: u8 = u8::MAX;
+/// How many blocks ahead each stage of loading is begun.
+const LOOKAHEAD: usize = 6;
 
 pub struct Walk<'a> {
     graph: &'a Graph,
@@ -73,10 +76,43 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// A deque's iterator looks like an empty vector.
+    #[inline]
+    fn length_in_use(&self, paths: &Paths<'_>, block: Index) -> u64 {
+        match self.graph.length_in_use(block) {
+            length if length < u64::MAX && paths.is_of_deque(self.states[block as usize]) => u64::MAX,
+            length => length,
+        }
+    }
+
+    /// Starts to load what the blocks that come next will need, each stage from what the one before has loaded.
+    #[inline]
+    fn prefetch(&self, queue: &VecDeque<Index>) {
+        let (graph, ahead) = (self.graph, |stage: usize| queue.get(stage * LOOKAHEAD).copied());
+        if let Some(block) = ahead(3) {
+            prefetch_at(&graph.first_words, block as usize);
+            prefetch_at(&self.states, block as usize);
+            prefetch_at(&self.ranks, block as usize);
+        }
+        if let Some(block) = ahead(2) {
+            prefetch_at(&graph.words, graph.words_of(block).start);
+        }
+        for word in ahead(1).into_iter().flat_map(|block| graph.words_of(block).take(LOOKAHEAD)) {
+            let Some(target) = graph.target_of(word).map(|target| target as usize) else { continue };
+            prefetch_at(&self.ranks, target);
+            prefetch_at(&self.states, target);
+            prefetch_at(&graph.blocks, target);
+            prefetch_at(&graph.heads, target);
+        }
+    }
+
     pub fn finish(mut self, paths: &mut Paths<'_>) -> Holdings {
-        while let Some(block) = self.queues.iter_mut().find_map(VecDeque::pop_front) {
+        while let Some((grade, block)) =
+            self.queues.iter_mut().enumerate().find_map(|(grade, it)| Some((grade, it.pop_front()?)))
+        {
+            self.prefetch(&self.queues[grade]);
             if std::mem::replace(&mut self.ranks[block as usize], TAKEN) != TAKEN {
-                let length = self.graph.length_in_use(block);
+                let length = self.length_in_use(paths, block);
                 for (offset, target) in self.graph.pointers(block) {
                     let offset = (offset < length).then_some(offset);
                     self.offer(paths, self.states[block as usize], offset, target, Grade::Owning);
@@ -93,7 +129,7 @@ impl<'a> Walk<'a> {
         let (mut is_shared, mut pending) = (vec![false; self.ranks.len()], Vec::new());
         let root_of = |block: Index| paths.states[self.states[block as usize]].root;
         let targets = |block| {
-            let length = self.graph.length_in_use(block);
+            let length = self.length_in_use(paths, block);
             self.graph.pointers(block).filter(move |&(at, it)| at < length && !it.is_past_end).map(|(_, it)| it.block)
         };
         let reached = (0..self.ranks.len() as Index).filter(|&block| self.ranks[block as usize] != UNREACHED);

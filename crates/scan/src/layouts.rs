@@ -72,7 +72,9 @@ pub enum Shape {
     /// What a plain pointer points to. More of the same may follow.
     Object(TypeRef),
     Array(TypeRef),
-    /// Pointers to arrays, as in a deque.
+    /// One of a deque's arrays.
+    Chunk(TypeRef),
+    /// Pointers to those.
     Chunks(TypeRef),
     /// So many bytes of links to other nodes, and then an element.
     Node(TypeRef, u64),
@@ -170,6 +172,10 @@ impl<'a, 'b> Descent<'a, 'b> {
                 let (element, id) = self.get(TypeRef(module, *element))?;
                 self.descend(id, offset.checked_rem(element.size)?, link)
             }
+            // clang leaves its definition to the debug data of libstdc++.
+            TypeKind::Opaque if offset == 0 && base_name(&found) == "basic_string" => {
+                Some(Link { container: Some(short_type_name(&found.name)), grade: Grade::Owning, ..link })
+            }
             TypeKind::Record(record) => {
                 match record.is_standard || BUILT_IN_PREFIXES.iter().any(|prefix| found.name.starts_with(prefix)) {
                     true => self.enter_standard(module, &found, record, offset, link),
@@ -248,11 +254,10 @@ impl<'a, 'b> Descent<'a, 'b> {
             else {
                 continue;
             };
+            // A last array may have no length, and a class that is only declared has no size.
             let is_open_array = inner.size == 0 && matches!(inner.kind, TypeKind::Array(_));
-            if offset - member.offset >= inner.size
-                && !is_open_array
-                && !(member.name.is_empty() && record.members.len() == 1)
-            {
+            let is_whole = member.name.is_empty() && record.members.len() == 1;
+            if offset - member.offset >= inner.size.max(1) && !is_open_array && !is_whole {
                 continue;
             }
             let mut deeper = link.clone();

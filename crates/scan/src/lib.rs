@@ -17,6 +17,7 @@ mod libraries;
 mod memory;
 mod modules;
 mod paths;
+mod prefetch;
 mod roots;
 mod rows;
 
@@ -27,6 +28,7 @@ pub use capture::Capture;
 pub use graph::Block;
 use heft_model::SiteId;
 use heft_procfs::User;
+pub use prefetch::prefetch;
 
 /// What the recorder knows of a process whose threads it has stopped.
 pub struct Process {
@@ -34,12 +36,11 @@ pub struct Process {
     /// Whose rights its files are opened with.
     pub user: User,
     pub threads: Vec<Thread>,
-    /// In any order, though that of their addresses is fastest.
-    pub blocks: Vec<Block>,
+    pub block_count: usize,
     /// A later one replaces an earlier one where they overlap.
     pub own_mappings: Vec<(Range<u64>, SiteId)>,
     pub allocator_mappings: Vec<Range<u64>>,
-    /// The heap has live blocks besides `blocks`, so all of it is a root.
+    /// The heap has live blocks besides those that are listed, so all of it is a root.
     pub has_unknown_blocks: bool,
     /// The program may know how far the allocator has rounded a block up, and use that room.
     pub may_use_slack: bool,

@@ -83,7 +83,9 @@ impl<'a> Libraries<'a> {
         let symbol = library.symbols.variable(start, is_thread_local)?.1;
         let symbol =
             symbol.rsplit_once('.').filter(|(_, end)| end.parse::<u32>().is_ok()).map_or(symbol, |(name, _)| name);
-        let name = demangle(symbol).replace("[abi:cxx11]", "");
+        let mut name = demangle(symbol).replace("[abi:cxx11]", "");
+        // Rust's `thread_local!` puts the variable in a closure inside the constant that has its name.
+        name.truncate(name.find("::{").filter(|_| name.ends_with("VAL")).unwrap_or(name.len()));
         let found = self.with_types(index, |types| types.of_variable(start, is_thread_local));
         Some((name, found.map(|found| TypeRef(index, found.id))))
     }

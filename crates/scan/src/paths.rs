@@ -100,6 +100,7 @@ impl Shape {
             Self::Unknown => None,
             Self::Object(it)
             | Self::Array(it)
+            | Self::Chunk(it)
             | Self::Chunks(it)
             | Self::Node(it, _)
             | Self::Buckets(it, _)
@@ -185,6 +186,10 @@ impl<'a> Paths<'a> {
         std::iter::successors(Some(path), |&step| self.steps[step].parent)
     }
 
+    pub fn is_of_deque(&self, state: StateId) -> bool {
+        matches!(self.states[state].shape, Shape::Chunk(_))
+    }
+
     /// The link at an offset in a block that is in some state.
     #[inline]
     pub fn link(&mut self, from: StateId, offset: u64) -> LinkId {
@@ -196,7 +201,7 @@ impl<'a> Paths<'a> {
                 // It is a part of something larger, or ends in an array.
                 _ => return LinkId::UNTYPED,
             },
-            Shape::Array(_) => offset % stride.max(1),
+            Shape::Array(_) | Shape::Chunk(_) => offset % stride.max(1),
             Shape::Chunks(_) | Shape::Buckets(..) => 0,
             Shape::Node(..) => offset,
             Shape::Branch(_) => offset.min(stride),
@@ -214,8 +219,10 @@ impl<'a> Paths<'a> {
         let link = match shape {
             Shape::Unknown => None,
             Shape::Branch(_) if is_past_leaf => inner(shape),
-            Shape::Object(outer) | Shape::Array(outer) | Shape::Branch(outer) => descent.link_at(outer, offset),
-            Shape::Chunks(element) => inner(Shape::Array(element)),
+            Shape::Object(outer) | Shape::Array(outer) | Shape::Chunk(outer) | Shape::Branch(outer) => {
+                descent.link_at(outer, offset)
+            }
+            Shape::Chunks(element) => inner(Shape::Chunk(element)),
             Shape::Buckets(element, links) => inner(Shape::Node(element, links)),
             Shape::Node(_, links) if offset < links => inner(shape),
             Shape::Node(element, links) => descent.link_at(element, offset - links),
@@ -306,7 +313,7 @@ impl<'a> Paths<'a> {
             && !matches!(shape, Shape::Object(_));
         let type_name = match (&link.container, class) {
             _ if is_same_container => from.type_name,
-            (Some(container), _) if fit != Fit::TooSmall => Some(self.name(container)),
+            (Some(container), _) if link.grade == Grade::Owning => Some(self.name(container)),
             (_, Some(class)) => Some(class.name),
             _ => self.type_name(shape).filter(|_| base == 0),
         };

@@ -17,7 +17,7 @@ pub(super) struct Reading<'a> {
     /// The heaviest first.
     pub sites: Vec<SiteRow>,
     pub suppressed: Vec<Suppressed>,
-    /// The live blocks that a runtime keeps for itself, which the value leaves out.
+    /// The blocks that a runtime keeps for itself, which the value leaves out.
     pub runtimes_own: Amount,
     pub caveats: Caveats,
 }
@@ -112,7 +112,8 @@ impl<'a> Reading<'a> {
             [_, ..] if quantity.can_be_suppressed() => suppress(scope, suppressions, &mut evaluation),
             _ => Vec::new(),
         };
-        let runtimes_own = if quantity == Quantity::Live { evaluation.take_runtimes_own() } else { Amount::default() };
+        let runtimes_own =
+            if quantity.can_be_suppressed() { evaluation.take_runtimes_own() } else { Amount::default() };
         let section = evaluation.section(unit);
         let period = scope.run().scale.period().filter(|_| quantity.is_of_heap());
         let error = period.map_or(0.0, |period| DEVIATIONS * standard_error(section.total, unit, period));

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use crate::support::{Folder, has};
+use crate::support::{Folder, Level, has};
 
 pub fn explain(folder: &Folder, question: &str) -> Value {
     serde_json::from_str(&folder.run(&format!("heft explain {question} run.heft --format json")).succeeds().stdout)
@@ -103,7 +103,8 @@ fn a_block_is_kept_by_a_pointer_in_any_place() {
 
 #[test]
 fn each_process_of_a_family_is_scanned_with_the_blocks_that_it_inherited() {
-    let folder = Folder::with("scan/family.c");
+    // It runs as an ordinary user.
+    let Some(folder) = Folder::tracing(Level::Perf, "$PROGRAMS/scan/family.c") else { return };
     folder.record("--scan -- ./family");
     let leaked = folder.table("--metric leaked");
     let lost = ["lost_by_child", "lost_by_parent", "lost_by_destructor"].map(|name| leaked.own(name));
@@ -158,6 +159,18 @@ fn paths_through_rust_containers_read_as_in_source() {
     );
 }
 
+#[test]
+fn the_last_block_is_seen_to_be_lost_however_the_program_ends() {
+    let folder = Folder::new();
+    folder.run("gcc -O0 -g -pthread -o endings $PROGRAMS/scan/endings.c").succeeds();
+    for (ending, leaked) in
+        [("return", 300), ("exit", 100), ("_exit", 100), ("errx", 100), ("thread", 100), ("main-ends-first", 100)]
+    {
+        folder.record(&format!("--scan --only heap -q -- ./endings {ending}"));
+        assert_eq!(folder.table("--metric leaked").sum(), leaked, "{ending}");
+    }
+}
+
 /// Returns the leaked bytes, which heft and the program's books agree on for each site.
 fn leaked_by_seed(folder: &Folder, seed: u32, environment: &str) -> i64 {
     let books = folder.record(&format!("--scan --only heap -q -- env {environment} ./random_heap {seed}")).stdout;
@@ -168,8 +181,10 @@ fn leaked_by_seed(folder: &Folder, seed: u32, environment: &str) -> i64 {
         books,
         "seed {seed} {environment}"
     );
-    assert!(leaked.sum() == books.iter().sum::<i64>() && leaked.sum() > 0);
-    leaked.sum()
+    // tcmalloc loses a block of its own as the loader starts it.
+    let total = folder.table("--metric leaked --ignore ^_dl_init").sum();
+    assert!(total == books.iter().sum::<i64>() && total > 0, "{}", leaked.0);
+    total
 }
 
 #[test]
@@ -203,6 +218,7 @@ fn random_heaps_leak_what_leak_sanitizer_and_valgrind_say_with_any_allocator() {
     }
     let folder = Folder::with("scan/random_heap.c");
     folder.run("gcc -O2 -g -fsanitize=leak -o sanitized $PROGRAMS/scan/random_heap.c").succeeds();
+    folder.run("gcc -O2 -g -o linked $PROGRAMS/scan/random_heap.c -pthread -l:libjemalloc_pic.a -lm").succeeds();
     for seed in 4..16 {
         let leaked = leaked_by_seed(&folder, seed, "");
         assert_eq!(
@@ -216,6 +232,9 @@ fn random_heaps_leak_what_leak_sanitizer_and_valgrind_say_with_any_allocator() {
                 leaked,
                 "seed {seed}"
             );
+            folder.run("mv random_heap shared && cp linked random_heap").succeeds();
+            leaked_by_seed(&folder, seed, "");
+            folder.run("mv shared random_heap").succeeds();
             for allocator in ["libjemalloc.so.2", "libtcmalloc.so.4", "libmimalloc.so.2"] {
                 leaked_by_seed(&folder, seed, &format!("LD_PRELOAD={allocator}"));
             }

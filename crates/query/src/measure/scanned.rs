@@ -118,7 +118,8 @@ pub(super) fn measure(
     }
     let mut caveats = caveats_of(profile, &blocks, metric, (moment, selection.level_base()));
     caveats.extend(
-        unscanned(profile, &of_process, &is_selected, &blocks.scans, moment).map(|cause| caveat(cause, metric)),
+        unscanned(profile, &of_process, &is_selected, &blocks.scans, (metric, moment))
+            .map(|cause| caveat(cause, metric)),
     );
     let is_running = blocks.scans.iter().all(|scan| scan.occasion == Occasion::Running);
     let time = blocks.scans.iter().map(|scan| scan.time).max().filter(|_| is_running || moment != Moment::End);
@@ -175,7 +176,7 @@ fn unscanned(
     of_process: &Column<ProcessId, Vec<&Scan>>,
     is_selected: &Column<ProcessId, bool>,
     chosen: &[ScanFacts],
-    moment: Moment,
+    (metric, moment): (Metric, Moment),
 ) -> Option<Cause> {
     let scans_exits =
         moment == Moment::End && profile.scans().iter().any(|scan| scan.facts.occasion != Occasion::Running);
@@ -187,6 +188,10 @@ fn unscanned(
         let scans = of_process[id].iter().map(|scan| &scan.facts);
         let nearest = match moment {
             Moment::Time(time) => scans.filter(|_| is_alive(process, time)).min_by_key(|scan| scan.time.abs_diff(time)),
+            // The holders that are left after the destructors are not those that were asked for.
+            _ if metric == Metric::Retained => {
+                scans.clone().rfind(|it| it.occasion == Occasion::Exiting).or(scans.last())
+            }
             _ => scans.last(),
         };
         let is_expected = if scans_exits { last_programs[&process.pid] == id } else { is_alive(process, time) };

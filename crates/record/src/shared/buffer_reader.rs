@@ -3,6 +3,7 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
+pub use heft_scan::prefetch;
 use heft_wire::record::{Kind, MAX_TEXT, text_words};
 use heft_wire::{CHUNK_WORDS, Region, ThreadBuffer};
 use rustix::thread::futex;
@@ -16,21 +17,6 @@ const CACHE_LINE_WORDS: usize = 8;
 /// A program wrote something that heft's library never would.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Corrupt;
-
-/// Asks the CPU to start loading an address, which need not be valid.
-#[inline(always)]
-pub fn prefetch<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch never faults.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T0);
-    }
-    #[cfg(target_arch = "aarch64")]
-    // SAFETY: a prefetch never faults.
-    unsafe {
-        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
-    }
-}
 
 pub struct BufferReader {
     buffer: &'static ThreadBuffer,

@@ -180,13 +180,14 @@ pub fn write_text(check: &impl ToCurrent<Check>, top: usize, style: Style, outpu
             write_sites(finding, top, style, output)?;
         }
     }
+    let mut quantities = check.findings.iter().map(|finding| finding.limit.quantity);
+    let figure =
+        quantities.rfind(|it| matches!(it, Quantity::Live | Quantity::Leaked)).unwrap_or(Quantity::Live).name();
     if check.runtimes_own.samples != 0 {
         let kept = held(check.runtimes_own);
-        writeln!(output, "\nLeft out of live: {kept} that libc, the loader and the runtimes keep for themselves.")?;
+        writeln!(output, "\nLeft out of {figure}: {kept} that libc, the loader and the runtimes keep for themselves.")?;
     }
-    let last =
-        check.findings.iter().map(|it| it.limit.quantity).rfind(|it| matches!(it, Quantity::Live | Quantity::Leaked));
-    write_suppressed(&check.suppressed, last.unwrap_or(Quantity::Live).name(), style, output)?;
+    write_suppressed(&check.suppressed, figure, style, output)?;
     writeln!(output, "\n{}", verdict(check))
 }
 

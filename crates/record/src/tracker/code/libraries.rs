@@ -270,6 +270,10 @@ impl Libraries {
         }
     }
 
+    pub fn naming_progress(&self) -> (usize, usize) {
+        self.namer.progress()
+    }
+
     pub fn wait_for_names(&mut self, writer: &mut Writer<impl Write>) -> bool {
         self.generated.ask(true, &mut self.namer);
         self.namer.send();

@@ -63,6 +63,7 @@ pub enum Reply {
 pub struct Namer {
     batch: Vec<Request>,
     unanswered: usize,
+    answered: usize,
     requests: Sender<Vec<Request>>,
     replies: Receiver<Vec<Reply>>,
 }
@@ -90,7 +91,7 @@ impl Namer {
                 std::mem::forget(worker);
             },
         )?;
-        Ok(Self { batch: Vec::new(), unanswered: 0, requests, replies })
+        Ok(Self { batch: Vec::new(), unanswered: 0, answered: 0, requests, replies })
     }
 
     pub fn ask(&mut self, request: Request) {
@@ -106,8 +107,13 @@ impl Namer {
     pub fn receive(&mut self, waits: bool) -> Option<Vec<Reply>> {
         let left = self.unanswered.checked_sub(1)?;
         let replies = if waits { self.replies.recv().ok() } else { self.replies.try_recv().ok() }?;
-        self.unanswered = left;
+        (self.unanswered, self.answered) = (left, self.answered + 1);
         Some(replies)
+    }
+
+    /// How many batches have been answered, and how many must be for all that has been asked so far.
+    pub fn progress(&self) -> (usize, usize) {
+        (self.answered, self.answered + self.unanswered + usize::from(!self.batch.is_empty()))
     }
 }
 

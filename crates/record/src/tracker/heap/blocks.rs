@@ -75,17 +75,14 @@ impl FrozenBlocks {
         }
     }
 
-    /// As [`Self::visit`], in order of address.
-    pub fn visit_in_order(mut self, mut visit: impl FnMut(u64, Block)) {
-        self.zones.sort_unstable_by_key(|zone| zone.number);
-        let mut sorted = Vec::new();
-        for zone in self.zones {
-            sorted.extend(zone.iter());
-            sorted.sort_unstable_by_key(|&(address, _)| address);
-            for (address, block) in sorted.drain(..) {
-                visit(address, if block.size == VAST { self.vast[&address] } else { block });
-            }
-        }
+    /// As [`Self::visit`], with the zones in order of address.
+    pub fn visit_by_zone(mut self, visit: impl FnMut(u64, Block)) {
+        self.zones.sort_unstable_by_key(|zone| std::cmp::Reverse(zone.number));
+        self.visit(visit);
+    }
+
+    pub fn count(&self) -> usize {
+        self.zones.iter().map(Zone::count).sum()
     }
 }
 

@@ -13,11 +13,14 @@ pub struct HeapInventory {
 }
 
 impl HeapInventory {
-    pub fn into_blocks(self) -> Vec<heft_scan::Block> {
-        let mut blocks = self.copies;
+    pub fn count(&self) -> usize {
+        self.own.count() + self.copies.len()
+    }
+
+    pub fn list(self, blocks: &mut Vec<heft_scan::Block>) {
+        blocks.extend(self.copies);
         self.own
-            .visit_in_order(|address, block| blocks.push(heft_scan::Block::new(address, block.size, Some(block.site))));
-        blocks
+            .visit_by_zone(|address, block| blocks.push(heft_scan::Block::new(address, block.size, Some(block.site))));
     }
 }
 

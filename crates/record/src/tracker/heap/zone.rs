@@ -121,6 +121,10 @@ impl Zone {
         shared.chain(&self.slots).map(|slot| (self.number << ZONE_BITS | u64::from(slot.offset()), slot.block()))
     }
 
+    pub fn count(&self) -> usize {
+        self.slots.len() + self.shared.as_ref().map_or(0, |shared| shared.slots.len() - shared.outdated.len())
+    }
+
     /// A copy that later changes leave alone.
     pub fn share(&mut self) -> Self {
         self.unshare_if(Shared::is_sole);

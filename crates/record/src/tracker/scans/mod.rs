@@ -35,6 +35,8 @@ pub const SAMPLED: &str = "a scan needs every block, so record without --sample"
 struct Scanned {
     exit_point: Option<ExitPoint>,
     stage: Option<ExitStage>,
+    /// When it reached that stage.
+    waits_since: Duration,
     /// Its count of allocations and frees when `exit` was called.
     changes_at_exit: Option<u64>,
     /// Those of its parent at the fork, if the allocator had any.
@@ -53,6 +55,8 @@ pub struct ScanTracker {
     due_messages: Vec<Message>,
     due_exits: Vec<Request>,
     unfinished: usize,
+    /// For the callers of `heft scan`, each with how far the naming must have come for its scan to be readable.
+    replies: Vec<(usize, u64, ScanReply)>,
     /// When all processes are to be scanned, the latest first.
     pub times: Vec<Duration>,
     pub socket: Option<ScanSocket>,
@@ -62,7 +66,7 @@ impl ScanTracker {
     /// Also returns where to send the requests that wait for a scan.
     pub fn new(header: &'static Header, lookup: Lookup) -> (Self, Sender<Request>) {
         let ((outbox, messages), (awaiting, exits)) = (channel(), channel());
-        let (processes, jobs, due_messages, due_exits, unfinished, times, socket) = Default::default();
+        let (processes, jobs, due_messages, due_exits, unfinished, replies, times, socket) = Default::default();
         let outbox = Outbox { messages: outbox, header };
         let tracker = Self {
             processes,
@@ -74,6 +78,7 @@ impl ScanTracker {
             due_messages,
             due_exits,
             unfinished,
+            replies,
             times,
             socket,
         };
@@ -87,6 +92,14 @@ impl ScanTracker {
 
     pub fn is_busy(&self) -> bool {
         self.unfinished > 0
+    }
+
+    /// To be called once the file has the names up to `named`.
+    pub(super) fn send_replies(&mut self, named: usize) {
+        let Some(socket) = &mut self.socket else { return };
+        for (_, caller, reply) in self.replies.extract_if(.., |&mut (needed, ..)| needed <= named) {
+            socket.reply(caller, &reply);
+        }
     }
 
     pub(super) fn remove_process(&mut self, key: ProcessKey) {
@@ -103,7 +116,7 @@ impl Tracker {
             point.stack_pointer = 0;
         }
         let process = self.scans.processes.entry(key).or_default();
-        process.stage = Some(point.stage);
+        (process.stage, process.waits_since) = (Some(point.stage), self.clock.time);
         // The destructors have returned by then, so the program's own frames are those that called `exit`.
         if point.stage != ExitStage::Destroyed || process.exit_point.as_ref().is_none_or(|first| first.tid != point.tid)
         {
@@ -131,7 +144,15 @@ impl Tracker {
         if std::iter::from_fn(|| self.scans.times.pop_if(|time| *time <= now)).count() > 0 {
             self.scan_running(&[], None);
         }
-        take(&mut self.scans.due_messages).into_iter().try_for_each(|message| self.handle_scan_message(message))
+        for message in take(&mut self.scans.due_messages) {
+            self.handle_scan_message(message);
+        }
+        let (named, _) = self.code.naming_progress();
+        if self.scans.replies.first().is_some_and(|&(needed, ..)| needed <= named) {
+            self.flush()?;
+            self.scans.send_replies(named);
+        }
+        Ok(())
     }
 
     /// Takes the requests of `heft scan`.
@@ -182,12 +203,22 @@ impl Tracker {
         let (pid, scans) = (self.processes.pid_of(key), &mut self.scans);
         let Some(process) = self.processes.id_of(key) else { return false };
         let facts = ScanFacts { process, time: self.clock.time, occasion, ..ScanFacts::default() };
-        let exit_point = scans.processes.get(&key).filter(|_| request.is_some()).and_then(|it| it.exit_point.clone());
+        let exiting = scans.processes.get(&key).filter(|_| request.is_some());
+        let (exit_point, waits_since) =
+            (exiting.and_then(|it| it.exit_point.clone()), exiting.map(|it| it.waits_since));
         if scans.jobs.is_none() {
             scans.jobs = worker::start(scans.outbox.clone(), scans.lookup.clone(), self.clock.timebase).ok();
         }
-        let job =
-            Job { key, pid, user: self.processes.user_of(key), facts: facts.clone(), exit_point, request, caller };
+        let job = Job {
+            key,
+            pid,
+            user: self.processes.user_of(key),
+            facts: facts.clone(),
+            exit_point,
+            request,
+            waits_since,
+            caller,
+        };
         let failure = match &scans.jobs {
             _ if pid == 0 => Some("its pid is not known outside its namespace"),
             Some(jobs) if jobs.send(job).is_ok() => None,
@@ -224,7 +255,7 @@ impl Tracker {
         })
     }
 
-    fn handle_scan_message(&mut self, message: Message) -> std::io::Result<()> {
+    fn handle_scan_message(&mut self, message: Message) {
         match message {
             Message::Stopped(key, reply) => _ = self.inventory(key).map(|inventory| reply.send(inventory)),
             Message::Found { pid, facts, findings, caller } => {
@@ -234,28 +265,20 @@ impl Tracker {
                 if !has_left {
                     self.writer.add_scan(&facts, &findings);
                 }
-                if caller.is_some() {
-                    self.flush()?;
-                }
-                if let Some((socket, caller)) = self.scans.socket.as_mut().zip(caller) {
-                    let reply = ScanReply { pid, outcome: facts.failure.map_or(Ok((facts.time, facts.stopped)), Err) };
-                    socket.reply(caller, &reply);
-                }
+                let reply = ScanReply { pid, outcome: facts.failure.map_or(Ok((facts.time, facts.stopped)), Err) };
+                self.scans.replies.extend(caller.map(|caller| (self.code.naming_progress().1, caller, reply)));
             }
         }
-        Ok(())
     }
 
     /// Waits for the scans whose processes have been read. No round follows, so any other fails.
-    pub(super) fn finish_scans(&mut self) -> std::io::Result<()> {
+    pub(super) fn finish_scans(&mut self) {
         while self.scans.is_busy() {
             match self.scans.due_messages.pop().or_else(|| self.scans.messages.recv().ok()) {
                 Some(Message::Stopped(..)) => {}
-                Some(found) => self.handle_scan_message(found)?,
+                Some(found) => self.handle_scan_message(found),
                 None => break,
             }
         }
-        self.scans.socket = None;
-        Ok(())
     }
 }

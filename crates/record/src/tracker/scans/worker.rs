@@ -34,6 +34,7 @@ pub struct Job {
     pub exit_point: Option<ExitPoint>,
     /// The exiting thread waits until this is dropped.
     pub request: Option<Request>,
+    pub waits_since: Option<Duration>,
     /// Who has asked for it.
     pub caller: Option<u64>,
 }
@@ -101,7 +102,7 @@ fn analyse(captures: &Receiver<(Job, Result<Capture, String>)>, lookup: &Lookup,
 }
 
 fn capture(job: &mut Job, outbox: &Outbox, timebase: &Timebase) -> Result<Capture, String> {
-    let Job { key, pid, ref user, ref mut facts, ref exit_point, ref mut request, .. } = *job;
+    let Job { key, pid, ref user, ref mut facts, ref exit_point, ref mut request, waits_since, .. } = *job;
     // A process that has gone on to a program which heft is not in has other blocks than those that were recorded.
     let is_recorded = || maps::read(pid).iter().any(is_hefts_memfd);
     for attempts_left in (0..ATTEMPTS).rev() {
@@ -122,19 +123,22 @@ fn capture(job: &mut Job, outbox: &Outbox, timebase: &Timebase) -> Result<Captur
             let has_unknown_blocks = has_unknown_blocks || heap.is_resizing;
             let threads =
                 threads.into_iter().map(|(tid, thread)| as_it_exited(pid, tid, thread, exit_point.as_ref())).collect();
-            let (user, blocks) = (user.clone(), heap.into_blocks());
+            let (user, block_count) = (user.clone(), heap.count());
             let process = Process {
                 pid,
                 user,
                 threads,
-                blocks,
+                block_count,
                 own_mappings,
                 allocator_mappings,
                 has_unknown_blocks,
                 may_use_slack,
             };
-            let capture = Capture::take(process).inspect(|capture| facts.unread_bytes = capture.unread_bytes);
-            (facts.stopped, facts.has_unknown_blocks) = (facts.stopped + start.elapsed(), has_unknown_blocks);
+            let capture = Capture::take(process, |blocks| heap.list(blocks))
+                .inspect(|capture| facts.unread_bytes = capture.unread_bytes);
+            let waited = waits_since.map(|since| timebase.elapsed_now().saturating_sub(since));
+            (facts.stopped, facts.has_unknown_blocks) =
+                (waited.unwrap_or(facts.stopped + start.elapsed()), has_unknown_blocks);
             Some(capture)
         };
         match while_stopped(pid, may_cut_transfers, read, || *request = None)? {
