@@ -38,11 +38,11 @@ pub struct HeldPath {
 impl Holders {
     pub fn new(scope: &Scope<'_>) -> Result<Self, QueryError> {
         let evaluation = scope.evaluate(&Query { grouping: Grouping::Holder, ..scope.query(Metric::Retained) })?;
-        let sites = ScannedSites::new(scope);
+        let (sites, names) = (ScannedSites::new(scope), evaluation.names_by_site());
         let path_of = |row: &ScanRow| if let Fate::Held { path, .. } = row.fate { path } else { row.site };
         let is_alone = |row: &&&ScanRow| matches!(row.fate, Fate::Held { is_shared: false, .. });
-        let paths = group_by(evaluation.scan_rows(), |row| scope.sites()[path_of(row)].stack).into_iter().map(|rows| {
-            let steps = scope.steps_of(path_of(rows[0])).into_iter().map(String::from).collect();
+        let paths = group_by(evaluation.scan_rows(), |row| &names[path_of(row)]).into_iter().map(|rows| {
+            let steps = names[path_of(rows[0])].iter().map(|&name| name.into()).collect();
             (sum(rows.iter().filter(is_alone)), HeldPath { steps, amount: sum(&rows), sites: sites.gather(rows) })
         });
         let holders = group_by(paths, |(_, path)| path.steps.first().cloned()).into_iter().map(|paths| Holder {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use heft_model::{Amount, Column, FaultKind, GroupId, Profile, ScanRow, SiteId, Unit};
 
-use crate::blame::{Blame, site_row};
+use crate::blame::{Blame, function_at, site_row};
 use crate::caveat::{MissingNames, python_arenas, unseen_memory};
 use crate::measure::{Measurement, measure};
 use crate::stacks::{End, FilteredStacks, StackFilter};
@@ -164,6 +164,17 @@ impl<'a> Evaluation<'a> {
         let is_kept = self.stacks.kept_sites(self.profile);
         let rows = self.scanned.iter().flat_map(|scanned| scanned.rows.iter().map(|row| (scanned.site_of(row), row)));
         rows.filter_map(move |(site, row)| is_kept[site].then_some(row))
+    }
+
+    /// What the filters have left of each site's stack, as names from the root. It is for the paths of a scan.
+    pub fn names_by_site(&self) -> Column<SiteId, Vec<&'a str>> {
+        let mut names = self.by_site.map(|_| Vec::new());
+        for &(site, end, _) in &self.stacks.ends {
+            names[site]
+                .extend(self.stacks.outwards(end).map(|step| function_at(self.profile, self.stacks.steps[step].1)));
+            names[site].reverse();
+        }
+        names
     }
 
     /// Drops those of [`Self::scan_rows`] for which `is_kept` says so.

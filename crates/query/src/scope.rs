@@ -172,13 +172,6 @@ impl<'a> Scope<'a> {
         profile.sites.map(|site| of_stack[site.stack])
     }
 
-    /// The steps of a path that a scan found, from its root.
-    pub fn steps_of(&self, path: SiteId) -> Vec<&'a str> {
-        let outwards = self.profile.locations_outwards(self.profile.sites[path].stack);
-        let steps = Vec::from_iter(outwards.map(|at| self.name(self.profile.locations[at].function)));
-        steps.into_iter().rev().collect()
-    }
-
     pub fn has_function(&self, pattern: &regex::Regex) -> bool {
         self.profile.locations.values().any(|location| pattern.is_match(self.name(location.function)))
     }

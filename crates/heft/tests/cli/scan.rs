@@ -59,6 +59,7 @@ fn leaks_and_holders_are_told_apart_though_one_function_allocates_all() {
     let first = &explain(&folder, "holders")["holders"][0];
     assert_eq!([&first["name"], &first["paths"][0]["sites"][0]["name"]], ["g_history", "make_blob"]);
     assert_eq!(first["alone"]["bytes"], 40_480_000);
+    assert_eq!(explain(&folder, "holders --prune Request")["holders"][0]["paths"][0]["steps"], json!(["g_history"]));
     assert!(
         folder.report("--by holder --format folded").stdout.contains("g_history;list<Request>;Request.body 40000000")
     );

@@ -58,7 +58,8 @@ pub(super) fn words(cause: &Cause) -> Words {
         Cause::NotScanned { count, ref failure } => {
             let processes = units::counted(count as i64, "process was", "processes were");
             let cause = failure.as_deref().unwrap_or("one that is killed, or that ends between two scans, has no scan");
-            Words::new(format!("{processes} not scanned: {cause}")).figure("processes", count)
+            let which = if count > 1 && failure.is_some() { ". For one of them" } else { "" };
+            Words::new(format!("{processes} not scanned{which}: {cause}")).figure("processes", count)
         }
         Cause::ScanHadUnknownBlocks => Words::new(
             "heft did not know every block, as after an attach or lost events, so all of the heap counted as a root: what \
