@@ -19,7 +19,7 @@ use crate::launch::without_reaping;
 
 /// How long a thread may take to stop, or to finish a transfer.
 const PATIENCE: Duration = Duration::from_secs(2);
-/// Ten times what a scan takes.
+/// About ten times what a scan takes.
 const LONGEST_STOP_A_GIB: Duration = Duration::from_secs(15);
 const STOP_POLL: Duration = Duration::from_micros(50);
 const TRANSFER_POLL: Duration = Duration::from_millis(1);
