@@ -164,6 +164,7 @@ impl Recorder {
     /// Whether the recording can end now. A scan needs the merge, so it goes on while one is under way.
     fn has_finished_scans(&mut self) -> bool {
         if std::mem::take(&mut self.scans_at_end) {
+            self.memory.region.header.scans_at_exit.store(0, Relaxed);
             self.tracker.scan_running(&[], None);
         }
         !self.tracker.scans.is_busy()

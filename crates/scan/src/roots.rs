@@ -179,8 +179,9 @@ impl Survey<'_> {
         let Region { range, path, .. } = &self.regions[place];
         let is_main = path == Path::new("[stack]");
         let top = if is_main { range.end } else { thread.thread_pointer };
+        let is_own = is_main || (self.has_guard(place) && (thread.stack_pointer..range.end).contains(&top));
         // Otherwise it is on a coroutine's or a signal handler's stack, and all of its own stays a root.
-        if !is_main && !(self.has_guard(place) && (thread.stack_pointer..range.end).contains(&top)) {
+        if !is_own {
             return;
         }
         // Stacks with no guard mapping between them merge into one region.

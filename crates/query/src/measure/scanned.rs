@@ -185,14 +185,14 @@ fn unscanned(
     let last_programs = FxHashMap::from_iter(profile.processes.iter().map(|(id, process)| (process.pid, id)));
     let (mut count, mut failure) = (0, None);
     for (id, process) in profile.processes.iter().filter(|&(id, _)| is_selected[id]) {
-        let scans = of_process[id].iter().map(|scan| &scan.facts);
+        let mut scans = of_process[id].iter().map(|scan| &scan.facts);
         let nearest = match moment {
             Moment::Time(time) => scans.filter(|_| is_alive(process, time)).min_by_key(|scan| scan.time.abs_diff(time)),
             // The holders that are left after the destructors are not those that were asked for.
             _ if metric == Metric::Retained => {
-                scans.clone().rfind(|it| it.occasion == Occasion::Exiting).or(scans.last())
+                scans.clone().rfind(|it| it.occasion == Occasion::Exiting).or(scans.next_back())
             }
-            _ => scans.last(),
+            _ => scans.next_back(),
         };
         let is_expected = if scans_exits { last_programs[&process.pid] == id } else { is_alive(process, time) };
         count += usize::from(nearest.map_or(is_expected, |scan| scan.failure.is_some()));

@@ -10,6 +10,8 @@ pub struct HeapInventory {
     copies: Vec<heft_scan::Block>,
     /// A thread is inside `realloc`, so nobody knows where that block's pointers are.
     pub is_resizing: bool,
+    /// It has begun to exec, or to exit. The memory may be that of its next program.
+    pub is_leaving: bool,
 }
 
 impl HeapInventory {
@@ -44,7 +46,12 @@ impl HeapTracker {
             add(address, block, from);
         }
         let heap = self.heaps.get_mut(key)?;
-        Some(HeapInventory { own: heap.blocks.freeze(), copies, is_resizing: heap.resizing_count > 0 })
+        Some(HeapInventory {
+            own: heap.blocks.freeze(),
+            copies,
+            is_resizing: heap.resizing_count > 0,
+            is_leaving: heap.is_leaving,
+        })
     }
 
     /// How many allocations and frees the process has had.

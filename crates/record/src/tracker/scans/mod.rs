@@ -257,7 +257,7 @@ impl Tracker {
 
     fn handle_scan_message(&mut self, message: Message) {
         match message {
-            Message::Stopped(key, reply) => _ = self.inventory(key).map(|inventory| reply.send(inventory)),
+            Message::Stopped(key, reply) => _ = self.inventory(key).map(|inventory| reply.send(inventory).is_ok()),
             Message::Found { pid, facts, findings, caller } => {
                 self.scans.unfinished -= 1;
                 // A process that ends by itself just as its turn comes is no failure.

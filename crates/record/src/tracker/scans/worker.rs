@@ -106,13 +106,19 @@ fn capture(job: &mut Job, outbox: &Outbox, timebase: &Timebase) -> Result<Captur
     // A process that has gone on to a program which heft is not in has other blocks than those that were recorded.
     let is_recorded = || maps::read(pid).iter().any(is_hefts_memfd);
     for attempts_left in (0..ATTEMPTS).rev() {
+        // A job may have waited for so long that its pid is another process's.
+        if !maps::read(pid).is_empty() && !is_recorded() {
+            return Err(GONE.into());
+        }
         // After its destructors, the process is about to end its other threads wherever they are.
         let may_cut_transfers = facts.occasion == Occasion::Exited;
         let read = |threads: Vec<(u32, Thread)>| {
             let (start, (reply, inventory)) = (Instant::now(), channel());
             facts.time = timebase.elapsed_now();
             outbox.send(Message::Stopped(key, reply));
-            let Some(inventory) = inventory.recv().ok().filter(|_| is_recorded()) else {
+            let is_same =
+                |it: &Inventory| is_recorded() && !(it.heap.is_leaving && facts.occasion == Occasion::Running);
+            let Some(inventory) = inventory.recv().ok().filter(is_same) else {
                 return Some(Err(GONE.into()));
             };
             let Inventory { heap, own_mappings, allocator_mappings, has_unknown_blocks, may_use_slack } = inventory;
