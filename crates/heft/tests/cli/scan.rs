@@ -206,7 +206,9 @@ fn sum_in(text: &str, pattern: &str) -> i64 {
 }
 
 fn lost_under_valgrind(folder: &Folder, command: &str) -> i64 {
-    let report = folder.run(&format!("valgrind --run-libc-freeres=no --run-cxx-freeres=no {command}")).stderr;
+    // By default its heap lies so low that ordinary numbers, which differ from run to run, pass for pointers.
+    let options = "--aspace-minaddr=0x200000000 --run-libc-freeres=no --run-cxx-freeres=no";
+    let report = folder.run(&format!("valgrind {options} {command}")).stderr;
     assert!(report.contains("HEAP SUMMARY"), "{report}");
     sum_in(&report, r"(?:definitely|indirectly) lost: ([\d,]+) bytes")
 }
