@@ -44,7 +44,9 @@ impl Scratch {
 
     /// `profile` is one of cargo's.
     pub fn of_profile(profile: &str) -> Result<Self> {
-        let status = cargo_at(env!("CARGO").as_ref()).args(["build", "--profile", profile]).status()?;
+        // The tests' dependencies switch further features on, so a plain build would not reuse theirs.
+        let words = if profile == "dev" { "test --no-run --test cli" } else { "build" };
+        let status = cargo_at(env!("CARGO").as_ref()).args(words.split(' ')).args(["--profile", profile]).status()?;
         ensure!(status.success(), "the build failed");
         let built = target_directory().join(if profile == "dev" { "debug" } else { profile });
         let search_path = format!("{}:{}", built.canonicalize()?.display(), env::var("PATH")?);

@@ -19,7 +19,7 @@ struct Thread {
     last_block: Option<SiteId>,
     last_whole_fault: Option<StackId>,
     /// The last stack that was looked at, the block that was the last then, and what came of the two.
-    last: Option<((StackId, Option<SiteId>), Option<StackId>)>,
+    last: Option<(StackId, Option<SiteId>, Option<StackId>)>,
 }
 
 pub struct Callers {
@@ -82,7 +82,7 @@ impl Callers {
         writer: &mut Writer<impl Write>,
     ) -> Option<StackId> {
         let Thread { last_block, last_whole_fault, last } = *self.of(thread);
-        if let Some((_, completed)) = last.filter(|&(then, _)| then == (stack, last_block)) {
+        if let Some((.., completed)) = last.filter(|&(cut, block, _)| (cut, block) == (stack, last_block)) {
             return completed;
         }
         let (_, cut, _) = prefixes(stack, table);
@@ -102,7 +102,7 @@ impl Callers {
             }
             cut.iter().fold(stack, |stack, &frame| table.extend(stack, frame, writer))
         });
-        self.of(thread).last = Some(((stack, last_block), completed));
+        self.of(thread).last = Some((stack, last_block, completed));
         completed
     }
 }
