@@ -99,6 +99,7 @@ fn every_command_is_quiet_when_its_reader_has_left() {
         ("check run.heft --max peak=1", 1),
         ("ui --no-open", 0),
         ("top --help", 0),
+        ("scan --help", 0),
         ("symbolize run.heft", 0),
         ("doctor", 0),
         ("jeprof run.heft", 0),
