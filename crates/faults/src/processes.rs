@@ -35,6 +35,8 @@ struct Process {
 pub struct Processes {
     pub queue: Queue,
     pub python_stacks: PythonStacks,
+    /// From the innermost frame to the outermost, if the last stack to be unwound was whole.
+    pub last_stack_bytes: Option<u64>,
     by_pid: FxHashMap<u32, Process>,
     files: CodeFiles,
     /// Threads whose exit is not passed on yet, or `None` if none need wait.
@@ -60,6 +62,7 @@ impl Processes {
         Self {
             queue: Queue::default(),
             python_stacks: PythonStacks::default(),
+            last_stack_bytes: None,
             by_pid: FxHashMap::default(),
             files: CodeFiles::default(),
             exiting: follows_cpus.then(VecDeque::new),
@@ -230,7 +233,8 @@ impl Processes {
             _ if process.is_loading => FaultStack::Exec,
             max_depth => {
                 let mut code = process.code.with(&mut self.files, &mut self.queue, at);
-                process.threads.entry(at.tid).or_default().unwind(registers, copy, max_depth, &mut code);
+                let thread = process.threads.entry(at.tid).or_default();
+                self.last_stack_bytes = thread.unwind(registers, copy, max_depth, &mut code);
                 FaultStack::Current
             }
         }

@@ -27,6 +27,9 @@ const EXAMPLES: &str = "Examples:
 
 Exits 2 if the recording cannot answer, and says how to make one that can.";
 
+/// About half a second's work. A selection with several times as many is skimmed.
+const EVENTS_FOR_AN_ANSWER: u64 = 16_000_000;
+
 /// Answer a question in words and figures
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -43,6 +46,9 @@ pub struct Arguments {
     /// For leaks and holders: subtract the scan that is nearest to this time
     #[arg(long, value_name = "TIME", value_parser = units::parse_time, help_heading = "Selection")]
     base: Option<Duration>,
+    /// For growth and churn: read every event, however many there are
+    #[arg(long, help_heading = "Selection")]
+    every_event: bool,
     #[command(flatten)]
     known_leaks: suppressions::Options,
 
@@ -71,7 +77,7 @@ enum Question {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let Arguments { question, files, at, base, known_leaks, selected, stacks, places, output } = arguments;
+    let Arguments { question, files, at, base, every_event, known_leaks, selected, stacks, places, output } = arguments;
     let is_of_scans = matches!(question, Question::Leaks | Question::Holders);
     ensure!(
         at.is_none() || is_of_scans || matches!(question, Question::Rss),
@@ -86,6 +92,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         ..selected.selection()
     };
     let scope = Scope::new(&profile, &selection, &stacks.filters())?;
+    let scope = if every_event { scope } else { scope.skimming(EVENTS_FOR_AN_ANSWER) };
     let is_answered = match question {
         Question::Rss => {
             let answer = Ledger::new(&scope)?;

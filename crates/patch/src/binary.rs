@@ -119,6 +119,16 @@ impl<'a> Binary<'a> {
         self.tables[1..].iter().all(|table| table.symbols.is_empty())
     }
 
+    /// Whether it imports `madvise`, as every allocator that heft knows does.
+    pub fn may_give_pages_back(&self) -> bool {
+        self.imports().any(|name| name == b"madvise")
+    }
+
+    /// Leaves only the dynamic symbols, which the loader has read anyway.
+    pub fn forget_local_symbols(&mut self) {
+        self.tables.truncate(1);
+    }
+
     /// Adds the symbols of its debug file.
     pub fn add_symbols(&mut self, debug_file: &'a [u8]) {
         if let Ok(elf) = ElfFile64::<NativeEndian>::parse(debug_file) {

@@ -22,6 +22,10 @@ pub struct Slot {
 }
 
 impl Slot {
+    /// For code in assembly that jumps to the function.
+    #[allow(dead_code)]
+    pub const ADDRESS_OFFSET: usize = core::mem::offset_of!(Self, address);
+
     pub fn is_defined(&self) -> bool {
         self.address.load(Relaxed) != 0
     }
@@ -84,7 +88,7 @@ impl<F: Copy> Next<F> {
 /// Declares a static [`Next`] for each function, and `SLOTS`, the list of them all.
 macro_rules! next_functions {
     ($($next:ident = $name:literal: $signature:ty;)*) => {
-        $(static $next: $crate::next::Next<$signature> = $crate::next::Next::new($name);)*
+        $(pub static $next: $crate::next::Next<$signature> = $crate::next::Next::new($name);)*
         pub const SLOTS: &[&$crate::next::Slot] = &[$($next.slot()),*];
     };
 }

@@ -6,7 +6,10 @@ use core::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 /// With the default period, a heap of 1 GiB has 2,000 samples, so under 2% of frees are false hits.
 const BITS: u32 = 17;
 
-static COUNTS: [AtomicU8; 1 << BITS] = [const { AtomicU8::new(0) }; 1 << BITS];
+pub const MULTIPLIER: u32 = 0x9e37_79b1;
+pub const SHIFT: u32 = 32 - BITS;
+
+pub static COUNTS: [AtomicU8; 1 << BITS] = [const { AtomicU8::new(0) }; 1 << BITS];
 
 /// A coarser filter over libraries' names alone. Exact recording asks it at every `free`, and it stays in the cache.
 static NAMES: [AtomicU64; 8] = [const { AtomicU64::new(0) }; 8];
@@ -30,7 +33,7 @@ pub fn add_library_name(block: usize) {
 
 #[inline(always)]
 fn count(block: usize) -> &'static AtomicU8 {
-    &COUNTS[((block as u32).wrapping_mul(0x9e37_79b1) >> (32 - BITS)) as usize]
+    &COUNTS[((block as u32).wrapping_mul(MULTIPLIER) >> SHIFT) as usize]
 }
 
 #[inline(always)]

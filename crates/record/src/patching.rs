@@ -34,17 +34,32 @@ pub(crate) struct Symbolized {
     pub path: PathBuf,
     image: Image,
     debug_file: Option<Image>,
+    has_only_exports: bool,
 }
+
+/// The symbols of a larger file take long to read from a cold disk.
+const LARGE_FILE: usize = 4 << 20;
 
 impl Symbolized {
     pub fn new(image: Image, path: PathBuf, lookup: &Lookup) -> Self {
         let is_stripped = Binary::parse(&image).is_some_and(|binary| binary.is_stripped());
         let debug_file = is_stripped.then(|| NamingFiles::of(&image, &path, lookup).other_symbols()).flatten();
-        Self { path, image, debug_file }
+        Self { path, image, debug_file, has_only_exports: false }
+    }
+
+    /// For a search for allocators, which a program waits for. A large file that cannot hold one is hardly read.
+    pub fn for_allocators(image: Image, path: PathBuf, lookup: &Lookup) -> Self {
+        if image.len() > LARGE_FILE && Binary::parse(&image).is_some_and(|binary| !binary.may_give_pages_back()) {
+            return Self { path, image, debug_file: None, has_only_exports: true };
+        }
+        Self::new(image, path, lookup)
     }
 
     pub fn binary(&self) -> Option<Binary<'_>> {
         let mut binary = Binary::parse(&self.image)?;
+        if self.has_only_exports {
+            binary.forget_local_symbols();
+        }
         if let Some(debug_file) = &self.debug_file {
             binary.add_symbols(debug_file);
         }

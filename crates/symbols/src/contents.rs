@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use crate::Image;
 
-/// A file up to this size is copied, so that it keeps its names even if it is overwritten in place.
-const MAX_COPY: u64 = 8 << 20;
+/// A file up to this size is copied, so that it keeps its names even if it is overwritten in place. The program
+/// waits for that, so larger files are only mapped.
+const MAX_COPY: u64 = 1 << 20;
 
 /// A file's device, inode, size and time of change.
 pub type Version = [u64; 5];

@@ -1,12 +1,13 @@
 //! Functions by address, from ELF symbol tables.
 
 use std::ffi::CStr;
+use std::hash::BuildHasher;
 use std::sync::OnceLock;
 
 use object::elf::{SHN_UNDEF, STB_GLOBAL, STB_LOCAL, STB_WEAK, STT_FILE, STT_FUNC, STT_GNU_IFUNC};
 use object::read::elf::{SectionHeader, Sym};
 use object::{NativeEndian, SectionIndex};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::Image;
 
@@ -27,6 +28,13 @@ pub struct SymbolTable {
     strings: Vec<Image>,
     /// By their starts, the source files of the local functions that share their names with others.
     files_of_namesakes: OnceLock<FxHashMap<u64, String>>,
+}
+
+/// Whether a file's symbol names one of rustc's units of code generation. Their functions are very many, and two of one
+/// name are copies of one.
+fn is_rusts_unit(strings: &[u8], name: u32) -> bool {
+    let name = strings.get(name as usize..).and_then(|rest| CStr::from_bytes_until_nul(rest).ok());
+    name.is_some_and(|name| memchr::memmem::find(name.to_bytes(), b"-cgu.").is_some())
 }
 
 impl SymbolTable {
@@ -52,7 +60,7 @@ impl SymbolTable {
             for symbol in table.iter() {
                 let (name, size) = (symbol.st_name(NativeEndian), symbol.st_size(NativeEndian).try_into().unwrap_or(0));
                 match symbol.st_type() {
-                    STT_FILE => file = name,
+                    STT_FILE => file = if is_rusts_unit(&strings, name) { 0 } else { name },
                     STT_FUNC | STT_GNU_IFUNC if symbol.st_shndx(NativeEndian) != SHN_UNDEF && size > 0 => {
                         let (start, binding) = (symbol.st_value(NativeEndian), symbol.st_bind());
                         let file = if binding == STB_LOCAL { file } else { 0 };
@@ -85,15 +93,20 @@ impl SymbolTable {
     /// The source file of the function that starts here, if one in another file has the same name.
     pub fn file_of_namesake(&self, start: u64) -> Option<&str> {
         let find = || {
-            let mut by_name = FxHashMap::<&[u8], Vec<(u64, &[u8])>>::default();
-            for symbol in self.symbols.iter().filter(|symbol| symbol.file != 0) {
-                if let Some((name, file)) = self.name(symbol).zip(self.string(symbol, symbol.file)) {
-                    by_name.entry(name).or_default().push((symbol.start, file));
-                }
-            }
-            let namesakes = by_name.into_values().filter(|all| all.iter().any(|(_, file)| *file != all[0].1));
-            namesakes.flatten().map(|(start, file)| (start, String::from_utf8_lossy(file).into_owned())).collect()
+            let locals = self.symbols.iter().filter(|symbol| symbol.file != 0);
+            // Sorting by a hash first spares comparing long names that start alike.
+            let hashed = |symbol| self.name(symbol).map(|name| (FxBuildHasher.hash_one(name), name, symbol));
+            let mut locals: Vec<(u64, &[u8], &Symbol)> = locals.filter_map(hashed).collect();
+            locals.sort_unstable_by_key(|&(hash, name, _)| (hash, name));
+            let file = |symbol: &Symbol| self.string(symbol, symbol.file);
+            let groups = locals.chunk_by(|one, next| (one.0, one.1) == (next.0, next.1));
+            let namesakes = groups.filter(|all| all[1..].iter().any(|other| file(other.2) != file(all[0].2))).flatten();
+            let named = |symbol: &Symbol| Some((symbol.start, String::from_utf8_lossy(file(symbol)?).into_owned()));
+            namesakes.filter_map(|local| named(local.2)).collect()
         };
+        let here = &self.symbols[self.symbols.partition_point(|symbol| symbol.start < start)..];
+        // The search reads the name of every local function.
+        here.iter().take_while(|symbol| symbol.start == start).find(|symbol| symbol.file != 0)?;
         self.files_of_namesakes.get_or_init(find).get(&start).map(String::as_str)
     }
 

@@ -1,5 +1,7 @@
 //! `HEAP` chunks: one segment's events, in order.
 
+use std::hint::select_unpredictable;
+
 use heft_model::{Age, BlockEvent, Event};
 
 use crate::bytes::{Input, Malformed, Put, checked_id};
@@ -14,21 +16,67 @@ const TRANSFER_IN: u64 = 6;
 /// A free's code is this plus its age class.
 const FREE: u64 = 8;
 const CODE_BITS: u32 = 4;
-/// How many events are encoded at a time, and the bytes that they can take in a column.
-const RUN: usize = 64;
-const ROOM: usize = RUN * 8;
+/// A number is written as a whole word, of which only the first bytes count.
+const WORD: usize = 8;
 /// Events are decoded this many at a time, which fit in the CPU's first-level cache.
 const DECODED_RUN: usize = 1024;
 
 /// Sites, allocated sizes and freed sizes each repeat in their own way, so they compress better in separate columns.
 #[derive(Default)]
 pub struct Columns {
-    heads: Vec<u8>,
+    heads: Numbers,
     /// The sizes that are added, and those that are released.
-    sizes: [Vec<u8>; 2],
-    lifetimes: Vec<u8>,
+    sizes: [Numbers; 2],
+    lifetimes: Numbers,
     /// A free has come without its lifetime, so the others could not be matched with theirs.
     pub lacks_lifetimes: bool,
+}
+
+/// Numbers in LEB128, and spare bytes after them.
+#[derive(Default)]
+struct Numbers {
+    bytes: Vec<u8>,
+    end: usize,
+}
+
+/// Appends to [`Numbers`] that have room, and keeps their end in a register meanwhile.
+struct Appender<'a> {
+    bytes: &'a mut [u8],
+    end: usize,
+}
+
+impl Numbers {
+    /// The caller stores the appender's end when it has finished.
+    #[inline(always)]
+    fn room_for(&mut self, count: usize) -> Appender<'_> {
+        if self.bytes.len() < self.end + count * WORD {
+            self.bytes.resize(self.end + count * WORD + 4096, 0);
+        }
+        Appender { bytes: &mut self.bytes, end: self.end }
+    }
+
+    fn push(&mut self, mut value: u64) {
+        let mut room = self.room_for(3);
+        if value >> 56 != 0 {
+            room.put((encode(value & u64::MAX >> 8).0 | 0x8080_8080_8080_8080, WORD), true);
+            value >>= 56;
+        }
+        room.put(encode(value), true);
+        self.end = room.end;
+    }
+
+    fn take(&mut self) -> &[u8] {
+        &self.bytes[..std::mem::take(&mut self.end)]
+    }
+}
+
+impl Appender<'_> {
+    /// The number is written either way, which spares a branch.
+    #[inline(always)]
+    fn put(&mut self, (word, length): (u64, usize), counts: bool) {
+        self.bytes[self.end..self.end + WORD].copy_from_slice(&word.to_le_bytes());
+        self.end += select_unpredictable(counts, length, 0);
+    }
 }
 
 impl Columns {
@@ -46,76 +94,68 @@ impl Columns {
             Event::Tick(now) => (TICK, now - tick, None),
             Event::ProcessEnd(process) => (PROCESS_END, process.0.into(), None),
         };
-        self.heads.number(subject << CODE_BITS | code);
+        self.heads.push(subject << CODE_BITS | code);
         if let Some((column, size)) = size {
-            self.sizes[column].number(size);
+            self.sizes[column].push(size);
         }
     }
 
     /// As [`Self::push`] for each, with no branch on what an event is.
     pub fn extend(&mut self, events: &[BlockEvent]) {
-        for run in events.chunks(RUN) {
-            let [mut heads, mut added, mut released] = [[0; ROOM]; 3];
-            let [mut heads_end, mut added_end, mut released_end] = [0; 3];
-            for event in run {
-                let code = u64::from(event.is_free) * FREE + u64::from(event.age.0);
-                let (bytes, length) = encode(u64::from(event.site.0) << CODE_BITS | code);
-                heads[heads_end..][..bytes.len()].copy_from_slice(&bytes);
-                heads_end += length;
-                // The size goes to both columns, and only the right one's end moves past it.
-                let (bytes, length) = encode(event.size);
-                added[added_end..][..bytes.len()].copy_from_slice(&bytes);
-                released[released_end..][..bytes.len()].copy_from_slice(&bytes);
-                added_end += length * usize::from(!event.is_free);
-                released_end += length * usize::from(event.is_free);
-            }
-            self.heads.extend_from_slice(&heads[..heads_end]);
-            self.sizes[0].extend_from_slice(&added[..added_end]);
-            self.sizes[1].extend_from_slice(&released[..released_end]);
+        let [added, released] = &mut self.sizes;
+        let (mut heads, mut added, mut released) =
+            (self.heads.room_for(events.len()), added.room_for(events.len()), released.room_for(events.len()));
+        for event in events {
+            let code = u64::from(event.is_free) * FREE + u64::from(event.age.0);
+            heads.put(encode(u64::from(event.site.0) << CODE_BITS | code), true);
+            let size = encode(event.size);
+            added.put(size, !event.is_free);
+            released.put(size, event.is_free);
         }
+        (self.heads.end, self.sizes[0].end, self.sizes[1].end) = (heads.end, added.end, released.end);
     }
 
     pub fn extend_lifetimes(&mut self, lifetimes: &[u32]) {
-        for run in lifetimes.chunks(RUN) {
-            let (mut column, mut end) = ([0; ROOM], 0);
-            for &ticks in run {
-                let (bytes, length) = encode(ticks.into());
-                column[end..][..bytes.len()].copy_from_slice(&bytes);
-                end += length;
-            }
-            self.lifetimes.extend_from_slice(&column[..end]);
+        let mut room = self.lifetimes.room_for(lifetimes.len());
+        for &ticks in lifetimes {
+            room.put(encode(ticks.into()), true);
         }
+        self.lifetimes.end = room.end;
     }
 
     pub fn byte_count(&self) -> usize {
-        self.heads.len() + self.sizes[0].len() + self.sizes[1].len() + self.lifetimes.len()
+        self.heads.end + self.sizes[0].end + self.sizes[1].end + self.lifetimes.end
     }
 
     /// A chunk's content, which leaves the columns empty.
     pub fn take(&mut self) -> Vec<u8> {
         let mut content = Vec::with_capacity(self.byte_count() + 16);
         for column in [&mut self.heads].into_iter().chain(&mut self.sizes) {
-            content.bytes(column);
-            column.clear();
+            content.bytes(column.take());
         }
-        if !std::mem::take(&mut self.lacks_lifetimes) && !self.lifetimes.is_empty() {
-            content.bytes(&self.lifetimes);
+        let lifetimes = self.lifetimes.take();
+        if !std::mem::take(&mut self.lacks_lifetimes) && !lifetimes.is_empty() {
+            content.bytes(lifetimes);
         }
-        self.lifetimes.clear();
         content
     }
 }
 
-/// The LEB128 bytes of a number below 2⁵⁶, and their count. Sizes vary too much for a branch on each byte.
+/// The LEB128 bytes of a number below 2⁵⁶, the first lowest, and their count. Sizes vary too much for a branch on each
+/// byte, but nearly all fit in two.
 #[inline(always)]
-fn encode(value: u64) -> ([u8; 8], usize) {
+fn encode(value: u64) -> (u64, usize) {
+    if value >> 14 == 0 {
+        let has_two = value >= 0x80;
+        return (value + (value & !0x7f) + u64::from(has_two) * 0x80, 1 + usize::from(has_two));
+    }
     let spread = |value: u64| {
         let halves = value + (value & !0x3fff) * 3;
         halves + (halves & 0x3f80_3f80)
     };
     let bytes = if value >> 28 == 0 { spread(value) } else { spread(value & 0xfff_ffff) | spread(value >> 28) << 32 };
     let last = (bytes | 1).ilog2() / 8;
-    ((bytes | 0x80_8080_8080_8080 >> (56 - 8 * last)).to_le_bytes(), last as usize + 1)
+    (bytes | 0x80_8080_8080_8080 >> (56 - 8 * last), last as usize + 1)
 }
 
 /// Passes on the first `count` events, in runs. `sites` and `processes` are the lengths of those tables.
@@ -179,10 +219,20 @@ mod tests {
     use super::*;
 
     #[test]
+    fn numbers_of_any_length_are_leb128() {
+        let (mut numbers, mut expected) = (Numbers::default(), Vec::new());
+        for value in (0..64).flat_map(|bit| [1 << bit, u64::MAX >> bit, 0xa55a_5aa5_5a5a_a5a5 >> bit]).chain([0]) {
+            numbers.push(value);
+            expected.number(value);
+        }
+        assert_eq!(numbers.take(), expected);
+    }
+
+    #[test]
     fn events_in_bulk_are_written_as_they_are_one_by_one() {
         let sizes = (0..56).flat_map(|bit| [(1 << bit) - 1, 1 << bit, (2 << bit) - 1, 0xaa_a55a_5aa5_5a5a >> bit]);
         let (mut single, mut bulk, mut events) = (Columns::default(), Columns::default(), Vec::new());
-        for (index, size) in sizes.chain([(1 << 56) - 1; 3 * RUN]).enumerate() {
+        for (index, size) in sizes.chain([(1 << 56) - 1; 1000]).enumerate() {
             let (site, is_free) = (SiteId(size as u32), index % 3 == 0);
             let age = Age(if is_free { index as u8 % 8 } else { 0 });
             single.push(if is_free { Event::Free { site, size, age } } else { Event::Allocate { site, size } }, 0);

@@ -14,6 +14,7 @@ mod cache;
 pub mod cfi;
 mod recent;
 mod rule;
+mod shared;
 mod tiered;
 mod walker;
 #[cfg(target_arch = "x86_64")]
@@ -25,6 +26,8 @@ pub use cfi::{Section, Tables};
 pub use cpu::{Link, without_signature};
 pub use recent::RecentStacks;
 pub use rule::Rule;
+#[doc(hidden)]
+pub use shared::SharedRules;
 pub use tiered::TieredCache;
 pub use walker::{Frame, NeedsRoom, Walked, Walker};
 #[cfg(target_arch = "x86_64")]

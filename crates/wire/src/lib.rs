@@ -19,6 +19,8 @@ pub mod python;
 pub mod record;
 mod region;
 mod request;
+#[doc(hidden)]
+pub mod solo;
 
 pub use address::{Address, TOKEN_LENGTH, VARIABLE};
 #[doc(hidden)]

@@ -4,6 +4,7 @@ use core::ops::Deref;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
+use crate::solo::Solo;
 use crate::{BlindSpot, Clock, HeldLibraries};
 
 /// Chunks are small because every thread, however idle, holds one.
@@ -25,6 +26,10 @@ const RETURN_TRIES: usize = 64;
 const RESERVE_CHUNKS: usize = 32;
 /// Buffers can hold on to three quarters of the chunks. A region has a reserve only if that leaves half of the rest.
 const LEAST_CHUNKS_FOR_RESERVE: usize = 8 * RESERVE_CHUNKS;
+
+/// Room for 32,768 unwind rules, in a region that has this many times as much.
+const RULE_CHUNKS: usize = 64;
+const RULE_PARTS: usize = 32;
 
 /// Keeps a busy value off its neighbours' cache lines.
 #[repr(C, align(64))]
@@ -110,6 +115,10 @@ pub struct Header {
     pub plans_descriptor: AtomicU32,
     #[doc(hidden)]
     pub plan_count: AtomicU32,
+    /// How many of the first chunks hold [`Region::shared_rules`].
+    rule_chunks: AtomicU32,
+    #[doc(hidden)]
+    pub solo: Solo,
 }
 
 impl Header {
@@ -254,13 +263,28 @@ impl<'a> Region<'a> {
         self.words.len() / CHUNK_WORDS
     }
 
-    /// The first word of a chunk, which links it while it is free.
+    /// Sets chunks aside for [`Self::shared_rules`], if the region is large. To be called before any is taken.
+    #[doc(hidden)]
+    pub fn make_room_for_rules(&self) {
+        if self.chunk_count() >= RULE_PARTS * RULE_CHUNKS {
+            self.header.touched_chunks.store(RULE_CHUNKS as u32, Relaxed);
+            self.header.rule_chunks.store(RULE_CHUNKS as u32, Relaxed);
+        }
+    }
+
+    /// Where processes keep the unwind rules that they have worked out, for later ones that run the same files.
+    #[doc(hidden)]
+    pub fn shared_rules(&self) -> &'a [AtomicU64] {
+        self.words.get(..self.header.rule_chunks.load(Relaxed) as usize * CHUNK_WORDS).unwrap_or_default()
+    }
+
     /// How much of the chunks is in RAM, and so in the RSS of the processes that have written there.
     #[doc(hidden)]
     pub fn touched_bytes(&self) -> u64 {
         (self.chunk_count().min(self.header.touched_chunks.load(Relaxed) as usize) * CHUNK_BYTES) as u64
     }
 
+    /// The first word of a chunk, which links it while it is free.
     fn link(&self, chunk: u32) -> Option<&AtomicU64> {
         self.words.get(chunk as usize * CHUNK_WORDS)
     }

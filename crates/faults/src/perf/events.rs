@@ -54,9 +54,14 @@ impl Attributes {
 
     /// `cpu` is `None` for every CPU, which only a scope that follows tasks allows.
     pub fn open(mut self, scope: Scope, cpu: Option<u32>) -> io::Result<OwnedFd> {
-        self.0.set_inherit(scope.is_inherited().into());
         // heft's own copy stays switched off, and is closed if heft makes an exec.
         self.0.set_enable_on_exec((scope == Scope::Children).into());
+        self.open_off(scope, cpu)
+    }
+
+    /// The same, for an event that the start of the command does not switch on.
+    pub fn open_off(mut self, scope: Scope, cpu: Option<u32>) -> io::Result<OwnedFd> {
+        self.0.set_inherit(scope.is_inherited().into());
         match scope {
             Scope::Children => self.open_for(0, cpu, 0),
             Scope::Thread(tid) => self.open_for(tid as i32, cpu, 0),

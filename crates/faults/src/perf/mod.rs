@@ -4,6 +4,7 @@ mod events;
 mod pairing;
 mod records;
 mod ring;
+mod sample_size;
 mod samples;
 mod sharing;
 mod sideband;

@@ -3,6 +3,7 @@
 //! An ordinary user may lock little memory, so the large stack samples have rings of their own. When those overflow,
 //! the faults are still recorded.
 
+use std::cell::Cell;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use rustc_hash::FxHashMap;
 use super::pairing::{Pairing, Sample};
 use super::records::Fields;
 use super::ring::{PerfRing, WAKEUPS_A_RING};
+use super::sample_size::{SMALL, SampleSize, Size};
 use super::sharing::shares_samples;
 use super::{Attributes, Counter, Events};
 use crate::kind::Outcome;
@@ -28,7 +30,7 @@ const COPYING_TIME: u64 = 50_000;
 #[derive(Clone, Copy)]
 enum Role {
     Begin,
-    Stack,
+    Stack(Size),
     End(Outcome),
 }
 
@@ -45,7 +47,12 @@ pub struct Samples {
     /// See [`shares_samples`]. A fault's stack is then written after the sample of its end, with that one's id and time.
     shares_samples: bool,
     begins: Events,
-    stacks: Events,
+    /// The stacks of minor faults come from one of the first two.
+    large_stacks: Events,
+    small_stacks: Events,
+    major_stacks: Events,
+    sample_size: SampleSize,
+    has_stopped: Cell<bool>,
     ends: Events,
     roles: FxHashMap<u64, Role>,
     pairing: Pairing,
@@ -75,7 +82,11 @@ impl Samples {
             sees_kernel_mode: Attributes::new(Counter::Nothing).with_kernel_mode(true).open_own(cpus[0]).is_ok(),
             shares_samples,
             begins: Events::default(),
-            stacks: Events::default(),
+            large_stacks: Events::default(),
+            small_stacks: Events::default(),
+            major_stacks: Events::default(),
+            sample_size: SampleSize::default(),
+            has_stopped: Cell::new(false),
             ends: Events::default(),
             roles: FxHashMap::default(),
             pairing: Pairing::default(),
@@ -89,15 +100,28 @@ impl Samples {
         attributes.0.sample_type |= u64::from(perf::PERF_SAMPLE_ADDR | perf::PERF_SAMPLE_ID);
         attributes.0.sample_type |= u64::from(match role {
             Role::Begin => perf::PERF_SAMPLE_REGS_USER | perf::PERF_SAMPLE_DATA_PAGE_SIZE,
-            Role::Stack => perf::PERF_SAMPLE_REGS_USER | perf::PERF_SAMPLE_STACK_USER,
+            Role::Stack(_) => perf::PERF_SAMPLE_REGS_USER | perf::PERF_SAMPLE_STACK_USER,
             Role::End(_) => perf::PERF_SAMPLE_DATA_PAGE_SIZE,
         });
         (attributes.0.sample_regs_user, attributes.0.sample_stack_user) = match role {
             Role::Begin => (Registers::PERF_IP, 0),
-            Role::Stack => (Registers::PERF_ALL, self.stack_bytes),
+            Role::Stack(Size::Large) => (Registers::PERF_ALL, self.stack_bytes),
+            Role::Stack(Size::Small) => (Registers::PERF_ALL, SMALL),
             Role::End(_) => (0, 0),
         };
         attributes
+    }
+
+    /// The new events are switched on before the old ones are switched off, so that no fault has neither.
+    fn adapt_sample_size(&mut self, used: Option<u64>) {
+        let size = self.sample_size.note_stack(used).filter(|_| self.stack_bytes > SMALL && !self.has_stopped.get());
+        let [new, old] = match size {
+            Some(Size::Small) => [&self.small_stacks, &self.large_stacks],
+            Some(Size::Large) => [&self.large_stacks, &self.small_stacks],
+            None => return,
+        };
+        new.set_enabled(true);
+        old.set_enabled(false);
     }
 }
 
@@ -108,8 +132,9 @@ impl Source for Samples {
             (Counter::FaultBegins, Role::Begin),
             (Counter::MinorFaultEnds, Role::End(Outcome::Minor)),
             (Counter::MajorFaultEnds, Role::End(Outcome::Major)),
-            (Counter::MinorFaultEnds, Role::Stack),
-            (Counter::MajorFaultEnds, Role::Stack),
+            (Counter::MinorFaultEnds, Role::Stack(Size::Small)),
+            (Counter::MinorFaultEnds, Role::Stack(Size::Large)),
+            (Counter::MajorFaultEnds, Role::Stack(Size::Large)),
         ];
         if self.shares_samples {
             // Otherwise each end would be as large as its stack.
@@ -121,10 +146,14 @@ impl Source for Samples {
                 let (events, ring) = match (role, &cpu.stacks) {
                     (Role::Begin, _) => (&mut self.begins, &cpu.faults),
                     (Role::End(_), _) => (&mut self.ends, &cpu.faults),
-                    (Role::Stack, Some(ring)) => (&mut self.stacks, ring),
-                    (Role::Stack, None) => continue,
+                    (Role::Stack(_), None) => continue,
+                    (Role::Stack(Size::Small), Some(ring)) => (&mut self.small_stacks, ring),
+                    (_, Some(ring)) if counter == Counter::MajorFaultEnds => (&mut self.major_stacks, ring),
+                    (_, Some(ring)) => (&mut self.large_stacks, ring),
                 };
-                self.roles.insert(events.add_writer(attributes.open(scope, Some(cpu.number))?, ring)?, role);
+                let open =
+                    if matches!(role, Role::Stack(Size::Small)) { Attributes::open_off } else { Attributes::open };
+                self.roles.insert(events.add_writer(open(attributes, scope, Some(cpu.number))?, ring)?, role);
             }
         }
         Ok(())
@@ -132,11 +161,12 @@ impl Source for Samples {
 
     /// Beginnings are switched on last and off first. One whose end was not being sampled would pass for a failed fault.
     fn set_enabled(&self, is_enabled: bool) {
-        let order = if is_enabled {
-            [&self.stacks, &self.ends, &self.begins]
+        let order: &[&Events] = if is_enabled {
+            &[&self.large_stacks, &self.major_stacks, &self.ends, &self.begins]
         } else {
-            [&self.begins, &self.ends, &self.stacks]
+            &[&self.begins, &self.ends, &self.large_stacks, &self.small_stacks, &self.major_stacks]
         };
+        self.has_stopped.set(!is_enabled);
         for events in order {
             events.set_enabled(is_enabled);
         }
@@ -155,7 +185,7 @@ impl Source for Samples {
         let is_in_kernel_mode = flags & perf::PERF_RECORD_MISC_CPUMODE_MASK == perf::PERF_RECORD_MISC_KERNEL;
         let sample = Sample { at: fields.place(), address: fields.word(), id: fields.word(), is_in_kernel_mode };
         let has_registers = |fields: &mut Fields<'_>| fields.word() != u64::from(perf::PERF_SAMPLE_REGS_ABI_NONE);
-        match if ring < self.cpus.len() { self.roles.get(&sample.id) } else { Some(&Role::Stack) } {
+        match if ring < self.cpus.len() { self.roles.get(&sample.id) } else { Some(&Role::Stack(Size::Large)) } {
             Some(role) if !processes.is_traced(sample.at.pid) => {
                 self.pairing.accounted += u64::from(matches!(role, Role::End(_)));
             }
@@ -163,13 +193,14 @@ impl Source for Samples {
                 let ip = if has_registers(&mut fields) { fields.word() } else { 0 };
                 self.pairing.begin(sample, ring, [ip, fields.word()], processes);
             }
-            Some(Role::Stack) if has_registers(&mut fields) => {
+            Some(Role::Stack(_)) if has_registers(&mut fields) => {
                 let (registers, room) = (Registers::from_perf(|| fields.word()), fields.word());
                 let (bytes, used) = (fields.bytes(room), fields.word());
                 self.pairing.stack(sample, &registers, bytes.get(..used as usize).unwrap_or_default(), processes);
+                self.adapt_sample_size(processes.last_stack_bytes);
             }
             Some(&Role::End(outcome)) => self.pairing.end(sample, outcome, fields.word(), processes),
-            Some(Role::Stack) | None => {}
+            Some(Role::Stack(_)) | None => {}
         }
     }
 

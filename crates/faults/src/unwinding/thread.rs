@@ -22,13 +22,14 @@ struct Sent {
 }
 
 impl Unwinder {
+    /// Returns the bytes of stack that it needed, if it reached the thread's first frame by the usual rules.
     pub fn unwind(
         &mut self,
         registers: &Registers,
         copy: &StackCopy<'_>,
         max_depth: usize,
         code: &mut ProcessCode<'_>,
-    ) {
+    ) -> Option<u64> {
         self.check_epoch(code);
         let start = heft_unwind::Registers {
             return_address: registers.ip().wrapping_add(1),
@@ -51,15 +52,19 @@ impl Unwinder {
             && walked.frames.first().is_some_and(|last| code.rule(last.return_address()) == Rule::UNSUPPORTED);
         if is_stuck || cpu::frameless_caller(registers, copy, code).is_some() {
             let (return_addresses, is_truncated) = general::walk(registers, copy, max_depth, code);
-            return self.replace(&return_addresses, is_truncated, code);
+            self.replace(&return_addresses, is_truncated, code);
+            return None;
         }
         let (kept, is_truncated) = (walked.kept, walked.truncated);
+        let used =
+            walked.frames.first().filter(|_| !is_truncated).map(|root| root.stack_pointer().wrapping_sub(start.sp));
         let return_addresses = walked.frames[kept..].iter().map(Frame::return_address);
         self.sent.change(kept, return_addresses, is_truncated, code);
         if is_truncated {
             // The next copy may reach further.
             self.walker.forget();
         }
+        used
     }
 
     /// Passes on a stack that was found some other way. It is root first.

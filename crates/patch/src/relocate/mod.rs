@@ -100,7 +100,7 @@ pub(crate) fn possible_branches_to(binary: &Binary<'_>, functions: &[u64]) -> Ve
     };
     for &(start, code) in binary.segments() {
         match binary.cpu {
-            Cpu::X86_64 => found.extend(x86_64::possible_far_branches(start, code).filter_map(resolved)),
+            Cpu::X86_64 => x86_64::possible_far_branches(start, code, |branch| found.extend(resolved(branch))),
             Cpu::Aarch64 => found.extend(aarch64::branches(start, code).filter_map(resolved)),
         }
     }

@@ -141,11 +141,35 @@ fn target_at(address: u64, code: &[u8], at: usize) -> Option<u64> {
     Some((address + at as u64 + 4).wrapping_add_signed(distance.into()))
 }
 
-/// Decoding all of a large library would take seconds, so this looks only for the opcodes.
-pub fn possible_far_branches(address: u64, code: &[u8]) -> impl Iterator<Item = Branch> {
-    memchr::memchr2_iter(CALL, JUMP, code).filter_map(move |at| {
-        Some(Branch { from: address + at as u64, to: target_at(address, code, at + 1)?, is_call: code[at] == CALL })
-    })
+/// A bit for each byte of the block that is the opcode of a far call or jump. Byte `8 * a + b` has bit `8 * b + a`.
+fn far_opcodes(block: &[u8; 64]) -> u64 {
+    const EACH_BYTE: u64 = u64::MAX / 0xff;
+    let bits = |word: &[u8; 8]| {
+        // The two opcodes differ only in their lowest bit. A byte that is neither carries into its highest.
+        let difference = (u64::from_le_bytes(*word) ^ (EACH_BYTE * u64::from(CALL))) >> 1 & (EACH_BYTE * 0x7f);
+        !(difference + EACH_BYTE * 0x7f) >> 7 & EACH_BYTE
+    };
+    (0..).zip(block.as_chunks().0).fold(0, |all, (index, word)| all | bits(word) << index)
+}
+
+/// Decoding all of a large library would take seconds, so this looks only for the opcodes. Those are too frequent for
+/// `memchr`. The branches come in no order.
+pub fn possible_far_branches(address: u64, code: &[u8], mut visit: impl FnMut(Branch)) {
+    let mut try_at = |at: usize| {
+        if let Some(to) = target_at(address, code, at + 1) {
+            visit(Branch { from: address + at as u64, to, is_call: code[at] == CALL });
+        }
+    };
+    let (blocks, rest) = code.as_chunks();
+    for (index, block) in blocks.iter().enumerate() {
+        let mut opcodes = far_opcodes(block);
+        while opcodes != 0 {
+            let bit = opcodes.trailing_zeros() as usize;
+            try_at(64 * index + bit % 8 * 8 + bit / 8);
+            opcodes &= opcodes - 1;
+        }
+    }
+    memchr::memchr2_iter(CALL, JUMP, rest).for_each(|at| try_at(64 * blocks.len() + at));
 }
 
 /// The same for `call [slot]` and `jmp [slot]`. `in_slot` gives the function whose address a slot holds.
@@ -174,6 +198,15 @@ mod tests {
 
     fn replaced(code: &[u8], length: usize) -> Result<std::ops::Range<u64>, Obstacle> {
         relocate(START, code, length).map(|relocation| relocation.replaced)
+    }
+
+    #[test]
+    fn every_byte_that_may_start_a_far_branch_is_found() {
+        let code = Vec::from_iter((0..100_003_u32).map(|at| (at.wrapping_mul(0x9e37_79b1) >> 24) as u8));
+        let mut found = Vec::new();
+        possible_far_branches(0, &code, |branch| found.push(branch.from as usize));
+        found.sort_unstable();
+        assert_eq!(found, Vec::from_iter(memchr::memchr2_iter(CALL, JUMP, &code[..code.len() - 4])));
     }
 
     #[test]

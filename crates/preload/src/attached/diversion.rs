@@ -6,11 +6,12 @@
 use core::ffi::CStr;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::operator_new;
+use super::{fast_paths, operator_new};
 use crate::backend::Backend;
 use crate::buffer::Buffer;
 use crate::hooks::{self, cpp};
 use crate::loader::{self, LinkMap, LoaderLock};
+use crate::mode::Mode;
 use crate::next::Slot;
 use crate::sys;
 
@@ -37,7 +38,8 @@ fn is_needed(slot: &Slot) -> bool {
 }
 
 pub(super) fn prepare<B: Backend>(_: &LoaderLock, slots: impl Iterator<Item = &'static Slot>) -> Option<()> {
-    let hook = |name: &CStr| operator_new::hook::<B>(name).or_else(|| Some(loader::heft()?.symbol(name)?.address()));
+    let exported = |name: &CStr| Some(loader::heft()?.symbol(name)?.address());
+    let hook = |name: &CStr| operator_new::hook::<B>(name).or(fast_paths::hook(name)).or_else(|| exported(name));
     let mut diversions = Buffer::new();
     for name in slots.filter(|slot| is_needed(slot)).map(|slot| slot.name).chain(ALIASES) {
         if let (Some(definition), Some(hook)) = (loader::definition(name).filter(|it| !it.is_indirect()), hook(name)) {
@@ -52,15 +54,17 @@ pub(super) fn prepare<B: Backend>(_: &LoaderLock, slots: impl Iterator<Item = &'
 }
 
 /// Returns false if some call could not be diverted.
-pub(super) fn divert(lock: &LoaderLock) -> bool {
-    swap_all(lock, |diversion| [diversion.original, diversion.hook])
+pub(super) fn divert(lock: &LoaderLock, mode: Mode) -> bool {
+    // Some programs ask the size of every block, and that would cost more than sampling does.
+    let is_left = |diversion: &Diversion| mode == Mode::Sampled && diversion.name == c"malloc_usable_size";
+    swap_all(lock, &|it| [it.original, if is_left(it) { it.original } else { it.hook }])
 }
 
 pub(super) fn restore(lock: &LoaderLock) {
-    swap_all(lock, |diversion| [diversion.hook, diversion.original]);
+    swap_all(lock, &|diversion| [diversion.hook, diversion.original]);
 }
 
-fn swap_all(lock: &LoaderLock, direction: fn(&Diversion) -> [usize; 2]) -> bool {
+fn swap_all(lock: &LoaderLock, direction: &dyn Fn(&Diversion) -> [usize; 2]) -> bool {
     // SAFETY: the loader's lock guards it.
     let diversions = unsafe { DIVERSIONS };
     let mut is_whole = true;

@@ -5,6 +5,7 @@
 //! later recording. Whichever thread finds that the recorder has gone undoes the rest.
 
 mod diversion;
+mod fast_paths;
 mod find_object;
 mod operator_new;
 mod session_guard;
@@ -139,9 +140,10 @@ fn attach(request: &Request, region: c_int) -> Result<(), Answer> {
     let memory = Descriptor::borrowed(region).ok_or(Answer::NoMemory)?;
     let mode = recorder::open(&memory, request.pid, request.variable).ok_or(Answer::NoMemory)?;
     HAS_SESSION.store(true, Relaxed);
+    fast_paths::prepare(mode);
     // Every free is diverted before any block is recorded.
     IS_DIVERTED.store(true, Relaxed);
-    if !diversion::divert(&lock) {
+    if !diversion::divert(&lock, mode) {
         detach(&lock);
         return Err(Answer::Sealed);
     }
@@ -176,6 +178,7 @@ fn end_session(_: &LoaderLock) -> bool {
         // SAFETY: no thread is in the session, none can enter, and the next generation forgets the contexts.
         unsafe { recorder::close() };
         watch_filter::clear();
+        fast_paths::finish();
     }
     is_empty
 }

@@ -70,7 +70,7 @@ pub fn needs_to_see_free(block: Block) -> bool {
 }
 
 #[inline(never)]
-unsafe extern "C" fn free_slowly<B: Backend>(block: Block) {
+pub unsafe extern "C" fn free_slowly<B: Backend>(block: Block) {
     // The allocator starts with the block's header, and reading the clock would keep that load from starting early.
     arch::prefetch_for_writing(block.cast::<u64>().wrapping_sub(1));
     report_free::<B>(Thread::current(), block as usize);

@@ -22,6 +22,9 @@ pub fn new_process<C: Client>(parent: u32, writer: &mut Writer) {
     let is_known =
         || process().is_one_of_many() && is_recorder_keeping_up() && objects().all(|object| is_held(&object));
     let waits = is_starting && !is_known();
+    if process().is_one_of_many() {
+        process().code.share_rules(session().region.shared_rules());
+    }
     let origin = u64::from(FORKS.load(Relaxed)) << 32 | u64::from(parent);
     writer.stage(Kind::ProcessStart, &[origin], &[if is_starting { argument_bytes() } else { &[] }]);
     for object in objects() {

@@ -1,10 +1,11 @@
 //! What differs between the two libraries that send events to a recorder.
 
+use super::page_hooks::UsableSizeEntry;
 use crate::mode::{self, Mode};
 use crate::thread::{Departure, Thread};
 
 /// A library that has a recorder. It is a [`crate::backend::Backend`] too.
-pub trait Client {
+pub trait Client: UsableSizeEntry {
     /// Keeps the session mapped for as long as it lives.
     type SessionGuard;
 

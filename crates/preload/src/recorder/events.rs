@@ -8,6 +8,7 @@ use heft_wire::{BlindSpot, Clock};
 use super::announce;
 use super::client::Client;
 use super::context::Context;
+use super::page_hooks::expect_usable_size;
 use super::process::process;
 use super::sending::{self, Dropped, send, try_send};
 use super::session::session;
@@ -95,7 +96,13 @@ fn watch<C: Client>(context: &mut Context, block: usize, size: usize) -> bool {
         }
         return true;
     }
-    let is_added = add_sample::<C>(block, period.max(size as u64));
+    watch_sample::<C>(block, period.max(size as u64))
+}
+
+#[inline(never)]
+fn watch_sample<C: Client>(block: usize, weight: u64) -> bool {
+    expect_usable_size::<C>();
+    let is_added = add_sample::<C>(block, weight);
     if !is_added {
         Dropped::NoBuffer.count::<C>();
     }
@@ -123,7 +130,7 @@ fn send_block<C: Client>(thread: &Thread, kind: Kind, block: usize, size: usize,
         |context| {
             if watch::<C>(context, block, size) {
                 let stack = context.choose_stack(site);
-                context.writer.write(kind, [untagged(block), NewBlock { size: size as u64, stack }.pack()]);
+                context.writer.write_frequent(kind, [untagged(block), NewBlock { size: size as u64, stack }.pack()]);
             }
         },
     );
@@ -169,7 +176,7 @@ impl<C: Client> Backend for C {
             #[inline(always)]
             |context| {
                 if unwatch::<C>(context, block, 0) {
-                    context.writer.write(Kind::Free, [untagged(block)]);
+                    context.writer.write_frequent(Kind::Free, [untagged(block)]);
                 }
             },
         );

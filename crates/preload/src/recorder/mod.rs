@@ -37,10 +37,19 @@ macro_rules! export_recorder_hooks {
     ($c:ty) => {
         const _: () = {
             use core::ffi::{c_int, c_void};
+            use core::sync::atomic::AtomicPtr;
 
             use $crate::hooks::exports::{export, export_stubs};
             use $crate::recorder::exec::{self, List, Opaque, Pid, Text};
             use $crate::recorder::{lifecycle, page_hooks};
+
+            impl page_hooks::UsableSizeEntry for $c {
+                #[inline(always)]
+                fn usable_size_entry() -> &'static AtomicPtr<()> {
+                    static ENTRY: AtomicPtr<()> = AtomicPtr::new(page_hooks::watch_usable_size::<$c> as *mut ());
+                    &ENTRY
+                }
+            }
 
             export! {
                 execve(path: Text, arguments: List, environment: List) -> c_int => exec::execve::<$c>;

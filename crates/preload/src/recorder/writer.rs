@@ -5,6 +5,7 @@ use core::sync::atomic::{AtomicU32, AtomicU64};
 
 use heft_unwind::Walked;
 use heft_wire::record::{AnyKind, Kind, LINK_WORDS, MAX_FRAMES, MAX_TEXT, StackChange, head, text_words};
+use heft_wire::solo::LastStamp;
 use heft_wire::{BufferState, CHUNK_WORDS, ThreadBuffer};
 
 use super::process::process;
@@ -24,6 +25,9 @@ const FEW_CHUNKS: u32 = 16;
 /// Once the recorder has gone, writing does nothing.
 pub struct Writer {
     buffer: &'static ThreadBuffer,
+    /// The buffer's index among the region's.
+    index: u32,
+    last_stamp: LastStamp,
     /// The room left in the current chunk.
     room: &'static [AtomicU64],
     /// Where `room` starts among the region's words.
@@ -39,7 +43,10 @@ impl Writer {
         let buffer = region.claim_buffer()?;
         let chunk = region.take_chunk().or_else(|| region.take_reserved_chunk());
         let chunk = chunk.or_else(|| wait_for_chunk(&region.header.starved))?;
-        let mut writer = Self { buffer, room: &[], cursor: 0, chunks_filled: 0, last_waited_at: None };
+        let offset = core::ptr::from_ref(buffer).addr() - region.buffers().as_ptr().addr();
+        let (index, last_stamp) = ((offset / size_of::<ThreadBuffer>()) as u32, LastStamp::default());
+        let mut writer =
+            Self { buffer, index, last_stamp, room: &[], cursor: 0, chunks_filled: 0, last_waited_at: None };
         writer.enter(chunk);
         buffer.process.store(process().key(), Relaxed);
         buffer.pid.store(process().pid(), Relaxed);
@@ -59,6 +66,7 @@ impl Writer {
     /// Goes back to the end of the last whole record, for a thread that was stopped in the middle of one.
     pub(super) fn drop_unpublished(&mut self) {
         self.buffer.withdraw_request();
+        self.last_stamp = LastStamp::default();
         self.cursor = self.buffer.cursor.load(Relaxed);
         let start = self.cursor as usize;
         self.room = session().region.words.get(start..(start + 1).next_multiple_of(CHUNK_WORDS)).unwrap_or_default();
@@ -71,8 +79,10 @@ impl Writer {
     }
 
     #[inline(always)]
-    fn stamp(&self) -> u64 {
-        process().sole_writer.stamp(self.identity(), session().settings.clock)
+    fn stamp(&mut self) -> u64 {
+        let identity = self.identity();
+        let read = || process().sole_writer.stamp(identity, session().settings.clock);
+        self.last_stamp.renew(&session().region.header.solo, self.index, read, || session().now())
     }
 
     /// Room for one record, which counts once it is published.
@@ -131,8 +141,24 @@ impl Writer {
 
     #[inline(always)]
     pub fn write<const N: usize>(&mut self, kind: impl AnyKind, fields: [u64; N]) {
+        self.write_stamped(kind, fields, false);
+    }
+
+    /// The same for an allocation or a free, which may get the stamp of the record before it.
+    #[inline(always)]
+    pub fn write_frequent<const N: usize>(&mut self, kind: Kind, fields: [u64; N]) {
+        self.write_stamped(kind, fields, true);
+    }
+
+    #[inline(always)]
+    fn write_stamped<const N: usize>(&mut self, kind: impl AnyKind, fields: [u64; N], may_repeat: bool) {
         if let Some([first, rest @ ..]) = self.reserve(1 + N) {
-            first.store(kind.head(self.stamp()), Relaxed);
+            let repeated = if may_repeat { self.last_stamp.repeat(&session().region.header.solo) } else { None };
+            let stamp = match repeated {
+                Some(stamp) => stamp,
+                None => self.stamp(),
+            };
+            first.store(kind.head(stamp), Relaxed);
             for (word, field) in rest.iter().zip(fields) {
                 word.store(field, Relaxed);
             }
@@ -254,8 +280,7 @@ impl Writer {
 
     /// Whether half of all the buffers were in use when this one was claimed.
     pub(super) fn is_short_of_buffers(&self) -> bool {
-        let buffers = session().region.buffers();
-        buffers.get(buffers.len() / 2).is_some_and(|middle| self.identity() >= core::ptr::from_ref(middle).addr())
+        self.index as usize >= session().region.buffers().len() / 2
     }
 }
 

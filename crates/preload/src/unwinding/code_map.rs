@@ -1,9 +1,9 @@
 //! The libraries that have been met on a stack, and the unwind rules for their code.
 
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
+use core::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64, AtomicUsize};
 
-use heft_unwind::{Code, Rule, TieredCache};
+use heft_unwind::{Code, Rule, SharedRules, TieredCache};
 
 use super::debug_frame::DebugFrame;
 use crate::loader::Object;
@@ -26,6 +26,8 @@ pub struct CodeMap {
     used: AtomicUsize,
     /// How many of the used entries are free again. While none is, a new library need not search for one.
     vacancies: AtomicUsize,
+    /// The start and length of the rules that it shares with other processes, if it does.
+    shared_rules: (AtomicPtr<AtomicU64>, AtomicUsize),
     libraries: [Library; MAX_LIBRARIES],
     rules: TieredCache,
 }
@@ -55,6 +57,24 @@ impl CodeMap {
 
     pub fn begin_epoch(&self) {
         self.epoch.store(LAST_EPOCH.fetch_add(1, Relaxed) + 1, Release);
+    }
+
+    /// To be called before the first epoch.
+    #[allow(dead_code)]
+    pub fn share_rules(&self, words: &'static [AtomicU64]) {
+        self.shared_rules.0.store(words.as_ptr().cast_mut(), Relaxed);
+        self.shared_rules.1.store(words.len(), Release);
+    }
+
+    fn rule_from_tables(&self, object: &Object, return_address: u64) -> Rule {
+        let find = || object.unwind_tables().map_or(Rule::NO_TABLE, |tables| Rule::find(&tables, return_address));
+        let length = self.shared_rules.1.load(Acquire);
+        let Some(build_id) = (length > 0).then(|| object.build_id()).flatten() else { return find() };
+        // SAFETY: the two parts are those of one slice, which lasts as long as the map.
+        let words = unsafe { core::slice::from_raw_parts(self.shared_rules.0.load(Relaxed), length) };
+        // Some builds give every file the same id.
+        let place = return_address.wrapping_sub(object.bias) ^ (object.code().end - object.code().start) << 32;
+        SharedRules(words).get_or_find(build_id, place, find)
     }
 
     fn libraries(&self) -> &[Library] {
@@ -142,8 +162,7 @@ impl<F: FnMut(&Object)> LiveCode<'_, F> {
             (self.announce)(&object);
             self.map.add(&object);
         }
-        let rule = object.unwind_tables().map_or(Rule::NO_TABLE, |tables| Rule::find(&tables, return_address));
-        let rule = rule.or_by_code(return_address, instruction_at);
+        let rule = self.map.rule_from_tables(&object, return_address).or_by_code(return_address, instruction_at);
         // The loader's entry point, which runs the libraries' constructors, may have no table.
         let rule = match rule {
             Rule::NO_TABLE if object.is_loader() => Rule::OUTERMOST,

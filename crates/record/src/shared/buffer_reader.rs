@@ -88,7 +88,11 @@ impl BufferReader {
     #[inline(always)]
     pub fn fields<const N: usize>(&mut self) -> Result<[u64; N], Corrupt> {
         let words = self.words(1 + N)?;
-        Ok(std::array::from_fn(|index| words[1 + index].load(Relaxed)))
+        let mut fields = [0; N];
+        for (field, word) in fields.iter_mut().zip(&words[1..]) {
+            *field = word.load(Relaxed);
+        }
+        Ok(fields)
     }
 
     pub fn text(&mut self) -> Result<Vec<u8>, Corrupt> {

@@ -58,6 +58,7 @@ impl SharedMemory {
             Region::new(base.cast(), bytes).ok_or_else(|| io::Error::other("the buffer is too large"))?
         };
         region.header.initialise(settings);
+        region.make_room_for_rules();
         super::publish_wall_clock_lead(region.header);
         let address = format!("{name},{token},{}", heft_procfs::descriptors::path_for_others(&file));
         let plans = Arc::new(PlanFile::create(&name)?);

@@ -42,6 +42,11 @@ pub trait Consumer {
 
     fn end_round(&mut self, horizon: u64);
 
+    /// Whether each record needs its own time, to be ordered among the kernel's events.
+    fn needs_every_stamp(&self) -> bool {
+        true
+    }
+
     /// Whether a stamp is too late for the library to have written it.
     fn is_in_the_future(&self, stamp: u64) -> bool;
 
@@ -96,6 +101,9 @@ pub struct Merger<C: Consumer> {
     over: Vec<usize>,
     /// Chunks that have been read, and are not yet back in the pool.
     spent: Vec<u32>,
+    /// The only buffer that had records in the last round, if its thread may [repeat stamps](heft_wire::solo).
+    solo: Option<usize>,
+    renewals: u32,
 }
 
 impl<C: Consumer> Merger<C> {
@@ -110,6 +118,8 @@ impl<C: Consumer> Merger<C> {
             exits: ExitWatch::new()?,
             over: Vec::new(),
             spent: Vec::new(),
+            solo: None,
+            renewals: 0,
         })
     }
 
@@ -132,6 +142,7 @@ impl<C: Consumer> Merger<C> {
 
     /// Returns whether there was anything to do.
     pub fn round(&mut self, consumer: &mut C) -> Result<bool, Stop> {
+        self.renew_solo();
         let horizon = consumer.begin_round();
         // A process may open a buffer just before it ends, so look for buffers again after learning of any end.
         let mut known_over = usize::MAX;
@@ -144,6 +155,7 @@ impl<C: Consumer> Merger<C> {
 
         let entries = self.read_cursors()?;
         let is_busy = !entries.is_empty() || !self.over.is_empty() || consumer.next_kernel_stamp() != u64::MAX;
+        self.solo = entries.first().filter(|_| entries.len() == 1 && !consumer.needs_every_stamp()).map(|it| it.buffer);
         self.end_drained(consumer);
 
         let (mut queue, mut is_behind) = (MergeQueue::new(entries), false);
@@ -284,7 +296,13 @@ impl<C: Consumer> Merger<C> {
         });
     }
 
+    fn renew_solo(&mut self) {
+        self.renewals = self.renewals.wrapping_add(1);
+        self.region.header.solo.grant(self.solo, self.renewals);
+    }
+
     fn return_spent(&mut self, wake: Wake) {
+        self.renew_solo();
         self.region.fill_reserve(|| self.spent.pop());
         // This fails for long only if a program overwrites the pool, and then the chunks are not needed.
         if self.region.return_chunks(&self.spent) || self.spent.len() > self.region.chunk_count() {

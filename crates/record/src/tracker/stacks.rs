@@ -1,21 +1,33 @@
 //! Frames to stacks, and stacks to sites.
 
 use std::io::Write;
-use std::num::NonZeroU32;
 
+use hashbrown::HashTable;
 use heft_model::{FrameId, Id, LibraryId, Site, SiteId, Stack, StackId, ThreadId};
 use heft_trace::{SourceLine, Writer};
 use rustc_hash::FxHashMap;
 
+/// A stack's first few callees are in a list, and any more in a hash table. Few stacks have more, and those that are
+/// being extended are mostly new and so in the cache, while a large hash table never is.
+const LISTED_CALLEES: usize = 4;
+/// Ends a list. No callee has this id.
+const NO_CALLEE: StackId = StackId::ROOT;
+
 /// The prefix tree of all stacks.
 #[derive(Default)]
 pub struct StackTable {
-    /// By stack: the first frame that it was seen to call, and the stack that makes. Most never call a second.
-    first_callees: Vec<Option<(FrameId, NonZeroU32)>>,
-    other_callees: FxHashMap<u64, StackId>,
     /// By stack.
-    rows: Vec<Stack>,
+    nodes: Vec<Node>,
+    other_callees: FxHashMap<u64, StackId>,
     markers: FxHashMap<&'static str, FrameId>,
+}
+
+#[derive(Clone, Copy)]
+struct Node {
+    row: Stack,
+    first_callee: StackId,
+    /// The next in its caller's list.
+    next_callee: StackId,
 }
 
 impl StackTable {
@@ -36,7 +48,7 @@ impl StackTable {
 
     /// `None` for the two roots.
     pub fn row(&self, stack: StackId) -> Option<Stack> {
-        (stack != StackId::ROOT && stack != StackId::TRUNCATED).then(|| self.rows[stack.index()])
+        (stack != StackId::ROOT && stack != StackId::TRUNCATED).then(|| self.nodes[stack.index()].row)
     }
 
     /// A stack's frames, the innermost first.
@@ -46,28 +58,33 @@ impl StackTable {
 
     #[inline(always)]
     pub fn extend(&mut self, caller: StackId, frame: FrameId, writer: &mut Writer<impl Write>) -> StackId {
-        let mut add = || {
-            let stack = writer.add_stack(Stack { caller, frame });
-            self.rows.resize(stack.index() + 1, Stack { caller, frame });
+        let first = self.nodes.get(caller.index()).map_or(NO_CALLEE, |node| node.first_callee);
+        let (mut callee, mut listed) = (first, 0);
+        while callee != NO_CALLEE {
+            let node = &self.nodes[callee.index()];
+            if node.row.frame == frame {
+                return callee;
+            }
+            (callee, listed) = (node.next_callee, listed + 1);
+        }
+        let mut add = |next_callee: StackId| {
+            let (row, first_callee) = (Stack { caller, frame }, NO_CALLEE);
+            let stack = writer.add_stack(row);
+            self.nodes.resize(stack.index() + 1, Node { row, first_callee, next_callee });
             stack
         };
-        match self.first_callees.get(caller.index()) {
-            Some(&Some((first, stack))) if first == frame => StackId(stack.get()),
-            Some(Some(_)) => {
-                *self.other_callees.entry(u64::from(caller.0) << 32 | u64::from(frame.0)).or_insert_with(add)
-            }
-            _ => {
-                let stack = add();
-                self.first_callees.resize(self.first_callees.len().max(caller.index() + 1), None);
-                self.first_callees[caller.index()] = NonZeroU32::new(stack.0).map(|stack| (frame, stack));
-                stack
-            }
+        if listed == LISTED_CALLEES {
+            let key = u64::from(caller.0) << 32 | u64::from(frame.0);
+            return *self.other_callees.entry(key).or_insert_with(|| add(NO_CALLEE));
         }
+        let stack = add(first);
+        self.nodes[caller.index()].first_callee = stack;
+        stack
     }
 }
 
 /// Two independent hashes of a stack's frames. That any two of a billion stacks share both has odds of about 1 in 10²⁰.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Fingerprint(u64, u64);
 
 impl Fingerprint {
@@ -96,12 +113,42 @@ pub struct ThreadStack {
     ids: Vec<StackId>,
     /// That of the whole stack, once an event has needed it.
     site: Option<SiteId>,
-    sites: FxHashMap<Fingerprint, SiteId>,
+    sites: KnownSites,
+}
+
+/// The sites of the stacks that a thread has been on.
+#[derive(Default)]
+struct KnownSites {
+    /// In the order in which they first came.
+    all: Vec<(Fingerprint, SiteId)>,
+    /// Places in `all`, each with a part of its fingerprint, so that growing the table reads nothing else.
+    places: HashTable<(u32, u32)>,
+    /// The place after the last one found. A program that repeats its work repeats that order, and a lookup among
+    /// millions of stacks would miss the cache.
+    next: usize,
+}
+
+impl KnownSites {
+    #[inline(always)]
+    fn get_or_add(&mut self, fingerprint: Fingerprint, add: impl FnOnce() -> SiteId) -> SiteId {
+        let Self { all, places, next } = self;
+        if all.get(*next).is_none_or(|known| known.0 != fingerprint) {
+            let (part, hash) = (fingerprint.0 as u32, |part: u32| u64::from(part) << 32 | u64::from(part));
+            let is_it = |&(other, place): &(u32, u32)| other == part && all[place as usize].0 == fingerprint;
+            let entry = places.entry(hash(part), is_it, |&(part, _)| hash(part));
+            *next = entry.or_insert((part, all.len() as u32)).get().1 as usize;
+            if *next == all.len() {
+                all.push((fingerprint, add()));
+            }
+        }
+        *next += 1;
+        all[*next - 1].1
+    }
 }
 
 impl Default for ThreadStack {
     fn default() -> Self {
-        let mut stack = Self { prefixes: Vec::new(), ids: Vec::new(), site: None, sites: FxHashMap::default() };
+        let mut stack = Self { prefixes: Vec::new(), ids: Vec::new(), site: None, sites: KnownSites::default() };
         stack.restart(StackId::TRUNCATED);
         stack
     }
@@ -141,7 +188,7 @@ impl ThreadStack {
     /// For a stack that passes to another thread's id.
     pub fn forget_sites(&mut self) {
         self.site = None;
-        self.sites.clear();
+        self.sites = KnownSites::default();
     }
 
     /// `thread` stays the same until [`Self::forget_sites`].
@@ -153,7 +200,7 @@ impl ThreadStack {
     #[inline(never)]
     fn find_site(&mut self, thread: ThreadId, table: &mut StackTable, writer: &mut Writer<impl Write>) -> SiteId {
         let Self { prefixes, ids, site, sites } = self;
-        *site.insert(*sites.entry(prefixes[prefixes.len() - 1].1).or_insert_with(|| {
+        *site.insert(sites.get_or_add(prefixes[prefixes.len() - 1].1, || {
             let mut stack = ids[ids.len() - 1];
             for &(frame, _) in &prefixes[ids.len()..] {
                 stack = table.extend(stack, frame, writer);
@@ -169,6 +216,17 @@ mod tests {
     use std::collections::HashSet;
 
     use super::*;
+
+    #[test]
+    fn a_stack_has_one_id_however_many_callees_its_caller_has() {
+        let (mut table, mut writer) = (StackTable::default(), crate::tracker::testing::writer());
+        let rows = [StackId::TRUNCATED, StackId::ROOT, StackId(3)].into_iter();
+        let rows = Vec::from_iter(rows.flat_map(|caller| (0..10).map(move |n| Stack { caller, frame: FrameId(n) })));
+        let mut extend = |row: &Stack| table.extend(row.caller, row.frame, &mut writer);
+        let [first, again] = [(); 2].map(|()| Vec::from_iter(rows.iter().map(&mut extend)));
+        assert_eq!(first, again);
+        assert_eq!(Vec::from_iter(first.iter().filter_map(|&stack| table.row(stack))), rows);
+    }
 
     #[test]
     fn either_half_of_a_fingerprint_tells_similar_stacks_apart() {

@@ -8,14 +8,12 @@
 
 use std::collections::BTreeMap;
 
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 use heft_model::SiteId;
 use rustc_hash::FxHashMap;
 
 use super::clock::Time;
-use super::zone::{Slot, VAST, Zone, hash, split};
-use crate::shared::prefetch;
+use super::slots::{Slot, Slots, VAST, split};
+use super::zone::{Need, Zone};
 
 /// A smaller block is found from an address inside it by trying each place where it may start.
 const LARGE: u64 = 4096;
@@ -25,6 +23,10 @@ const HINTS: usize = 256;
 const NO_HINT: u32 = u32::MAX;
 /// A heap with more zones than this is dropped on another thread. Their tables take up to 16 MiB.
 const LARGE_ZONE_COUNT: usize = 64;
+/// So many zones may be given an array that they do not fill, at 128 KiB each.
+const MAX_SPARSE_ARRAYS: usize = 24;
+/// Dropping more arrays at a time would pause the merge for over a few milliseconds.
+const MAX_DROPPED_ARRAYS: usize = 128;
 
 /// Which blocks to look among. A search for a small one costs a hundred times as much.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -92,6 +94,8 @@ pub struct Blocks {
     places: FxHashMap<u64, u32>,
     /// By the low bits of that number, an index to try before `places`. Never that of a shared zone.
     hints: [u32; HINTS],
+    /// The zones that were given an array and may not have filled it, the earliest first.
+    sparse: Vec<u64>,
     /// Blocks of this size or more are also kept in `ordered`, with their whole size.
     least_ordered: u64,
     ordered: BTreeMap<u64, Block>,
@@ -107,6 +111,7 @@ impl Default for Blocks {
             zones,
             places,
             hints: [NO_HINT; HINTS],
+            sparse: Vec::new(),
             least_ordered: VAST,
             ordered,
             has_had_vast: false,
@@ -164,16 +169,7 @@ impl Blocks {
     #[inline(always)]
     pub fn insert(&mut self, address: u64, block: Block) -> Option<Block> {
         let (zone, offset) = split(address);
-        let stale = match self.slots_of(zone, offset).entry(hash(offset), |slot| slot.offset() == offset, Slot::hash) {
-            Entry::Vacant(entry) => {
-                entry.insert(Slot::new(offset, block));
-                None
-            }
-            Entry::Occupied(entry) => {
-                let old = std::mem::replace(entry.into_mut(), Slot::new(offset, block));
-                Some(self.retire(address, old))
-            }
-        };
+        let stale = self.slots_of(zone, offset).insert(Slot::new(offset, block)).map(|old| self.retire(address, old));
         self.address_bits |= address;
         if block.size >= self.least_ordered {
             self.add_ordered(address, block);
@@ -184,18 +180,17 @@ impl Blocks {
     #[inline(always)]
     pub fn remove(&mut self, address: u64) -> Option<Block> {
         let (zone, offset) = split(address);
-        let entry = self.slots_of(zone, offset).find_entry(hash(offset), |slot| slot.offset() == offset).ok()?;
-        let (slot, _) = entry.remove();
+        let slot = self.slots_of(zone, offset).remove(offset)?;
         Some(self.retire(address, slot))
     }
 
-    /// Starts to load the slot that [`Self::remove`] will want.
+    /// Starts to load the slot that a change at this address will want.
     #[inline(always)]
-    pub fn prefetch(&mut self, address: u64) {
-        let (zone, offset) = split(address);
-        // Comparing offsets would wait for the load, so the first slot with the right tag will do.
-        if let Some(slot) = self.slots_of(zone, offset).find(hash(offset), |_| true) {
-            prefetch(slot);
+    pub fn prefetch(&self, address: u64) {
+        let (number, offset) = split(address);
+        let hinted = self.zones.get(self.hints[number as usize % HINTS] as usize).filter(|zone| zone.number == number);
+        if let Some(zone) = hinted.or_else(|| Some(&self.zones[*self.places.get(&number)? as usize])) {
+            zone.slots.prefetch(offset);
         }
     }
 
@@ -208,14 +203,18 @@ impl Blocks {
 
     /// The table in which to change the block at an offset. Makes the zone if there is none.
     #[inline(always)]
-    fn slots_of(&mut self, number: u64, offset: u32) -> &mut HashTable<Slot> {
+    fn slots_of(&mut self, number: u64, offset: u32) -> &mut Slots {
         let hint = self.hints[number as usize % HINTS] as usize;
         let is_right = self.zones.get(hint).is_some_and(|zone| zone.number == number);
-        if is_right { &mut self.zones[hint].slots } else { self.look_up(number, offset) }
+        let place = if is_right { hint } else { self.look_up(number, offset) };
+        if self.zones[place].count_change() {
+            self.review(place);
+        }
+        &mut self.zones[place].slots
     }
 
     #[inline(never)]
-    fn look_up(&mut self, number: u64, offset: u32) -> &mut HashTable<Slot> {
+    fn look_up(&mut self, number: u64, offset: u32) -> usize {
         let place = *self.places.entry(number).or_insert_with(|| {
             self.zones.push(Zone::new(number));
             self.zones.len() as u32 - 1
@@ -226,7 +225,26 @@ impl Blocks {
         } else {
             self.hints[number as usize % HINTS] = place;
         }
-        &mut zone.slots
+        place as usize
+    }
+
+    /// Gives a zone an array if it needs one, and there are not too many that are sparse.
+    #[cold]
+    fn review(&mut self, place: usize) {
+        let Self { zones, places, sparse, .. } = self;
+        let Some(need) = zones[place].need_of_array() else { return };
+        sparse.retain(|number| places.get(number).is_some_and(|&place| zones[place as usize].has_sparse_array()));
+        if sparse.len() == MAX_SPARSE_ARRAYS {
+            // Busy zones would only take each other's arrays in turn.
+            let earliest = &mut zones[places[&sparse[0]] as usize];
+            if need == Need::Busy || earliest.is_shared() {
+                return;
+            }
+            earliest.slots.drop_array();
+            sparse.remove(0);
+        }
+        zones[place].slots.add_array();
+        sparse.push(zones[place].number);
     }
 
     #[cold]
@@ -242,8 +260,9 @@ impl Blocks {
 
     /// Gives memory back after a peak has passed.
     pub fn shrink(&mut self) {
+        let mut arrays_left = MAX_DROPPED_ARRAYS;
         for place in (0..self.zones.len()).rev() {
-            if self.zones[place].shrink() {
+            if self.zones[place].shrink(&mut arrays_left) {
                 self.places.remove(&self.zones.swap_remove(place).number);
                 self.places.extend(self.zones.get(place).map(|moved| (moved.number, place as u32)));
             }
@@ -255,7 +274,7 @@ impl Blocks {
 mod tests {
     use std::collections::HashMap;
 
-    use super::super::zone::ZONE_BITS;
+    use super::super::slots::ZONE_BITS;
     use super::*;
 
     fn contents(frozen: FrozenBlocks) -> HashMap<u64, Block> {
@@ -322,7 +341,22 @@ mod tests {
     }
 
     #[test]
-    fn a_slot_takes_16_bytes() {
-        assert_eq!(size_of::<Slot>(), 16);
+    fn crowded_zones_get_arrays_and_only_a_few_others_do() {
+        let (mut blocks, block) = (Blocks::default(), Block::new(16, SiteId(7), Time(0)));
+        let arrays = |blocks: &Blocks| blocks.zones.iter().filter(|zone| zone.slots.has_array()).count();
+        for address in (0..100 << ZONE_BITS).step_by(48) {
+            blocks.insert(address, block);
+        }
+        assert_eq!(arrays(&blocks), 100);
+        // Each of these starts as if it were to be crowded, and is then busy.
+        for zone in 100..200 {
+            for step in 0..10_000 {
+                blocks.insert((zone << ZONE_BITS) + step % 200 * 32, block);
+            }
+        }
+        assert_eq!(arrays(&blocks), 100 + MAX_SPARSE_ARRAYS);
+        blocks.shrink();
+        blocks.shrink();
+        assert_eq!(arrays(&blocks), 100);
     }
 }

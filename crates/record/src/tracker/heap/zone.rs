@@ -6,93 +6,41 @@
 
 use std::sync::Arc;
 
-use hashbrown::HashTable;
-use heft_model::SiteId;
 use rustc_hash::FxHashSet;
 
 use super::blocks::Block;
-use super::clock::Time;
-
-pub const ZONE_BITS: u32 = 18;
-const OFFSET_MASK: u32 = (1 << ZONE_BITS) - 1;
-/// The greatest size that a slot can hold. It stands for any greater one.
-pub const VAST: u64 = (1 << (48 - ZONE_BITS)) - 1;
-
-/// A table of up to this many slots is not worth shrinking.
-const SMALL_CAPACITY: usize = 64;
-/// A table shrinks only when it is this many times too large, so that a heap which rises and falls does not keep
-/// rebuilding it.
-const SHRINK_RATIO: usize = 16;
+use super::slots::{SMALL_CAPACITY, Slot, Slots, ZONE_BITS};
 
 /// A shared table is copied once one part in this many of it has changed.
 const COPY_PARTS: usize = 32;
-
-/// Sixteen bytes, since there may be hundreds of millions.
-#[derive(Clone, Copy)]
-pub struct Slot {
-    /// The size's upper bits, above the block's offset in its zone.
-    size_and_offset: u32,
-    site: SiteId,
-    /// The birth, above the size's lower 16 bits.
-    birth_and_size: u64,
-}
-
-/// An address's zone, and its offset there.
-#[inline(always)]
-pub fn split(address: u64) -> (u64, u32) {
-    (address >> ZONE_BITS, address as u32 & OFFSET_MASK)
-}
-
-/// hashbrown picks the bucket by the lowest bits and a tag by the highest, so both ends must be well mixed.
-#[inline(always)]
-pub fn hash(offset: u32) -> u64 {
-    let product = u64::from(offset).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    product ^ product >> 32
-}
-
-impl Slot {
-    #[inline(always)]
-    pub fn new(offset: u32, block: Block) -> Self {
-        let size = block.size.min(VAST);
-        let size_and_offset = ((size >> 16) as u32) << ZONE_BITS | offset;
-        Self { size_and_offset, site: block.site, birth_and_size: block.birth.0 | size & 0xffff }
-    }
-
-    #[inline(always)]
-    pub fn offset(&self) -> u32 {
-        self.size_and_offset & OFFSET_MASK
-    }
-
-    #[inline(always)]
-    pub fn hash(&self) -> u64 {
-        hash(self.offset())
-    }
-
-    /// Its size may be [`VAST`].
-    #[inline(always)]
-    pub fn block(self) -> Block {
-        let size = u64::from(self.size_and_offset >> ZONE_BITS) << 16 | self.birth_and_size & 0xffff;
-        Block { site: self.site, size, birth: Time(self.birth_and_size & !0xffff) }
-    }
-}
+/// Whether a zone should have an array is first asked after this many changes, and then whenever they have doubled.
+const FIRST_REVIEW: u32 = 128;
+/// A zone is busy after this many changes, and this many for each block that it has.
+const BUSY_CHANGES: u32 = 4096;
+const BUSY_CHANGES_A_BLOCK: usize = 4;
 
 #[derive(Clone)]
 pub struct Zone {
     pub number: u64,
     /// Every block, or while the zone is shared, those that have changed since.
-    pub slots: HashTable<Slot>,
+    pub slots: Slots,
+    /// Since the last call of [`Self::shrink`].
+    changes: u32,
     shared: Option<Box<Shared>>,
 }
 
 #[derive(Clone)]
 struct Shared {
-    slots: Arc<HashTable<Slot>>,
+    slots: Arc<Slots>,
     /// The offsets whose slots here are out of date.
     outdated: FxHashSet<u32>,
 }
 
-fn find(slots: &HashTable<Slot>, offset: u32) -> Option<Slot> {
-    slots.find(hash(offset), |slot| slot.offset() == offset).copied()
+/// Why a zone should have an array.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    Crowded,
+    Busy,
 }
 
 impl Shared {
@@ -101,28 +49,52 @@ impl Shared {
     }
 
     fn get(&self, offset: u32) -> Option<Slot> {
-        find(&self.slots, offset).filter(|_| !self.outdated.contains(&offset))
+        self.slots.get(offset).filter(|_| !self.outdated.contains(&offset))
     }
 }
 
 impl Zone {
     pub fn new(number: u64) -> Self {
-        Self { number, slots: HashTable::new(), shared: None }
+        Self { number, slots: Slots::default(), changes: 0, shared: None }
     }
 
+    #[inline]
     pub fn get(&self, offset: u32) -> Option<Slot> {
-        find(&self.slots, offset).or_else(|| self.shared.as_ref()?.get(offset))
+        self.slots.get(offset).or_else(|| self.shared.as_ref()?.get(offset))
     }
 
     /// Each block with its address, in no order.
     pub fn iter(&self) -> impl Iterator<Item = (u64, Block)> {
         let is_current = |shared: &Shared, slot: &Slot| !shared.outdated.contains(&slot.offset());
         let shared = self.shared.iter().flat_map(move |all| all.slots.iter().filter(move |slot| is_current(all, slot)));
-        shared.chain(&self.slots).map(|slot| (self.number << ZONE_BITS | u64::from(slot.offset()), slot.block()))
+        shared.chain(self.slots.iter()).map(|slot| (self.number << ZONE_BITS | u64::from(slot.offset()), slot.block()))
     }
 
     pub fn count(&self) -> usize {
         self.slots.len() + self.shared.as_ref().map_or(0, |shared| shared.slots.len() - shared.outdated.len())
+    }
+
+    /// Returns whether it is time to ask [`Self::need_of_array`].
+    #[inline(always)]
+    pub fn count_change(&mut self) -> bool {
+        self.changes = self.changes.wrapping_add(1);
+        self.changes.is_multiple_of(FIRST_REVIEW) && !self.slots.has_array() && self.changes.is_power_of_two()
+    }
+
+    pub fn need_of_array(&self) -> Option<Need> {
+        let (changes, count) = (self.changes as usize, self.slots.len());
+        // Looking at every block must not cost more than the changes have.
+        if self.is_shared() || changes < count {
+            None
+        } else if count >= FIRST_REVIEW as usize / 2 && self.slots.is_crowded() {
+            Some(Need::Crowded)
+        } else {
+            (self.changes >= BUSY_CHANGES && changes >= BUSY_CHANGES_A_BLOCK * count).then_some(Need::Busy)
+        }
+    }
+
+    pub fn has_sparse_array(&self) -> bool {
+        self.shared.as_ref().map_or(&self.slots, |shared| &shared.slots).is_sparse()
     }
 
     /// A copy that later changes leave alone.
@@ -149,7 +121,7 @@ impl Zone {
             && let Some(slot) = shared.get(offset)
         {
             shared.outdated.insert(offset);
-            self.slots.insert_unique(slot.hash(), slot, Slot::hash);
+            self.slots.insert(slot);
         }
     }
 
@@ -158,24 +130,28 @@ impl Zone {
         let Some(shared) = self.shared.take_if(|shared| is_due(shared)) else { return };
         let changed = std::mem::replace(&mut self.slots, Arc::unwrap_or_clone(shared.slots));
         for offset in shared.outdated {
-            if let Ok(entry) = self.slots.find_entry(hash(offset), |slot| slot.offset() == offset) {
-                entry.remove();
-            }
+            self.slots.remove(offset);
         }
-        for slot in changed {
-            self.slots.insert_unique(slot.hash(), slot, Slot::hash);
+        for &slot in changed.iter() {
+            self.slots.insert(slot);
         }
     }
 
-    /// Gives back memory that is not in use. Returns whether the zone is empty.
-    pub fn shrink(&mut self) -> bool {
+    /// Gives back memory that is not in use, and returns whether the zone is empty. It may drop one of `arrays_left`.
+    pub fn shrink(&mut self, arrays_left: &mut usize) -> bool {
         // A zone with many changes is folded when it is next used. Doing all of those here would be a long pause.
         if self.shared.as_ref().is_some_and(|shared| shared.outdated.len() < SMALL_CAPACITY || self.slots.is_empty()) {
             self.unshare_if(Shared::is_sole);
         }
-        if !self.slots.is_empty() && self.slots.capacity() > SMALL_CAPACITY.max(SHRINK_RATIO * self.slots.len()) {
-            self.slots.shrink_to(2 * self.slots.len(), Slot::hash);
+        let is_idle = std::mem::take(&mut self.changes) < FIRST_REVIEW;
+        if self.slots.is_empty() {
+            return self.shared.is_none();
         }
-        self.slots.is_empty() && self.shared.is_none()
+        if is_idle && self.slots.is_sparse() && *arrays_left > 0 {
+            *arrays_left -= 1;
+            self.slots.drop_array();
+        }
+        self.slots.shrink();
+        false
     }
 }

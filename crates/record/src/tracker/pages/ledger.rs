@@ -8,13 +8,14 @@ use std::path::{Path, PathBuf};
 
 use heft_faults::Backing;
 use heft_model::{Category, Pages, Scale, SharablePages, SiteId};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::classify::{given_name, is_main_heap, is_main_stack, plain_category, stack_tops};
 use super::model::PageModel;
 use super::page_tables::{Area, State, page_size};
 use super::reading::Reading;
 use super::spans::{Span, Spans};
+use super::tally::{Row, Tally};
 use super::uses::{HEADER, ROUNDING_PARTS, Uses};
 use crate::tracker::heap::{FrozenBlocks, MAPPED_CHUNK};
 use crate::tracker::mappings::Mappings;
@@ -52,8 +53,8 @@ pub struct Key {
 }
 
 pub struct Ledger {
-    /// With the number of threads, for stacks. They add up to the areas' pages, and the unexplained one is always there.
-    pub rows: Vec<(Key, Pages, u32)>,
+    /// They add up to the areas' pages.
+    pub rows: Vec<Row>,
     /// Resident bytes. The category says what a page without a toucher is.
     pub by_toucher: Vec<(Key, u64)>,
     pub sharable: Vec<SharablePages>,
@@ -69,8 +70,9 @@ struct Account<'a> {
     has_small_blocks: Vec<bool>,
     /// The parts of areas that were not searched, until a block or a mapping turns out to cover them.
     unsearched: Vec<(&'a Area, Range<u64>, Pages)>,
-    rows: FxHashMap<Key, Pages>,
-    threads: FxHashMap<Key, u32>,
+    tally: Tally,
+    /// The span of the last block, which is likely to be that of the next.
+    last_span: usize,
     by_toucher: FxHashMap<Key, u64>,
     names: FxHashMap<&'a Path, u32>,
 }
@@ -96,7 +98,7 @@ struct Circumstances<'a> {
 }
 
 impl Key {
-    fn new(category: Category, item: Item) -> Self {
+    pub fn new(category: Category, item: Item) -> Self {
         Self { category, item, toucher: None, sharable: None }
     }
 }
@@ -115,7 +117,9 @@ pub fn account(reading: &Reading, mut knowledge: Knowledge, scale: Scale, inheri
                 false => (Claim::Block, 1.0),
             };
             let range = address..address.saturating_add(usable_size(block.size, &knowledge.usable_sizes));
-            account.lay(range, block.size, block.site, claim, weight);
+            if is_sampled || !account.lay_within_page(&range, block.size, block.site) {
+                account.lay(range, block.size, block.site, claim, weight);
+            }
         });
     }
     for (range, site) in knowledge.mappings.own.iter() {
@@ -145,7 +149,7 @@ fn scaled(pages: Pages, factor: f64) -> Pages {
 impl<'a> Account<'a> {
     fn new(reading: &'a Reading, spans: &'a [Span], page_count: usize) -> Self {
         let unsearched = |area: &'a Area| area.unsearched.clone().map(|(range, pages)| (area, range, pages));
-        let (rows, threads, by_toucher, names) = Default::default();
+        let (tally, by_toucher, names) = Default::default();
         Self {
             page: page_size(),
             reading,
@@ -153,8 +157,8 @@ impl<'a> Account<'a> {
             uses: Uses::new(page_count),
             has_small_blocks: vec![false; reading.areas.len()],
             unsearched: reading.areas.iter().filter_map(unsearched).collect(),
-            rows,
-            threads,
+            tally,
+            last_span: 0,
             by_toucher,
             names,
         }
@@ -165,11 +169,25 @@ impl<'a> Account<'a> {
         name.map_or(Item::None, |name| Item::Name(*self.names.entry(name).or_insert(next)))
     }
 
+    /// As [`Self::lay`] and several times faster, for a block on one page near the last. Returns false for any other.
+    #[inline(always)]
+    fn lay_within_page(&mut self, range: &Range<u64>, size: u64, site: SiteId) -> bool {
+        let is_on_one_page = !range.is_empty() && range.start ^ (range.end - 1) < self.page;
+        let span = self.spans.get(self.last_span).filter(|span| is_on_one_page && span.range.contains(&range.start));
+        let Some(span) = span else { return false };
+        let pages = Pages { requested: size, ..span.pages(self.take(span, range, site, Claim::Block)) };
+        self.has_small_blocks[span.area] = true;
+        let key = Key { sharable: span.sharable, ..Key::new(Category::Blocks, Item::Site(site)) };
+        self.tally.row(key).1 += pages;
+        true
+    }
+
     /// Gives a site the pages that lie in a range, for which it asked with `size`.
     fn lay(&mut self, range: Range<u64>, size: u64, site: SiteId, claim: Claim, weight: f64) {
         let category = if claim == Claim::Mapping { Category::Mappings } else { Category::Blocks };
         let (mut key, mut sum) = (Key::new(category, Item::Site(site)), Pages { requested: size, ..Pages::default() });
         let first = self.spans.partition_point(|span| span.range.end <= range.start);
+        self.last_span = first;
         let spans = self.spans[first..].iter().take_while(|span| span.range.start < range.end);
         for (index, span) in spans.enumerate() {
             let is_shared = claim == Claim::Mapping && self.reading.areas[span.area].backing == Backing::SharedMemory;
@@ -195,7 +213,7 @@ impl<'a> Account<'a> {
 
     #[inline]
     fn add(&mut self, key: Key, pages: Pages, weight: f64) {
-        *self.rows.entry(key).or_default() += if weight == 1.0 { pages } else { scaled(pages, weight) };
+        self.tally.row(key).1 += if weight == 1.0 { pages } else { scaled(pages, weight) };
     }
 
     /// Returns the bytes of a span that lie in a range and were still free.
@@ -310,7 +328,7 @@ impl<'a> Account<'a> {
                 let key = Key { category, item, toucher: toucher.filter(|_| !is_charged), sharable: span.sharable };
                 self.add(key, span.pages(on_page.left(page)), 1.0);
                 if category == Category::Stacks && new_threads > 0 {
-                    *self.threads.entry(key).or_default() += std::mem::take(&mut new_threads);
+                    self.tally.row(key).2 += std::mem::take(&mut new_threads);
                 }
             }
         }
@@ -321,11 +339,11 @@ impl<'a> Account<'a> {
         let is_estimate = |category: Category| category == Category::Blocks;
         let is_pool = |category: Category| matches!(category, Category::Kept | Category::Earlier | Category::Inherited);
         let sum = |is_wanted: &dyn Fn(Category) -> bool| -> u64 {
-            self.rows.iter().filter(|(key, _)| is_wanted(key.category)).map(|(_, pages)| pages.resident).sum()
+            self.tally.rows.iter().filter(|(key, ..)| is_wanted(key.category)).map(|(_, pages, _)| pages.resident).sum()
         };
         let (estimated, pool) = (sum(&is_estimate) as f64, sum(&is_pool) as f64);
         let fitting = estimated.min(pool);
-        for (key, pages) in &mut self.rows {
+        for (key, pages, _) in &mut self.tally.rows {
             if is_estimate(key.category) && estimated > pool {
                 *pages = Pages { requested: pages.requested, ..scaled(*pages, fitting / estimated) };
             } else if is_pool(key.category) && pool > 0.0 {
@@ -334,16 +352,8 @@ impl<'a> Account<'a> {
         }
     }
 
-    fn finish(mut self, sharable: Vec<SharablePages>) -> Ledger {
-        let unexplained = Key::new(Category::Unexplained, Item::None);
-        self.add(unexplained, Pages::default(), 1.0);
-        let has_pages = self.rows.iter().filter(|(_, pages)| pages.resident + pages.swapped > 0);
-        let shown: FxHashSet<_> =
-            has_pages.map(|(key, _)| key).chain([&unexplained]).map(|key| (key.category, key.item)).collect();
-        let rows = self.rows.into_iter().filter(|(key, _)| shown.contains(&(key.category, key.item)));
-        let mut rows =
-            Vec::from_iter(rows.map(|(key, pages)| (key, pages, self.threads.get(&key).copied().unwrap_or(0))));
-        rows.sort_unstable_by_key(|&(key, ..)| key);
+    fn finish(self, sharable: Vec<SharablePages>) -> Ledger {
+        let rows = self.tally.finish();
         let mut by_toucher = Vec::from_iter(self.by_toucher.into_iter().filter(|&(_, bytes)| bytes > 0));
         by_toucher.sort_unstable();
         let mut names = Vec::from_iter(self.names);

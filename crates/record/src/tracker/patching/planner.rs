@@ -77,7 +77,8 @@ impl Planner {
             Some((version, has_plans)) if version == contents.version => has_plans,
             _ => {
                 self.catalogue.with(|catalogue| catalogue.is_planning = true);
-                let file = loader.user.run(|| Symbolized::new(contents.image, path.clone(), &self.lookup));
+                let symbolize = if self.hooks.is_empty() { Symbolized::for_allocators } else { Symbolized::new };
+                let file = loader.user.run(|| symbolize(contents.image, path.clone(), &self.lookup));
                 let binary = file.as_ref().and_then(Symbolized::binary);
                 let mut findings = binary.map(|binary| heft_patch::inspect(&binary, &self.hooks)).unwrap_or_default();
                 let has_plans = !findings.is_empty();

@@ -15,7 +15,7 @@ use std::io::Write;
 use std::rc::Rc;
 
 use heft_faults::PythonStack;
-use heft_model::{Scale, Site, SiteId, StackId, python};
+use heft_model::{Id, Scale, Site, SiteId, StackId, python};
 use heft_python::{Layout, NoMemory};
 use heft_trace::Writer;
 use rustc_hash::FxHashMap;
@@ -40,8 +40,10 @@ pub struct PythonTracker {
     is_sampled: bool,
     tables: Tables,
     native: NativeFrames,
-    /// By the site of the native frames alone.
-    sites: FxHashMap<(SiteId, PythonStackId), SiteId>,
+    /// By the site of the native frames alone: the first Python stack that it had, and what the two make. Most never
+    /// have a second, and a large hash table would miss the cache.
+    first_sites: Vec<(PythonStackId, SiteId)>,
+    other_sites: FxHashMap<(SiteId, PythonStackId), SiteId>,
     inferred_sites: FxHashMap<(SiteId, PythonStackId), SiteId>,
     /// By tid.
     traced: FxHashMap<u32, TracedThread>,
@@ -159,12 +161,20 @@ impl PythonTracker {
         if python == PythonStackId::EMPTY {
             return native;
         }
-        *self.sites.entry((native, python)).or_insert_with(|| {
+        let mut merge = || {
             let (site, _) = writer.site(native);
             let is_evaluator = |frame| self.native.is_evaluator(frame, code);
             let stack = self.tables.stacks.merge((site.stack, python), is_evaluator, stacks, writer);
             writer.add_site(Site { stack, ..site })
-        })
+        };
+        if self.first_sites.len() <= native.index() {
+            self.first_sites.resize(native.index() + 1, (PythonStackId::EMPTY, native));
+        }
+        let first = &mut self.first_sites[native.index()];
+        if first.0 == PythonStackId::EMPTY {
+            *first = (python, merge());
+        }
+        if first.0 == python { first.1 } else { *self.other_sites.entry((native, python)).or_insert_with(merge) }
     }
 
     /// `None` unless one Python line alone can be waiting for the thread.
