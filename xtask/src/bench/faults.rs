@@ -58,6 +58,7 @@ pub fn measure(scratch: &Scratch, arguments: &Arguments, targets: &mut Targets) 
         whole("An ordinary user, with `--stack-sample 64K`", &format!("{AS_USER} record --stack-sample 64K"))?;
 
     targets.require(ebpf < perf, "eBPF costs more than perf");
+    targets.at_most("what an ordinary user's fault adds, to what perf adds", (user - alone) / (perf - alone), 1.3);
     targets.require(with_ebpf[..2] == [0.0, 0.0], "eBPF lost faults or stacks");
     targets.at_most("the bytes for a fault", size("ebpf.heft")?, 16.0);
     targets.at_most("the percentage of faults that an ordinary user lost", as_user[0], 0.1);

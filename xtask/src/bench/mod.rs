@@ -38,6 +38,7 @@ pub struct Arguments {
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Part {
     Recording,
+    Nodes,
     Threads,
     Patching,
     Python,
@@ -77,6 +78,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     {
         match part {
             Part::Recording => recording::measure(scratch, arguments, targets)?,
+            Part::Nodes => recording::measure_nodes(scratch, arguments, targets)?,
             Part::Threads => recording::measure_threads(scratch, arguments, targets)?,
             Part::Patching => patching::measure(scratch, arguments, targets)?,
             Part::Python => python::measure(scratch, arguments, targets)?,

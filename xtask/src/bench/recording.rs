@@ -30,7 +30,7 @@ pub fn measure(scratch: &Scratch, arguments: &Arguments, targets: &mut Targets) 
     let tools = [
         "",
         "heaptrack -o peer",
-        "heft record --only heap -o exact.heft --",
+        "heft record --only heap --no-python -o exact.heft --",
         "heft record -o root.heft --",
         &format!("{AS_USER} record -o user.heft --"),
         "heft record --only heap --sample -o sampled.heft --",
@@ -43,7 +43,7 @@ pub fn measure(scratch: &Scratch, arguments: &Arguments, targets: &mut Targets) 
     for workload in WORKLOADS.iter().filter(|workload| workload.name.contains(&arguments.only)) {
         let times = scratch.mean_times(tools.map(|tool| workload.under(tool)), arguments.rounds)?;
         let [_, heaptrack, exact, ebpf, user, sampled, jemalloc] = times.map(|time| time / times[0]);
-        let exact_limit = if workload.name.contains("2 threads") { 1.0 / 8.0 } else { 1.0 / 5.0 };
+        let exact_limit = if workload.name == "orders.sql" { 1.0 / 5.0 } else { 1.0 / 8.0 };
         let shares = [("--only heap", exact, exact_limit), ("eBPF", ebpf, 1.0 / 3.0), ("no privilege", user, 0.5)];
         let [exact, ebpf, user] = shares.map(|(name, slowdown, limit)| {
             let share = (slowdown - 1.0) / (heaptrack - 1.0);
@@ -65,12 +65,26 @@ pub fn measure(scratch: &Scratch, arguments: &Arguments, targets: &mut Targets) 
     Ok(())
 }
 
-/// The same events, from few threads and from many.
+/// A heap that outgrows the cache, and rises and falls.
+pub fn measure_nodes(scratch: &Scratch, arguments: &Arguments, targets: &mut Targets) -> Result<()> {
+    scratch.run("c++ -O2 -g -o nodes nodes.cpp")?;
+    let scripts = ["", "heft record --only heap -o exact.heft", "heft record -o root.heft"];
+    let [alone, exact, ebpf] = scratch.mean_times(scripts.map(|tool| format!("{tool} ./nodes")), arguments.rounds)?;
+    let (exact, ebpf) = (exact / alone, ebpf / alone);
+    println!("nodes.cpp takes {alone:.2} s alone, {exact:.2}× that with `--only heap`, and {ebpf:.2}× by default.");
+    targets.at_most("the slowdown of nodes.cpp", ebpf, 1.8);
+    Ok(())
+}
+
+/// The same events and the same number of live blocks, from few threads and from many.
 pub fn measure_threads(scratch: &Scratch, arguments: &Arguments, targets: &mut Targets) -> Result<()> {
     const PAIRS: u32 = 12_800_000;
+    const LIVE_BLOCKS: u32 = 64 * 4096;
     let added = |threads: u32| -> Result<f64> {
+        let slots = LIVE_BLOCKS / threads;
+        scratch.run(&format!("sed 's/SLOTS = 4096/SLOTS = {slots}/' churn.c | cc -O2 -g -o ring -xc - -pthread"))?;
         let scripts = ["", "heft record --only heap -o exact.heft"]
-            .map(|tool| format!("{tool} ./churn {} {threads}", PAIRS / threads));
+            .map(|tool| format!("{tool} ./ring {} {threads}", PAIRS / threads));
         let [alone, recorded] = scratch.mean_times(scripts, arguments.rounds)?;
         Ok((recorded - alone) * 1e9 / f64::from(2 * PAIRS))
     };

@@ -11,7 +11,7 @@ const MAX_MIB: f64 = 512.0;
 const MAX_SUMMARY_SECONDS: f64 = 2.0;
 const MAX_OPENING_SECONDS: f64 = 1.5;
 const MAX_TAB_SECONDS: f64 = 2.0;
-const MAX_BYTES_A_BLOCK: f64 = 48.0;
+const MAX_BYTES_A_BLOCK: f64 = 36.0;
 /// A run ten times as long may take this much more memory.
 const ALLOWED_GROWTH: f64 = 1.25;
 
@@ -77,13 +77,15 @@ fn measure_one(scratch: &Scratch, name: &str, command: &str, targets: &mut Targe
     };
     let ((mib, largest), (seconds, slowest)) =
         most(|cost| cost.mib).zip(most(|cost| cost.seconds)).context("no reports")?;
+    let growth = costs.iter().find(|(report, _)| report.contains("growth")).context("growth was not asked for")?.1;
+    targets.at_most(&format!("{name}: the seconds for `explain growth`"), growth.seconds, MAX_SUMMARY_SECONDS);
     let tour = in_browser(scratch, "tour", "size.heft")?;
     let tour: Vec<f64> = tour.split_whitespace().map(str::parse).collect::<Result<_, _>>()?;
     let [opening, tab, server] = tour[..] else { bail!("the browser gave {tour:?}") };
     println!(
         "| {name} | {:.1} s, {:.0} MiB | {:.2} s, {:.0} MiB | {mib:.0} MiB (`{largest}`) | {seconds:.1} s (`{slowest}`) \
-         | {opening:.1} s, {tab:.1} s, {server:.0} MiB |",
-        recorder.seconds, recorder.mib, summary.seconds, summary.mib
+         | {:.1} s | {opening:.1} s, {tab:.1} s, {server:.0} MiB |",
+        recorder.seconds, recorder.mib, summary.seconds, summary.mib, growth.seconds
     );
     let max_mib = if command.contains("stacks") { 2.0 * MAX_MIB } else { MAX_MIB };
     targets.at_most(&format!("{name}: the recorder's MiB"), recorder.mib, max_mib);
@@ -99,8 +101,8 @@ pub fn measure(scratch: &Scratch, targets: &mut Targets) -> Result<()> {
     scratch.run(&format!("cc -O2 -g -o storm storm.c && cc -O2 -g -o scale scale.c && {BUILD_LARGE_BINARY}"))?;
     let large = format!("A binary of {} MB, nearly all debug data", scratch.size_of("large")? / 1_000_000);
     println!(
-        "| Load | Recording | Summary | Largest report | Slowest report | In the browser |\n|{}",
-        " --- |".repeat(6)
+        "| Load | Recording | Summary | Largest report | Slowest report | Growth | In the browser |\n|{}",
+        " --- |".repeat(7)
     );
     let short = measure_one(scratch, "10⁷ allocations", "./churn 10000000", targets)?;
     let long = measure_one(scratch, "10⁸ allocations", "./churn 100000000", targets)?;

@@ -25,8 +25,8 @@ pub fn measure(scratch: &Scratch, arguments: &Arguments, targets: &mut Targets) 
     {
         let [alone, ebpf, user] = times(&format!("make -rf steps.mk {goal}"), arguments.rounds)?;
         println!("| {name} | {alone:.2} s | {:.2}× | {:.2}× |", ebpf / alone, user / alone);
-        targets.at_most(&format!("{name}: the slowdown with eBPF"), ebpf / alone, 1.5);
-        targets.at_most(&format!("{name}: the slowdown without privilege"), user / alone, 1.5);
+        targets.at_most(&format!("{name}: the slowdown with eBPF"), ebpf / alone, 1.4);
+        targets.at_most(&format!("{name}: the slowdown without privilege"), user / alone, 1.4);
     }
     Ok(())
 }

@@ -54,6 +54,11 @@ pub struct Library {
     thread_creation: OnceCell<Range<u64>>,
 }
 
+/// Whether a file lies where a distribution puts its libraries and programs, which no one unmounts.
+fn is_distributions(path: &str) -> bool {
+    is_system_path(path) || ["/usr/bin/", "/usr/sbin/", "/usr/libexec/"].iter().any(|folder| path.starts_with(folder))
+}
+
 impl Library {
     /// A program is called by the link that it was started by. With several names, as busybox has, it keeps its own.
     fn note_start(&self, path: PathBuf) {
@@ -187,7 +192,7 @@ impl Libraries {
         let name = path.to_string_lossy();
         let library = Rc::new(Library {
             is_hefts: is_hefts_library(&name),
-            keeps_file_open: !is_system_path(&name) && contents.as_ref().is_ok_and(Contents::is_held_unchanged),
+            keeps_file_open: !is_distributions(&name) && contents.as_ref().is_ok_and(Contents::is_held_unchanged),
             path,
             build_id,
             contents,
