@@ -94,6 +94,12 @@ impl Thread {
             && next::allocator_may_nest()
     }
 
+    /// Whether a call of the allocator has begun and not returned.
+    #[inline(always)]
+    pub fn is_in_allocator(&self) -> bool {
+        self.allocator_entry.get() != 0
+    }
+
     #[inline(always)]
     pub fn enter_allocator<R>(&self, site: &CallSite, call: impl FnOnce() -> R) -> R {
         // A sanitizer's allocator finds its callers by frame pointers.

@@ -136,9 +136,33 @@ pub unsafe extern "C" fn malloc_at<B: Backend>(size: usize, site: &CallSite) -> 
     allocate::<B>(asked, site, || unsafe { MALLOC.get()(size) })
 }
 
+/// Counts a block off, if it is surely no sample. It then goes to [`pass_on`].
+#[inline(always)]
+fn skips<B: Backend>(size: usize) -> bool {
+    let thread = Thread::current();
+    !B::is_countdown_stale(thread) && !thread.is_in_allocator() && thread.sampler.skips(size)
+}
+
+/// Unlike `malloc`, other entries may call hooks, which must know that the block has been counted off.
+#[inline(always)]
+fn pass_on<B: Backend>(site: &CallSite, call: impl FnOnce() -> Block) -> Block {
+    recover_if_unwound::<B>();
+    Thread::current().enter_allocator(site, call)
+}
+
 pub unsafe extern "C" fn calloc_at<B: Backend>(count: usize, size: usize, site: &CallSite) -> Block {
-    // SAFETY: the program's own call.
-    allocate::<B>(count.saturating_mul(size), site, || unsafe { CALLOC.get()(count, size) })
+    #[inline(never)]
+    unsafe extern "C" fn slowly<B: Backend>(count: usize, size: usize, site: &CallSite) -> Block {
+        // SAFETY: the program's own call.
+        allocate::<B>(count.saturating_mul(size), site, || unsafe { CALLOC.get()(count, size) })
+    }
+    // SAFETY: the program's own call. A thread's countdown is set only after start-up.
+    unsafe {
+        match skips::<B>(count.saturating_mul(size)) {
+            true => pass_on::<B>(site, || CALLOC.get()(count, size)),
+            false => slowly::<B>(count, size, site),
+        }
+    }
 }
 
 pub unsafe extern "C" fn posix_memalign_at<B: Backend>(
@@ -228,8 +252,18 @@ pub fn allocate_unless_seen<B: Backend>(
 }
 
 pub unsafe extern "C" fn realloc_at<B: Backend>(old: Block, size: usize, site: &CallSite) -> Block {
-    // SAFETY: the program's own call.
-    resize::<B>(old, size, site, || unsafe { REALLOC.get()(old, size) })
+    #[inline(never)]
+    unsafe extern "C" fn slowly<B: Backend>(old: Block, size: usize, site: &CallSite) -> Block {
+        // SAFETY: the program's own call.
+        resize::<B>(old, size, site, || unsafe { REALLOC.get()(old, size) })
+    }
+    // SAFETY: as in `calloc_at`.
+    unsafe {
+        match !needs_to_see_free(old) && skips::<B>(size) {
+            true => pass_on::<B>(site, || REALLOC.get()(old, size)),
+            false => slowly::<B>(old, size, site),
+        }
+    }
 }
 
 pub unsafe extern "C" fn reallocarray_at<B: Backend>(old: Block, count: usize, size: usize, site: &CallSite) -> Block {

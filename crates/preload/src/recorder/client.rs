@@ -1,8 +1,15 @@
 //! What differs between the two libraries that send events to a recorder.
 
-use super::page_hooks::UsableSizeEntry;
+use core::sync::atomic::AtomicPtr;
+
 use crate::mode::{self, Mode};
 use crate::thread::{Departure, Thread};
+
+/// Holds the function that the hook of `malloc_usable_size` jumps to. Between the samples of a sampled recording that is
+/// the allocator's own, since some programs ask about every block.
+pub trait UsableSizeEntry {
+    fn usable_size_entry() -> &'static AtomicPtr<()>;
+}
 
 /// A library that has a recorder. It is a [`crate::backend::Backend`] too.
 pub trait Client: UsableSizeEntry {

@@ -22,7 +22,7 @@ mod sole_writer;
 mod time_namespace;
 mod writer;
 
-pub use client::Client;
+pub use client::{Client, UsableSizeEntry};
 pub use connection::{close, connect, open};
 pub use sending::announce_process;
 pub use session::session;
@@ -43,7 +43,7 @@ macro_rules! export_recorder_hooks {
             use $crate::recorder::exec::{self, List, Opaque, Pid, Text};
             use $crate::recorder::{lifecycle, page_hooks};
 
-            impl page_hooks::UsableSizeEntry for $c {
+            impl $crate::recorder::UsableSizeEntry for $c {
                 #[inline(always)]
                 fn usable_size_entry() -> &'static AtomicPtr<()> {
                     static ENTRY: AtomicPtr<()> = AtomicPtr::new(page_hooks::watch_usable_size::<$c> as *mut ());

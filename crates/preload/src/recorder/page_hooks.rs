@@ -1,8 +1,8 @@
 //! The hooks that only snapshots need: the other ways to give pages back, shared memory, and `malloc_usable_size`.
 
 use core::ffi::{c_int, c_void};
+use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicPtr, AtomicU32};
 
 use heft_wire::record::PagesKind;
 
@@ -23,12 +23,6 @@ const SIZE_BITS: u32 = 24;
 static SENT_SIZES: [AtomicU32; 256] = [const { AtomicU32::new(0) }; 256];
 
 type UsableSize = unsafe extern "C" fn(*mut c_void) -> usize;
-
-/// Holds the function that the hook of `malloc_usable_size` jumps to. That is [`watch_usable_size`], or between the
-/// samples of a sampled recording the allocator's own: redis asks about every block, and twice.
-pub trait UsableSizeEntry {
-    fn usable_size_entry() -> &'static AtomicPtr<()>;
-}
 
 next_functions! {
     MADVISE = c"madvise": unsafe extern "C" fn(*mut c_void, usize, c_int) -> c_int;

@@ -3,7 +3,7 @@
 //! `runtime.asmcgocall` switches between the two. It has no unwind table, and in a stripped program no symbol, so it is
 //! known by the instructions with which it switches back. The step does what they do.
 
-use crate::{Caller, Registers, StackMemory};
+use crate::{Registers, StackMemory};
 
 /// How much code is looked at, from the byte before a return address.
 pub const CODE_BYTES: usize = 48;
@@ -49,7 +49,7 @@ impl Switch {
     /// Go moves a goroutine's stack only while that runs Go code, so it stays put during the walk. It may have moved
     /// since the last one, so the result has no slots to be checked by, and no such stack is reused or remembered.
     #[cold]
-    pub(crate) fn leave(self, frame: Registers, stack: &mut impl StackMemory) -> Option<Caller> {
+    pub(crate) fn leave(self, frame: Registers, stack: &mut impl StackMemory) -> Option<Registers> {
         let g_slot = frame.sp.wrapping_add(u64::from(self.g_slot) * 8);
         let (g, depth) = (stack.read(g_slot)?, stack.read(g_slot.wrapping_sub(8))?);
         let sp = stack.read(g.wrapping_add(STACK_TOP))?.checked_sub(depth)?;
@@ -59,8 +59,7 @@ impl Switch {
             // If a callback has moved the stack, `rbp` points into the old one. Its low bits still hold.
             (sp.wrapping_add(frame.fp.wrapping_sub(sp) % STACK_ALIGNMENT), sp)
         };
-        let registers = Registers::new(stack.read(return_slot)?, return_slot.wrapping_add(8), fp);
-        Some(Caller { registers, return_slot: 0, fp_slot: 0 })
+        Some(Registers::new(stack.read(return_slot)?, return_slot.wrapping_add(8), fp))
     }
 }
 

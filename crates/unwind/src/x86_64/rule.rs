@@ -130,7 +130,10 @@ impl Rule {
             REALIGNED => leave_realigned(frame, size, stack),
             SIGNAL => leave_signal(frame, stack),
             TO_GOROUTINE => {
-                go::Switch { g_slot: self.bits() >> 12, saves_fp: self.bits() >> 3 & 1 != 0 }.leave(frame, stack)
+                let switch = go::Switch { g_slot: self.bits() >> 12, saves_fp: self.bits() >> 3 & 1 != 0 };
+                // A result that came back whole would make the other kinds of step pass theirs through memory too.
+                let registers = switch.leave(frame, stack).map(|it| Registers::new(it.return_address, it.sp, it.fp));
+                registers.map(|registers| Caller { registers, return_slot: 0, fp_slot: 0 })
             }
             _ => None,
         };
