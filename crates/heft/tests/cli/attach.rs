@@ -79,6 +79,19 @@ fn blocks_threads_forks_and_later_libraries_are_recorded_exactly() {
 }
 
 #[test]
+fn a_countdown_from_an_earlier_recording_hides_no_block() {
+    let folder = Folder::with("attach/obedient.c");
+    let mut program = start(&folder, "./obedient");
+    for (sampling, most_error) in [("--sample=16K", 10_000_000), ("--sample=1G", i64::MAX), ("", 0)] {
+        let heft = attach(&folder, program.pid(), &format!("--only heap {sampling}"));
+        tell(&mut program, "many");
+        detach(heft);
+        let error = (folder.table("--metric allocated").own_or_zero("many") - 100_000_000).abs();
+        assert!(error <= most_error && folder.table("--metric live").own_or_zero("many") == 0, "{sampling}: {error}");
+    }
+}
+
+#[test]
 fn however_heft_ends_the_process_is_put_back_and_can_be_attached_again() {
     let folder = Folder::with("attach/obedient.c");
     let mut program = start(&folder, "./obedient");

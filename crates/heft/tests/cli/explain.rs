@@ -21,6 +21,19 @@ fn assert_leak_is_first(growth: &Value) {
     assert_eq!(growth["teardown_left_out"], true);
 }
 
+#[test]
+#[ignore = "it records 50 million events"]
+fn a_long_recording_is_skimmed_unless_every_event_is_asked_for() {
+    let folder = Folder::with_workload("cc -O2 -pthread", "churn.c");
+    folder.record("--only heap -- ./churn 25000000");
+    let is_skimmed = |options: &str| {
+        let answer = explain(&folder, &format!("growth run.heft {options}"));
+        assert!(answer["answered"] == true && names(&answer["growing"]).is_empty(), "{answer}");
+        answer["caveats"].as_array().unwrap().iter().any(|caveat| caveat["id"] == "skimmed")
+    };
+    assert_eq!(["", "--every-event"].map(is_skimmed), [true, false]);
+}
+
 /// A program that is kept off the CPU really does grow unevenly. So the strength of the evidence, which depends on
 /// the pace, is checked on a recording that is kept.
 #[test]

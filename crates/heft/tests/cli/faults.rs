@@ -241,6 +241,23 @@ fn a_stack_that_perf_cuts_short_gets_the_callers_of_the_last_allocation_and_says
     assert!((100..110).contains(&found[0]) && found[1..] == [200, 50], "{}", table.0);
 }
 
+#[test]
+fn perf_copies_little_of_shallow_stacks_until_one_is_deep() {
+    let Some(folder) = Folder::tracing(Level::Perf, "$PROGRAMS/faults/shallow_then_deep.c") else { return };
+    let mut heft = folder.start(&format!("{} record -q --only faults -o run.heft ./shallow_then_deep", folder.heft()));
+    assert_eq!(heft.line(), "deep");
+    let cut = "--metric faults --focus '^deep$' --by stack";
+    wait_until("the deep stack is in the file", || folder.report(cut).stdout.contains("deep;touch"));
+    heft.feed("\n");
+    assert_eq!(heft.status(), Some(0));
+    let table = folder.table(cut);
+    let stacks = |root: &str| {
+        let names = table.names().into_iter().filter(|stack| stack.starts_with(root) && stack.ends_with("deep;touch"));
+        names.map(|stack| table.own(stack)).sum::<i64>()
+    };
+    assert_eq!([stacks("["), stacks("_start")], [1, 100], "{}", table.0);
+}
+
 #[track_caller]
 fn assert_nearly_whole(table: &Table, percent: i64) {
     let cut = table.truncated();

@@ -44,6 +44,27 @@ fn estimates_centre_on_the_truth() {
 }
 
 #[test]
+fn a_calloc_and_a_realloc_that_call_malloc_are_counted_once() {
+    let folder = Folder::new();
+    let allocator = "void *__libc_malloc(long), *malloc(long), free(void *);
+        void *malloc(long size) { return __libc_malloc(size); }
+        void *calloc(long count, long size) { return __builtin_memset(malloc(count * size), 0, count * size); }
+        void *realloc(void *old, long size) { free(old); return malloc(size); }";
+    let program = "void *calloc(long, long), *realloc(void *, long), free(void *), *kept;
+        void zeroed() { kept = calloc(8, 8); }
+        void resized() { kept = realloc(kept, 128); }
+        int main() { for (int i = 0; i < 1 << 21; i++) zeroed(), resized(), free(kept); }";
+    let build = "gcc -w -fno-builtin -x c -";
+    folder.run(&format!("echo '{allocator}' | {build} -shared -fPIC -o libsimple.so")).succeeds();
+    folder.run(&format!("echo '{program}' | {build} -o app -L. -lsimple -Wl,-rpath,$PWD")).succeeds();
+    folder.record("--only heap --sample=64K --seed 1 ./app");
+    for (name, size) in [("zeroed", 64.0), ("resized", 128.0)] {
+        assert_centred(name, &[folder.table("--metric allocated").total(name)], &[(2_097_152.0, size)]);
+        assert_eq!(folder.table("--metric live").total_or_zero(name), 0);
+    }
+}
+
+#[test]
 fn an_allocators_own_operator_new_is_counted_once() {
     if !has("g++ libjemalloc.so") {
         return;

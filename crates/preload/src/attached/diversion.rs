@@ -39,7 +39,7 @@ fn is_needed(slot: &Slot) -> bool {
 
 pub(super) fn prepare<B: Backend>(_: &LoaderLock, slots: impl Iterator<Item = &'static Slot>) -> Option<()> {
     let exported = |name: &CStr| Some(loader::heft()?.symbol(name)?.address());
-    let hook = |name: &CStr| operator_new::hook::<B>(name).or(fast_paths::hook(name)).or_else(|| exported(name));
+    let hook = |name: &CStr| operator_new::hook::<B>(name).or(fast_paths::hook::<B>(name)).or_else(|| exported(name));
     let mut diversions = Buffer::new();
     for name in slots.filter(|slot| is_needed(slot)).map(|slot| slot.name).chain(ALIASES) {
         if let (Some(definition), Some(hook)) = (loader::definition(name).filter(|it| !it.is_indirect()), hook(name)) {

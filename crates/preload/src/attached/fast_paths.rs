@@ -9,7 +9,7 @@ use core::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
 use heft_wire::attach::THREAD_BYTES;
 
-use super::Attached;
+use crate::backend::Backend;
 use crate::hooks::malloc::{self, Block, FREE, MALLOC};
 use crate::mode::Mode;
 use crate::next::Slot;
@@ -26,8 +26,8 @@ static COUNTDOWN: AtomicUsize = AtomicUsize::new(0);
 static MULTIPLIER: AtomicU32 = AtomicU32::new(0);
 static HAS_RECORDED: AtomicBool = AtomicBool::new(false);
 
-pub(super) fn hook(name: &CStr) -> Option<usize> {
-    let hooks = [(c"malloc", fast_malloc as *const ()), (c"free", fast_free as *const ())];
+pub(super) fn hook<B: Backend>(name: &CStr) -> Option<usize> {
+    let hooks = [(c"malloc", fast_malloc::<B> as *const ()), (c"free", fast_free::<B> as *const ())];
     hooks.iter().find(|hook| hook.0 == name).map(|hook| hook.1.addr())
 }
 
@@ -48,13 +48,13 @@ pub(super) fn finish() {
     MULTIPLIER.store(watch_filter::MULTIPLIER, Release);
 }
 
-unsafe extern "C" fn ordinary_malloc(size: usize) -> Block {
+unsafe extern "C" fn ordinary_malloc<B: Backend>(size: usize) -> Block {
     // SAFETY: the program's own call.
-    unsafe { malloc::malloc::<Attached>(size) }
+    unsafe { malloc::malloc::<B>(size) }
 }
 
 #[unsafe(naked)]
-unsafe extern "C" fn fast_malloc(size: usize) -> Block {
+unsafe extern "C" fn fast_malloc<B: Backend>(size: usize) -> Block {
     core::arch::naked_asm!(
         ".cfi_startproc",
         "mov rax, [rip + {countdown}]",
@@ -64,14 +64,14 @@ unsafe extern "C" fn fast_malloc(size: usize) -> Block {
         "jmp [rip + {next} + {address}]",
         ".cfi_endproc",
         countdown = sym COUNTDOWN,
-        ordinary = sym ordinary_malloc,
+        ordinary = sym ordinary_malloc::<B>,
         next = sym MALLOC,
         address = const Slot::ADDRESS_OFFSET,
     )
 }
 
 #[unsafe(naked)]
-unsafe extern "C" fn fast_free(block: Block) {
+unsafe extern "C" fn fast_free<B: Backend>(block: Block) {
     core::arch::naked_asm!(
         ".cfi_startproc",
         "mov eax, [rip + {multiplier}]",
@@ -85,7 +85,7 @@ unsafe extern "C" fn fast_free(block: Block) {
         multiplier = sym MULTIPLIER,
         shift = const watch_filter::SHIFT,
         counts = sym watch_filter::COUNTS,
-        slowly = sym malloc::free_slowly::<Attached>,
+        slowly = sym malloc::free_slowly::<B>,
         next = sym FREE,
         address = const Slot::ADDRESS_OFFSET,
     )
