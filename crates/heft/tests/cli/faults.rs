@@ -243,11 +243,12 @@ fn a_stack_that_perf_cuts_short_gets_the_callers_of_the_last_allocation_and_says
 
 #[test]
 fn perf_copies_little_of_shallow_stacks_until_one_is_deep() {
-    let Some(folder) = Folder::tracing(Level::Perf, "$PROGRAMS/faults/shallow_then_deep.c") else { return };
-    let mut heft = folder.start(&format!("{} record -q --only faults -o run.heft ./shallow_then_deep", folder.heft()));
+    // Only root is sure of rings that lose no stack.
+    let Some(folder) = Folder::tracing(Level::Ebpf, "$PROGRAMS/faults/shallow_then_deep.c") else { return };
+    let mut heft = folder.start("heft record -q --only faults --fault-source perf -o run.heft ./shallow_then_deep");
     assert_eq!(heft.line(), "deep");
     let cut = "--metric faults --focus '^deep$' --by stack";
-    wait_until("the deep stack is in the file", || folder.report(cut).stdout.contains("deep;touch"));
+    wait_until("the deep stack is in the file", || folder.table(cut).sum() > 0);
     heft.feed("\n");
     assert_eq!(heft.status(), Some(0));
     let table = folder.table(cut);
