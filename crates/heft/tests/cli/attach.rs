@@ -92,6 +92,19 @@ fn a_countdown_from_an_earlier_recording_hides_no_block() {
 }
 
 #[test]
+fn a_fork_that_inherits_half_a_dlclose_survives_the_end_of_the_recording() {
+    let folder = with_plugin("attach/obedient.c");
+    for request in ["half-unload", "half-unload-and-replace"] {
+        let mut program = start(&folder, "./obedient");
+        let heft = attach(&folder, program.pid(), "--only heap");
+        tell(&mut program, request);
+        detach(heft);
+        tell(&mut program, "many allocate");
+        assert_eq!(holdings(program.pid()).1, MAPPINGS_THAT_STAY, "{request}");
+    }
+}
+
+#[test]
 fn however_heft_ends_the_process_is_put_back_and_can_be_attached_again() {
     let folder = Folder::with("attach/obedient.c");
     let mut program = start(&folder, "./obedient");

@@ -185,7 +185,10 @@ fn end_session(_: &LoaderLock) -> bool {
 
 fn detach(lock: &LoaderLock) {
     if end_session(lock) {
-        diversion::restore(lock);
+        // The hooks only pass calls on from now on, so leaving them in place does no harm.
+        if lock.is_list_consistent() {
+            diversion::restore(lock);
+        }
         IS_DIVERTED.store(false, Relaxed);
     }
 }

@@ -4,7 +4,7 @@
 //! So the injected library refers to glibc's own only weakly, and under musl passes every call on.
 
 use core::ffi::{c_char, c_int};
-use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use core::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
 
 use libc::Elf64_Ehdr;
 
@@ -25,6 +25,8 @@ pub struct Rendezvous {
     pub first: *const LinkMap,
     /// A function of the loader's.
     pub breakpoint: u64,
+    /// 0 unless objects are being added to the list or taken off it.
+    pub(super) state: AtomicI32,
 }
 
 unsafe extern "C" {

@@ -3,7 +3,7 @@
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicU32, AtomicUsize};
 
-use super::link_map::LinkMap;
+use super::link_map::{LinkMap, rendezvous};
 use crate::sys;
 
 const MUTEX_WORDS: usize = size_of::<libc::pthread_mutex_t>() / size_of::<usize>();
@@ -46,9 +46,16 @@ impl LoaderLock {
         Some(LoaderFutex(unsafe { AtomicU32::from_ptr(FOUND.load(Relaxed) as *mut u32) }))
     }
 
+    /// False in a child that was forked while another thread was in the loader. Its list may name an object that has
+    /// been unmapped, and something else may lie there by now.
+    pub fn is_list_consistent(&self) -> bool {
+        rendezvous().state.load(Relaxed) == 0
+    }
+
+    /// Those that are mapped.
     pub fn objects(&self) -> impl Iterator<Item = &'static LinkMap> {
         // SAFETY: none is unloaded while the lock is held.
-        unsafe { LinkMap::all() }
+        unsafe { LinkMap::all() }.filter(|map| sys::is_readable(map.dynamic as u64))
     }
 }
 

@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
@@ -54,6 +55,25 @@ static void *bound_malloc(void) {
     return address;
 }
 
+/* Leaves the loader as a child finds it if another thread was inside dlclose at the fork: the plugin is listed and gone. */
+static void half_unload(int is_replaced) {
+    struct link_map *plugin = dlopen("./plugin.so", RTLD_LAZY);
+    char *start = (char *)plugin->l_addr;
+    size_t length = (char *)plugin->l_ld - start + 1;
+    munmap(start, length);
+    if (!is_replaced) return;
+    length += -length % getpagesize();
+    mmap(start, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    memset(start, 7, length);
+    /* Entries that look like the loader's, and point nowhere. */
+    for (ElfW(Dyn) *entry = plugin->l_ld; (char *)(entry + 1) <= start + length; entry++) {
+        entry->d_tag = (entry - plugin->l_ld) % 32 + 1;
+    }
+    for (ElfW(Dyn) *entry = _DYNAMIC; entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag == DT_DEBUG) ((struct r_debug *)entry->d_un.d_ptr)->r_state = RT_DELETE;
+    }
+}
+
 int main(void) {
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     before(5000);
@@ -81,6 +101,8 @@ int main(void) {
             void *plugin = dlopen("./plugin.so", RTLD_LAZY);
             ((void (*)(size_t))dlsym(plugin, "in_plugin"))(900);
             dlclose(plugin);
+        } else if (IS("half-unload") || IS("half-unload-and-replace")) {
+            half_unload(!IS("half-unload"));
         } else if (IS("forbid-socketpair")) {
             forbid(SYS_socketpair, 0);
         } else if (IS("forbid-reboot")) {
