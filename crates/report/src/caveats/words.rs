@@ -178,7 +178,7 @@ pub(super) fn words(cause: &Cause) -> Words {
             units::count(read as i64),
             units::count(all as i64)
         ))
-        .remedy("to have all events read, select a shorter time or give `heft explain` --every-event")
+        .remedy("to have all events read, select a shorter time, or in the terminal give --every-event")
         .figure("read", read)
         .figure("events", all),
         Cause::RssGrowthUnseen { bytes } => Words::new(format!(
