@@ -122,9 +122,12 @@ test("the ledger of a range has that range's peak and its sites", async (app) =>
   const brief = recorded("workloads/brief_peak.c");
   const [first] = faults("--focus ^merge_runs$ --top 0", brief).slice(-1);
   const last = faults(`--focus ^sort_run$ --from ${first?.start}ns --top 0`, brief);
-  await app.open(`tab=rss&range=${last[0]?.start}_${(last.at(-1)?.start ?? 0) + 20e6}`, [brief]);
+  const [from, to] = [last[0]?.start, (last.at(-1)?.start ?? 0) + 20e6];
+  await app.open(`tab=rss&range=${from}_${to}`, [brief]);
+  // A lower peak is known only from samples of RSS, so how much of sort_run it shows depends on when they fell.
+  const sites = explain<Ledger>(`rss ${brief} --from ${from}ns --to ${to}ns`).ledger[0]?.sites.map(({ name }) => name);
   const names = await app.texts(".finding .symbol");
-  expect([names[0], names.includes("merge_runs")]).toEqual(["sort_run", false]);
+  expect([names[0], names.includes("sort_run"), names.includes("merge_runs")]).toEqual([sites?.[0], true, false]);
 });
 
 test("only memory that is mapped again and again counts as faulting again", async (app) => {
