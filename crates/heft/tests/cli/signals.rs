@@ -41,6 +41,9 @@ fn every_signal_reaches_the_command_once_however_it_is_sent() {
         // Until heft has read its copies, the kernel would merge the next signals with them.
         let pending = format!("grep -q 'ShdPnd:.0*$' /proc/{}/status", heft.pid());
         wait_until("heft has read its signals", || folder.run(&pending).status == 0);
+        // So would heft, while it holds them. This one comes back only after that time.
+        send(heft.pid(), libc::SIGRTMIN());
+        assert_eq!(heft.line(), libc::SIGRTMIN().to_string());
     }
     heft.feed("");
     assert_eq!((&*heft.line(), heft.status()), ("end", Some(0)));
