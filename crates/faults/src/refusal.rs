@@ -77,8 +77,7 @@ impl Machine {
     }
 
     fn is_older_than(&self, version: [u32; 2]) -> bool {
-        let numbers = self.release.split(|c: char| !c.is_ascii_digit()).map_while(|part| part.parse::<u32>().ok());
-        numbers.take(2).lt(version)
+        heft_procfs::system::version_of(&self.release) < version
     }
 
     fn refusal(&self, error: &io::Error, target: &Target) -> Refusal {

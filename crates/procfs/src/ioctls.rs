@@ -126,10 +126,8 @@ mod tests {
     #[test]
     fn a_query_gives_what_the_list_of_mappings_has() {
         let (pid, address) = (std::process::id(), a_query_gives_what_the_list_of_mappings_has as *const () as u64);
-        let release = crate::system::sysctl("kernel.osrelease").unwrap();
-        let version: Vec<u32> = release.split('.').take(2).filter_map(|number| number.parse().ok()).collect();
-        if version < vec![6, 11] {
-            return eprintln!("skipped: Linux {release} has no PROCMAP_QUERY");
+        if crate::system::kernel_version() < [6, 11] {
+            return eprintln!("skipped: Linux has PROCMAP_QUERY from 6.11");
         }
         let listed = maps::read(pid).into_iter().find(|region| region.range.contains(&address)).unwrap();
         assert_eq!(maps::query(pid, address), Some(listed));

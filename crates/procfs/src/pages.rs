@@ -19,6 +19,8 @@ pub const FILE: u64 = 1 << 61;
 pub const EXCLUSIVE: u64 = 1 << 56;
 /// The entry is a guard that `MADV_GUARD_INSTALL` put there. It has `SWAPPED` set too.
 pub const GUARD: u64 = 1 << 58;
+/// userfaultfd protects it from writes. An address that has no page can have this too, and then reads as swapped.
+pub const WRITE_PROTECTED: u64 = 1 << 57;
 
 /// The `smaps` of a small program fits in this.
 const USUAL_SMAPS_LENGTH: usize = 64 << 10;

@@ -12,6 +12,18 @@ pub fn sysctl(name: &str) -> Option<String> {
     Some(text(&format!("/proc/sys/{}", name.replace('.', "/")))?.trim().into())
 }
 
+/// The first two numbers of the kernel's release, such as `[6, 1]`.
+pub fn kernel_version() -> [u32; 2] {
+    static VERSION: LazyLock<[u32; 2]> = LazyLock::new(|| version_of(&sysctl("kernel.osrelease").unwrap_or_default()));
+    *VERSION
+}
+
+/// The same for a release such as `6.1.0-18-amd64`. A number that is missing is 0.
+pub fn version_of(release: &str) -> [u32; 2] {
+    let mut numbers = release.split(|c: char| !c.is_ascii_digit()).map_while(|part| part.parse().ok());
+    [(); 2].map(|()| numbers.next().unwrap_or(0))
+}
+
 /// How many processes the OOM killer has ended since boot.
 pub fn oom_kills() -> Option<u64> {
     text("/proc/vmstat")?.lines().find_map(|line| line.strip_prefix("oom_kill ")?.parse().ok())

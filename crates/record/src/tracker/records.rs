@@ -169,7 +169,12 @@ impl Tracker {
         }
         let Self { heap, writer, .. } = self;
         match record {
-            Record::ResizeBegin { address } => thread.resizing = heap.begin_resize(key, address),
+            Record::ResizeBegin { address } => {
+                thread.resizing = heap.begin_resize(key, address);
+                if let Some(chunk) = thread.resizing.as_ref().and_then(Resizing::mapped_chunk) {
+                    self.begin_moving_pages(key, chunk);
+                }
+            }
             Record::ResizeEnd(new) => {
                 if let Some(old) = thread.resizing.take() {
                     let chunk = old.mapped_chunk();
@@ -210,9 +215,12 @@ impl Tracker {
             Map(range) | Unmap(range) | AllocatorMap(range) | SharedMap(range) | Discard(range) => {
                 self.release_pages(key, range, None);
             }
-            RemapBegin(range) => thread.remapped = range,
+            RemapBegin(range) => {
+                self.begin_moving_pages(key, range.clone());
+                thread.remapped = range;
+            }
             RemapEnd { new, .. } => self.release_pages(key, std::mem::take(&mut thread.remapped), Some(new)),
-            RemapFailed => {}
+            RemapFailed => self.release_pages(key, thread.remapped.clone(), Some(thread.remapped.clone())),
         }
     }
 

@@ -30,6 +30,8 @@ pub struct Followed {
     /// When the routine reading began that has yet to correct it, and what has been given back since.
     reading_since: Option<Duration>,
     released: Vec<Range<u64>>,
+    /// The ranges that threads are in the middle of remapping.
+    moving: Vec<Range<u64>>,
     last_sample: RssSample,
     /// The anonymous bytes that have come and gone since that sample.
     gained: u64,
@@ -85,8 +87,16 @@ impl Followed {
         self.last_fault = self.last_fault.max(fault.end);
     }
 
+    /// A thread is about to remap a range. A reading may find the pages gone before the thread says where they went.
+    pub fn begin_move(&mut self, range: Range<u64>) {
+        if self.moving.len() < MAX_RELEASES {
+            self.moving.push(range);
+        }
+    }
+
     /// Without a `new` range, the pages are given back.
     pub fn release(&mut self, old: Range<u64>, new: Option<Range<u64>>, time: Duration) {
+        self.moving.retain(|range| range.start != old.start);
         let before = self.model.anonymous_bytes();
         let gone = new.as_ref().filter(|new| new.start == old.start).map_or(old.start, |new| new.end)..old.end;
         let has_moved = new.as_ref().is_some_and(|new| new.start != old.start);
@@ -110,13 +120,19 @@ impl Followed {
         (self.reading_since, self.released) = (Some(now), Vec::new());
     }
 
-    /// Takes out of a routine reading what was given back while it was being taken.
+    /// Takes out of a routine reading what was given back while it was being taken, and has not been touched again.
     pub fn end_reading(&mut self, reading: &mut Reading) {
         self.reading_since = None;
-        reading.remove(std::mem::take(&mut self.released));
+        let mut released = std::mem::take(&mut self.released);
+        released.sort_unstable_by_key(|range| (range.start, range.end));
+        released.dedup();
+        reading.remove(released.into_iter().flat_map(|range| self.model.holes(range)).collect());
     }
 
     pub fn correct(&mut self, reading: &Reading) {
+        for range in self.moving.drain(..) {
+            self.model.keep(range);
+        }
         self.model.correct(reading.runs());
         self.is_whole = true;
     }
@@ -165,5 +181,57 @@ impl Followed {
 
     pub fn has_missed_peak(&self) -> bool {
         self.missed_peak.is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use heft_faults::Backing;
+    use heft_model::SiteId;
+    use heft_procfs::maps::Region;
+
+    use super::super::page_tables::{Area, Run};
+    use super::*;
+
+    fn pages(range: Range<u64>) -> Range<u64> {
+        range.start * page_size()..range.end * page_size()
+    }
+
+    fn touch(followed: &mut Followed, page: u64, end: Duration) {
+        let (address, kind, site) = (page * page_size(), FaultKind::ZeroFill, SiteId(7));
+        let fault = SeenFault { address, size: 0, kind, site, end, region: pages(0..100), is_anonymous: true };
+        followed.add_fault(&fault, false);
+    }
+
+    fn reading(present: Range<u64>) -> Reading {
+        let mut area = Area::new(Region { range: pages(0..100), ..Region::default() }, Backing::Anonymous, None);
+        let Range { start, end } = pages(present);
+        area.runs.push(Run { start, end, state: State::Private });
+        let (threads, rss, kernel, time, stamp, cost) = Default::default();
+        Reading { areas: vec![area], threads, rss, kernel, time, stamp, cost }
+    }
+
+    #[test]
+    fn a_page_that_is_released_and_touched_again_just_before_a_reading_keeps_its_toucher() {
+        let (mut followed, began) = (Followed::new(true), 10 * TICK);
+        touch(&mut followed, 1, TICK);
+        followed.begin_reading(began);
+        followed.release(pages(0..4), None, began - TICK);
+        touch(&mut followed, 2, began - TICK / 2);
+        let mut reading = reading(1..3);
+        followed.end_reading(&mut reading);
+        followed.correct(&reading);
+        assert_eq!(Vec::from_iter(reading.runs().map(|run| run.start..run.end)), [pages(2..3)]);
+        assert_eq!(followed.model.touchers()(2 * page_size()), Some(SiteId(7)));
+    }
+
+    #[test]
+    fn a_page_that_a_reading_finds_moved_before_its_thread_says_so_keeps_its_toucher() {
+        let mut followed = Followed::new(true);
+        touch(&mut followed, 1, TICK);
+        followed.begin_move(pages(0..4));
+        followed.correct(&reading(51..52));
+        followed.release(pages(0..4), Some(pages(50..54)), 2 * TICK);
+        assert_eq!([1, 51].map(|page| followed.model.touchers()(page * page_size())), [None, Some(SiteId(7))]);
     }
 }

@@ -167,6 +167,28 @@ impl PageModel {
         }
     }
 
+    /// Lets the pages of a range outlast the next reading, even if that lacks them.
+    pub fn keep(&mut self, range: Range<u64>) {
+        let pages = pages_in(&range);
+        for (&number, zone) in self.zones.range_mut(pages.start >> ZONE_BITS..pages.end.div_ceil(ZONE_PAGES)) {
+            let indices = zone.indices(number, &pages);
+            for key in &mut Arc::make_mut(zone).keys[indices] {
+                *key |= IS_NEW;
+            }
+        }
+    }
+
+    /// The parts of a range that have no pages, in order.
+    pub fn holes(&self, range: Range<u64>) -> Vec<Range<u64>> {
+        let (pages, page) = (pages_in(&range), page_size());
+        let present = self.zones_of(&pages).flat_map(|(number, zone)| {
+            zone.keys[zone.indices(number, &pages)].iter().map(move |&key| number * ZONE_PAGES + place_of(key))
+        });
+        let mut start = pages.start;
+        let holes = present.chain([pages.end]).map(|end| std::mem::replace(&mut start, end + 1)..end);
+        holes.filter(|hole| !hole.is_empty()).map(|hole| hole.start * page..hole.end * page).collect()
+    }
+
     /// As `mremap` does. Pages that do not fit are dropped.
     pub fn remap(&mut self, old: Range<u64>, new: Range<u64>) {
         if old.start == new.start {

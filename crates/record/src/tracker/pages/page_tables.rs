@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use heft_faults::Backing;
 use heft_model::{KernelFigures, Pages};
 use heft_procfs::maps::Region;
-use heft_procfs::pages::{EXCLUSIVE, FILE, Files, GUARD, PRESENT, SWAPPED, Usage};
+use heft_procfs::pages::{EXCLUSIVE, FILE, Files, GUARD, PRESENT, SWAPPED, Usage, WRITE_PROTECTED};
+use heft_procfs::system::kernel_version;
 
 use crate::tracker::faults::is_arena;
 
@@ -22,6 +23,8 @@ const SMALL_HOLE: u64 = 1 << 20;
 /// searched, and `SEARCH_RATIO` times its resident bytes.
 const SEARCH_BYTES: u64 = 64 << 30;
 const SEARCH_RATIO: u64 = 64;
+/// These versions of Linux have guards in page tables, but `pagemap` shows them as swapped pages.
+const UNMARKED_GUARDS: Range<[u32; 2]> = [6, 13]..[6, 15];
 
 /// The page tables of one program, for any thread to read.
 #[derive(Clone)]
@@ -169,7 +172,7 @@ impl Area {
         populated: Option<Vec<Range<u64>>>,
         entries: &mut Vec<[u8; 8]>,
     ) -> Option<()> {
-        let (range, page) = (self.region.range.clone(), page_size());
+        let (range, page, version) = (self.region.range.clone(), page_size(), kernel_version());
         if let Some(state) = self.only_state() {
             self.runs.push(Run { start: range.start, end: range.end, state });
             return Some(());
@@ -183,7 +186,7 @@ impl Area {
                 entries.resize(ENTRIES_A_READ.min(searched.end / page - first) as usize, [0; 8]);
                 files.read_entries(first, entries)?;
                 for (number, &entry) in (first..).zip(entries.iter()) {
-                    self.add_page(number * page..(number + 1) * page, u64::from_ne_bytes(entry), &mut left);
+                    self.add_page(number * page..(number + 1) * page, u64::from_ne_bytes(entry), &mut left, version);
                 }
                 // The process runs on, so the counts may be stale. They are trusted only to spare a long search.
                 if is_cut && left.resident + left.swapped == 0 {
@@ -195,26 +198,39 @@ impl Area {
         Some(())
     }
 
-    /// `left` has the pages that `smaps` counted and that have not been found yet.
+    /// `left` has the pages that `smaps` counted and that have not been found yet. `version` is the kernel's.
     #[inline]
-    fn add_page(&mut self, Range { start, end }: Range<u64>, entry: u64, left: &mut Pages) {
+    fn add_page(&mut self, Range { start, end }: Range<u64>, entry: u64, left: &mut Pages, version: [u32; 2]) {
+        let is_cached = entry & FILE != 0 && self.backing != Backing::Anonymous;
         let state = match entry & (PRESENT | SWAPPED | EXCLUSIVE | GUARD) {
             0 => return,
-            bits if bits & PRESENT != 0 && entry & FILE != 0 && self.backing != Backing::Anonymous => {
-                if bits & EXCLUSIVE != 0 { State::Cached } else { State::CachedElsewhere }
+            bits if bits & PRESENT != 0 && is_cached => {
+                if bits & EXCLUSIVE != 0 {
+                    State::Cached
+                } else {
+                    State::CachedElsewhere
+                }
             }
             bits if bits == PRESENT | EXCLUSIVE => State::Private,
             // The zero page reads as present and shared, but is no part of RSS. Only the count tells them apart.
             PRESENT if left.shared > 0 => State::Forked,
             bits if bits & SWAPPED == 0 => return,
             bits if bits & GUARD != 0 => return self.is_marked_as_stack = true,
-            // Before Linux 6.15 a guard reads as a swapped page that `smaps` does not count. So does a page that the
-            // kernel is moving, so it is taken for a guard only where a stack would have one.
-            _ if self.usage.swapped == 0 => {
+            _ if self.usage.swapped > 0 => State::Swapped,
+            _ if entry & WRITE_PROTECTED != 0 => return,
+            // It may also be a page that is being migrated, so only a stack's place for a guard marks a stack.
+            _ if UNMARKED_GUARDS.contains(&version) => {
                 self.is_marked_as_stack |= start == self.region.range.start;
                 return;
             }
-            _ => State::Swapped,
+            // The kernel is migrating it, as when it compacts memory. It stays in RAM, but the entry does not say
+            // whether it is shared, so it is taken to be like the page before it.
+            _ => match (is_cached, self.runs.last().is_some_and(|run| run.state.is_shared())) {
+                (true, true) => State::CachedElsewhere,
+                (true, false) => State::Cached,
+                (false, true) => State::Forked,
+                (false, false) => State::Private,
+            },
         };
         let take = |bytes: &mut u64| *bytes = bytes.saturating_sub(end - start);
         take(if state == State::Swapped { &mut left.swapped } else { &mut left.resident });
@@ -269,8 +285,18 @@ mod tests {
         for (entry, swapped, address, is_guard) in cases {
             let mut area = Area::new(Region { range: 0..0x8000, ..Region::default() }, Backing::Anonymous, None);
             area.usage.swapped = swapped;
-            area.add_page(address..address + 0x1000, entry, &mut Pages { swapped, ..Pages::default() });
+            area.add_page(address..address + 0x1000, entry, &mut Pages { swapped, ..Pages::default() }, [6, 14]);
             assert_eq!((area.is_marked_as_stack, area.runs), (is_guard, vec![]));
         }
+    }
+
+    #[test]
+    fn a_page_that_is_being_migrated_is_still_in_ram() {
+        let mut area = Area::new(Region { range: 0..0x8000, ..Region::default() }, Backing::Anonymous, None);
+        for (page, entry) in (0..).zip([SWAPPED, PRESENT | EXCLUSIVE, SWAPPED, SWAPPED | WRITE_PROTECTED]) {
+            area.add_page(page * 0x1000..(page + 1) * 0x1000, entry, &mut Pages::default(), [6, 1]);
+        }
+        assert!(!area.is_marked_as_stack);
+        assert_eq!(area.runs, [Run { start: 0, end: 0x3000, state: State::Private }]);
     }
 }
