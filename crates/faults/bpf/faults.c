@@ -1,4 +1,5 @@
 // Sends one record for each page fault: the page's table entry before and after, and the used part of the stack.
+// Of that stack it leaves out the outer end, as far as it repeats the last one that this CPU sent.
 // `src/ebpf/record.rs` mirrors the layouts. `cargo xtask bpf` rebuilds faults.o.
 
 #include "kernel.h"
@@ -16,6 +17,10 @@ enum {
     // A stack with no known top, such as a coroutine's.
     FOREIGN_STACK = 8 * PAGE,
     LONGEST_STACK = 256 << 20,
+    // The most bytes of a copied stack, which are those of a sparse one.
+    LARGEST_COPY = STACK_PAGES * (sizeof(u32) + PAGE),
+    // Stacks are compared in blocks of this many bytes.
+    BLOCK = 512,
 };
 enum { MINOR, MAJOR, FAILED };
 enum { IN_KERNEL_MODE = 1, STACK_IS_SPARSE = 2, STACK_WAS_DROPPED = 4, PYTHON_IS_TRUNCATED = 8 };
@@ -47,6 +52,8 @@ struct record {
     u64 start, end, address, entry_before, entry_after;
     u32 pid, tid, pages;
     u8 outcome, page_shift, flags, python_frames;
+    // The outermost bytes of the stack, which are not sent, and the CPU whose last stack has them.
+    u32 repeated, cpu;
     struct registers registers;
 };
 
@@ -64,10 +71,12 @@ struct scratch {
     // Python's frames follow the stack, so they may reach this far.
     struct python_frame spare[PYTHON_FRAMES];
     struct python python;
+    // The last stack that was sent, with its outer end at the end. The reader keeps the same bytes.
+    u8 last[LARGEST_COPY], after_last[LARGEST_COPY];
     u64 python_words[PYTHON_FRAME_WORDS];
     u64 neighbours[NEIGHBOURS];
     // Loop variables. In registers, the verifier would follow each of their values.
-    volatile u64 page_count, next_page, after_last_taken, next_frame, copied;
+    volatile u64 page_count, next_page, after_last_taken, next_frame, copied, unrepeated;
     struct gap gap;
 };
 
@@ -214,6 +223,41 @@ INLINE u64 copy_stack(struct scratch *scratch, struct task_struct *task, u64 roo
     return sizeof scratch->sparse.numbers + scratch->page_count * PAGE;
 }
 
+// Leaves out the outermost block that is still to be sent, if the last stack has it too. Not inlined, so that the
+// verifier reads it once.
+__attribute__((noinline)) int skip_repeated_block(u64 stack_bytes) {
+    struct scratch *scratch = this_scratch();
+    if (!scratch) return 0;
+    u64 at = scratch->unrepeated - BLOCK, last_at = at + LARGEST_COPY - stack_bytes, difference = 0;
+    PIN(at);
+    PIN(last_at);
+    if (at > LARGEST_COPY - BLOCK || last_at > LARGEST_COPY - BLOCK) return 0;
+    const u64 *now = (u64 *)((u8 *)&scratch->sparse + at), *before = (u64 *)(scratch->last + last_at);
+#pragma unroll
+    for (u64 i = 0; i < BLOCK / sizeof(u64); i++) {
+        difference |= now[i] ^ before[i];
+        // Otherwise the compiler loads many words first, and runs out of registers.
+        asm volatile("" : "+r"(difference) : : "memory");
+    }
+    if (difference) return 0;
+    scratch->unrepeated = at;
+    return 1;
+}
+
+// This costs the program about what writing them would. But the ring can be small, and its reader has little to fetch.
+__attribute__((noinline)) int skip_repeated_blocks(u64 stack_bytes) {
+    for (int i = 0; i < LARGEST_COPY / BLOCK && skip_repeated_block(stack_bytes); i++) {}
+    return 0;
+}
+
+INLINE void remember_stack(struct scratch *scratch) {
+    u64 bytes = scratch->unrepeated, at = LARGEST_COPY - scratch->record.repeated - bytes;
+    PIN(bytes);
+    PIN(at);
+    // The verifier cannot tell that the sum is within `last`, so the spare room after it is as large again.
+    if (bytes <= LARGEST_COPY && at <= LARGEST_COPY) read_kernel(scratch->last + at, bytes, &scratch->sparse);
+}
+
 // Not inlined, so that the verifier reads it once.
 __attribute__((noinline)) int take_python_frame(void) {
     struct scratch *scratch = this_scratch();
@@ -242,7 +286,7 @@ __attribute__((noinline)) int take_python_frames(void) {
 // Appends them to so many bytes of stack, the innermost first, and returns the bytes of both.
 INLINE u64 add_python_frames(struct scratch *scratch, struct task_struct *task, u64 stack_bytes) {
     struct python *python = map_lookup(&pythons, &(u64){task->mm->start_stack});
-    if (!python || !stack_bytes) return stack_bytes;
+    if (!python || !(stack_bytes + scratch->record.repeated)) return stack_bytes;
     scratch->python = *python;
     scratch->next_frame = innermost_python_frame(python, task->thread.fsbase);
     scratch->copied = stack_bytes;
@@ -256,14 +300,18 @@ INLINE void send(struct state *state, struct scratch *scratch, u64 stack_bytes) 
     // The last eighth of the ring is kept for faults without their stacks.
     if (stack_bytes && ring_query(&ring, RING_UNREAD) + stack_bytes > size - size / 8) {
         scratch->record.flags |= STACK_WAS_DROPPED;
-        stack_bytes = scratch->record.python_frames = 0;
+        stack_bytes = scratch->unrepeated = scratch->record.repeated = scratch->record.python_frames = 0;
     }
     PIN(stack_bytes);
     if (stack_bytes > MOST_COPIED) return;
     u64 bytes = sizeof scratch->record + stack_bytes, step = size < 8 << 20 ? size / 8 : 1 << 20;
     int crosses_step = (ring_query(&ring, RING_WRITTEN) & (step - 1)) + bytes + 8 >= step;
     u64 wakeup = crosses_step ? FORCE_WAKEUP : NO_WAKEUP;
-    if (ring_write(&ring, scratch, bytes, wakeup)) __sync_fetch_and_add(&state->lost, 1);
+    if (ring_write(&ring, scratch, bytes, wakeup)) {
+        __sync_fetch_and_add(&state->lost, 1);
+    } else {
+        remember_stack(scratch);
+    }
 }
 
 INLINE int finish(u8 outcome, int is_in_kernel_mode) {
@@ -294,7 +342,11 @@ INLINE int finish(u8 outcome, int is_in_kernel_mode) {
     read_kernel(&record->registers, sizeof record->registers, user_registers(task));
     record->python_frames = 0;
     u64 stack_bytes = state->wants_stacks ? copy_stack(scratch, task, root, &before->gap) : 0;
-    send(state, scratch, add_python_frames(scratch, task, stack_bytes));
+    scratch->unrepeated = stack_bytes;
+    skip_repeated_blocks(stack_bytes);
+    record->repeated = stack_bytes - scratch->unrepeated;
+    record->cpu = current_cpu();
+    send(state, scratch, add_python_frames(scratch, task, scratch->unrepeated));
     return 0;
 }
 

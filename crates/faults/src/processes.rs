@@ -35,8 +35,6 @@ struct Process {
 pub struct Processes {
     pub queue: Queue,
     pub python_stacks: PythonStacks,
-    /// From the innermost frame to the outermost, if the last stack to be unwound was whole.
-    pub last_stack_bytes: Option<u64>,
     by_pid: FxHashMap<u32, Process>,
     files: CodeFiles,
     /// Threads whose exit is not passed on yet, or `None` if none need wait.
@@ -62,7 +60,6 @@ impl Processes {
         Self {
             queue: Queue::default(),
             python_stacks: PythonStacks::default(),
-            last_stack_bytes: None,
             by_pid: FxHashMap::default(),
             files: CodeFiles::default(),
             exiting: follows_cpus.then(VecDeque::new),
@@ -217,25 +214,24 @@ impl Processes {
         self.next_review = monotonic() + REVIEW_INTERVAL.max((thread_time() - start) * REVIEW_TIME_SHARE);
     }
 
-    /// Makes the copied stack the thread's current one.
+    /// Makes the copied stack the thread's current one. Also returns the bytes of it that were needed, if it was whole.
     pub fn unwind(
         &mut self,
         at: Place,
         is_in_kernel_mode: bool,
         registers: &Registers,
         copy: &StackCopy<'_>,
-    ) -> FaultStack {
+    ) -> (FaultStack, Option<u64>) {
         self.discover(at);
         let process = self.by_pid.entry(at.pid).or_default();
         process.is_loading &= is_in_kernel_mode;
         match self.max_depth {
-            0 => FaultStack::Unknown,
-            _ if process.is_loading => FaultStack::Exec,
+            0 => (FaultStack::Unknown, None),
+            _ if process.is_loading => (FaultStack::Exec, None),
             max_depth => {
                 let mut code = process.code.with(&mut self.files, &mut self.queue, at);
                 let thread = process.threads.entry(at.tid).or_default();
-                self.last_stack_bytes = thread.unwind(registers, copy, max_depth, &mut code);
-                FaultStack::Current
+                (FaultStack::Current, thread.unwind(registers, copy, max_depth, &mut code))
             }
         }
     }

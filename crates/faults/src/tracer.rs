@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io;
+use std::ops::RangeInclusive;
 use std::os::fd::OwnedFd;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
@@ -26,7 +27,8 @@ use crate::{PythonOffsets, PythonStack, Queue, Refusal, Target, monotonic};
 /// The largest ring that the kernel gives.
 const MAX_RING: usize = 1 << 30;
 /// The kernel clears and maps a ring before it is used, so larger ones would slow every start.
-const DEFAULT_EBPF_RING: usize = 32 << 20;
+const EBPF_RING_FOR_A_CPU: usize = 4 << 20;
+const DEFAULT_EBPF_RINGS: RangeInclusive<usize> = 8 << 20..=32 << 20;
 const DEFAULT_PERF_RING: usize = 4 << 20;
 /// What an ordinary user may lock for each CPU, besides the limit on locked memory, unless the machine says otherwise.
 const PERF_ALLOWANCE_KIB: usize = 516;
@@ -119,7 +121,8 @@ impl Tracer {
         let (mut sideband, sideband_rings) =
             shrinking(wanted, |size| Sideband::open(&cpus, size, settings.is_prompt)).map_err(refusal)?.0;
 
-        let ring_size = power_of_two_within(settings.buffer_bytes.unwrap_or(DEFAULT_EBPF_RING), MAX_RING);
+        let usual = (cpus.len() * EBPF_RING_FOR_A_CPU).clamp(*DEFAULT_EBPF_RINGS.start(), *DEFAULT_EBPF_RINGS.end());
+        let ring_size = power_of_two_within(settings.buffer_bytes.unwrap_or(usual), MAX_RING);
         let tries_ebpf = settings.source.map_or_else(may_load_ebpf, |source| source == FaultSource::Ebpf);
         let (((mut source, mut rings), reduced_buffer), why_not_ebpf) =
             match tries_ebpf.then(|| Programs::open(&cpus, ring_size, settings.max_depth > 0)) {

@@ -98,7 +98,7 @@ pub struct Arguments {
     /// Keep the file within this size. Old detail goes, while totals and the stacks of live blocks stay right
     #[arg(long, value_name = "SIZE", value_parser = parse_max_size)]
     max_size: Option<u64>,
-    /// The memory between each source and the recorder, from 64K to 4G [default: 64M for the heap, 32M for eBPF]
+    /// The memory between each source and the recorder, from 64K to 4G [default: 64M for the heap, 8M to 32M for eBPF]
     #[arg(long, value_name = "SIZE", value_parser = parse_buffer)]
     buffer: Option<usize>,
     /// Trace faults this way or not at all [default: eBPF with privilege, otherwise perf events]

@@ -2,9 +2,11 @@
 //!
 //! Everything is held by descriptors and nothing is pinned, so the kernel detaches it all however heft ends.
 
+mod last_stacks;
 mod record;
 mod ring;
 
+use std::cell::Cell;
 use std::error::Error;
 use std::hash::{BuildHasher, RandomState};
 use std::io;
@@ -15,6 +17,7 @@ use aya::programs::{PerfEvent, ProgramFd, RawTracePoint, RawTracePointRunOptions
 use aya::{Ebpf, EbpfLoader};
 use heft_model::{FaultSource, Tracing};
 
+use self::last_stacks::LastStacks;
 use self::record::{Record, State};
 use self::ring::BpfRing;
 use crate::perf::{Attributes, Counter, Events};
@@ -35,12 +38,19 @@ const PROGRAMS: [(&str, Counter); 3] = [
 const MAX_MEMORY_GIB: u64 = 64 << 10;
 
 pub struct Programs {
-    /// First, so that they are closed first.
-    events: Events,
+    /// These two come first, so that they are closed first.
+    ends: Events,
+    beginnings: Events,
     cpus: Vec<u32>,
     triggers: Vec<(Counter, ProgramFd)>,
     state: Array<MapData, State>,
     pythons: HashMap<MapData, u64, PythonOffsets>,
+    last_stacks: LastStacks,
+    /// Each end of a fault that is counted should lead to a record. That holds for a command, which is traced from its
+    /// start and alone.
+    expects_every_end: bool,
+    ends_before_stop: Cell<u64>,
+    received_ends: u64,
     /// Faults that the reader had no room for.
     dropped: u64,
     lost_callers: u64,
@@ -84,8 +94,21 @@ impl Programs {
         let state = object.take_map("states").ok_or("a map is missing")?.try_into()?;
         let pythons = object.take_map("pythons").ok_or("a map is missing")?.try_into()?;
         let Some(Map::RingBuf(ring)) = object.take_map("ring") else { return Err("the ring is missing".into()) };
-        let (events, cpus) = (Events::default(), cpus.to_vec());
-        let source = Self { events, cpus, triggers, state, pythons, dropped: 0, lost_callers: 0, _object: object };
+        let source = Self {
+            ends: Events::default(),
+            beginnings: Events::default(),
+            cpus: cpus.to_vec(),
+            triggers,
+            state,
+            pythons,
+            last_stacks: LastStacks::default(),
+            expects_every_end: false,
+            ends_before_stop: Cell::new(0),
+            received_ends: 0,
+            dropped: 0,
+            lost_callers: 0,
+            _object: object,
+        };
         Ok((Box::new(source), vec![Box::new(BpfRing::new(ring, ring_size)?)]))
     }
 }
@@ -122,25 +145,32 @@ fn refusal(failure: &(dyn Error + 'static)) -> Refusal {
 
 impl Source for Programs {
     fn attach(&mut self, scope: Scope) -> io::Result<()> {
+        self.expects_every_end = scope == Scope::Children;
         let cpus: Vec<_> =
             if scope.is_inherited() { vec![None] } else { self.cpus.iter().copied().map(Some).collect() };
         for (counter, program) in &self.triggers {
             let mut attributes = Attributes::new(*counter).with_kernel_mode(true);
             attributes.0.sample_type = 0;
+            let events = if *counter == Counter::FaultBegins { &mut self.beginnings } else { &mut self.ends };
             for &cpu in &cpus {
-                self.events.add_trigger(attributes.open(scope, cpu)?, program.as_fd())?;
+                events.add_trigger(attributes.open(scope, cpu)?, program.as_fd())?;
             }
         }
         Ok(())
     }
 
     fn set_enabled(&self, is_enabled: bool) {
-        self.events.set_enabled(is_enabled);
+        // Counted first, so that a fault that is ending just now has its record by the time that the ring is read.
+        self.ends_before_stop.set(if self.expects_every_end { self.ends.count() } else { 0 });
+        self.ends.set_enabled(is_enabled);
+        self.beginnings.set_enabled(is_enabled);
     }
 
     fn enter(&mut self, _ring: usize, bytes: &[u8], processes: &mut Processes) {
         let Some((record, rest)) = Record::parse(bytes) else { return };
+        self.received_ends += u64::from(!record.has_failed());
         let Some((stack, python_frames)) = PythonStacks::split(rest, record.python_frames.into()) else { return };
+        let Some(stack) = self.last_stacks.complete(record.cpu, stack, record.repeated as usize) else { return };
         if !processes.is_traced(record.pid) {
             return;
         }
@@ -151,7 +181,7 @@ impl Source for Programs {
         let (at, registers) = (record.place(), record.registers());
         let (start, is_in_kernel_mode) = (record.start_place(), record.is_in_kernel_mode());
         let stack = match record.stack_copy(&registers, stack) {
-            Some(copy) => processes.unwind(start, is_in_kernel_mode, &registers, &copy),
+            Some(copy) => processes.unwind(start, is_in_kernel_mode, &registers, &copy).0,
             None => {
                 self.lost_callers += 1;
                 processes.innermost_frame(start, Some(registers.ip()))
@@ -166,8 +196,11 @@ impl Source for Programs {
         _ = self.pythons.insert(main_stack, offsets, 0);
     }
 
-    fn tracing(&self, _is_over: bool) -> Tracing {
-        let lost = self.state.get(&0, 0).map_or(0, |state| state.lost) + self.dropped;
+    fn tracing(&self, is_over: bool) -> Tracing {
+        // The kernel skips the programs on a CPU where some task was preempted while it used any eBPF map, and tells
+        // nobody. Only the events' counts show it.
+        let missing = if is_over { self.ends_before_stop.get().saturating_sub(self.received_ends) } else { 0 };
+        let lost = self.state.get(&0, 0).map_or(0, |state| state.lost).max(missing) + self.dropped;
         Tracing { source: FaultSource::Ebpf, sees_kernel_mode: true, lost, lost_callers: self.lost_callers }
     }
 }

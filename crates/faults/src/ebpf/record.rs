@@ -11,6 +11,8 @@ const STACK_IS_SPARSE: u8 = 2;
 const STACK_WAS_DROPPED: u8 = 4;
 const PYTHON_IS_TRUNCATED: u8 = 8;
 const STACK_PAGES: usize = 64;
+/// The most bytes of a copied stack, which are those of a sparse one.
+pub const LARGEST_COPY: usize = STACK_PAGES * (size_of::<u32>() + (1 << PAGE_SHIFT));
 
 const PRESENT: u64 = 1;
 const WRITABLE: u64 = 2;
@@ -52,6 +54,8 @@ pub struct Record {
     page_shift: u8,
     flags: u8,
     pub python_frames: u8,
+    pub repeated: u32,
+    pub cpu: u32,
     registers: [u64; Registers::PTRACE_WORDS],
 }
 
@@ -84,6 +88,15 @@ impl Record {
         Place { time: self.start, ..self.place() }
     }
 
+    /// It ended in a signal, and so with no event.
+    pub fn has_failed(&self) -> bool {
+        self.outcome() == Outcome::Failed
+    }
+
+    fn outcome(&self) -> Outcome {
+        [Outcome::Minor, Outcome::Major].get(usize::from(self.outcome)).copied().unwrap_or(Outcome::Failed)
+    }
+
     pub fn is_in_kernel_mode(&self) -> bool {
         self.flags & IN_KERNEL_MODE != 0
     }
@@ -108,8 +121,7 @@ impl Record {
     }
 
     pub fn fault(&self, stack: FaultStack, sp: u64) -> Fault {
-        let outcome =
-            [Outcome::Minor, Outcome::Major].get(usize::from(self.outcome)).copied().unwrap_or(Outcome::Failed);
+        let outcome = self.outcome();
         let has_moved = (self.entry_before ^ self.entry_after) & FRAME != 0;
         let signs = Signs {
             outcome,

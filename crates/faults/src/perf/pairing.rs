@@ -55,13 +55,20 @@ impl Pairing {
         }
     }
 
-    pub fn stack(&mut self, sample: Sample, registers: &Registers, bytes: &[u8], processes: &mut Processes) {
+    /// If the stack was unwound, returns the bytes of it that were needed, or `None` if they did not suffice.
+    pub fn stack(
+        &mut self,
+        sample: Sample,
+        registers: &Registers,
+        bytes: &[u8],
+        processes: &mut Processes,
+    ) -> Option<Option<u64>> {
         let begun = self.begun.get_mut(&sample.at.tid).filter(|begun| begun.sample.address == sample.address);
-        if let Some(begun) = begun.filter(|begun| begun.stack.is_none() && processes.has_room()) {
-            let copy = StackCopy::whole(registers, bytes);
-            let stack = processes.unwind(begun.sample.at, sample.is_in_kernel_mode, registers, &copy);
-            begun.stack = Some((stack, registers.sp(), sample.at.time));
-        }
+        let begun = begun.filter(|begun| begun.stack.is_none() && processes.has_room())?;
+        let copy = StackCopy::whole(registers, bytes);
+        let (stack, needed) = processes.unwind(begun.sample.at, sample.is_in_kernel_mode, registers, &copy);
+        begun.stack = Some((stack, registers.sp(), sample.at.time));
+        (stack == FaultStack::Current).then_some(needed)
     }
 
     pub fn end(&mut self, sample: Sample, outcome: Outcome, page_size: u64, processes: &mut Processes) {

@@ -196,8 +196,10 @@ impl Source for Samples {
             Some(Role::Stack(_)) if has_registers(&mut fields) => {
                 let (registers, room) = (Registers::from_perf(|| fields.word()), fields.word());
                 let (bytes, used) = (fields.bytes(room), fields.word());
-                self.pairing.stack(sample, &registers, bytes.get(..used as usize).unwrap_or_default(), processes);
-                self.adapt_sample_size(processes.last_stack_bytes);
+                let bytes = bytes.get(..used as usize).unwrap_or_default();
+                if let Some(needed) = self.pairing.stack(sample, &registers, bytes, processes) {
+                    self.adapt_sample_size(needed);
+                }
             }
             Some(&Role::End(outcome)) => self.pairing.end(sample, outcome, fields.word(), processes),
             Some(Role::Stack(_)) | None => {}
