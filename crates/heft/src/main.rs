@@ -1,10 +1,10 @@
 //! The command line.
 
+mod allocator;
 mod check;
 mod doctor;
 mod explain;
 mod generate;
-mod huge_pages;
 mod inherited;
 mod library;
 mod lookup;
@@ -32,7 +32,7 @@ use heft_classic::Tool;
 use heft_terminal as terminal;
 
 #[global_allocator]
-static ALLOCATOR: huge_pages::HugePages = huge_pages::HugePages;
+static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 /// A usage or input error.
 const BAD_INPUT: u8 = 2;

@@ -1,11 +1,13 @@
 //! Keeping the bytes of a file that a running program has mapped.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::MetadataExt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use crate::Image;
+use crate::image::bytes_of;
 
 /// A file up to this size is copied, so that it keeps its names even if it is overwritten in place. The program
 /// waits for that, so larger files are only mapped.
@@ -16,6 +18,20 @@ pub type Version = [u64; 5];
 
 fn version_of(file: &File) -> io::Result<Version> {
     file.metadata().map(|file| [file.dev(), file.ino(), file.len(), file.mtime() as u64, file.mtime_nsec() as u64])
+}
+
+/// The fault tracer and the recorder both open each file, and one copy serves them.
+fn shared_copy(file: &File, version: Version) -> io::Result<Image> {
+    static COPIES: Mutex<BTreeMap<Version, Weak<Vec<u8>>>> = Mutex::new(BTreeMap::new());
+    let bytes = Arc::new(bytes_of(file)?);
+    let mut copies = COPIES.lock().unwrap_or_else(PoisonError::into_inner);
+    // A deleted file's inode is soon reused, and times of change are coarse, so the bytes are compared too.
+    if let Some(copy) = copies.get(&version).and_then(Weak::upgrade).filter(|copy| *copy == bytes) {
+        return Ok(Image::owning(copy));
+    }
+    copies.retain(|_, copy| copy.strong_count() > 0);
+    copies.insert(version, Arc::downgrade(&bytes));
+    Ok(Image::owning(bytes))
 }
 
 /// A library's bytes.
@@ -34,7 +50,7 @@ impl Contents {
         if is_systems || file.metadata()?.len() > MAX_COPY {
             Ok(Self { image: Image::map(&file)?, version, viewed: Some(Arc::new(file)) })
         } else {
-            Ok(Self { image: Image::copy(&file)?, version, viewed: None })
+            Ok(Self { image: shared_copy(&file, version)?, version, viewed: None })
         }
     }
 

@@ -7,6 +7,7 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
 
+use memmap2::{Mmap, UncheckedAdvice};
 use object::read::elf::{ElfFile64, ElfSection64};
 use object::{CompressionFormat, NativeEndian, Object, ObjectSection};
 
@@ -17,6 +18,11 @@ const MAX_EXPANSION: u64 = 1100;
 
 pub(crate) type Elf<'a> = ElfFile64<'a, NativeEndian>;
 
+pub(crate) fn bytes_of(file: &File) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; file.metadata()?.len() as usize];
+    file.read_exact_at(&mut bytes, 0).map(|()| bytes)
+}
+
 /// Older GNU tools rename a section that they compress, from `.debug_NAME` to `.zdebug_NAME`.
 fn sections_named<'data, 'file>(
     elf: &'file Elf<'data>,
@@ -26,10 +32,23 @@ fn sections_named<'data, 'file>(
     elf.sections().filter(move |section| section.name().is_ok_and(is_named))
 }
 
+pub(crate) trait Bytes: Deref<Target = [u8]> + Send + Sync {
+    fn drop_pages(&self) {}
+}
+
+impl Bytes for Vec<u8> {}
+
+impl Bytes for Mmap {
+    fn drop_pages(&self) {
+        // SAFETY: the mapping is of a file and is only read, so its bytes come back as they were.
+        _ = unsafe { self.unchecked_advise(UncheckedAdvice::DontNeed) };
+    }
+}
+
 /// A file, or a part of one, that is cheap to clone.
 #[derive(Clone)]
 pub struct Image {
-    whole: Arc<dyn Deref<Target = [u8]> + Send + Sync>,
+    whole: Arc<dyn Bytes>,
     /// A part of `whole`. It is kept as a pointer because debug data is read through it byte by byte.
     part: *const [u8],
 }
@@ -71,20 +90,25 @@ impl Default for Image {
 }
 
 impl Image {
-    fn owning(whole: Arc<dyn Deref<Target = [u8]> + Send + Sync>) -> Self {
+    pub(crate) fn owning(whole: Arc<dyn Bytes>) -> Self {
         Self { part: &raw const **whole, whole }
     }
 
     /// A copy, which stays right even if the file is then overwritten in place.
     pub fn copy(file: &File) -> io::Result<Self> {
-        let mut bytes = vec![0; file.metadata()?.len() as usize];
-        file.read_exact_at(&mut bytes, 0).map(|()| bytes.into())
+        bytes_of(file).map(Self::from)
     }
 
     /// A view, which costs only the pages that are read. The file must not be cut while it is in use.
     pub fn map(file: &File) -> io::Result<Self> {
         // SAFETY: the bytes are parsed as untrusted input, and callers check that the file has not changed.
-        Ok(Self::owning(Arc::new(unsafe { memmap2::Mmap::map(file) }?)))
+        Ok(Self::owning(Arc::new(unsafe { Mmap::map(file) }?)))
+    }
+
+    /// Takes the pages of a mapped file out of heft's RSS, after a search that will not be repeated.
+    #[doc(hidden)]
+    pub fn drop_pages(&self) {
+        self.whole.drop_pages();
     }
 
     /// Maps the regular file at `path`.

@@ -42,6 +42,7 @@ impl SymbolTable {
         let mut table = Self::default();
         for image in images.into_iter().flatten() {
             table.add(image);
+            image.drop_pages();
         }
         table.symbols.sort_unstable_by_key(|symbol| symbol.start);
         table
@@ -104,10 +105,21 @@ impl SymbolTable {
             let named = |symbol: &Symbol| Some((symbol.start, String::from_utf8_lossy(file(symbol)?).into_owned()));
             namesakes.filter_map(|local| named(local.2)).collect()
         };
-        let here = &self.symbols[self.symbols.partition_point(|symbol| symbol.start < start)..];
         // The search reads the name of every local function.
-        here.iter().take_while(|symbol| symbol.start == start).find(|symbol| symbol.file != 0)?;
-        self.files_of_namesakes.get_or_init(find).get(&start).map(String::as_str)
+        self.starting_at(start).find(|symbol| symbol.file != 0)?;
+        let find_once = || {
+            let files = find();
+            for strings in &self.strings {
+                strings.drop_pages();
+            }
+            files
+        };
+        self.files_of_namesakes.get_or_init(find_once).get(&start).map(String::as_str)
+    }
+
+    fn starting_at(&self, start: u64) -> impl Iterator<Item = &Symbol> {
+        let rest = &self.symbols[self.symbols.partition_point(|symbol| symbol.start < start)..];
+        rest.iter().take_while(move |symbol| symbol.start == start)
     }
 
     /// The start of the function at `address`, if several symbols have that.
@@ -120,9 +132,7 @@ impl SymbolTable {
 
     /// The names of those that start here, and their bindings.
     pub fn symbols_at(&self, start: u64) -> impl Iterator<Item = (&[u8], u8)> {
-        let rest = &self.symbols[self.symbols.partition_point(|symbol| symbol.start < start)..];
-        let symbols = rest.iter().take_while(move |symbol| symbol.start == start);
-        symbols.filter_map(|symbol| Some((self.name(symbol)?, symbol.binding)))
+        self.starting_at(start).filter_map(|symbol| Some((self.name(symbol)?, symbol.binding)))
     }
 
     /// Of several names for one function, this picks the one that a programmer would have called: an exported one, then the

@@ -7,10 +7,12 @@ use crate::stacks::{FilteredStacks, Place, StepId};
 
 /// The part of the figures whose stacks have a frame of this name, if that is at least 1%.
 fn percent_under(marker: &str, profile: &Profile, stacks: &FilteredStacks) -> Option<u8> {
+    let is_marker = profile.locations.map(|location| &*profile.names[location.function] == marker);
+    is_marker.values().find(|&&is_marker| is_marker)?;
     let mut is_under: Column<StepId, bool> = Column::with_capacity(stacks.steps.len());
     for &(caller, place) in stacks.steps.values() {
         is_under.push(match place {
-            Place::Location(at) => is_under[caller] || &*profile.names[profile.locations[at].function] == marker,
+            Place::Location(at) => is_under[caller] || is_marker[at],
             Place::Marker(_) => false,
         });
     }

@@ -141,6 +141,7 @@ impl Worker {
             Request::Inspect { contents, path, is_executable, weak_calls } => {
                 let warning =
                     contents.is_unchanged().then(|| inspect(&contents.image, path, is_executable, weak_calls));
+                contents.image.drop_pages();
                 replies.extend(warning.flatten().map(Reply::Warning));
             }
             Request::Load { id, contents, path, user } => _ = self.libraries.insert(id, (contents, path, user, None)),
