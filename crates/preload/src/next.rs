@@ -22,12 +22,13 @@ pub struct Slot {
 }
 
 impl Slot {
-    /// For code in assembly that jumps to the function.
-    #[allow(dead_code)]
-    pub const ADDRESS_OFFSET: usize = core::mem::offset_of!(Self, address);
+    /// 0 before start-up, and if no library defines the function.
+    pub fn address(&self) -> usize {
+        self.address.load(Relaxed)
+    }
 
     pub fn is_defined(&self) -> bool {
-        self.address.load(Relaxed) != 0
+        self.address() != 0
     }
 
     /// Whether a return address lies in the function.

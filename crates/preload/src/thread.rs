@@ -146,7 +146,7 @@ impl Thread {
     }
 
     pub fn is_in_hook(&self) -> bool {
-        self.is_inside_heft() || self.allocator_entry.get() != 0 || self.pool_entry.get() != 0
+        self.is_inside_heft() || self.is_in_allocator() || self.pool_entry.get() != 0
     }
 
     /// Forgets the calls that will never return. If one was using heft's own state, `recover` must put that right.

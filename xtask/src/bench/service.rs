@@ -5,8 +5,9 @@ use anyhow::{Context, Result, ensure};
 use super::Targets;
 use crate::shell::Scratch;
 
-/// The most instructions that sampling may add.
+/// The most instructions that sampling may add when heft starts the server, and when it attaches.
 const INSTRUCTION_TARGET: f64 = 0.02;
+const ATTACHED_TARGET: f64 = 0.015;
 const MINUTES: usize = 10;
 /// Stacks and names are still being met until then.
 const WARM_UP_MINUTES: usize = 2;
@@ -23,6 +24,7 @@ const STOP_SERVER: &str = "redis-cli -s redis.sock shutdown nosave; wait";
 
 pub fn measure(scratch: &Scratch, targets: &mut Targets) -> Result<()> {
     count_instructions(scratch, targets)?;
+    count_attached_instructions(scratch, targets)?;
     watch_memory(scratch, targets)
 }
 
@@ -53,6 +55,31 @@ fn count_instructions(scratch: &Scratch, targets: &mut Targets) -> Result<()> {
         added * 100.0
     );
     targets.at_most("the share of instructions that sampling adds to redis", added, INSTRUCTION_TARGET);
+    Ok(())
+}
+
+/// heft cannot attach to a process under valgrind.
+fn count_attached_instructions(scratch: &Scratch, targets: &mut Targets) -> Result<()> {
+    const STEPS: f64 = 3e6;
+    let log = scratch.run(&format!(
+        "cc -O2 -o single_step single_step.c || exit
+        {SERVER} --hz 1 & server=$!
+        {AWAIT_SERVER}
+        heft record -q --only heap --sample -o attached.heft -p $server &
+        for _ in $(seq 600); do [ -s attached.heft ] && break; sleep 0.1; done
+        {LOAD} -n 10000 > /dev/null
+        code=$(awk '$2 ~ /x/ && /libheft/ {{ sub(\"-\", \" \", $1); print $1 }}' /proc/$server/maps)
+        {LOAD} -n 50 -l > /dev/null & load=$!
+        sleep 1
+        echo counted $(./single_step $server $code {STEPS})
+        kill $load
+        {STOP_SERVER}"
+    ))?;
+    let count = log.lines().find_map(|line| line.strip_prefix("counted ")?.parse::<f64>().ok());
+    let hefts = count.filter(|&count| count > 0.0).with_context(|| format!("heft's library did not run:\n{log}"))?;
+    let added = hefts / (STEPS - hefts);
+    println!("Attached, heft's library adds {:.2}% to them.\n", added * 100.0);
+    targets.at_most("the share of instructions that sampling adds to redis when attached", added, ATTACHED_TARGET);
     Ok(())
 }
 

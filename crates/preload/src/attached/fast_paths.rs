@@ -5,47 +5,47 @@
 
 use core::ffi::CStr;
 use core::sync::atomic::Ordering::{Relaxed, Release};
-use core::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+use core::sync::atomic::{AtomicBool, AtomicUsize};
 
-use heft_wire::attach::THREAD_BYTES;
+use heft_wire::attach::SPARE_THREAD_BYTES;
 
 use crate::backend::Backend;
 use crate::hooks::malloc::{self, Block, FREE, MALLOC};
 use crate::mode::Mode;
-use crate::next::Slot;
-use crate::thread::Thread;
 use crate::{arch, watch_filter};
 
-/// A word of each thread's storage that stays 0, and so reads as a countdown that has run out.
-const ALWAYS_ZERO: usize = size_of::<Thread>();
-const _: () = assert!(ALWAYS_ZERO + size_of::<u64>() <= THREAD_BYTES as usize);
+/// From the thread pointer to the countdown, for the first copy of this library in a process.
+const COUNTDOWN: usize = SPARE_THREAD_BYTES.start as usize;
 
-/// From the thread pointer to the countdown that `malloc` goes by.
-static COUNTDOWN: AtomicUsize = AtomicUsize::new(0);
-/// The watch filter's multiplier, or 0 if every `free` is to be seen.
-static MULTIPLIER: AtomicU32 = AtomicU32::new(0);
+/// Where a block goes once it has been counted off, and where one goes that the watch filter does not hold.
+static AFTER_MALLOC: AtomicUsize = AtomicUsize::new(0);
+static AFTER_FREE: AtomicUsize = AtomicUsize::new(0);
 static HAS_RECORDED: AtomicBool = AtomicBool::new(false);
 
 pub(super) fn hook<B: Backend>(name: &CStr) -> Option<usize> {
-    let hooks = [(c"malloc", fast_malloc::<B> as *const ()), (c"free", fast_free::<B> as *const ())];
-    hooks.iter().find(|hook| hook.0 == name).map(|hook| hook.1.addr())
+    let is_first_copy = arch::thread_storage().addr().wrapping_sub(arch::thread_pointer()) == COUNTDOWN;
+    let hook = match name.to_bytes() {
+        b"malloc" if is_first_copy => fast_malloc::<B> as *const (),
+        b"free" => fast_free::<B> as *const (),
+        _ => return None,
+    };
+    Some(hook.addr())
 }
 
 /// To be called before any call is diverted, and before each recording.
-pub(super) fn prepare(mode: Mode) {
+pub(super) fn prepare<B: Backend>(mode: Mode) {
     // Threads may still have an earlier recording's countdowns, which only the ordinary hook can tell.
-    let word = if HAS_RECORDED.swap(true, Relaxed) { ALWAYS_ZERO } else { 0 };
-    COUNTDOWN.store(arch::thread_storage().addr().wrapping_sub(arch::thread_pointer()) + word, Release);
-    // With a multiplier of 0, every block has the same count as the null pointer.
-    if mode == Mode::Exact {
-        watch_filter::add(0);
-    }
-    MULTIPLIER.store(if mode == Mode::Exact { 0 } else { watch_filter::MULTIPLIER }, Release);
+    let has_recorded = HAS_RECORDED.swap(true, Relaxed);
+    let after_malloc = if has_recorded { (uncount::<B> as *const ()).addr() } else { MALLOC.slot().address() };
+    let sees_all = mode == Mode::Exact;
+    let after_free = if sees_all { (malloc::free_slowly::<B> as *const ()).addr() } else { FREE.slot().address() };
+    AFTER_MALLOC.store(after_malloc, Release);
+    AFTER_FREE.store(after_free, Release);
 }
 
 /// A program may have copied the address of `free`, and go on calling it between recordings.
 pub(super) fn finish() {
-    MULTIPLIER.store(watch_filter::MULTIPLIER, Release);
+    AFTER_FREE.store(FREE.slot().address(), Release);
 }
 
 unsafe extern "C" fn ordinary_malloc<B: Backend>(size: usize) -> Block {
@@ -57,16 +57,27 @@ unsafe extern "C" fn ordinary_malloc<B: Backend>(size: usize) -> Block {
 unsafe extern "C" fn fast_malloc<B: Backend>(size: usize) -> Block {
     core::arch::naked_asm!(
         ".cfi_startproc",
-        "mov rax, [rip + {countdown}]",
-        "cmp fs:[rax], rdi",
+        "cmp fs:[{countdown}], rdi",
         "jbe {ordinary}",
-        "sub fs:[rax], rdi",
-        "jmp [rip + {next} + {address}]",
+        "sub fs:[{countdown}], rdi",
+        "jmp [rip + {next}]",
         ".cfi_endproc",
-        countdown = sym COUNTDOWN,
+        countdown = const COUNTDOWN,
         ordinary = sym ordinary_malloc::<B>,
-        next = sym MALLOC,
-        address = const Slot::ADDRESS_OFFSET,
+        next = sym AFTER_MALLOC,
+    )
+}
+
+/// Takes back what [`fast_malloc`] counted off, and leaves the block to the ordinary hook.
+#[unsafe(naked)]
+unsafe extern "C" fn uncount<B: Backend>(size: usize) -> Block {
+    core::arch::naked_asm!(
+        ".cfi_startproc",
+        "add fs:[{countdown}], rdi",
+        "jmp {ordinary}",
+        ".cfi_endproc",
+        countdown = const COUNTDOWN,
+        ordinary = sym ordinary_malloc::<B>,
     )
 }
 
@@ -74,19 +85,17 @@ unsafe extern "C" fn fast_malloc<B: Backend>(size: usize) -> Block {
 unsafe extern "C" fn fast_free<B: Backend>(block: Block) {
     core::arch::naked_asm!(
         ".cfi_startproc",
-        "mov eax, [rip + {multiplier}]",
-        "imul eax, edi",
+        "imul eax, edi, {multiplier}",
         "shr eax, {shift}",
         "lea rcx, [rip + {counts}]",
         "cmp byte ptr [rcx + rax], 0",
         "jne {slowly}",
-        "jmp [rip + {next} + {address}]",
+        "jmp [rip + {next}]",
         ".cfi_endproc",
-        multiplier = sym MULTIPLIER,
+        multiplier = const watch_filter::MULTIPLIER as i32,
         shift = const watch_filter::SHIFT,
         counts = sym watch_filter::COUNTS,
         slowly = sym malloc::free_slowly::<B>,
-        next = sym FREE,
-        address = const Slot::ADDRESS_OFFSET,
+        next = sym AFTER_FREE,
     )
 }

@@ -140,7 +140,7 @@ fn attach(request: &Request, region: c_int) -> Result<(), Answer> {
     let memory = Descriptor::borrowed(region).ok_or(Answer::NoMemory)?;
     let mode = recorder::open(&memory, request.pid, request.variable).ok_or(Answer::NoMemory)?;
     HAS_SESSION.store(true, Relaxed);
-    fast_paths::prepare(mode);
+    fast_paths::prepare::<Attached>(mode);
     // Every free is diverted before any block is recorded.
     IS_DIVERTED.store(true, Relaxed);
     if !diversion::divert(&lock, mode) {
