@@ -18,8 +18,10 @@ use super::zone::{Need, Zone};
 /// A smaller block is found from an address inside it by trying each place where it may start.
 const LARGE: u64 = 4096;
 
-/// Enough for the zones of a 64 MiB heap, in a kilobyte.
-const HINTS: usize = 256;
+/// Enough for the zones of a 256 MiB heap, in one page.
+const HINTS: usize = 1024;
+/// glibc's arenas start at multiples of 64 MiB, which is 2 to the power of this many zones.
+const ARENA_BITS: u32 = 8;
 const NO_HINT: u32 = u32::MAX;
 /// A heap with more zones than this is dropped on another thread. Their tables take up to 16 MiB.
 const LARGE_ZONE_COUNT: usize = 64;
@@ -58,6 +60,12 @@ impl Block {
     }
 }
 
+/// Neighbouring zones get neighbouring hints, and the first zones of different arenas do not get the same.
+#[inline(always)]
+fn hint_of(zone: u64) -> usize {
+    (zone + (zone >> ARENA_BITS)) as usize % HINTS
+}
+
 /// The blocks at one moment. They can be read on another thread, and cost a little for each zone to take.
 pub struct FrozenBlocks {
     zones: Vec<Zone>,
@@ -92,7 +100,7 @@ pub struct Blocks {
     zones: Vec<Zone>,
     /// By a zone's number, its index in `zones`.
     places: FxHashMap<u64, u32>,
-    /// By the low bits of that number, an index to try before `places`. Never that of a shared zone.
+    /// By [`hint_of`] that number, an index to try before `places`. Never that of a shared zone.
     hints: [u32; HINTS],
     /// The zones that were given an array and may not have filled it, the earliest first.
     sparse: Vec<u64>,
@@ -188,10 +196,15 @@ impl Blocks {
     #[inline(always)]
     pub fn prefetch(&self, address: u64) {
         let (number, offset) = split(address);
-        let hinted = self.zones.get(self.hints[number as usize % HINTS] as usize).filter(|zone| zone.number == number);
-        if let Some(zone) = hinted.or_else(|| Some(&self.zones[*self.places.get(&number)? as usize])) {
-            zone.slots.prefetch(offset);
+        if let Some(place) = self.hinted_place(number).or_else(|| Some(*self.places.get(&number)? as usize)) {
+            self.zones[place].slots.prefetch(offset);
         }
+    }
+
+    #[inline(always)]
+    fn hinted_place(&self, number: u64) -> Option<usize> {
+        let place = self.hints[hint_of(number)] as usize;
+        self.zones.get(place).is_some_and(|zone| zone.number == number).then_some(place)
     }
 
     /// Returns the block of a slot that has left its table, and takes it out of `ordered` too.
@@ -204,9 +217,7 @@ impl Blocks {
     /// The table in which to change the block at an offset. Makes the zone if there is none.
     #[inline(always)]
     fn slots_of(&mut self, number: u64, offset: u32) -> &mut Slots {
-        let hint = self.hints[number as usize % HINTS] as usize;
-        let is_right = self.zones.get(hint).is_some_and(|zone| zone.number == number);
-        let place = if is_right { hint } else { self.look_up(number, offset) };
+        let place = self.hinted_place(number).unwrap_or_else(|| self.look_up(number, offset));
         if self.zones[place].count_change() {
             self.review(place);
         }
@@ -223,7 +234,7 @@ impl Blocks {
         if zone.is_shared() {
             zone.prepare_change(offset);
         } else {
-            self.hints[number as usize % HINTS] = place;
+            self.hints[hint_of(number)] = place;
         }
         place as usize
     }
@@ -236,12 +247,9 @@ impl Blocks {
         sparse.retain(|number| places.get(number).is_some_and(|&place| zones[place as usize].has_sparse_array()));
         if sparse.len() == MAX_SPARSE_ARRAYS {
             // Busy zones would only take each other's arrays in turn.
-            let earliest = &mut zones[places[&sparse[0]] as usize];
-            if need == Need::Busy || earliest.is_shared() {
-                return;
-            }
-            earliest.slots.drop_array();
-            sparse.remove(0);
+            let earliest = sparse.iter().position(|number| !zones[places[number] as usize].is_shared());
+            let Some(earliest) = earliest.filter(|_| need == Need::Crowded) else { return };
+            zones[places[&sparse.remove(earliest)] as usize].slots.drop_array();
         }
         zones[place].slots.add_array();
         sparse.push(zones[place].number);

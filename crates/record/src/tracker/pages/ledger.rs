@@ -117,9 +117,7 @@ pub fn account(reading: &Reading, mut knowledge: Knowledge, scale: Scale, inheri
                 false => (Claim::Block, 1.0),
             };
             let range = address..address.saturating_add(usable_size(block.size, &knowledge.usable_sizes));
-            if is_sampled || !account.lay_within_page(&range, block.size, block.site) {
-                account.lay(range, block.size, block.site, claim, weight);
-            }
+            account.lay(range, block.size, block.site, claim, weight);
         });
     }
     for (range, site) in knowledge.mappings.own.iter() {
@@ -169,26 +167,16 @@ impl<'a> Account<'a> {
         name.map_or(Item::None, |name| Item::Name(*self.names.entry(name).or_insert(next)))
     }
 
-    /// As [`Self::lay`] and several times faster, for a block on one page near the last. Returns false for any other.
-    #[inline(always)]
-    fn lay_within_page(&mut self, range: &Range<u64>, size: u64, site: SiteId) -> bool {
-        let is_on_one_page = !range.is_empty() && range.start ^ (range.end - 1) < self.page;
-        let span = self.spans.get(self.last_span).filter(|span| is_on_one_page && span.range.contains(&range.start));
-        let Some(span) = span else { return false };
-        let pages = Pages { requested: size, ..span.pages(self.take(span, range, site, Claim::Block)) };
-        self.has_small_blocks[span.area] = true;
-        let key = Key { sharable: span.sharable, ..Key::new(Category::Blocks, Item::Site(site)) };
-        self.tally.row(key).1 += pages;
-        true
-    }
-
     /// Gives a site the pages that lie in a range, for which it asked with `size`.
+    #[inline(always)]
     fn lay(&mut self, range: Range<u64>, size: u64, site: SiteId, claim: Claim, weight: f64) {
         let category = if claim == Claim::Mapping { Category::Mappings } else { Category::Blocks };
         let (mut key, mut sum) = (Key::new(category, Item::Site(site)), Pages { requested: size, ..Pages::default() });
-        let first = self.spans.partition_point(|span| span.range.end <= range.start);
-        self.last_span = first;
-        let spans = self.spans[first..].iter().take_while(|span| span.range.start < range.end);
+        // Blocks come zone by zone, so most start in the same span as the one before.
+        if self.spans.get(self.last_span).is_none_or(|span| !span.range.contains(&range.start)) {
+            self.last_span = self.spans.partition_point(|span| span.range.end <= range.start);
+        }
+        let spans = self.spans[self.last_span..].iter().take_while(|span| span.range.start < range.end);
         for (index, span) in spans.enumerate() {
             let is_shared = claim == Claim::Mapping && self.reading.areas[span.area].backing == Backing::SharedMemory;
             let category = if is_shared { Category::SharedMemory } else { category };
