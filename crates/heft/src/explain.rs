@@ -83,6 +83,10 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         at.is_none() || is_of_scans || matches!(question, Question::Rss),
         "--at applies to rss, leaks and holders; give --from and --to instead"
     );
+    ensure!(
+        !every_event || matches!(question, Question::Growth | Question::Churn),
+        "--every-event applies to growth and churn, since no other question skims"
+    );
     ensure!(base.is_none() || is_of_scans, "--base applies to leaks and holders; give --from instead");
     ensure!(known_leaks.is_empty() || matches!(question, Question::Leaks), "suppressions apply to leaks");
     let profile = places.open(&files)?;

@@ -32,6 +32,7 @@ fn a_long_recording_is_skimmed_unless_every_event_is_asked_for() {
         answer["caveats"].as_array().unwrap().iter().any(|caveat| caveat["id"] == "skimmed")
     };
     assert_eq!(["", "--every-event"].map(is_skimmed), [true, false]);
+    folder.run("heft explain rss run.heft --every-event").fails(2, "applies to growth and churn");
 }
 
 /// A program that is kept off the CPU really does grow unevenly. So the strength of the evidence, which depends on
