@@ -119,6 +119,8 @@ impl<'a> Evaluation<'a> {
         if query.grouping == Grouping::Toucher {
             stacks.cut_runtime_callees();
             caveats.add_tracing(profile);
+        } else if pages.as_ref().is_some_and(|pages| pages.is_estimate()) {
+            caveats.add_lost_faults(profile);
         }
         let (filters, is_live) = (query.filters.clone(), query.metric == Metric::Live);
         match names {

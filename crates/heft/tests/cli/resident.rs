@@ -65,26 +65,38 @@ fn state(pid: i32) -> Option<char> {
 }
 
 /// The recorder is stopped while the last block is touched, so all of that block has to come from the faults.
+fn record_a_kill(folder: &Folder, buffer: &str, touched: u32) {
+    folder.run("rm -f run.heft").succeeds();
+    let mut heft = folder.start(&format!("heft record -o run.heft --max-depth 4 --buffer {buffer} ./killed_on_cue"));
+    let program: i32 = heft.line().parse().unwrap();
+    wait_until("a snapshot has all that the program holds", || {
+        let now = folder.run("heft explain rss run.heft --at end --format json").stdout;
+        let ledger = Ledger(serde_json::from_str(&now).unwrap_or_default());
+        ledger.0["estimate"] == false && ledger.site("mapped", "map_spill")["bytes"] == 64 << 20
+    });
+    send(heft.pid(), libc::SIGSTOP);
+    wait_until("the recorder stops", || state(heft.pid()) == Some('T'));
+    heft.feed(&format!("{touched}\n"));
+    wait_until("the program is dead", || state(program).is_none_or(|state| state == 'Z'));
+    send(heft.pid(), libc::SIGCONT);
+    assert_eq!(heft.status(), Some(137));
+}
+
+#[test]
+fn an_estimate_says_that_faults_were_lost() {
+    let Some(folder) = Folder::tracing(Level::Ebpf, "$PROGRAMS/killed_on_cue.c") else { return };
+    record_a_kill(&folder, "4M", 300);
+    let ledger = Ledger::of(&folder, "--at end");
+    assert!(ledger.has_caveat("faults-lost") && ledger.0["lost"].as_u64() > Some(0), "{}", ledger.0);
+    folder.run("heft report run.heft --metric resident").says("faults were lost");
+}
+
 #[test]
 fn a_killed_program_gets_a_labelled_estimate() {
     let Some(folder) = Folder::tracing(Level::Ebpf, "$PROGRAMS/killed_on_cue.c") else { return };
     // The block starts just inside a page, so its first 30 MiB reach into one page more.
     for (touched, resident) in [(300, 300 << 20), (30, (30 << 20) + 4096 - 16)] {
-        folder.run("rm -f run.heft").succeeds();
-        let mut heft = folder.start("heft record -o run.heft --max-depth 4 --buffer 128M ./killed_on_cue");
-        let program: i32 = heft.line().parse().unwrap();
-        wait_until("a snapshot has all that the program holds", || {
-            let now = folder.run("heft explain rss run.heft --at end --format json").stdout;
-            let ledger = Ledger(serde_json::from_str(&now).unwrap_or_default());
-            ledger.0["estimate"] == false && ledger.site("mapped", "map_spill")["bytes"] == 64 << 20
-        });
-        send(heft.pid(), libc::SIGSTOP);
-        wait_until("the recorder stops", || state(heft.pid()) == Some('T'));
-        heft.feed(&format!("{touched}\n"));
-        wait_until("the program is dead", || state(program).is_none_or(|state| state == 'Z'));
-        send(heft.pid(), libc::SIGCONT);
-        assert_eq!(heft.status(), Some(137));
-
+        record_a_kill(&folder, "128M", touched);
         let ledger = Ledger::of(&folder, "");
         assert!(ledger.0["estimate"] == true && ledger.0["signal"] == 9 && ledger.0["lost"] == 0, "{}", ledger.0);
         let sites = [("live", "decode_request"), ("live", "load_index"), ("mapped", "map_spill")];

@@ -40,9 +40,10 @@ echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 mkdir /sys/fs/cgroup/small
 echo 300M >/sys/fs/cgroup/small/memory.max
 # A snapshot that is read among faults misses some of them, so the recorder is stopped while the last block is touched.
+# Its buffer must hold all those faults meanwhile.
 mkfifo /tmp/cue
-heft record -o /results/out_of_memory.heft --max-depth 4 sh -c 'echo $$ >/sys/fs/cgroup/small/cgroup.procs; exec killed_on_cue' \
-    <>/tmp/cue >/results/out_of_memory.log 2>&1 &
+heft record -o /results/out_of_memory.heft --max-depth 4 --buffer 32M \
+    sh -c 'echo $$ >/sys/fs/cgroup/small/cgroup.procs; exec killed_on_cue' <>/tmp/cue >/results/out_of_memory.log 2>&1 &
 has_still_snapshot() {
     heft explain rss /results/out_of_memory.heft --at end --format json 2>/dev/null |
         grep '"estimate":false' | grep -q '"bytes":67108864'

@@ -87,8 +87,6 @@ impl Namer {
                     }
                     _ = outbox.send(replies);
                 }
-                // heft is about to exit, and freeing debug data piece by piece would only delay that.
-                std::mem::forget(worker);
             },
         )?;
         Ok(Self { batch: Vec::new(), unanswered: 0, answered: 0, requests, replies })
