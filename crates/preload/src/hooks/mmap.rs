@@ -75,7 +75,7 @@ pub fn map<B: Backend>(
     let is_recorded = is_recorded::<B>(site);
     // Allocators give pages back by mapping over them.
     if flags & libc::MAP_FIXED != 0 && B::is_recording() {
-        B::releasing(length as u64, None);
+        B::releasing(length as u64, pages(hint, length));
     }
     let start = call();
     if let Some(range) = pages(start, length).filter(|_| B::is_recording() && start != MAP_FAILED) {

@@ -33,6 +33,8 @@ pub struct Followed {
     /// The ranges that threads are in the middle of remapping.
     moving: Vec<Range<u64>>,
     last_sample: RssSample,
+    /// When the reading of that sample was over. A release before then may be in it, and must not count a second time.
+    sampled_by: Duration,
     /// The anonymous bytes that have come and gone since that sample.
     gained: u64,
     lost: u64,
@@ -111,7 +113,7 @@ impl Followed {
         {
             self.released.push(gone);
         }
-        if time >= self.last_sample.time {
+        if time >= self.sampled_by {
             self.lost += before.saturating_sub(self.model.anonymous_bytes());
         }
     }
@@ -143,10 +145,11 @@ impl Followed {
 
     /// `is_missed` says whether the snapshots lack the kernel's highest RSS. Returns whether pages seem to have gone
     /// without the model's knowledge.
-    pub fn add_sample(&mut self, sample: RssSample, is_missed: bool) -> bool {
+    pub fn add_sample(&mut self, sample: RssSample, read_by: Duration, is_missed: bool) -> bool {
         let rss = sample.rss;
         self.note_highest(sample, is_missed);
-        (self.last_sample, self.merged, self.gained, self.lost) = (sample, 0, 0, 0);
+        (self.last_sample, self.sampled_by) = (sample, read_by);
+        (self.merged, self.gained, self.lost) = (0, 0, 0);
         self.model.anonymous_bytes() > rss.anonymous + LEAST_CHANGE + rss.anonymous / DRIFT_PARTS
     }
 
@@ -223,6 +226,19 @@ mod tests {
         followed.correct(&reading);
         assert_eq!(Vec::from_iter(reading.runs().map(|run| run.start..run.end)), [pages(2..3)]);
         assert_eq!(followed.model.touchers()(2 * page_size()), Some(SiteId(7)));
+    }
+
+    #[test]
+    fn a_release_while_rss_is_being_read_is_not_taken_off_twice() {
+        let mut followed = Followed::new(true);
+        for page in 0..3 {
+            touch(&mut followed, page, TICK);
+        }
+        let rss = Rss { anonymous: 2 * page_size(), highest: 3 * page_size(), ..Rss::default() };
+        followed.add_sample(RssSample { time: 2 * TICK, rss }, 5 * TICK, false);
+        followed.release(pages(0..1), None, 3 * TICK);
+        followed.release(pages(1..2), None, 6 * TICK);
+        assert_eq!(followed.expected_rss().anonymous, page_size());
     }
 
     #[test]

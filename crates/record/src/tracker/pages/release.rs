@@ -32,6 +32,8 @@ const BYTES_PER_NANOSECOND: u64 = 16;
 pub struct ReleaseReading {
     pub(super) rss: Rss,
     pub(super) reading: FutureReading,
+    /// The thread goes on after this long, whether or not the reading is finished.
+    pub(super) longest_wait: Duration,
 }
 
 /// One process's readings.
@@ -72,6 +74,10 @@ impl Default for ReleaseReader {
     }
 }
 
+fn longest_wait(bytes: u64) -> Duration {
+    LONGEST_WAIT + Duration::from_nanos(bytes / BYTES_PER_NANOSECOND)
+}
+
 impl Underway {
     fn keep_waiting(&self, until: impl Fn(Instant) -> bool) -> Option<Instant> {
         let mut waiting = self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
@@ -80,7 +86,7 @@ impl Underway {
     }
 
     fn hold(&self, request: Request, bytes: u64) {
-        let deadline = Instant::now() + LONGEST_WAIT + Duration::from_nanos(bytes / BYTES_PER_NANOSECOND);
+        let deadline = Instant::now() + longest_wait(bytes);
         self.waiting.lock().unwrap_or_else(PoisonError::into_inner).push((deadline, request));
         // The reading may have been finished meanwhile.
         self.keep_waiting(|_| true);
@@ -117,8 +123,9 @@ impl ReleaseReader {
         };
         // Other requests must not wait for it.
         if thread::Builder::new().name("peak".into()).stack_size(HELPER_STACK_BYTES).spawn(read).is_ok() {
-            announce(ReleaseReading { rss: parts, reading: underway.reading.clone() });
-            underway.hold(request, bytes.min(rss));
+            let (bytes, reading) = (bytes.min(rss), underway.reading.clone());
+            announce(ReleaseReading { rss: parts, reading, longest_wait: longest_wait(bytes) });
+            underway.hold(request, bytes);
             process.highest_rss = process.highest_rss.max(rss);
             process.last = Arc::downgrade(&underway);
             self.underway.push(underway);

@@ -20,6 +20,7 @@ use super::rows::RowWriter;
 use super::rss::RssSeries;
 use super::schedule::{LEAST_CHANGE, Schedule, Urgency};
 use super::worker::{Inherited, Job, LastReading, Modelled, Source, Taken, Work, Worker};
+use crate::shared::Timebase;
 use crate::tracker::faults::FaultTracker;
 use crate::tracker::processes::{Process, Serial};
 use crate::tracker::stacks::StackTable;
@@ -121,17 +122,19 @@ impl Watched {
     pub fn sample(
         &mut self,
         process: &mut Process,
-        time: Duration,
+        timebase: &Timebase,
         has_peak_ahead: bool,
         writer: &mut Writer<impl Write>,
     ) -> Option<u64> {
+        let time = timebase.elapsed_now();
         let rss = self.rss.sample(process, time, writer)?;
         self.since.get_or_insert(time);
         if let Some(followed) = &mut self.followed {
             let is_missed = !has_peak_ahead && self.schedule.has_missed(rss);
             // With heft's library the model hears of most releases, if only later.
             self.schedule.is_outdated |=
-                followed.add_sample(RssSample { time, rss }, is_missed) && process.key.is_none();
+                followed.add_sample(RssSample { time, rss }, timebase.elapsed_now(), is_missed)
+                    && process.key.is_none();
         }
         Some(rss.total())
     }
@@ -201,12 +204,15 @@ impl Watched {
     pub fn before_release(
         &mut self,
         process: &mut Process,
-        ReleaseReading { rss, reading }: ReleaseReading,
+        ReleaseReading { rss, reading, longest_wait }: ReleaseReading,
         is_alone: bool,
         context: &mut Context<'_, impl Write>,
         worker: &mut Worker,
     ) {
-        if let Some(Some(finished)) = reading.get() {
+        // A reading that the thread did not wait for lacks pages that have moved since, and the model would lose them.
+        if let Some(Some(finished)) = reading.get()
+            && finished.time <= context.time + longest_wait
+        {
             self.routine.take_if(|&mut (began, _)| began <= finished.time);
             self.learn_from(finished);
         }
