@@ -45,6 +45,8 @@ pub struct Area {
     pub is_marked_as_stack: bool,
     /// It is the heap of one of glibc's arenas for threads.
     pub is_arena: bool,
+    /// Some addresses seem to have the kernel's page of zeroes.
+    pub has_zero_pages: bool,
     /// The part that was too large to search, and the pages that lie somewhere in it.
     pub unsearched: Option<(Range<u64>, Pages)>,
 }
@@ -150,7 +152,17 @@ impl Area {
     pub fn new(region: Region, backing: Backing, previous: Option<&Region>) -> Self {
         let below = previous.filter(|below| below.range.end == region.range.start).cloned();
         let (usage, runs) = Default::default();
-        Self { region, backing, below, usage, runs, is_marked_as_stack: false, is_arena: false, unsearched: None }
+        Self {
+            region,
+            backing,
+            below,
+            usage,
+            runs,
+            is_marked_as_stack: false,
+            is_arena: false,
+            has_zero_pages: false,
+            unsearched: None,
+        }
     }
 
     /// The state of all its pages, if `smaps` alone tells it.
@@ -172,30 +184,49 @@ impl Area {
         populated: Option<Vec<Range<u64>>>,
         entries: &mut Vec<[u8; 8]>,
     ) -> Option<()> {
-        let (range, page, version) = (self.region.range.clone(), page_size(), kernel_version());
+        let range = self.region.range.clone();
         if let Some(state) = self.only_state() {
             self.runs.push(Run { start: range.start, end: range.end, state });
             return Some(());
         }
-        let Usage { resident, shared, swapped, .. } = self.usage;
-        let mut left = Pages { resident, shared, swapped, ..Pages::default() };
-        let limit = range.start.saturating_add(SEARCH_BYTES + resident * SEARCH_RATIO).min(range.end);
+        let limit = range.start.saturating_add(SEARCH_BYTES + self.usage.resident * SEARCH_RATIO).min(range.end);
         let is_cut = populated.is_none() && limit < range.end;
-        for searched in populated.unwrap_or_else(|| Vec::from([range.start..limit; 1])) {
-            for first in (searched.start / page..searched.end / page).step_by(ENTRIES_A_READ as usize) {
-                entries.resize(ENTRIES_A_READ.min(searched.end / page - first) as usize, [0; 8]);
+        let searched = populated.unwrap_or_else(|| Vec::from([range.start..limit; 1]));
+        let mut left = self.search(files, &searched, is_cut, entries)?;
+        // A fork since `smaps` was read has made most pages shared, and they were taken for the zero page.
+        if left.resident > self.usage.resident / 2 && self.has_zero_pages && !is_cut {
+            self.usage.shared = self.usage.resident;
+            self.runs.clear();
+            left = self.search(files, &searched, is_cut, entries)?;
+        }
+        self.unsearched = (is_cut && left.resident + left.swapped > 0).then_some((limit..range.end, left));
+        Some(())
+    }
+
+    /// Adds the pages in some ranges, and returns those that `smaps` counted and that were not found.
+    fn search(
+        &mut self,
+        files: &Files,
+        ranges: &[Range<u64>],
+        is_cut: bool,
+        entries: &mut Vec<[u8; 8]>,
+    ) -> Option<Pages> {
+        let (Usage { resident, shared, swapped, .. }, page, version) = (self.usage, page_size(), kernel_version());
+        let mut left = Pages { resident, shared, swapped, ..Pages::default() };
+        for range in ranges {
+            for first in (range.start / page..range.end / page).step_by(ENTRIES_A_READ as usize) {
+                entries.resize(ENTRIES_A_READ.min(range.end / page - first) as usize, [0; 8]);
                 files.read_entries(first, entries)?;
                 for (number, &entry) in (first..).zip(entries.iter()) {
                     self.add_page(number * page..(number + 1) * page, u64::from_ne_bytes(entry), &mut left, version);
                 }
                 // The process runs on, so the counts may be stale. They are trusted only to spare a long search.
                 if is_cut && left.resident + left.swapped == 0 {
-                    return Some(());
+                    return Some(left);
                 }
             }
         }
-        self.unsearched = is_cut.then_some((limit..range.end, left));
-        Some(())
+        Some(left)
     }
 
     /// `left` has the pages that `smaps` counted and that have not been found yet. `version` is the kernel's.
@@ -214,7 +245,7 @@ impl Area {
             bits if bits == PRESENT | EXCLUSIVE => State::Private,
             // The zero page reads as present and shared, but is no part of RSS. Only the count tells them apart.
             PRESENT if left.shared > 0 => State::Forked,
-            bits if bits & SWAPPED == 0 => return,
+            bits if bits & SWAPPED == 0 => return self.has_zero_pages |= bits == PRESENT,
             bits if bits & GUARD != 0 => return self.is_marked_as_stack = true,
             _ if self.usage.swapped > 0 => State::Swapped,
             _ if entry & WRITE_PROTECTED != 0 => return,
@@ -277,6 +308,34 @@ mod tests {
         }
         // SAFETY: nothing refers to it.
         unsafe { munmap(start as *mut _, RESERVED as usize) }.unwrap();
+    }
+
+    #[test]
+    fn pages_that_a_fork_has_come_to_share_during_the_reading_are_found() {
+        let (page, rights) = (page_size(), ProtFlags::READ | ProtFlags::WRITE);
+        // SAFETY: the mapping is new, and the writes are inside it. The advice keeps it apart from its neighbours.
+        let start = unsafe {
+            let base = mmap_anonymous(std::ptr::null_mut(), 8 * page as usize, rights, MapFlags::PRIVATE).unwrap();
+            madvise(base, 8 * page as usize, Advice::Random).unwrap();
+            base.cast::<u8>().write_bytes(1, 4 * page as usize);
+            base as u64
+        };
+        let (mappings, files) = heft_procfs::pages::PageTables::open(std::process::id()).unwrap().read().unwrap();
+        let mut area = areas_of(&mappings, 0).into_iter().find(|area| area.region.range.contains(&start)).unwrap();
+        // SAFETY: the child only waits to be killed, and the parent reaps it.
+        let found = unsafe {
+            let child = libc::fork();
+            assert!(child >= 0);
+            if child == 0 {
+                libc::pause();
+                libc::_exit(0);
+            }
+            let found = area.find_runs(&files, None, &mut Vec::new());
+            libc::kill(child, libc::SIGKILL);
+            libc::waitpid(child, std::ptr::null_mut(), 0);
+            found
+        };
+        assert_eq!((found, area.runs), (Some(()), vec![Run { start, end: start + 4 * page, state: State::Forked }]));
     }
 
     #[test]

@@ -189,10 +189,12 @@ impl Watched {
         if self.has_exited || (is_blurred && is_torn(resident, reading.rss.highest)) {
             return self.schedule.is_blurred = true;
         }
-        self.learn_from(&reading);
         // A snapshot from before a fork is known to have the fork's pages, which then do not count a second time.
+        // The model does not learn from it, since it may have taken some shared pages for the zero page.
         if self.has_forked_meanwhile {
             reading.time = began;
+        } else {
+            self.learn_from(&reading);
         }
         self.schedule.note_snapshot(reading.time, reading.rss);
         self.schedule.is_blurred = is_blurred;
