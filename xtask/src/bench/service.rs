@@ -58,9 +58,9 @@ fn count_instructions(scratch: &Scratch, targets: &mut Targets) -> Result<()> {
     Ok(())
 }
 
-/// heft cannot attach to a process under valgrind.
+/// heft cannot attach to a process under valgrind. The steps cover few requests, so all commands are sent at once.
 fn count_attached_instructions(scratch: &Scratch, targets: &mut Targets) -> Result<()> {
-    const STEPS: f64 = 3e6;
+    const STEPS: f64 = 1e6;
     let log = scratch.run(&format!(
         "cc -O2 -o single_step single_step.c || exit
         {SERVER} --hz 1 & server=$!
@@ -69,10 +69,12 @@ fn count_attached_instructions(scratch: &Scratch, targets: &mut Targets) -> Resu
         for _ in $(seq 600); do [ -s attached.heft ] && break; sleep 0.1; done
         {LOAD} -n 10000 > /dev/null
         code=$(awk '$2 ~ /x/ && /libheft/ {{ sub(\"-\", \" \", $1); print $1 }}' /proc/$server/maps)
-        {LOAD} -n 50 -l > /dev/null & load=$!
+        for test in set get incr lpush rpop hset; do
+            redis-benchmark -s redis.sock -q -r 100000 -d 100 -t $test -c 8 -n 10000000 > /dev/null & loads=\"$loads $!\"
+        done
         sleep 1
         echo counted $(./single_step $server $code {STEPS})
-        kill $load
+        kill $loads
         {STOP_SERVER}"
     ))?;
     let count = log.lines().find_map(|line| line.strip_prefix("counted ")?.parse::<f64>().ok());
