@@ -244,6 +244,9 @@ impl Tracker {
             }
             Record::ResizeFailed => {
                 if let Some(old) = thread.resizing.take() {
+                    if let Some(chunk) = old.mapped_chunk() {
+                        self.release_pages(key, chunk.clone(), Some(chunk));
+                    }
                     self.heap.cancel_resize(key, old);
                 }
             }

@@ -56,6 +56,10 @@ fn state_of(key: u16) -> State {
     State::ALL[usize::from(key & STATE_MASK)]
 }
 
+fn zone_numbers(pages: &Range<u64>) -> Range<u64> {
+    pages.start >> ZONE_BITS..pages.end.div_ceil(ZONE_PAGES)
+}
+
 fn count_anonymous(keys: &[u16]) -> u64 {
     keys.iter().filter(|&&key| state_of(key).is_anonymous()).count() as u64
 }
@@ -146,8 +150,7 @@ impl PageModel {
     }
 
     fn zones_of(&self, pages: &Range<u64>) -> impl Iterator<Item = (u64, &Zone)> {
-        let zones = self.zones.range(pages.start >> ZONE_BITS..pages.end.div_ceil(ZONE_PAGES));
-        zones.map(|(&number, zone)| (number, &**zone))
+        self.zones.range(zone_numbers(pages)).map(|(&number, zone)| (number, &**zone))
     }
 
     /// Drops the pages that lie wholly in a range.
@@ -170,7 +173,7 @@ impl PageModel {
     /// Lets the pages of a range outlast the next reading, even if that lacks them.
     pub fn keep(&mut self, range: Range<u64>) {
         let pages = pages_in(&range);
-        for (&number, zone) in self.zones.range_mut(pages.start >> ZONE_BITS..pages.end.div_ceil(ZONE_PAGES)) {
+        for (&number, zone) in self.zones.range_mut(zone_numbers(&pages)) {
             let indices = zone.indices(number, &pages);
             for key in &mut Arc::make_mut(zone).keys[indices] {
                 *key |= IS_NEW;
