@@ -105,15 +105,17 @@ impl PeakWatch {
         let (faults, highest_rss) = ((usage.ru_minflt + usage.ru_majflt) as u64, usage.ru_maxrss as u64 * 1024);
         let end = session().now();
         self.highest_rss.store(highest_rss, Relaxed);
+        // The fall only seemed to matter, since RSS has grown. No pause may follow: a few threads free megabytes in one.
+        if fallen < highest_rss / FALL_PARTS {
+            return;
+        }
 
         let size = usize::from(fallen >= highest_rss / LARGE_FALL_PARTS);
         let (mark, page) = (&self.marks[size], sys::page_size() as u64);
         // The kernel's highest RSS may be that of the program before an exec, and one fault may bring a huge page.
         let faulted = faults.saturating_sub(mark.faults.load(Relaxed)) * page;
         let risen = faulted.max(highest_rss.saturating_sub(mark.highest_rss.load(Relaxed)));
-        let needs_request = highest_rss >= LEAST_PEAK
-            && fallen >= highest_rss / FALL_PARTS
-            && risen >= (LEAST_FAULTS * page).max(highest_rss / RISE_PARTS);
+        let needs_request = highest_rss >= LEAST_PEAK && risen >= (LEAST_FAULTS * page).max(highest_rss / RISE_PARTS);
         if needs_request {
             request([fallen, end]);
             // Only now, so that other threads which give memory back meanwhile wait too.

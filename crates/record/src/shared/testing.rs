@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
-use heft_wire::record::{Kind, head};
+use heft_wire::record::{AnyKind, Kind};
 use heft_wire::{BufferState, CHUNK_WORDS, Clock, MIN_BYTES, Region, Settings, ThreadBuffer};
 
 pub fn region() -> Region<'static> {
@@ -37,8 +37,8 @@ impl Thread {
     }
 
     /// Writes a record without publishing it.
-    pub fn stage(&mut self, kind: Kind, stamp: u64, fields: &[u64]) {
-        for &word in [head(kind, stamp)].iter().chain(fields) {
+    pub fn stage(&mut self, kind: impl AnyKind, stamp: u64, fields: &[u64]) {
+        for &word in [kind.head(stamp)].iter().chain(fields) {
             self.region.words[self.end].store(word, Relaxed);
             self.end += 1;
         }

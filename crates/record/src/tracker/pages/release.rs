@@ -1,6 +1,6 @@
 //! Reading a process's page tables while it waits to give memory back. The library's `peaks` makes the requests.
 
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -32,15 +32,21 @@ const BYTES_PER_NANOSECOND: u64 = 16;
 pub struct ReleaseReading {
     pub(super) rss: Rss,
     pub(super) reading: FutureReading,
-    /// The thread goes on after this long, whether or not the reading is finished.
-    pub(super) longest_wait: Duration,
+    /// The thread goes on at this time, whether or not the reading is finished.
+    pub(super) waits_until: Duration,
 }
+
+/// A reading, until the merge takes it at the first record of any request that was answered since it began. The thread
+/// that it was begun for may be the last to run again, and by then the others may have freed the whole heap.
+#[derive(Clone, Default)]
+pub struct PendingRelease(Arc<Mutex<Option<ReleaseReading>>>);
 
 /// One process's readings.
 #[derive(Default)]
 pub struct Releases {
     highest_rss: u64,
     last: Weak<Underway>,
+    pending: PendingRelease,
 }
 
 struct Underway {
@@ -78,6 +84,16 @@ fn longest_wait(bytes: u64) -> Duration {
     LONGEST_WAIT + Duration::from_nanos(bytes / BYTES_PER_NANOSECOND)
 }
 
+impl PendingRelease {
+    fn lock(&self) -> MutexGuard<'_, Option<ReleaseReading>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn take(&self) -> Option<ReleaseReading> {
+        self.lock().take()
+    }
+}
+
 impl Underway {
     fn keep_waiting(&self, until: impl Fn(Instant) -> bool) -> Option<Instant> {
         let mut waiting = self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
@@ -94,18 +110,33 @@ impl Underway {
 }
 
 impl ReleaseReader {
-    /// `announce` is called before the thread goes on, if a reading is begun for it.
+    /// `announce` is called before the thread goes on, if there is a reading that the merge has not yet taken.
     pub fn serve(
         &mut self,
-        Fall { request, bytes, has_relatives, buffer, is_traced }: Fall,
+        fall: Fall,
         (process, page_tables): (&mut Releases, PageTables),
         timebase: Timebase,
-        announce: impl FnOnce(ReleaseReading),
+        announce: impl FnOnce(PendingRelease),
     ) {
-        if let Some(underway) = process.last.upgrade().filter(|last| last.reading.get().is_none()) {
-            return underway.hold(request, bytes.min(process.highest_rss));
+        let unfinished = process.last.upgrade().filter(|last| last.reading.get().is_none());
+        let underway = unfinished.or_else(|| self.begin(&fall, process, page_tables, timebase));
+        if process.pending.lock().is_some() {
+            announce(process.pending.clone());
         }
-        let Some(parts) = rss::read(&mut Default::default(), page_tables.pid()) else { return };
+        if let Some(underway) = underway {
+            underway.hold(fall.request, fall.bytes.min(process.highest_rss));
+        }
+    }
+
+    /// `None` if the fall is not worth a reading.
+    fn begin(
+        &mut self,
+        &Fall { bytes, has_relatives, buffer, is_traced, .. }: &Fall,
+        process: &mut Releases,
+        page_tables: PageTables,
+        timebase: Timebase,
+    ) -> Option<Arc<Underway>> {
+        let parts = rss::read(&mut Default::default(), page_tables.pid())?;
         let (rss, now) = (parts.total() - parts.shared.min(buffer), timebase.elapsed_now());
         self.review(now);
         let is_above = |parts: u64| rss > process.highest_rss + process.highest_rss / parts;
@@ -113,7 +144,7 @@ impl ReleaseReader {
         let is_large = is_large_fall && is_above(if is_traced { TRACED_RISE_PARTS } else { RISE_PARTS });
         let is_wanted = is_above(SLIGHT_RISE_PARTS) || (is_large_fall && has_relatives && rss >= NOTABLE_RSS);
         if rss < LEAST_PEAK || !is_wanted || self.budgets[usize::from(is_large)].allowance(now).is_none() {
-            return;
+            return None;
         }
         let underway = Arc::new(Underway { reading: FutureReading::default(), is_large, waiting: Mutex::default() });
         let shared = underway.clone();
@@ -122,14 +153,14 @@ impl ReleaseReader {
             shared.keep_waiting(|_| false);
         };
         // Other requests must not wait for it.
-        if thread::Builder::new().name("peak".into()).stack_size(HELPER_STACK_BYTES).spawn(read).is_ok() {
-            let (bytes, reading) = (bytes.min(rss), underway.reading.clone());
-            announce(ReleaseReading { rss: parts, reading, longest_wait: longest_wait(bytes) });
-            underway.hold(request, bytes);
-            process.highest_rss = process.highest_rss.max(rss);
-            process.last = Arc::downgrade(&underway);
-            self.underway.push(underway);
-        }
+        thread::Builder::new().name("peak".into()).stack_size(HELPER_STACK_BYTES).spawn(read).ok()?;
+        let (reading, waits_until) = (underway.reading.clone(), now + longest_wait(bytes.min(rss)));
+        process.pending =
+            PendingRelease(Arc::new(Mutex::new(Some(ReleaseReading { rss: parts, reading, waits_until }))));
+        process.highest_rss = process.highest_rss.max(rss);
+        process.last = Arc::downgrade(&underway);
+        self.underway.push(underway.clone());
+        Some(underway)
     }
 
     /// Pays for the readings that are finished, and lets threads go on that have waited long enough. Returns when the

@@ -206,14 +206,14 @@ impl Watched {
     pub fn before_release(
         &mut self,
         process: &mut Process,
-        ReleaseReading { rss, reading, longest_wait }: ReleaseReading,
+        ReleaseReading { rss, reading, waits_until }: ReleaseReading,
         is_alone: bool,
         context: &mut Context<'_, impl Write>,
         worker: &mut Worker,
     ) {
         // A reading that the thread did not wait for lacks pages that have moved since, and the model would lose them.
         if let Some(Some(finished)) = reading.get()
-            && finished.time <= context.time + longest_wait
+            && finished.time <= waits_until
         {
             self.routine.take_if(|&mut (began, _)| began <= finished.time);
             self.learn_from(finished);
