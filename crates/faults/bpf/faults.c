@@ -44,7 +44,7 @@ struct gap {
 
 // A fault in progress.
 struct progress {
-    u64 start, address, entry;
+    u64 start, address, entry, major_faults;
     struct gap gap;
     u64 neighbours[NEIGHBOURS];
 };
@@ -328,7 +328,7 @@ INLINE void send(struct state *state, struct scratch *scratch, u64 stack_bytes) 
     }
 }
 
-INLINE int finish(u8 outcome, int is_in_kernel_mode) {
+INLINE int finish(int has_failed, int is_in_kernel_mode) {
     struct task_struct *task = current_task();
     struct progress *before = task_storage(&in_progress, task, 0, 0);
     if (!before || !before->start) return 0;
@@ -350,7 +350,7 @@ INLINE int finish(u8 outcome, int is_in_kernel_mode) {
     record->entry_before = before->entry;
     record->entry_after = page.entry;
     record->pages = count_new_pages(scratch, before, page, before->address);
-    record->outcome = outcome;
+    record->outcome = has_failed ? FAILED : task->maj_flt == before->major_faults ? MINOR : MAJOR;
     record->page_shift = page.shift;
     record->flags = is_in_kernel_mode ? IN_KERNEL_MODE : 0;
     read_kernel(&record->registers, sizeof record->registers, user_registers(task));
@@ -378,17 +378,16 @@ SECTION("perf_event") int fault_begins(struct sample *sample) {
     struct page page = find_page(&state->paging, root_table(task), address);
     progress->address = address;
     progress->entry = page.entry;
+    progress->major_faults = task->maj_flt;
     if (!(page.entry & PRESENT)) read_neighbours(progress->neighbours, page, address);
     progress->start = monotonic_nanoseconds();
     return 0;
 }
 
-SECTION("perf_event") int minor_fault_ends(struct sample *sample) {
-    return finish(MINOR, !(sample->registers.cs & 3));
-}
-
-SECTION("perf_event") int major_fault_ends(struct sample *sample) {
-    return finish(MAJOR, !(sample->registers.cs & 3));
+// One program serves minor and major faults, since the command waits while each is verified. The kernel has counted a
+// major fault before it reports the end.
+SECTION("perf_event") int fault_ends(struct sample *sample) {
+    return finish(0, !(sample->registers.cs & 3));
 }
 
 // A fault that fails has no end event. Tasks that are not traced have no storage, so this passes them by.
@@ -399,7 +398,7 @@ SECTION("raw_tp/signal_generate") int signal_is_sent(u64 *arguments) {
     // The kernel's siginfo: the number, errno, a code that is positive for a fault, and then the address.
     u64 *info = (u64 *)arguments[1];
     if (!progress || (int)kernel_word(info + 1) <= 0 || kernel_word(info + 2) != progress->address) return 0;
-    return finish(FAILED, 0);
+    return finish(1, 0);
 }
 
 // Run by the recorder itself, with a guess at the number of levels and at how many GiB lie below its root table.

@@ -41,6 +41,7 @@ struct task_struct {
     struct mm_struct *mm;
     struct task_struct *group_leader;
     struct pid *thread_pid;
+    unsigned long maj_flt;
     struct thread_struct thread;
 } RELOCATED;
 

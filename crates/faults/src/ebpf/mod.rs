@@ -29,11 +29,8 @@ use crate::target::Scope;
 use crate::{PythonOffsets, Refusal};
 
 static OBJECT: &[u8] = aya::include_bytes_aligned!("../../bpf/faults.o");
-const PROGRAMS: [(&str, Counter); 3] = [
-    ("minor_fault_ends", Counter::MinorFaultEnds),
-    ("major_fault_ends", Counter::MajorFaultEnds),
-    ("fault_begins", Counter::FaultBegins),
-];
+const PROGRAMS: [(&str, &[Counter]); 2] =
+    [("fault_ends", &[Counter::MinorFaultEnds, Counter::MajorFaultEnds]), ("fault_begins", &[Counter::FaultBegins])];
 /// The direct map starts on a multiple of 1 GiB, at most this many below any page in it.
 const MAX_MEMORY_GIB: u64 = 64 << 10;
 
@@ -82,10 +79,12 @@ impl Programs {
             .load(OBJECT)?;
         calibrate(program(&mut object, "calibrate")?, wants_stacks)?;
         let mut triggers = Vec::new();
-        for (name, counter) in PROGRAMS {
+        for (name, counters) in PROGRAMS {
             let trigger: &mut PerfEvent = program(&mut object, name)?;
             trigger.load()?;
-            triggers.push((counter, trigger.fd()?.try_clone()?));
+            for &counter in counters {
+                triggers.push((counter, trigger.fd()?.try_clone()?));
+            }
         }
         let on_signal: &mut RawTracePoint = program(&mut object, "signal_is_sent")?;
         on_signal.load()?;
@@ -160,8 +159,10 @@ impl Source for Programs {
     }
 
     fn set_enabled(&self, is_enabled: bool) {
-        // Counted first, so that a fault that is ending just now has its record by the time that the ring is read.
-        self.ends_before_stop.set(if self.expects_every_end { self.ends.count() } else { 0 });
+        if self.expects_every_end && !is_enabled {
+            // Counted first, so that a fault that is ending just now has its record by the time that the ring is read.
+            self.ends_before_stop.set(self.ends.count());
+        }
         self.ends.set_enabled(is_enabled);
         self.beginnings.set_enabled(is_enabled);
     }
