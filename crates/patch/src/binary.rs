@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use heft_symbols::Image;
 use object::elf::{EM_AARCH64, EM_X86_64, PF_X, PT_LOAD, SHN_UNDEF, STT_FUNC, STT_GNU_IFUNC, Sym64};
 use object::read::elf::{ElfFile64, FileHeader, ProgramHeader, SectionHeader, Sym};
 use object::{NativeEndian, Object, ObjectSection, RelocationTarget};
@@ -15,6 +16,7 @@ const HASH_SECTIONS: [&str; 2] = [".clickhouse.hash", ".note.ClickHouse.hash"];
 
 pub struct Binary<'a> {
     pub cpu: Cpu,
+    image: &'a Image,
     /// The address and the bytes of each segment of code.
     segments: Vec<(u64, &'a [u8])>,
     /// The dynamic symbols come first.
@@ -92,7 +94,8 @@ fn tables<'a>(elf: &ElfFile64<'a, NativeEndian>) -> [Table<'a>; 2] {
 
 impl<'a> Binary<'a> {
     /// `None` unless it is an ELF file for one of the two CPUs.
-    pub fn parse(bytes: &'a [u8]) -> Option<Self> {
+    pub fn parse(image: &'a Image) -> Option<Self> {
+        let bytes: &[u8] = image;
         let elf = ElfFile64::<NativeEndian>::parse(bytes).ok()?;
         let cpu = match elf.elf_header().e_machine(NativeEndian) {
             EM_X86_64 => Cpu::X86_64,
@@ -104,7 +107,7 @@ impl<'a> Binary<'a> {
             let (start, bytes) = (segment.p_vaddr(NativeEndian), segment.data(NativeEndian, bytes).ok()?);
             (is_code && start.checked_add(bytes.len() as u64).is_some()).then_some((start, bytes))
         });
-        Some(Self { cpu, segments: code.collect(), tables: tables(&elf).into(), elf })
+        Some(Self { cpu, image, segments: code.collect(), tables: tables(&elf).into(), elf })
     }
 
     pub(crate) fn checks_its_code(&self) -> bool {
@@ -199,8 +202,11 @@ impl<'a> Binary<'a> {
         stubs.any(|section| address.wrapping_sub(section.address()) < section.size())
     }
 
-    pub(crate) fn segments(&self) -> &[(u64, &'a [u8])] {
-        &self.segments
+    /// All of its code in parts, each with its address, as [`Image::windows`] cuts it.
+    pub(crate) fn code_windows(&self, longest: usize) -> impl Iterator<Item = (u64, &'a [u8])> {
+        self.segments.iter().flat_map(move |&(start, code)| {
+            self.image.windows(code, longest).map(move |(offset, part)| (start + offset as u64, part))
+        })
     }
 
     /// From an address to the end of its segment.

@@ -77,8 +77,8 @@ fn jump_target(instruction: &str) -> Option<u64> {
 
 /// Returns how many functions were moved, and how many refused.
 fn check(tools: &str, machine: &str, path: &str) -> [usize; 2] {
-    let bytes = std::fs::read(path).unwrap();
-    let binary = Binary::parse(&bytes).unwrap();
+    let image = heft_symbols::Image::open(path.as_ref()).unwrap();
+    let binary = Binary::parse(&image).unwrap();
     let functions = binary.functions(|_| true).into_iter().filter(|function| !function.range.is_empty());
     let functions = BTreeMap::from_iter(functions.map(|function| (function.range.start, function)));
     let moved = functions.values().filter_map(|it| Some((it, relocate(&binary, &it.range, &[]).ok()?)));

@@ -16,6 +16,9 @@ use crate::inflate::inflate;
 /// zlib cannot expand data by more than 1,032 times, so a section that claims more is damaged.
 const MAX_EXPANSION: u64 = 1100;
 
+/// A search through a large file has only this many of its bytes in heft's RSS at a time.
+const WINDOW_BYTES: usize = 4 << 20;
+
 pub(crate) type Elf<'a> = ElfFile64<'a, NativeEndian>;
 
 pub(crate) fn bytes_of(file: &File) -> io::Result<Vec<u8>> {
@@ -111,6 +114,18 @@ impl Image {
         self.whole.drop_pages();
     }
 
+    /// Some of its bytes in parts, each with its offset, for a search that reads them once. Whatever is at most
+    /// `longest` bytes long lies whole in a part, and may lie in two.
+    #[doc(hidden)]
+    pub fn windows<'a>(&self, bytes: &'a [u8], longest: usize) -> impl Iterator<Item = (usize, &'a [u8])> {
+        (0..bytes.len()).step_by(WINDOW_BYTES).map(move |start| {
+            if start > 0 {
+                self.drop_pages();
+            }
+            (start, &bytes[start..bytes.len().min(start + WINDOW_BYTES + longest)])
+        })
+    }
+
     /// Maps the regular file at `path`.
     pub fn open(path: &Path) -> Option<Self> {
         Self::map(&path.is_file().then(|| File::open(path).ok())??).ok()
@@ -161,6 +176,22 @@ impl Image {
         match place.format {
             CompressionFormat::None => Some(stored),
             format => inflate(format, &stored, size),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_search_by_windows_finds_what_lies_across_their_edges() {
+        for at in WINDOW_BYTES - 6..=WINDOW_BYTES {
+            let mut bytes = vec![0; WINDOW_BYTES + 6];
+            bytes[at..at + 6].copy_from_slice(b"needle");
+            let image = Image::from(bytes);
+            let find = |(start, part)| Some(start + memchr::memmem::find(part, b"needle")?);
+            assert_eq!(image.windows(&image, 6).find_map(find), Some(at));
         }
     }
 }

@@ -81,9 +81,11 @@ pub fn own_allocator(executable: &Image) -> Option<&'static str> {
         return sanitizer;
     }
     let text = elf.section_by_name(".rodata").and_then(|section| section.data().ok()).unwrap_or_default();
-    let by_message = MESSAGES
-        .iter()
-        .find_map(|&(name, message)| memmem::find(text, message.replace("NAME", name).as_bytes()).map(|_| name));
+    let messages = MESSAGES.map(|(name, message)| (name, message.replace("NAME", name)));
+    let longest = messages.iter().map(|(_, message)| message.len()).max()?;
+    let by_message = executable.windows(text, longest).find_map(|(_, text)| {
+        messages.iter().find_map(|(name, message)| memmem::find(text, message.as_bytes()).map(|_| *name))
+    });
     let defined = elf.dynamic_symbols().chain(elf.symbols()).filter(ObjectSymbol::is_definition);
     by_message.or_else(|| {
         defined.filter_map(|symbol| symbol.name_bytes().ok()).find_map(|name| match name {

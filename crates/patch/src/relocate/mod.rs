@@ -11,6 +11,8 @@ use crate::{Binary, Obstacle};
 
 /// In bytes: `endbr64` and `bnd`, or `bti c`.
 const MAX_STUB_PREFIX: u64 = 5;
+/// In bytes: an `adrp` and its `ldr`.
+const LONGEST_BRANCH: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cpu {
@@ -82,7 +84,7 @@ pub(crate) fn possible_branches_to(binary: &Binary<'_>, functions: &[u64]) -> Ve
     let slots = binary.slots_of(functions);
     let in_slot = |address: u64| slots.iter().find(|&&(slot, _)| slot == address).map(|&(_, function)| function);
     let mut found = Vec::new();
-    for &(start, code) in binary.segments().iter().filter(|_| !slots.is_empty()) {
+    for (start, code) in binary.code_windows(LONGEST_BRANCH).take_while(|_| !slots.is_empty()) {
         match binary.cpu {
             Cpu::X86_64 => found.extend(x86_64::possible_branches_through(start, code, in_slot)),
             Cpu::Aarch64 => found.extend(aarch64::loads_of_slots(start, code, in_slot)),
@@ -98,13 +100,14 @@ pub(crate) fn possible_branches_to(binary: &Binary<'_>, functions: &[u64]) -> Ve
         let way = (lowest..=highest).contains(&branch.to).then(|| ways.iter().find(|way| way.0 == branch.to))??;
         Some(Branch { to: way.1, ..branch })
     };
-    for &(start, code) in binary.segments() {
+    for (start, code) in binary.code_windows(LONGEST_BRANCH) {
         match binary.cpu {
             Cpu::X86_64 => x86_64::possible_far_branches(start, code, |branch| found.extend(resolved(branch))),
             Cpu::Aarch64 => found.extend(aarch64::branches(start, code).filter_map(resolved)),
         }
     }
     found.sort_unstable_by_key(|branch| branch.from);
+    found.dedup();
     found
 }
 
