@@ -41,7 +41,9 @@ pub use metric::{StoredMetric, Unit};
 pub use pages::{Category, KernelFigures, PageRow, SharablePages, SnapshotFacts, SnapshotPages, SnapshotSource};
 pub use position::{Position, ended_by, for_each_total};
 pub use profile::{Ending, Frame, Library, Location, Process, Profile, Run, Site, Stack, Thread, file_name};
-pub use roles::{Role, is_allocator_entry, is_allocator_library, is_runtime_library, is_system_path, roles};
+pub use roles::{
+    Role, is_allocator_entry, is_allocator_library, is_installed_path, is_runtime_library, is_system_path, roles,
+};
 pub use rss::{Detail, Holder, Holding, Pages, Rss, RssSample, Snapshot};
 pub use scan::{
     Fate, Findings, FoundBlocks, HolderId, HolderLabel, HolderStep, LeakRole, Occasion, Scan, ScanFacts, ScanNameId,

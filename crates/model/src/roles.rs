@@ -68,6 +68,12 @@ pub fn is_system_path(path: &str) -> bool {
     ["/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/"].iter().any(|directory| path.starts_with(directory))
 }
 
+/// Whether a package manager has put it there: the system's, or Python's. Those replace files, and never write into them.
+pub fn is_installed_path(path: &str) -> bool {
+    let python_folders = ["/site-packages/", "/dist-packages/", "/lib-dynload/"];
+    is_system_path(path) || python_folders.iter().any(|folder| path.contains(folder))
+}
+
 /// By its file name.
 pub fn is_allocator_library(name: &str) -> bool {
     starts_with_any(name, &ALLOCATOR_LIBRARIES)

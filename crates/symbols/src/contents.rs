@@ -44,10 +44,10 @@ pub struct Contents {
 }
 
 impl Contents {
-    /// A system's file is mapped whatever its size, because package managers replace files and never write into them.
-    pub fn of(file: File, is_systems: bool) -> io::Result<Self> {
+    /// An installed file is mapped whatever its size, because package managers replace files and never write into them.
+    pub fn of(file: File, is_installed: bool) -> io::Result<Self> {
         let version = version_of(&file)?;
-        if is_systems || file.metadata()?.len() > MAX_COPY {
+        if is_installed || file.metadata()?.len() > MAX_COPY {
             Ok(Self { image: Image::map(&file)?, version, viewed: Some(Arc::new(file)) })
         } else {
             Ok(Self { image: shared_copy(&file, version)?, version, viewed: None })

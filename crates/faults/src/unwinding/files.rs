@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use heft_model::is_system_path;
+use heft_model::is_installed_path;
 use heft_procfs::User;
 use heft_procfs::maps::{self, Region};
 use heft_symbols::{Contents, Image};
@@ -94,10 +94,10 @@ impl CodeFiles {
         }
         let device = |file: std::io::Result<Metadata>| file.ok().map(|file| file.dev());
         let is_on_other_device = file.as_ref().is_ok_and(|file| device(file.metadata()) != device(fs::metadata("/")));
-        let is_systems = is_system_path(&region.path.to_string_lossy());
+        let is_installed = is_installed_path(&region.path.to_string_lossy());
         let is_64_bit = region.range.start > u32::MAX.into();
         let contents = match file {
-            Ok(file) => Contents::of(file, is_systems).map_err(|_| "its file could not be read"),
+            Ok(file) => Contents::of(file, is_installed).map_err(|_| "its file could not be read"),
             Err(problem) => own_vdso().filter(|_| is_vdso && is_64_bit).ok_or(problem),
         };
         let number = self.file_count;

@@ -10,7 +10,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use heft_model::is_system_path;
+use heft_model::{is_installed_path, is_system_path};
 use heft_procfs::maps::{self, Region};
 use heft_procfs::process::{as_seen_by, executable, link_to_executable};
 use heft_procfs::{User, descriptors};
@@ -196,13 +196,11 @@ impl LibraryOpener {
 
     fn read(&mut self, file: File, path: &Path) -> Option<Contents> {
         let identity = file.metadata().ok().map(|file| (file.dev(), file.ino()))?;
-        // A deleted file's inode is soon reused, and times of change are coarse. So the bytes of a copy are compared.
-        let is_same = |contents: &Contents| {
-            contents.is_of(&file) && (contents.is_held_unchanged() || has_bytes(&file, &contents.image))
-        };
+        // A copy does not hold its inode, so only `Contents::of` can tell whether it is still right.
+        let is_same = |contents: &Contents| contents.is_of(&file) && contents.is_held_unchanged();
         let cached =
             self.cache.get(&identity).map(|(contents, _)| contents).filter(|contents| is_same(contents)).cloned();
-        let contents = cached.or_else(|| Contents::of(file, is_system_path(&path.to_string_lossy())).ok())?;
+        let contents = cached.or_else(|| Contents::of(file, is_installed_path(&path.to_string_lossy())).ok())?;
         self.cache.insert(identity, (contents.clone(), Instant::now()));
         Some(contents)
     }
@@ -221,10 +219,6 @@ impl LibraryOpener {
         }
         self.next_review = Some(now + REVIEW_INTERVAL.max((thread_time() - start) * REVIEW_TIME_SHARE));
     }
-}
-
-fn has_bytes(file: &File, bytes: &[u8]) -> bool {
-    Image::copy(file).is_ok_and(|copy| *copy == *bytes)
 }
 
 impl Process {
