@@ -83,9 +83,11 @@ impl Name {
     }
 }
 
-/// Without a time, each process is taken at its own end.
+/// Without a time, each process is taken at its own end. A peak's time is the start of its millisecond, within which
+/// the process that holds the peak may have started.
 fn is_alive(process: &Process, time: Option<Duration>) -> bool {
-    time.is_none_or(|time| process.started <= time && process.ended.is_none_or(|ended| ended >= time))
+    let has_started = |time: Duration| process.started.as_millis() <= time.as_millis();
+    time.is_none_or(|time| has_started(time) && process.ended.is_none_or(|ended| ended >= time))
 }
 
 /// The reading that held at that time.

@@ -56,6 +56,17 @@ fn rates_are_averages_over_the_window_or_what_there_is_of_it() {
 }
 
 #[test]
+fn a_process_that_peaks_in_its_first_millisecond_is_running_at_the_peak() {
+    let mut program = Program::new();
+    program.wait(15);
+    program.allocate("main", 1000);
+    let mut profile = program.exit();
+    profile.processes[heft_model::ProcessId(0)].started = Duration::from_micros(15_300);
+    let peak = ask(&IndexedProfile::new(profile), Moment::Peak, Listing::Processes);
+    assert_eq!((peak.time, peak.rows[0].is_absent), (Some(Duration::from_millis(15)), false));
+}
+
+#[test]
 fn callers_share_out_their_site() {
     let activity = ask(&service(), Moment::Time(Duration::from_secs(3)), Listing::Callers(line("leak")));
     let [site] = &activity.rows[..] else { panic!("{:?}", activity.rows) };
