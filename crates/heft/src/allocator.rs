@@ -6,12 +6,6 @@ use std::alloc::{GlobalAlloc, Layout, System};
 
 pub struct Allocator;
 
-/// Gives freed memory back, so that what comes next does not add to the peak.
-pub fn trim() {
-    // SAFETY: it has no preconditions.
-    unsafe { libc::malloc_trim(0) };
-}
-
 fn checked(block: *mut u8) -> *mut u8 {
     if block.is_null() {
         crate::out_of_memory::give_up();

@@ -333,7 +333,7 @@ pub fn run(arguments: Arguments) -> u8 {
     inherited.take_back();
     let failure = outcome.err().as_ref().map(fail);
     publisher.finish();
-    crate::allocator::trim();
+    heft_record::return_freed_memory();
     let path = recording.path().to_owned();
     let conclude = |may_download: bool, status: Option<u8>| {
         Consequence { lost: " for the summary, though the recording is whole", status }.set();

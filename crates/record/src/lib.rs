@@ -119,3 +119,10 @@ pub trait Observer {
     /// heft is about to be suspended, as by Ctrl-Z.
     fn suspending(&mut self);
 }
+
+/// Has the C library give heft's own freed memory back to the kernel.
+#[doc(hidden)]
+pub fn return_freed_memory() {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::malloc_trim(0) };
+}

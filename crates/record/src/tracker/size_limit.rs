@@ -38,6 +38,8 @@ impl SizeLimit {
             let [size, detail] = writer.output().replace(rewrite)?;
             writer.set_written_bytes(size);
             self.lasting_bytes = size - detail;
+            // Each rewrite leaves its freed buffers in other holes of the heap, so RSS would creep up for hours.
+            crate::return_freed_memory();
         }
         Ok(())
     }
