@@ -42,9 +42,17 @@ pub struct Sighting {
 }
 
 impl Look {
+    fn busy_stacks(&self) -> impl Iterator<Item = Option<PythonStackId>> {
+        self.threads.iter().filter(|thread| !thread.is_idle).map(|thread| thread.stack)
+    }
+
     /// The stack of all the threads that are not idle.
     fn only_busy_stack(&self) -> Option<PythonStackId> {
-        only(self.threads.iter().filter(|thread| !thread.is_idle).map(|thread| thread.stack))?
+        only(self.busy_stacks())?
+    }
+
+    fn has_among_several(&self, stack: PythonStackId) -> bool {
+        self.only_busy_stack().is_none() && self.busy_stacks().any(|busy| busy == Some(stack))
     }
 }
 
@@ -105,11 +113,14 @@ impl Waiting {
         only(blocks.filter(|last| is_related(last.site)).map(|last| last.stack))
     }
 
-    /// A look that comes within `soon` stamps of the event needs no earlier one to confirm it.
+    /// A look that comes within `soon` stamps of the event needs no earlier one to confirm it. But if its line was one
+    /// of several before, another may have ended only since the event.
     pub fn by_looks(&self, stamp: u64, soon: u64) -> Option<PythonStackId> {
         let is_near = |look: &&Look| look.stamp.abs_diff(stamp) <= soon;
         match (self.passed.as_ref(), self.ahead.front()) {
-            (_, Some(after)) if is_near(&after) => after.only_busy_stack(),
+            (before, Some(after)) if is_near(&after) => {
+                after.only_busy_stack().filter(|&stack| before.is_none_or(|before| !before.has_among_several(stack)))
+            }
             (Some(before), Some(after)) => only([before, after].map(Look::only_busy_stack).into_iter())?,
             (before, None) => before.filter(is_near)?.only_busy_stack(),
             (None, Some(_)) => None,
@@ -147,6 +158,15 @@ mod tests {
         assert_eq!(waiting.by_last_blocks(|_| true), None);
         assert!(!waiting.advance(20));
         assert_eq!(waiting.by_last_blocks(|_| true), Some(one));
+    }
+
+    #[test]
+    fn the_line_that_outlasts_another_does_not_get_its_last_blocks() {
+        let (mut waiting, [one, other]) = (Waiting::default(), lines());
+        waiting.add_look(look(100, &[(one, false), (other, false)]));
+        waiting.add_look(look(200, &[(one, false)]));
+        waiting.advance(195);
+        assert_eq!(waiting.by_looks(195, 10), None);
     }
 
     #[test]
