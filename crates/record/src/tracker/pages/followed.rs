@@ -147,7 +147,7 @@ impl Followed {
     /// without the model's knowledge.
     pub fn add_sample(&mut self, sample: RssSample, read_by: Duration, is_missed: bool) -> bool {
         let rss = sample.rss;
-        self.note_highest(sample, is_missed);
+        self.note_highest(RssSample { time: read_by, rss }, is_missed);
         (self.last_sample, self.sampled_by) = (sample, read_by);
         (self.merged, self.gained, self.lost) = (0, 0, 0);
         self.model.anonymous_bytes() > rss.anonymous + LEAST_CHANGE + rss.anonymous / DRIFT_PARTS

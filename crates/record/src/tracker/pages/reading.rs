@@ -67,6 +67,17 @@ impl Reading {
         Some(Self { areas, threads, rss, kernel, time, stamp, cost: thread_time() - start })
     }
 
+    /// The kernel's counts include pages that came after their addresses had been read. With those counts, the reading
+    /// would pass for a peak that it does not have.
+    pub fn lower_counts_to_pages(&mut self) {
+        let usages = || self.areas.iter().map(|area| area.usage);
+        let anonymous: u64 = usages().map(|usage| usage.anonymous).sum();
+        let cached = usages().map(|usage| usage.resident).sum::<u64>().saturating_sub(anonymous);
+        self.rss.anonymous = self.rss.anonymous.min(anonymous);
+        self.rss.shared = self.rss.shared.min(cached);
+        self.rss.file = self.rss.file.min(cached - self.rss.shared);
+    }
+
     /// Drops the pages in some ranges.
     pub fn remove(&mut self, mut ranges: Vec<Range<u64>>) {
         let page = page_size();
@@ -113,4 +124,20 @@ pub fn areas_of_model(model: &PageModel, mapped: Vec<Area>) -> Vec<Area> {
         }
     }
     areas
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pages_that_came_too_late_for_a_reading_are_taken_off_its_counts() {
+        let mut area = Area::new(Region::default(), Backing::Anonymous, None);
+        (area.usage.resident, area.usage.anonymous) = (170, 150);
+        let rss = Rss { anonymous: 160, file: 25, shared: 5, swap: 1, highest: 190 };
+        let (threads, kernel, time, stamp, cost) = Default::default();
+        let mut reading = Reading { areas: vec![area], threads, rss, kernel, time, stamp, cost };
+        reading.lower_counts_to_pages();
+        assert_eq!(reading.rss, Rss { anonymous: 150, file: 15, ..rss });
+    }
 }

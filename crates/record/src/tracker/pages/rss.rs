@@ -7,7 +7,7 @@ use heft_model::{Rss, RssSample};
 use heft_procfs::rss::{Counters, Reader};
 use heft_trace::Writer;
 
-use crate::shared::is_gone;
+use crate::shared::{Timebase, is_gone};
 use crate::tracker::processes::Process;
 
 /// Short enough to draw a run of a second, and long enough to cost little.
@@ -19,6 +19,9 @@ const SAMPLES: u32 = 2000;
 const TIME_SHARE: u32 = 100;
 /// The kernel's report of an exit comes within this time, unless it was lost.
 const EXIT_REPORT_TIME: Duration = Duration::from_secs(1);
+/// A reading that seems to take longer was interrupted, and is tried again, so many times in all.
+const LONGEST_READING: Duration = Duration::from_millis(1);
+const TRIES: u32 = 3;
 
 /// How long to wait before reading every process again, if that has just taken `cost`.
 pub fn interval(now: Duration, cost: Duration) -> Duration {
@@ -34,6 +37,19 @@ pub fn of(Counters { anonymous, file, shared, swap, highest, .. }: Counters) -> 
     Rss { anonymous, file, shared, swap, highest }
 }
 
+/// A sample, and the time by which it had been read. If the recorder loses its CPU between the clock and the counts, the
+/// sample would show what the process had much later.
+fn timed(mut now: impl FnMut() -> Duration, mut read: impl FnMut() -> Option<Rss>) -> Option<(RssSample, Duration)> {
+    let mut tries = 0;
+    loop {
+        let (time, rss, read_by) = (now(), read()?, now());
+        tries += 1;
+        if read_by.saturating_sub(time) <= LONGEST_READING || tries == TRIES {
+            return Some((RssSample { time, rss }, read_by));
+        }
+    }
+}
+
 /// One process's samples.
 #[derive(Default)]
 pub struct RssSeries {
@@ -43,10 +59,16 @@ pub struct RssSeries {
 }
 
 impl RssSeries {
-    pub fn sample(&mut self, process: &mut Process, now: Duration, writer: &mut Writer<impl Write>) -> Option<Rss> {
-        let rss = read(&mut self.reader, process.pid)?;
-        self.add(process, RssSample { time: now, rss }, writer);
-        Some(rss)
+    /// Returns the sample, and the time by which it had been read.
+    pub fn sample(
+        &mut self,
+        process: &mut Process,
+        timebase: &Timebase,
+        writer: &mut Writer<impl Write>,
+    ) -> Option<(RssSample, Duration)> {
+        let (sample, read_by) = timed(|| timebase.elapsed_now(), || read(&mut self.reader, process.pid))?;
+        self.add(process, sample, writer);
+        Some((sample, read_by))
     }
 
     /// Writes a sample if anything has changed.
@@ -66,5 +88,18 @@ impl RssSeries {
     pub fn unreported_end(&mut self, pid: u32, now: Duration) -> Option<Duration> {
         let since = *is_gone(pid).then(|| self.gone_since.get_or_insert(now))?;
         (now > since + EXIT_REPORT_TIME).then_some(since)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reading_that_was_interrupted_is_taken_again() {
+        let mut times = [10, 40, 41, 41].map(Duration::from_millis).into_iter();
+        let mut counts = [1, 2].map(|anonymous| Rss { anonymous, ..Rss::default() }).into_iter();
+        let (sample, _) = timed(|| times.next().unwrap(), || counts.next()).unwrap();
+        assert_eq!((sample.time.as_millis(), sample.rss.anonymous), (41, 2));
     }
 }

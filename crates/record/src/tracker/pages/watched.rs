@@ -126,15 +126,12 @@ impl Watched {
         has_peak_ahead: bool,
         writer: &mut Writer<impl Write>,
     ) -> Option<u64> {
-        let time = timebase.elapsed_now();
-        let rss = self.rss.sample(process, time, writer)?;
+        let (sample @ RssSample { time, rss }, read_by) = self.rss.sample(process, timebase, writer)?;
         self.since.get_or_insert(time);
         if let Some(followed) = &mut self.followed {
             let is_missed = !has_peak_ahead && self.schedule.has_missed(rss);
             // With heft's library the model hears of most releases, if only later.
-            self.schedule.is_outdated |=
-                followed.add_sample(RssSample { time, rss }, timebase.elapsed_now(), is_missed)
-                    && process.key.is_none();
+            self.schedule.is_outdated |= followed.add_sample(sample, read_by, is_missed) && process.key.is_none();
         }
         Some(rss.total())
     }
@@ -186,8 +183,13 @@ impl Watched {
         let Some((began, rss_before)) = self.routine.take() else { return };
         let is_blurred = reading.rss.total().abs_diff(rss_before) > LEAST_CHANGE;
         let resident = reading.areas.iter().map(|area| area.usage.resident).sum();
-        if self.has_exited || (is_blurred && is_torn(resident, reading.rss.highest)) {
+        // The file has a process's snapshots in order, so a reading that came back late would hide a later one.
+        let is_overtaken = self.schedule.last_time() >= Some(reading.time);
+        if self.has_exited || is_overtaken || (is_blurred && is_torn(resident, reading.rss.highest)) {
             return self.schedule.is_blurred = true;
+        }
+        if is_blurred {
+            reading.lower_counts_to_pages();
         }
         // A snapshot from before a fork is known to have the fork's pages, which then do not count a second time.
         // The model does not learn from it, since it may have taken some shared pages for the zero page.
