@@ -70,9 +70,10 @@ impl Reading {
     /// The kernel's counts include pages that came after their addresses had been read. With those counts, the reading
     /// would pass for a peak that it does not have.
     pub fn lower_counts_to_pages(&mut self) {
-        let usages = || self.areas.iter().map(|area| area.usage);
-        let anonymous: u64 = usages().map(|usage| usage.anonymous).sum();
-        let cached = usages().map(|usage| usage.resident).sum::<u64>().saturating_sub(anonymous);
+        let unsearched: u64 = self.areas.iter().filter_map(|area| Some(area.unsearched.as_ref()?.1.resident)).sum();
+        let [anonymous, cached] = [State::is_anonymous, State::is_cached].map(|is_counted| {
+            self.runs().filter(|run| is_counted(run.state)).map(|run| run.end - run.start).sum::<u64>() + unsearched
+        });
         self.rss.anonymous = self.rss.anonymous.min(anonymous);
         self.rss.shared = self.rss.shared.min(cached);
         self.rss.file = self.rss.file.min(cached - self.rss.shared);
@@ -133,7 +134,8 @@ mod tests {
     #[test]
     fn pages_that_came_too_late_for_a_reading_are_taken_off_its_counts() {
         let mut area = Area::new(Region::default(), Backing::Anonymous, None);
-        (area.usage.resident, area.usage.anonymous) = (170, 150);
+        area.runs =
+            vec![Run { start: 0, end: 150, state: State::Private }, Run { start: 150, end: 170, state: State::Cached }];
         let rss = Rss { anonymous: 160, file: 25, shared: 5, swap: 1, highest: 190 };
         let (threads, kernel, time, stamp, cost) = Default::default();
         let mut reading = Reading { areas: vec![area], threads, rss, kernel, time, stamp, cost };
