@@ -2,10 +2,11 @@
 
 use std::io::Write;
 
-use hashbrown::HashTable;
 use heft_model::{FrameId, Id, LibraryId, Site, SiteId, Stack, StackId, ThreadId};
 use heft_trace::{SourceLine, Writer};
 use rustc_hash::FxHashMap;
+
+use super::row_index::RowIndex;
 
 /// A stack's first few callees are in a list, and any more in a hash table. Few stacks have more, and those that are
 /// being extended are mostly new and so in the cache, while a large hash table never is.
@@ -121,8 +122,7 @@ pub struct ThreadStack {
 struct KnownSites {
     /// In the order in which they first came.
     all: Vec<(Fingerprint, SiteId)>,
-    /// Places in `all`, each with a part of its fingerprint, so that growing the table reads nothing else.
-    places: HashTable<(u32, u32)>,
+    index: RowIndex,
     /// The place after the last one found. A program that repeats its work repeats that order, and a lookup among
     /// millions of stacks would miss the cache.
     next: usize,
@@ -131,12 +131,9 @@ struct KnownSites {
 impl KnownSites {
     #[inline(always)]
     fn get_or_add(&mut self, fingerprint: Fingerprint, add: impl FnOnce() -> SiteId) -> SiteId {
-        let Self { all, places, next } = self;
+        let Self { all, index, next } = self;
         if all.get(*next).is_none_or(|known| known.0 != fingerprint) {
-            let (part, hash) = (fingerprint.0 as u32, |part: u32| u64::from(part) << 32 | u64::from(part));
-            let is_it = |&(other, place): &(u32, u32)| other == part && all[place as usize].0 == fingerprint;
-            let entry = places.entry(hash(part), is_it, |&(part, _)| hash(part));
-            *next = entry.or_insert((part, all.len() as u32)).get().1 as usize;
+            *next = index.place(fingerprint.0 as u32, |place| all[place].0 == fingerprint);
             if *next == all.len() {
                 all.push((fingerprint, add()));
             }

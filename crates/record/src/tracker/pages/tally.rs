@@ -2,11 +2,11 @@
 
 use std::hash::BuildHasher;
 
-use hashbrown::HashTable;
 use heft_model::{Category, Pages};
 use rustc_hash::FxBuildHasher;
 
 use super::ledger::{Item, Key};
+use crate::tracker::row_index::RowIndex;
 
 /// With the number of threads, for stacks.
 pub type Row = (Key, Pages, u32);
@@ -15,15 +15,14 @@ const RECENT_SITES: usize = 256;
 
 pub struct Tally {
     pub rows: Vec<Row>,
-    /// Places in `rows`.
-    places: HashTable<u32>,
+    index: RowIndex,
     /// By the low bits of a site, a place to try first.
     recent: [u32; RECENT_SITES],
 }
 
 impl Default for Tally {
     fn default() -> Self {
-        Self { rows: Vec::new(), places: HashTable::new(), recent: [0; RECENT_SITES] }
+        Self { rows: Vec::new(), index: RowIndex::default(), recent: [0; RECENT_SITES] }
     }
 }
 
@@ -38,13 +37,11 @@ impl Tally {
     }
 
     fn place(&mut self, key: Key) -> u32 {
-        let (Self { rows, places, .. }, hash) = (self, |key: Key| FxBuildHasher.hash_one(key));
-        let entry = places.entry(hash(key), |&at| rows[at as usize].0 == key, |&at| hash(rows[at as usize].0));
-        let place = *entry.or_insert(rows.len() as u32).get();
-        if place as usize == rows.len() {
-            rows.push((key, Pages::default(), 0));
+        let place = self.index.place(FxBuildHasher.hash_one(key) as u32, |place| self.rows[place].0 == key);
+        if place == self.rows.len() {
+            self.rows.push((key, Pages::default(), 0));
         }
-        place
+        place as u32
     }
 
     /// In order, without the items that have no pages in any of their rows. The unexplained row is always there.
