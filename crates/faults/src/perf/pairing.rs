@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::sample_size::Fit;
 use crate::event::{Fault, FaultStack, Place};
 use crate::kind::{Outcome, Page, Signs};
 use crate::processes::Processes;
@@ -55,20 +56,20 @@ impl Pairing {
         }
     }
 
-    /// If the stack was unwound, returns the bytes of it that were needed, or `None` if they did not suffice.
+    /// `None` if the stack was not unwound.
     pub fn stack(
         &mut self,
         sample: Sample,
         registers: &Registers,
         bytes: &[u8],
         processes: &mut Processes,
-    ) -> Option<Option<u64>> {
+    ) -> Option<Fit> {
         let begun = self.begun.get_mut(&sample.at.tid).filter(|begun| begun.sample.address == sample.address);
         let begun = begun.filter(|begun| begun.stack.is_none() && processes.has_room())?;
         let copy = StackCopy::whole(registers, bytes);
         let (stack, needed) = processes.unwind(begun.sample.at, sample.is_in_kernel_mode, registers, &copy);
         begun.stack = Some((stack, registers.sp(), sample.at.time));
-        (stack == FaultStack::Current).then_some(needed)
+        (stack == FaultStack::Current).then_some(needed.map_or(Fit::Cut, Fit::Whole))
     }
 
     pub fn end(&mut self, sample: Sample, outcome: Outcome, page_size: u64, processes: &mut Processes) {

@@ -16,6 +16,14 @@ pub enum Size {
     Large,
 }
 
+/// How a stack fitted into its sample.
+#[derive(Clone, Copy)]
+pub enum Fit {
+    /// In so many bytes.
+    Whole(u64),
+    Cut,
+}
+
 #[derive(Default)]
 pub struct SampleSize {
     /// How many stacks in a row a small sample would have held.
@@ -23,10 +31,11 @@ pub struct SampleSize {
 }
 
 impl SampleSize {
-    /// `used` is the bytes of a stack that was whole. Returns the size to switch to, if any.
-    pub fn note_stack(&mut self, used: Option<u64>) -> Option<Size> {
+    /// Returns the size to switch to, if any.
+    pub fn note_stack(&mut self, fit: Fit) -> Option<Size> {
         let was_small = self.run == LEAST_RUN;
-        self.run = if used.is_some_and(|used| used <= SMALL.into()) { LEAST_RUN.min(self.run + 1) } else { 0 };
+        self.run =
+            if matches!(fit, Fit::Whole(bytes) if bytes <= SMALL.into()) { LEAST_RUN.min(self.run + 1) } else { 0 };
         (was_small != (self.run == LEAST_RUN)).then_some(if was_small { Size::Large } else { Size::Small })
     }
 }
@@ -37,9 +46,10 @@ mod tests {
 
     #[test]
     fn samples_are_small_from_a_long_run_of_shallow_stacks_to_the_first_other() {
-        let (mut size, shallow) = (SampleSize::default(), |count| vec![Some(400); count as usize]);
-        let stacks = [shallow(LEAST_RUN - 1), vec![Some(3000)], shallow(LEAST_RUN + 5), vec![None, None]].concat();
-        let switches = (1..).zip(stacks).filter_map(|(number, used)| Some((number, size.note_stack(used)?)));
+        let (mut size, shallow) = (SampleSize::default(), |count| vec![Fit::Whole(400); count as usize]);
+        let stacks =
+            [shallow(LEAST_RUN - 1), vec![Fit::Whole(3000)], shallow(LEAST_RUN + 5), vec![Fit::Cut; 2]].concat();
+        let switches = (1..).zip(stacks).filter_map(|(number, fit)| Some((number, size.note_stack(fit)?)));
         assert_eq!(Vec::from_iter(switches), [(2 * LEAST_RUN, Size::Small), (2 * LEAST_RUN + 6, Size::Large)]);
     }
 }

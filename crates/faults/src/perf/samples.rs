@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use super::pairing::{Pairing, Sample};
 use super::records::Fields;
 use super::ring::{PerfRing, WAKEUPS_A_RING};
-use super::sample_size::{SMALL, SampleSize, Size};
+use super::sample_size::{Fit, SMALL, SampleSize, Size};
 use super::sharing::shares_samples;
 use super::{Attributes, Counter, Events};
 use crate::kind::Outcome;
@@ -113,8 +113,8 @@ impl Samples {
     }
 
     /// The new events are switched on before the old ones are switched off, so that no fault has neither.
-    fn adapt_sample_size(&mut self, used: Option<u64>) {
-        let size = self.sample_size.note_stack(used).filter(|_| self.stack_bytes > SMALL && !self.has_stopped.get());
+    fn adapt_sample_size(&mut self, fit: Fit) {
+        let size = self.sample_size.note_stack(fit).filter(|_| self.stack_bytes > SMALL && !self.has_stopped.get());
         let [new, old] = match size {
             Some(Size::Small) => [&self.small_stacks, &self.large_stacks],
             Some(Size::Large) => [&self.large_stacks, &self.small_stacks],
@@ -197,8 +197,8 @@ impl Source for Samples {
                 let (registers, room) = (Registers::from_perf(|| fields.word()), fields.word());
                 let (bytes, used) = (fields.bytes(room), fields.word());
                 let bytes = bytes.get(..used as usize).unwrap_or_default();
-                if let Some(needed) = self.pairing.stack(sample, &registers, bytes, processes) {
-                    self.adapt_sample_size(needed);
+                if let Some(fit) = self.pairing.stack(sample, &registers, bytes, processes) {
+                    self.adapt_sample_size(fit);
                 }
             }
             Some(&Role::End(outcome)) => self.pairing.end(sample, outcome, fields.word(), processes),
