@@ -109,8 +109,11 @@ pub(super) fn words(cause: &Cause) -> Words {
         }
         Cause::FewSamples { figure, samples } => few_samples(figure, samples),
 
-        Cause::FaultsLost { count, source } => buffer_was_full(count, "were lost", source),
-        Cause::FaultCallersLost { count, source } => buffer_was_full(count, "lost their callers", source),
+        Cause::FaultsLost { count, source } => {
+            let other_cause = if source == FaultSource::Ebpf { " or the kernel skipped them" } else { "" };
+            buffer_was_full(count, "were lost", other_cause, source)
+        }
+        Cause::FaultCallersLost { count, source } => buffer_was_full(count, "lost their callers", "", source),
         Cause::CallersInferred { percent } => Words::new(format!(
             "for {percent}% of this the kernel copied too little of the stack, so the outer callers are those of the \
              thread's last whole stack; these start with [inferred callers]"
@@ -284,12 +287,14 @@ fn few_samples(figure: Figure, samples: i64) -> Words {
     Words::new(problem).remedy("sample more often, or record exactly").figure("samples", samples)
 }
 
-fn buffer_was_full(count: u64, what: &str, source: FaultSource) -> Words {
+fn buffer_was_full(count: u64, what: &str, other_cause: &str, source: FaultSource) -> Words {
     let remedy = match source {
         FaultSource::Ebpf => "raise --buffer",
         FaultSource::Perf => "record under sudo, or raise `ulimit -l`",
     };
-    Words::new(format!("{count} faults {what}, because the buffer was full")).remedy(remedy).figure("faults", count)
+    Words::new(format!("{count} faults {what}, because the buffer was full{other_cause}"))
+        .remedy(remedy)
+        .figure("faults", count)
 }
 
 pub fn naming_advice(way: Naming) -> &'static str {
