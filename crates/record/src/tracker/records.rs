@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use heft_model::{SiteId, StackId};
+use heft_model::{SiteId, StackId, ThreadId};
 use heft_python::Frame;
 use heft_trace::Fact;
 use heft_wire::record::{NewBlock, StackChange, StackChoice};
@@ -14,6 +14,7 @@ use super::mappings::Remapping;
 use super::pools::Piece;
 use super::processes::Identity;
 use super::python::{self, PythonThread};
+use super::remembered::RememberedStacks;
 use super::requests::Notice;
 use super::stacks::ThreadStack;
 use crate::shared::{Announcement, Corrupt, Handler, MappingCall, PatchRecord, ProcessKey, Record};
@@ -28,8 +29,7 @@ pub struct ThreadState {
     identity: Option<Identity>,
     stack: ThreadStack,
     python: PythonThread,
-    /// The sites of the stacks that it refers to by number.
-    remembered: Vec<Option<SiteId>>,
+    remembered: RememberedStacks,
     resizing: Option<Resizing>,
     resizing_piece: Option<(u64, Piece)>,
     remapping: Remapping,
@@ -97,22 +97,43 @@ impl Tracker {
         let id = thread.identity.ok_or(Corrupt)?.thread;
         let native = match stack {
             StackChoice::Recalled(number) => {
-                thread.remembered.get(usize::from(number)).copied().flatten().ok_or(Corrupt)?
+                thread.remembered.recall(number, id, &mut self.stacks, &mut self.writer).ok_or(Corrupt)?
+            }
+            _ if self.python.is_in_use() && self.allocate_in_python((key, stamp), id, thread, [address, size]) => {
+                if let StackChoice::Remembered(number) = stack {
+                    thread.remembered.defer(number, &thread.stack);
+                }
+                return Ok(());
             }
             StackChoice::Last => thread.stack.site(id, &mut self.stacks, &mut self.writer),
             StackChoice::Remembered(number) => {
-                thread.remembered.resize(thread.remembered.len().max(usize::from(number) + 1), None);
-                *thread.remembered[usize::from(number)].insert(thread.stack.site(
-                    id,
-                    &mut self.stacks,
-                    &mut self.writer,
-                ))
+                thread.remembered.remember(number, thread.stack.site(id, &mut self.stacks, &mut self.writer))
             }
         };
         let site = self.completed_site((key, stamp), &thread.python, native);
         self.faults.note_block(id, address, size, [native, site], &mut self.writer);
         self.heap.allocate(key, stamp, address, size, site, &mut self.writer);
         Ok(())
+    }
+
+    /// Returns false, and does nothing, if the thread has no Python frames.
+    #[inline(never)]
+    fn allocate_in_python(
+        &mut self,
+        (key, stamp): (ProcessKey, u64),
+        id: ThreadId,
+        thread: &mut ThreadState,
+        [address, size]: [u64; 2],
+    ) -> bool {
+        let Self { python, code, stacks, writer, clock, .. } = self;
+        let context = python::Context { code, stacks, writer, timebase: &clock.timebase };
+        let Some(merged) = python.site_of_thread((key, stamp), &thread.python, &mut thread.stack, context) else {
+            return false;
+        };
+        let site = code.site_at(merged, || clock.timebase.time_of(stamp), stacks, writer);
+        self.faults.note_block(id, address, size, [merged, site], writer);
+        self.heap.allocate(key, stamp, address, size, site, writer);
+        true
     }
 
     /// The site to write for an event, with Python's frames and the generated code of that moment.

@@ -57,6 +57,11 @@ impl StackTable {
         std::iter::successors(self.row(stack), |row| self.row(row.caller)).map(|row| row.frame)
     }
 
+    pub fn prefixes(&self, stack: StackId) -> impl Iterator<Item = Prefix> {
+        let ids = std::iter::successors(Some(stack), |&id| Some(self.row(id)?.caller));
+        ids.map(|id| self.row(id).map_or(Prefix::Root(id), |row| Prefix::InTable(id, row.frame)))
+    }
+
     #[inline(always)]
     pub fn extend(&mut self, caller: StackId, frame: FrameId, writer: &mut Writer<impl Write>) -> StackId {
         let first = self.nodes.get(caller.index()).map_or(NO_CALLEE, |node| node.first_callee);
@@ -85,8 +90,19 @@ impl StackTable {
 }
 
 /// Two independent hashes of a stack's frames. That any two of a billion stacks share both has odds of about 1 in 10²⁰.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Fingerprint(u64, u64);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Fingerprint(u64, u64);
+
+/// A stack or one of its callers, as a walk from the inside out meets it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Prefix {
+    /// One of the two roots, which ends the walk.
+    Root(StackId),
+    /// With its innermost frame.
+    InTable(StackId, FrameId),
+    /// The same, for one that need not be in the table.
+    OfThread(Fingerprint, FrameId),
+}
 
 impl Fingerprint {
     fn of_root(root: StackId) -> Self {
@@ -115,6 +131,9 @@ pub struct ThreadStack {
     /// That of the whole stack, once an event has needed it.
     site: Option<SiteId>,
     sites: KnownSites,
+    /// The same for [`Self::site_with`].
+    site_with: Option<(u32, SiteId)>,
+    sites_with: KnownSites,
 }
 
 /// The sites of the stacks that a thread has been on.
@@ -145,7 +164,8 @@ impl KnownSites {
 
 impl Default for ThreadStack {
     fn default() -> Self {
-        let mut stack = Self { prefixes: Vec::new(), ids: Vec::new(), site: None, sites: KnownSites::default() };
+        let (prefixes, ids, sites, sites_with) = Default::default();
+        let mut stack = Self { prefixes, ids, site: None, sites, site_with: None, sites_with };
         stack.restart(StackId::TRUNCATED);
         stack
     }
@@ -158,11 +178,20 @@ impl ThreadStack {
         self.prefixes.push((FrameId(0), Fingerprint::of_root(root)));
         self.ids.clear();
         self.ids.push(root);
-        self.site = None;
+        (self.site, self.site_with) = (None, None);
+    }
+
+    pub fn root(&self) -> StackId {
+        self.ids[0]
     }
 
     pub fn is_truncated(&self) -> bool {
-        self.ids[0] == StackId::TRUNCATED
+        self.root() == StackId::TRUNCATED
+    }
+
+    /// The outermost first.
+    pub fn frames(&self) -> impl Iterator<Item = FrameId> {
+        self.prefixes[1..].iter().map(|&(frame, _)| frame)
     }
 
     pub fn depth(&self) -> usize {
@@ -175,7 +204,7 @@ impl ThreadStack {
         let (_, mut fingerprint) = self.prefixes[kept];
         self.prefixes.truncate(kept + 1);
         self.ids.truncate(kept + 1);
-        self.site = None;
+        (self.site, self.site_with) = (None, None);
         self.prefixes.extend(added.map(|frame| {
             fingerprint = fingerprint.with(frame.0);
             (frame, fingerprint)
@@ -184,8 +213,7 @@ impl ThreadStack {
 
     /// For a stack that passes to another thread's id.
     pub fn forget_sites(&mut self) {
-        self.site = None;
-        self.sites = KnownSites::default();
+        (self.site, self.site_with, self.sites, self.sites_with) = Default::default();
     }
 
     /// `thread` stays the same until [`Self::forget_sites`].
@@ -194,9 +222,24 @@ impl ThreadStack {
         self.site.unwrap_or_else(|| self.find_site(thread, table, writer))
     }
 
+    /// The site of this stack together with something else, which has a number. `add` makes it, the first time, of the
+    /// stack's prefixes. The stack alone is not entered in the table.
+    pub fn site_with(&mut self, number: u32, add: impl FnOnce(&mut dyn Iterator<Item = Prefix>) -> SiteId) -> SiteId {
+        let Self { prefixes, ids, site_with, sites_with, .. } = self;
+        site_with.take_if(|(last, _)| *last != number);
+        let find = || {
+            let site = sites_with.get_or_add(prefixes[prefixes.len() - 1].1.with(number), || {
+                let own = prefixes[1..].iter().rev().map(|&(frame, fingerprint)| Prefix::OfThread(fingerprint, frame));
+                add(&mut own.chain([Prefix::Root(ids[0])]))
+            });
+            (number, site)
+        };
+        site_with.get_or_insert_with(find).1
+    }
+
     #[inline(never)]
     fn find_site(&mut self, thread: ThreadId, table: &mut StackTable, writer: &mut Writer<impl Write>) -> SiteId {
-        let Self { prefixes, ids, site, sites } = self;
+        let Self { prefixes, ids, site, sites, .. } = self;
         *site.insert(sites.get_or_add(prefixes[prefixes.len() - 1].1, || {
             let mut stack = ids[ids.len() - 1];
             for &(frame, _) in &prefixes[ids.len()..] {

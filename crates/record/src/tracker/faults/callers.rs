@@ -9,6 +9,7 @@ use heft_model::{FrameId, INFERRED_CALLERS, Id, SiteId, StackId, ThreadId};
 use heft_trace::Writer;
 use rustc_hash::FxHashMap;
 
+use crate::tracker::python::PythonTracker;
 use crate::tracker::stacks::StackTable;
 
 /// One return address may be that of a small function with many callers.
@@ -37,12 +38,14 @@ fn start_of(cut: &[FrameId], whole: &[FrameId]) -> Option<usize> {
     (length >= LEAST_OVERLAP).then_some(start)
 }
 
-/// Each longer prefix of a stack with its last frame, and whether the stack is whole.
-fn prefixes(mut stack: StackId, table: &StackTable) -> (Vec<StackId>, Vec<FrameId>, bool) {
+/// Each longer prefix of a stack that ends in a native frame, with that frame, and whether the stack is whole.
+fn prefixes(mut stack: StackId, table: &StackTable, python: &PythonTracker) -> (Vec<StackId>, Vec<FrameId>, bool) {
     let (mut ids, mut frames) = (Vec::new(), Vec::new());
     while let Some(row) = table.row(stack) {
-        ids.push(stack);
-        frames.push(row.frame);
+        if !python.is_python_frame(row.frame) {
+            ids.push(stack);
+            frames.push(row.frame);
+        }
         stack = row.caller;
     }
     ids.reverse();
@@ -63,7 +66,7 @@ impl Callers {
         &mut self.threads[thread.index()]
     }
 
-    /// `site` has the block's native frames.
+    /// `site` has the block's native frames, and may have Python's among them.
     #[inline(always)]
     pub fn note_block(&mut self, thread: ThreadId, site: SiteId) {
         self.of(thread).last_block = Some(site);
@@ -78,6 +81,7 @@ impl Callers {
         &mut self,
         thread: ThreadId,
         stack: StackId,
+        python: &PythonTracker,
         table: &mut StackTable,
         writer: &mut Writer<impl Write>,
     ) -> Option<StackId> {
@@ -85,10 +89,10 @@ impl Callers {
         if let Some((.., completed)) = last.filter(|&(cut, block, _)| (cut, block) == (stack, last_block)) {
             return completed;
         }
-        let (_, cut, _) = prefixes(stack, table);
+        let (_, cut, _) = prefixes(stack, table, python);
         let known = [last_block.map(|site| writer.site(site).0.stack), last_whole_fault];
         let callers = known.into_iter().flatten().find_map(|known| {
-            let (mut ids, frames, is_whole) = prefixes(known, table);
+            let (mut ids, frames, is_whole) = prefixes(known, table, python);
             ids.truncate(start_of(&cut, &frames).filter(|start| is_whole && start + cut.len() <= self.max_depth)?);
             Some((ids, frames))
         });

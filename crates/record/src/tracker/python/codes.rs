@@ -6,7 +6,7 @@ use std::rc::Rc;
 use heft_model::{FrameId, LibraryId, python};
 use heft_python::{CODE_GROUPS, Frame, code_hash, line_ranges};
 use heft_trace::{SourceLine, Writer};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Stands for a function whose code object was gone before it could be read.
 const UNKNOWN: &str = "[unknown Python function]";
@@ -19,6 +19,7 @@ type Line = (Rc<str>, Option<Rc<str>>, u32);
 pub struct LineFrames {
     library: Option<LibraryId>,
     frames: FxHashMap<Line, FrameId>,
+    ids: FxHashSet<FrameId>,
 }
 
 impl LineFrames {
@@ -29,8 +30,13 @@ impl LineFrames {
         *self.frames.entry(line).or_insert_with_key(|(function, file, line)| {
             let frame = writer.add_frame(library, address);
             writer.name_frame(frame, &[SourceLine { function, file: file.as_deref(), line: *line }]);
+            self.ids.insert(frame);
             frame
         })
+    }
+
+    pub fn contains(&self, frame: FrameId) -> bool {
+        self.ids.contains(&frame)
     }
 
     /// A frame that is no line of the program's.

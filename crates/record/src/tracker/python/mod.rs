@@ -15,7 +15,7 @@ use std::io::Write;
 use std::rc::Rc;
 
 use heft_faults::PythonStack;
-use heft_model::{Id, Scale, Site, SiteId, StackId, python};
+use heft_model::{FrameId, Id, Scale, Site, SiteId, StackId, python};
 use heft_python::{Layout, NoMemory};
 use heft_trace::Writer;
 use rustc_hash::FxHashMap;
@@ -26,7 +26,7 @@ use self::stacks::PythonStackId;
 use self::waiting::{LastBlock, PythonCaller};
 use super::code::CodeTracker;
 use super::per_process::PerProcess;
-use super::stacks::StackTable;
+use super::stacks::{StackTable, ThreadStack};
 use crate::caveats::Warning;
 use crate::shared::{ProcessKey, Timebase};
 
@@ -123,6 +123,31 @@ impl PythonTracker {
         }
     }
 
+    /// As [`Self::site`], for a thread whose native frames have no site yet. It spares the file their stack, which for an
+    /// import is as large as the merged one. `None` if the thread has no Python frames.
+    #[inline(never)]
+    pub fn site_of_thread(
+        &mut self,
+        (key, stamp): (ProcessKey, u64),
+        thread: &PythonThread,
+        native: &mut ThreadStack,
+        Context { code, stacks, writer, .. }: Context<'_, impl Write>,
+    ) -> Option<SiteId> {
+        let caller = thread.caller.as_ref().filter(|_| self.processes.get_mut(key).is_some())?;
+        let python = thread.prefixes.last().copied().filter(|&stack| stack != PythonStackId::EMPTY)?;
+        let site = native.site_with(python.0, |prefixes| {
+            let merged = self.tables.stacks.merge(prefixes, python, |frame| self.native.is_evaluator(frame, code));
+            let stack = self.tables.stacks.enter(merged, stacks, writer);
+            writer.add_site(Site { thread: caller.thread, stack })
+        });
+        caller.last.set(Some(LastBlock { stamp, stack: python, site }));
+        Some(site)
+    }
+
+    pub fn is_python_frame(&self, frame: FrameId) -> bool {
+        self.tables.lines.contains(frame)
+    }
+
     /// These are the thread's frames, for its faults from now on.
     pub fn change_traced_stack(&mut self, raw: PythonStack) {
         self.traced.insert(raw.tid, TracedThread { raw, known: None });
@@ -164,7 +189,8 @@ impl PythonTracker {
         let mut merge = || {
             let (site, _) = writer.site(native);
             let is_evaluator = |frame| self.native.is_evaluator(frame, code);
-            let stack = self.tables.stacks.merge((site.stack, python), is_evaluator, stacks, writer);
+            let merged = self.tables.stacks.merge(stacks.prefixes(site.stack), python, is_evaluator);
+            let stack = self.tables.stacks.enter(merged, stacks, writer);
             writer.add_site(Site { stack, ..site })
         };
         if self.first_sites.len() <= native.index() {

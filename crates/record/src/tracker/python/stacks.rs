@@ -6,11 +6,11 @@ use heft_model::{FrameId, StackId};
 use heft_trace::Writer;
 use rustc_hash::FxHashMap;
 
-use crate::tracker::stacks::StackTable;
+use crate::tracker::stacks::{Prefix, StackTable};
 
 /// A stack of Python's frames alone. Such stacks are not written to the file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct PythonStackId(u32);
+pub struct PythonStackId(pub u32);
 
 impl PythonStackId {
     pub const EMPTY: Self = Self(0);
@@ -27,7 +27,14 @@ struct Row {
 enum Step {
     Frame(FrameId),
     /// The stack so far is what these two make.
-    Remember((StackId, PythonStackId)),
+    Remember((Prefix, PythonStackId)),
+}
+
+/// A stack with both kinds of frame, of which only the outer part is in the table so far.
+pub struct Merged {
+    base: StackId,
+    /// The innermost first.
+    steps: Vec<Step>,
 }
 
 #[derive(Default)]
@@ -36,7 +43,7 @@ pub struct PythonStacks {
     rows: Vec<Row>,
     ids: FxHashMap<Row, PythonStackId>,
     /// For native stacks that end in the evaluator. An import has hundreds of frames, of which only the last few are new.
-    merged: FxHashMap<(StackId, PythonStackId), StackId>,
+    merged: FxHashMap<(Prefix, PythonStackId), StackId>,
 }
 
 impl PythonStacks {
@@ -61,31 +68,33 @@ impl PythonStacks {
         std::iter::successors(self.row(stack), |row| self.row(row.caller)).filter_map(|row| row.frame)
     }
 
-    /// Puts the frames from each entry on inside a frame of the evaluator.
+    /// Puts the frames from each entry on inside a frame of the evaluator. [`Self::enter`] makes a stack of the result.
     ///
     /// They are paired from the inside, since a greenlet's frames begin afresh on top of its parent's native ones.
     pub fn merge(
-        &mut self,
-        (mut native, mut python): (StackId, PythonStackId),
+        &self,
+        native: impl Iterator<Item = Prefix>,
+        mut python: PythonStackId,
         is_evaluator: impl Fn(FrameId) -> bool,
-        table: &mut StackTable,
-        writer: &mut Writer<impl Write>,
-    ) -> StackId {
-        // The innermost first.
-        let (mut steps, mut outermost_evaluator) = (Vec::new(), 0);
-        while python != PythonStackId::EMPTY {
-            let Some(row) = table.row(native) else {
-                // The evaluators of what is left were cut off, or else were not recognised.
-                let place = if native == StackId::TRUNCATED { steps.len() } else { outermost_evaluator };
-                steps.splice(place..place, self.outwards(python).map(Step::Frame));
-                break;
-            };
-            if is_evaluator(row.frame) {
-                if let Some(&merged) = self.merged.get(&(native, python)) {
-                    native = merged;
+    ) -> Merged {
+        let (mut base, mut steps, mut outermost_evaluator) = (StackId::ROOT, Vec::new(), 0);
+        for prefix in native {
+            let frame = match prefix {
+                Prefix::InTable(_, frame) | Prefix::OfThread(_, frame) => frame,
+                Prefix::Root(root) => {
+                    // The evaluators of what is left were cut off, or else were not recognised.
+                    let place = if root == StackId::TRUNCATED { steps.len() } else { outermost_evaluator };
+                    steps.splice(place..place, self.outwards(python).map(Step::Frame));
+                    base = root;
                     break;
                 }
-                steps.push(Step::Remember((native, python)));
+            };
+            if python != PythonStackId::EMPTY && is_evaluator(frame) {
+                if let Some(&merged) = self.merged.get(&(prefix, python)) {
+                    base = merged;
+                    break;
+                }
+                steps.push(Step::Remember((prefix, python)));
                 while let Some(Row { caller, frame, is_entry }) = self.row(python) {
                     steps.extend(frame.map(Step::Frame));
                     python = caller;
@@ -95,37 +104,51 @@ impl PythonStacks {
                 }
                 outermost_evaluator = steps.len();
             }
-            steps.push(Step::Frame(row.frame));
-            native = row.caller;
+            steps.push(Step::Frame(frame));
         }
-        for step in steps.into_iter().rev() {
+        Merged { base, steps }
+    }
+
+    pub fn enter(&mut self, merged: Merged, table: &mut StackTable, writer: &mut Writer<impl Write>) -> StackId {
+        let mut stack = merged.base;
+        for step in merged.steps.into_iter().rev() {
             match step {
-                Step::Frame(frame) => native = table.extend(native, frame, writer),
-                Step::Remember(key) => _ = self.merged.insert(key, native),
+                Step::Frame(frame) => stack = table.extend(stack, frame, writer),
+                Step::Remember(key) => _ = self.merged.insert(key, stack),
             }
         }
-        native
+        stack
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use heft_model::LibraryId;
+    use heft_model::{LibraryId, SiteId};
 
     use super::*;
+    use crate::tracker::stacks::ThreadStack;
     use crate::tracker::testing::writer;
 
     /// A letter is a frame. `e` is the evaluator, digits are Python's, and `|` comes before each entry.
     fn merged(root: StackId, native: &str, python: &str) -> String {
         let (mut stacks, mut table, mut writer) = (PythonStacks::default(), StackTable::default(), writer());
         let frames = Vec::from_iter((0..128).map(|number| writer.add_frame(LibraryId::NONE, number)));
+        let mut thread = ThreadStack::default();
+        thread.restart(root);
+        thread.change(0, native.bytes().map(|name| frames[name as usize]));
         let native = native.bytes().fold(root, |stack, name| table.extend(stack, frames[name as usize], &mut writer));
         let python = python.bytes().fold(PythonStackId::EMPTY, |stack, name| {
             stacks.extend(stack, (name != b'|').then(|| frames[name as usize]), name == b'|')
         });
         let is_evaluator = |frame| frame == frames[b'e' as usize];
-        let [first, again] = [(); 2].map(|()| stacks.merge((native, python), is_evaluator, &mut table, &mut writer));
-        assert_eq!(first, again);
+        let [first, again] = [(); 2].map(|()| {
+            let merged = stacks.merge(table.prefixes(native), python, is_evaluator);
+            stacks.enter(merged, &mut table, &mut writer)
+        });
+        let of_thread = thread.site_with(python.0, |prefixes| {
+            SiteId(stacks.enter(stacks.merge(prefixes, python, is_evaluator), &mut table, &mut writer).0)
+        });
+        assert_eq!([again.0, of_thread.0], [first.0; 2]);
         let name = |frame| frames.iter().position(|&known| known == frame).unwrap() as u8 as char;
         Vec::from_iter(table.outwards(first).map(name)).into_iter().rev().collect()
     }

@@ -17,7 +17,7 @@ use super::stacks::PythonStackId;
 pub struct LastBlock {
     pub stamp: u64,
     pub stack: PythonStackId,
-    /// With the native frames alone.
+    /// Only its native frames matter.
     pub site: SiteId,
 }
 
