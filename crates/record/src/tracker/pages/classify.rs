@@ -9,7 +9,7 @@ use heft_procfs::maps::Region;
 
 use super::page_tables::Area;
 use super::reading::ThreadStacks;
-use crate::tracker::faults::{is_stack, may_be_arena};
+use crate::tracker::faults::is_stack;
 use crate::tracker::owners::{is_hefts_library, is_hefts_memfd, is_hefts_region};
 
 /// glibc gives back most of an ended thread's stack. A guarded mapping with more than this, and no thread, is no stack.
@@ -62,7 +62,7 @@ fn holds_stacks(area: &Area, threads: &ThreadStacks) -> bool {
     let may_be_stack = !threads.are_all_known || area.usage.resident <= ENDED_STACK;
     is_main_stack(area)
         || area.is_marked_as_stack
-        || (!may_be_arena(&area.region) && !stack_tops(area, threads).is_empty())
+        || (!area.is_arena && !stack_tops(area, threads).is_empty())
         || (may_be_stack && is_stack(&area.region, area.below.as_ref()))
 }
 
@@ -72,4 +72,17 @@ pub fn object_of(area: &Area) -> u64 {
     let hash =
         BuildHasherDefault::<DefaultHasher>::default().hash_one((area.region.inode, area.region.path.file_name()));
     hash.max(SharablePages::FORKED + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_living_threads_stack_may_start_where_an_arena_would() {
+        let region = Region { range: 1 << 30..(1 << 30) + (8 << 20), ..Region::default() };
+        let threads = ThreadStacks { tops: vec![region.range.end - 1], are_all_known: true };
+        let stack = Area::new(region, Backing::Anonymous, None);
+        assert!(holds_stacks(&stack, &threads) && !holds_stacks(&Area { is_arena: true, ..stack }, &threads));
+    }
 }
