@@ -63,7 +63,8 @@ static void check_and_print(void) {
         static uint64_t entries[PAGES];
         if (areas[a].start) pread(pagemap, entries, sizeof entries, (uintptr_t)areas[a].start / page * 8);
         for (int i = 0; i < PAGES && areas[a].start; i++) {
-            if (entries[i] >> 63 != !!areas[a].toucher[i]) abort();
+            /* The top bits are "present" and "swapped". A page that the kernel is migrating has the second. */
+            if (!!(entries[i] >> 62) != !!areas[a].toucher[i]) abort();
             bytes[(int)areas[a].toucher[i]] += page;
         }
     }
