@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use heft_model::{Amount, FaultKind, Patched, Run, Unit};
 use heft_query::{
-    Cause, Caveats, Evaluation, Figure, Filters, Grouping, Metric, Moment, Query, QueryError, Scope, Section,
-    Selection, percent,
+    Cause, Caveats, Evaluation, Figure, Grouping, Metric, Moment, Query, QueryError, Scope, Section, Selection,
+    SharedStacks, percent,
 };
 
 #[derive(Clone, Default)]
@@ -94,11 +94,24 @@ fn query_for(scope: &Scope<'_>, (part, metric, at): (Part, Metric, Moment)) -> Q
     Query { selection, grouping, only_programs_faults: true, ..scope.query(metric) }
 }
 
-impl FaultSummary {
-    fn new(evaluation: &Evaluation<'_>) -> Self {
-        let mut kinds = evaluation.by_kind();
+/// What is kept of a part's evaluation, which is large.
+struct Answer {
+    section: Section,
+    kinds: Vec<(FaultKind, Amount)>,
+    hefts: Amount,
+    caveats: Caveats,
+}
+
+impl Answer {
+    fn new(part: Part, evaluation: Evaluation<'_>) -> Self {
+        let section = match part {
+            Part::Peak | Part::End | Part::Mapped => evaluation.section(Unit::Bytes),
+            Part::Allocated | Part::Faults => evaluation.section(Unit::Count),
+            Part::Temporary => Section { total: evaluation.total(), ..Section::default() },
+        };
+        let mut kinds = if part == Part::Faults { evaluation.by_kind() } else { Vec::new() };
         kinds.sort_by_key(|(_, amount)| Reverse(amount.samples));
-        Self { section: evaluation.section(Unit::Count), kinds, hefts: evaluation.hefts_faults }
+        Self { section, kinds, hefts: evaluation.hefts_faults, caveats: evaluation.caveats }
     }
 }
 
@@ -108,23 +121,24 @@ impl Summary {
         let mut summary = Self::of_processes(scope);
         let held = Vec::from_iter(PARTS.into_iter().filter(|(_, metric, _)| metric.is_held_by(scope.run())));
         let queries = Vec::from_iter(held.iter().map(|&part| query_for(scope, part)));
-        for ((part, ..), evaluation) in held.into_iter().zip(scope.evaluate_together(&queries)?) {
+        let (answers, stacks) = scope.evaluate_together(&queries, |index, it| Answer::new(held[index].0, it))?;
+        for ((part, ..), Answer { section, kinds, hefts, caveats }) in held.into_iter().zip(answers) {
             match part {
-                Part::Peak => summary.peak = evaluation.section(Unit::Bytes),
-                Part::End => summary.end = evaluation.section(Unit::Bytes),
-                Part::Allocated => summary.allocated = evaluation.section(Unit::Count),
-                Part::Temporary => summary.temporary = evaluation.total(),
-                Part::Mapped => summary.mapped = evaluation.section(Unit::Bytes),
-                Part::Faults => summary.faults = Some(FaultSummary::new(&evaluation)),
+                Part::Peak => summary.peak = section,
+                Part::End => summary.end = section,
+                Part::Allocated => summary.allocated = section,
+                Part::Temporary => summary.temporary = section.total,
+                Part::Mapped => summary.mapped = section,
+                Part::Faults => summary.faults = Some(FaultSummary { section, kinds, hefts }),
             }
-            summary.caveats.merge(evaluation.caveats.about((part == Part::Peak).then_some(Figure::Peak)));
+            summary.caveats.merge(caveats.about((part == Part::Peak).then_some(Figure::Peak)));
         }
-        summary.add_peak_in_ram(scope)?;
+        summary.add_peak_in_ram(scope, &stacks)?;
         summary.caveats.merge(scope.pattern_caveats());
         Ok(summary)
     }
 
-    fn add_peak_in_ram(&mut self, scope: &Scope<'_>) -> Result<(), QueryError> {
+    fn add_peak_in_ram(&mut self, scope: &Scope<'_>, stacks: &SharedStacks<'_>) -> Result<(), QueryError> {
         let (has_heap, first) = (Metric::Live.is_held_by(scope.run()), scope.snapshots().next());
         let has_several =
             scope.snapshots().any(|snapshot| first.is_some_and(|first| first.process != snapshot.process));
@@ -139,9 +153,11 @@ impl Summary {
         let grouping = if has_touchers { Grouping::Toucher } else { Grouping::Process };
         let selection = Selection { at: Moment::Peak, tids: Vec::new(), ..scope.selection().clone() };
         // Filters choose among stacks, and the machine holds the same whatever they are.
-        let filters = if has_touchers { filters } else { Filters::default() };
-        let mut evaluation =
-            scope.evaluate(&Query { metric: Metric::Pss, selection, filters, grouping, ..Query::default() })?;
+        let query = Query { metric: Metric::Pss, selection, grouping, ..Query::default() };
+        let mut evaluation = match has_touchers || !filters.drops_stacks() {
+            true => stacks.evaluate(&Query { filters, ..query })?,
+            false => scope.evaluate(&query)?,
+        };
         let Some(pages) = evaluation.pages.take().filter(|pages| !pages.processes.is_empty()) else { return Ok(()) };
         let section =
             match has_touchers && exceeds_heap((evaluation.total().bytes as u64).saturating_sub(pages.hefts())) {
@@ -182,6 +198,7 @@ mod tests {
     use std::time::Duration;
 
     use heft_model::{ProcessId, Rss, RssSample};
+    use heft_query::Filters;
 
     use super::*;
     use crate::fixtures::Program;

@@ -8,7 +8,7 @@ use heft_model::{Amount, Column, FaultKind, GroupId, Profile, ScanRow, SiteId, U
 use crate::blame::{Blame, function_at, site_row};
 use crate::caveat::{MissingNames, python_arenas, unseen_memory};
 use crate::measure::{Measurement, measure};
-use crate::stacks::{End, FilteredStacks, StackFilter};
+use crate::stacks::{End, FilteredStacks, SiteStacks, StackFilter};
 use crate::{
     CallPath, Caveat, Caveats, Figure, Filters, Grouping, Metric, Query, QueryError, ResidentPages, ScannedBlocks,
     Section, parallel,
@@ -50,31 +50,54 @@ pub fn evaluate<'a>(profile: &'a Profile, query: &Query) -> Result<Evaluation<'a
     Ok(Evaluation::new(profile, query, measurement, stacks, names.as_ref(), Arc::default(), unseen))
 }
 
-/// As [`evaluate`] for each of some queries that have the same filters, but faster.
+/// The stacks of all sites, filtered once for several queries that have the same filters.
+pub struct SharedStacks<'a> {
+    profile: &'a Profile,
+    stacks: SiteStacks,
+    names: MissingNames<'a>,
+    blame: Arc<OnceLock<Blame>>,
+}
+
+impl<'a> SharedStacks<'a> {
+    fn new(profile: &'a Profile, filters: &Filters) -> Self {
+        let stacks = StackFilter::new(profile, filters).apply_to_all();
+        let (names, blame) = (MissingNames::new(profile, &stacks.tree.steps), Blame::of_all(profile, filters, &stacks));
+        Self { profile, stacks, names, blame: Arc::new(blame.into()) }
+    }
+
+    /// As [`evaluate`], for one more query with those filters. It is not told of memory that the hooks did not see.
+    pub fn evaluate(&self, query: &Query) -> Result<Evaluation<'a>, QueryError> {
+        Ok(self.evaluation(query, check_and_measure(self.profile, query)?, None))
+    }
+
+    fn evaluation(&self, query: &Query, measurement: Measurement, unseen: Option<Caveat>) -> Evaluation<'a> {
+        let stacks = self.stacks.with_amounts(&measurement.by_site);
+        let names = query.grouping.names_functions().then_some(&self.names);
+        Evaluation::new(self.profile, query, measurement, stacks, names, self.blame.clone(), unseen)
+    }
+}
+
+/// As [`evaluate`] for each of some queries that have these filters, but faster. `read` is given each one's index.
 ///
 /// Every `heft record` ends with a summary of six figures. So the stacks are filtered once for all of them, while other
 /// threads measure. Only the first is told of memory that the hooks did not see.
-pub(crate) fn evaluate_together<'a>(
+pub(crate) fn evaluate_together<'a, T: Send>(
     profile: &'a Profile,
+    filters: &Filters,
     queries: &[Query],
-) -> Result<Vec<Evaluation<'a>>, QueryError> {
-    let Some(first @ Query { filters, .. }) = queries.first() else { return Ok(Vec::new()) };
-    let ((measurements, unseen), (stacks, names, blame)) = parallel::join(
-        || (parallel::map(queries, |query| check_and_measure(profile, query)), find_unseen(profile, first)),
-        || {
-            let stacks = StackFilter::new(profile, filters).apply_to_all();
-            let (names, blame) = (MissingNames::new(profile, &stacks.steps), Blame::new(profile, filters, &stacks));
-            (stacks, names, Arc::new(OnceLock::from(blame)))
-        },
-    );
-    let mut unseen = unseen?;
-    let evaluations = queries.iter().zip(measurements).map(|(query, measurement)| {
-        let measurement = measurement?;
-        let (stacks, names) =
-            (stacks.with_amounts(&measurement.by_site), query.grouping.names_functions().then_some(&names));
-        Ok(Evaluation::new(profile, query, measurement, stacks, names, blame.clone(), unseen.take()))
+    read: impl Fn(usize, Evaluation<'a>) -> T + Sync,
+) -> Result<(Vec<T>, SharedStacks<'a>), QueryError> {
+    let measure_all = || {
+        let measurements = parallel::map(queries, |query| check_and_measure(profile, query));
+        (measurements, queries.first().map(|first| find_unseen(profile, first)))
+    };
+    let ((measurements, unseen), shared) = parallel::join(measure_all, || SharedStacks::new(profile, filters));
+    let mut unseen = unseen.transpose()?.flatten();
+    let parts = Vec::from_iter(measurements.into_iter().map(|measurement| (measurement, unseen.take())).enumerate());
+    let answers = parallel::map_owned(parts, |(index, (measurement, unseen))| {
+        Ok(read(index, shared.evaluation(&queries[index], measurement?, unseen)))
     });
-    evaluations.collect()
+    Ok((answers.into_iter().collect::<Result<_, QueryError>>()?, shared))
 }
 
 fn find_unseen(profile: &Profile, query: &Query) -> Result<Option<Caveat>, QueryError> {
@@ -127,10 +150,9 @@ impl<'a> Evaluation<'a> {
             Some(names) if query.grouping == Grouping::Site => {
                 let blame = blame.get_or_init(|| Blame::new(profile, &filters, &stacks));
                 let is_shown = |&&(_, step, amount): &&End| !(is_live && blame.is_runtimes_own(step, amount));
-                let shown = Vec::from_iter(stacks.ends.iter().filter(is_shown).copied());
-                caveats.merge(names.caveats_of_sites(blame, &stacks.steps, &shown));
+                caveats.merge(names.caveats_of_sites(blame, &stacks.steps, stacks.ends.iter().filter(is_shown)));
             }
-            Some(names) => caveats.merge(names.caveats(&stacks.steps, &stacks.ends)),
+            Some(names) => caveats.merge(names.caveats(&stacks.steps, stacks.ends.iter())),
             None => {}
         }
         caveats.merge(found);

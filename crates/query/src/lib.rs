@@ -36,7 +36,7 @@ pub use call_tree::{
 pub use caveat::{Cause, Caveat, Caveats, Figure, Gap, Naming, Unseen, Weight};
 pub use current::ToCurrent;
 pub use error::QueryError;
-pub use evaluate::{Evaluation, evaluate};
+pub use evaluate::{Evaluation, SharedStacks, evaluate};
 pub use measure::{ResidentPages, ScannedBlocks, SelectedFaults};
 pub use metric::Metric;
 pub use paths::{CallPath, CallPaths, PathId, shared_length};

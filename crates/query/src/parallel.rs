@@ -17,9 +17,13 @@ static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
 
 /// What `convert` makes of each of `items`, in their order.
 pub(crate) fn map<I: Sync, T: Send>(items: &[I], convert: impl Fn(&I) -> T + Sync) -> Vec<T> {
+    map_owned(items.iter().collect(), convert)
+}
+
+pub(crate) fn map_owned<I: Send, T: Send>(items: Vec<I>, convert: impl Fn(I) -> T + Sync) -> Vec<T> {
     match &*POOL {
-        Some(pool) => pool.install(|| items.par_iter().map(&convert).collect()),
-        None => items.iter().map(convert).collect(),
+        Some(pool) => pool.install(|| items.into_par_iter().map(&convert).collect()),
+        None => items.into_iter().map(convert).collect(),
     }
 }
 

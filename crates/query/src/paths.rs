@@ -116,7 +116,11 @@ impl<'a> CallPaths<'a> {
         }
         let ends = self.stacks.ends.iter().filter(|end| self.of_site[end.0].is_some_and(|path| is_shown[path]));
         let ends = Vec::from_iter(ends.map(|&(site, step, _)| (site, step, Amount::exact(1, 1))));
-        MissingNames::new(self.profile, &self.stacks.steps).caveats_of_sites(&self.blame, &self.stacks.steps, &ends)
+        MissingNames::new(self.profile, &self.stacks.steps).caveats_of_sites(
+            &self.blame,
+            &self.stacks.steps,
+            ends.iter(),
+        )
     }
 }
 

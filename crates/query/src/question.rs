@@ -88,6 +88,12 @@ impl Filters {
         !self.focus.is_empty() || !self.ignore.is_empty()
     }
 
+    /// Whether they leave every stack as the default filters do.
+    pub(crate) fn keeps_stacks_whole(&self) -> bool {
+        let cuts = !self.prune.is_empty() || !self.prune_library.is_empty() || self.hide_system;
+        !self.drops_stacks() && !cuts && !self.shows_interpreter
+    }
+
     /// For naming the owners of faults, whose stacks need not match.
     pub(crate) fn keeping_all_stacks(&self) -> Self {
         Self { focus: Vec::new(), ignore: Vec::new(), ..self.clone() }

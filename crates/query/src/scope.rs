@@ -13,7 +13,7 @@ use crate::measure::measure;
 use crate::selection::{check_in_recording, tick_after};
 use crate::{
     CallPaths, Caveat, Caveats, Evaluation, Filters, Metric, Moment, Query, QueryError, ResidentPages, SelectedFaults,
-    Selection, Table, evaluate, parallel,
+    Selection, SharedStacks, Table, evaluate, parallel,
 };
 
 /// A profile, with a selection that is valid for it and the stack filters.
@@ -94,9 +94,13 @@ impl<'a> Scope<'a> {
         query.run_by_line(self.profile)
     }
 
-    /// For queries that all have this scope's filters.
-    pub fn evaluate_together(&self, queries: &[Query]) -> Result<Vec<Evaluation<'a>>, QueryError> {
-        evaluate_together(self.profile, queries)
+    /// What `read` makes of each of some queries that have this scope's filters, given its index.
+    pub fn evaluate_together<T: Send>(
+        &self,
+        queries: &[Query],
+        read: impl Fn(usize, Evaluation<'a>) -> T + Sync,
+    ) -> Result<(Vec<T>, SharedStacks<'a>), QueryError> {
+        evaluate_together(self.profile, &self.filters, queries, read)
     }
 
     /// What [`evaluate`] starts a metric's caveats with, for an answer that follows the events themselves.

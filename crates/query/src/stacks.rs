@@ -80,12 +80,24 @@ struct Path {
     is_ignored: bool,
     is_pruned: bool,
     is_in_allocator: bool,
-    /// The step that a first Python frame would follow. `None` once there has been one.
-    before_python: Option<StepId>,
+    /// The step that a first Python frame would follow. None once there has been one.
+    before_python: MaybeStep,
     /// It has only frames of the runtimes so far. A stripped `_start` does not look like one, so the first is excused.
     is_starting: bool,
     /// The step before the frames that have been spared. If they start nothing, they are cut after all.
-    before_spared: Option<StepId>,
+    before_spared: MaybeStep,
+}
+
+/// An optional step in half the room, since a profile may have millions of stacks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct MaybeStep(StepId);
+
+impl MaybeStep {
+    const NONE: Self = Self(StepId(u32::MAX));
+
+    fn or(self, other: StepId) -> StepId {
+        if self == Self::NONE { other } else { self.0 }
+    }
 }
 
 impl Path {
@@ -93,10 +105,10 @@ impl Path {
     fn is_cut_by(&mut self, verdict: Verdict, is_outermost: bool) -> bool {
         self.is_starting &= verdict.is_runtimes || is_outermost;
         if verdict.may_be_spared && self.is_starting {
-            self.before_spared.get_or_insert(self.step);
+            self.before_spared = MaybeStep(self.before_spared.or(self.step));
             return false;
         } else if !verdict.is_runtimes && !verdict.may_be_spared && !self.is_pruned {
-            self.before_spared = None;
+            self.before_spared = MaybeStep::NONE;
         }
         verdict.is_pruned
     }
@@ -125,16 +137,38 @@ pub(crate) struct FilteredStacks {
     pub ends: Vec<End>,
 }
 
+/// The filtered stacks of some sites, with no amounts.
+pub(crate) struct SiteStacks {
+    /// It has no ends.
+    pub tree: FilteredStacks,
+    /// Those of the sites that passed the filters.
+    pub ends: Vec<(SiteId, StepId)>,
+}
+
+impl SiteStacks {
+    /// What [`StackFilter::apply`] would give for these amounts, with some spare steps.
+    pub fn with_amounts(&self, by_site: &Column<SiteId, Amount>) -> FilteredStacks {
+        self.tree.with_ends(self.ends.iter().copied(), by_site)
+    }
+
+    pub fn kept_sites(&self, profile: &Profile) -> Column<SiteId, bool> {
+        marked(profile, self.ends.iter().map(|end| end.0))
+    }
+}
+
 impl FilteredStacks {
-    /// The same tree, with the ends that [`StackFilter::apply`] would give for these amounts. It must hold every site.
+    /// The same tree, with other amounts for its sites.
     pub fn with_amounts(&self, by_site: &Column<SiteId, Amount>) -> Self {
-        let ends = self.ends.iter().map(|&(site, step, _)| (site, step, by_site[site]));
-        let ends = ends.filter(|&(.., amount)| amount != Amount::default()).collect();
+        self.with_ends(self.ends.iter().map(|&(site, step, _)| (site, step)), by_site)
+    }
+
+    fn with_ends(&self, ends: impl Iterator<Item = (SiteId, StepId)>, by_site: &Column<SiteId, Amount>) -> Self {
+        let ends = ends.map(|(site, step)| (site, step, by_site[site]));
         Self {
             steps: self.steps.clone(),
             is_in_allocator: self.is_in_allocator.clone(),
             roles: self.roles.clone(),
-            ends,
+            ends: ends.filter(|&(.., amount)| amount != Amount::default()).collect(),
         }
     }
 
@@ -159,12 +193,16 @@ impl FilteredStacks {
     }
 
     pub fn kept_sites(&self, profile: &Profile) -> Column<SiteId, bool> {
-        let mut is_kept = profile.sites.map(|_| false);
-        for &(site, ..) in &self.ends {
-            is_kept[site] = true;
-        }
-        is_kept
+        marked(profile, self.ends.iter().map(|end| end.0))
     }
+}
+
+fn marked(profile: &Profile, sites: impl Iterator<Item = SiteId>) -> Column<SiteId, bool> {
+    let mut is_marked = profile.sites.map(|_| false);
+    for site in sites {
+        is_marked[site] = true;
+    }
+    is_marked
 }
 
 impl<'a> StackFilter<'a> {
@@ -205,18 +243,18 @@ impl<'a> StackFilter<'a> {
     }
 
     pub fn apply(&self, by_site: &Column<SiteId, Amount>) -> FilteredStacks {
-        self.apply_to(|| by_site.iter().map(|(site, &amount)| (site, amount)).filter(|end| end.1 != Amount::default()))
+        self.apply_to(|site| by_site[site] != Amount::default()).with_amounts(by_site)
     }
 
-    /// For every site, with amounts of zero.
-    pub fn apply_to_all(&self) -> FilteredStacks {
-        self.apply_to(|| self.profile.sites.ids().map(|site| (site, Amount::default())))
+    pub fn apply_to_all(&self) -> SiteStacks {
+        self.apply_to(|_| true)
     }
 
-    fn apply_to<S: Iterator<Item = (SiteId, Amount)>>(&self, sites: impl Fn() -> S) -> FilteredStacks {
+    pub fn apply_to(&self, is_wanted: impl Fn(SiteId) -> bool) -> SiteStacks {
         let profile = self.profile;
+        let sites = Vec::from_iter(profile.sites.ids().filter(|&site| is_wanted(site)));
         let mut is_needed = profile.stacks.map(|_| false);
-        for (site, _) in sites() {
+        for &site in &sites {
             is_needed[profile.sites[site].stack] = true;
         }
         let last_needed = profile.stacks.ids().rfind(|&id| is_needed[id]).unwrap_or_default().max(StackId::TRUNCATED);
@@ -238,14 +276,14 @@ impl<'a> StackFilter<'a> {
             is_ignored: false,
             is_pruned: false,
             is_in_allocator: false,
-            before_python: Some(StepId::ROOT),
+            before_python: MaybeStep(StepId::ROOT),
             is_starting: true,
-            before_spared: None,
+            before_spared: MaybeStep::NONE,
         };
         let mut in_allocator = Vec::new();
         let mut paths: Column<StackId, _> = Column::filled(last_needed.index() + 1, root);
         let step = steps.push((StepId::ROOT, TRUNCATED));
-        paths[StackId::TRUNCATED] = Path { step, before_python: Some(step), is_starting: false, ..root };
+        paths[StackId::TRUNCATED] = Path { step, before_python: MaybeStep(step), is_starting: false, ..root };
         for (id, stack) in profile.stacks.iter().take(paths.len()).skip(2).filter(|&(id, _)| is_needed[id]) {
             let mut path = paths[stack.caller];
             for location in profile.frames[stack.frame].locations.clone().map(LocationId) {
@@ -255,14 +293,14 @@ impl<'a> StackFilter<'a> {
                 path.is_pruned |= path.is_cut_by(verdict, stack.caller == StackId::ROOT);
                 path.is_in_allocator |= verdict.enters_allocator;
                 if verdict.folding == Folding::Python && !path.is_pruned {
-                    path.step = path.before_python.take().unwrap_or(path.step);
+                    (path.step, path.before_python) = (path.before_python.or(path.step), MaybeStep::NONE);
                 }
-                let is_folded = verdict.folding == Folding::Interpreter && path.before_python.is_none();
+                let is_folded = verdict.folding == Folding::Interpreter && path.before_python == MaybeStep::NONE;
                 if !path.is_pruned && !verdict.is_hidden && !is_folded {
                     path.step = steps.push((path.step, Place::Location(location)));
                     in_allocator.extend(path.is_in_allocator.then_some(path.step));
-                    if verdict.folding == Folding::Other {
-                        path.before_python = path.before_python.and(Some(path.step));
+                    if verdict.folding == Folding::Other && path.before_python != MaybeStep::NONE {
+                        path.before_python = MaybeStep(path.step);
                     }
                 }
             }
@@ -270,20 +308,21 @@ impl<'a> StackFilter<'a> {
         }
 
         let [pruned, hidden] = [Marker::Pruned, Marker::System].map(|it| steps.push((StepId::ROOT, Place::Marker(it))));
-        let ends = sites().filter_map(|(site, amount)| {
+        let ends = sites.into_iter().filter_map(|site| {
             let path = paths[profile.sites[site].stack];
-            let step = match path.before_spared.unwrap_or(path.step) {
-                StepId::ROOT if path.is_pruned || path.before_spared.is_some() => pruned,
+            let step = match path.before_spared.or(path.step) {
+                StepId::ROOT if path.is_pruned || path.before_spared != MaybeStep::NONE => pruned,
                 StepId::ROOT => hidden,
                 step => step,
             };
-            (path.is_focused && !path.is_ignored).then_some((site, step, amount))
+            (path.is_focused && !path.is_ignored).then_some((site, step))
         });
         let mut is_in_allocator = steps.map(|_| false);
         for step in in_allocator {
             is_in_allocator[step] = true;
         }
         let is_in_allocator = is_in_allocator.into();
-        FilteredStacks { ends: ends.collect(), steps: steps.into(), is_in_allocator, roles: self.roles.clone() }
+        let tree = FilteredStacks { ends: Vec::new(), steps: steps.into(), is_in_allocator, roles: self.roles.clone() };
+        SiteStacks { tree, ends: ends.collect() }
     }
 }

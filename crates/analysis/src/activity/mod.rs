@@ -124,7 +124,8 @@ impl<'a> Parts<'a> {
             has_change.then(|| query(Metric::Live, since.clone())),
             has_allocated.then(|| query(Metric::Allocated, Selection { at: Moment::End, to, ..since })),
         ];
-        let mut evaluations = scope.evaluate_together(&Vec::from_iter(queries.into_iter().flatten()))?;
+        let queries = Vec::from_iter(queries.into_iter().flatten());
+        let (mut evaluations, _) = scope.evaluate_together(&queries, |_, evaluation| evaluation)?;
         let allocated = evaluations.pop_if(|_| has_allocated);
         Ok(Self { live, change: evaluations.pop(), allocated, window })
     }

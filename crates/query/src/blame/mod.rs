@@ -22,7 +22,7 @@ pub use self::rows::{Section, SiteRow};
 pub(crate) use self::rows::{function_at, site_row};
 pub(crate) use self::wrappers::wrapper_names;
 use crate::Filters;
-use crate::stacks::{FilteredStacks, Marker, Place, StepId};
+use crate::stacks::{FilteredStacks, Marker, Place, SiteStacks, StepId};
 
 /// Bounds the search for callers in a deep recursion.
 const MOST_STEPS: usize = 256;
@@ -68,9 +68,23 @@ pub(crate) struct Blame {
 
 impl Blame {
     pub fn new(profile: &Profile, filters: &Filters, stacks: &FilteredStacks) -> Self {
+        Self::with_whole_stacks(profile, filters, stacks, None)
+    }
+
+    /// For the stacks of every site. They may spare the search for wrappers a tree of its own.
+    pub fn of_all(profile: &Profile, filters: &Filters, all: &SiteStacks) -> Self {
+        Self::with_whole_stacks(profile, filters, &all.tree, filters.keeps_stacks_whole().then_some(all))
+    }
+
+    fn with_whole_stacks(
+        profile: &Profile,
+        filters: &Filters,
+        stacks: &FilteredStacks,
+        whole: Option<&SiteStacks>,
+    ) -> Self {
         let (identities, requests) = (Identities::new(profile), wrappers::requests(profile));
         let origins = origins(profile, filters, &stacks.roles);
-        let is_wrapper = wrappers::find(profile, &stacks.roles, &identities, &requests);
+        let is_wrapper = wrappers::find(profile, &stacks.roles, whole, &identities, &requests);
         let is_wrapper: Column<LocationId, bool> = (profile.locations.iter())
             .map(|(id, location)| {
                 let is_known = || filters.wrappers.contains(&*profile.names[location.function]);

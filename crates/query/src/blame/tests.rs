@@ -142,3 +142,22 @@ fn the_loader_of_an_old_glibc_is_known_by_its_name() {
     let text = "main;pthread_create@/lib64/libpthread-2.28.so;allocate_dtv@/lib64/ld-2.28.so 288";
     assert_eq!(sites(text), ["[runtime's own] 288"]);
 }
+
+#[test]
+fn queries_that_share_their_stacks_name_the_same_sites_as_each_alone() {
+    let profile = folded("main;a;get 10\nmain;b;get 200\nmain;c;get 3000\nmain;d;inflate@/usr/lib/libz.so.1 7");
+    let cases = [
+        (Filters::default(), vec!["c", "b", "a", "d"]),
+        (Filters { focus: patterns("^a$"), ..Filters::default() }, vec!["a"]),
+        (Filters { prune: patterns("^[bc]$"), ..Filters::default() }, vec!["main", "a", "d"]),
+    ];
+    for (filters, expected) in cases {
+        let scope = Scope::new(&profile, &Selection::default(), &filters).unwrap();
+        let query = Query { filters, ..Query::default() };
+        let sites = |evaluation: Evaluation<'_>| evaluation.section(query.unit).sites;
+        let (together, shared) = scope.evaluate_together(std::slice::from_ref(&query), |_, it| sites(it)).unwrap();
+        let alone = sites(scope.evaluate(&query).unwrap());
+        assert_eq!(Vec::from_iter(alone.iter().map(|site| &site.function)), expected);
+        assert_eq!([&together[0], &sites(shared.evaluate(&query).unwrap())], [&alone; 2]);
+    }
+}

@@ -3,6 +3,7 @@
 //! Two things show it. Such a function allocates in one way only, and its callers choose the size. The more its name
 //! says, the less of that evidence is needed. The evidence comes from the whole profile, so that every answer agrees.
 
+use std::ops::AddAssign;
 use std::sync::Arc;
 
 use heft_model::{Amount, Column, Flow, LocationId, Position, Profile, Role, SiteId, for_each_total, roles};
@@ -10,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Identities;
 use crate::Filters;
-use crate::stacks::{Place, StackFilter};
+use crate::stacks::{Place, SiteStacks, StackFilter};
 
 const VERBS: [&str; 7] = ["malloc", "calloc", "realloc", "zalloc", "memalign", "strdup", "strndup"];
 /// Before a verb, these make a name that only a wrapper has. So do one or two letters, as in `xmalloc`.
@@ -36,12 +37,34 @@ enum Name {
     Wrapper,
 }
 
+/// The part of an [`Amount`] that matters here. There is one for each step of the stacks.
+#[derive(Clone, Copy, Default)]
+struct Requested {
+    bytes: i64,
+    block_parts: i64,
+}
+
+impl AddAssign for Requested {
+    fn add_assign(&mut self, other: Self) {
+        self.bytes = self.bytes.wrapping_add(other.bytes);
+        self.block_parts = self.block_parts.wrapping_add(other.block_parts);
+    }
+}
+
+/// What the stacks that allocate have to do with a step.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reach {
+    None,
+    Passes,
+    Ends,
+}
+
 #[derive(Default)]
 struct Function {
     /// Each line that allocates, and the function that it calls for that. `None` is the allocator.
     calls: Vec<(LocationId, Option<LocationId>)>,
     /// Each line that calls it, and what that line gets.
-    callers: Vec<(LocationId, Amount)>,
+    callers: Vec<(LocationId, Requested)>,
     undecided_calls: usize,
     /// The lines that allocate, in it and in the helpers that it calls. `None` until that is known to be few.
     lines: Option<u32>,
@@ -70,9 +93,10 @@ fn name_of(function: &str, role: Role) -> Name {
 }
 
 /// The size of what a line gets. If its blocks differ, only the order of magnitude counts, since means differ by chance.
-fn size_class(amount: Amount) -> Option<i64> {
-    let mean = amount.bytes.checked_div(amount.blocks()).filter(|&mean| mean > 0)?;
-    Some(if mean * amount.blocks() == amount.bytes { mean } else { 1 << mean.ilog2() })
+fn size_class(Requested { bytes, block_parts }: Requested) -> Option<i64> {
+    let blocks = Amount::whole_blocks(block_parts);
+    let mean = bytes.checked_div(blocks).filter(|&mean| mean > 0)?;
+    Some(if mean * blocks == bytes { mean } else { 1 << mean.ilog2() })
 }
 
 /// All that each site has allocated or mapped. What a damaged file withholds is left out; measuring it gives the error.
@@ -90,26 +114,27 @@ pub(super) fn requests(profile: &Profile) -> Column<SiteId, Amount> {
 
 /// The calls on the stacks of `requests`, by the first location in each function.
 fn call_graph(
-    profile: &Profile,
-    roles: &Arc<Column<LocationId, Role>>,
+    SiteStacks { tree: stacks, ends }: &SiteStacks,
     Identities { functions, lines }: &Identities,
     requests: &Column<SiteId, Amount>,
 ) -> FxHashMap<LocationId, Function> {
-    let stacks = StackFilter::with_roles(profile, &Filters::default(), roles.clone()).apply(requests);
-    let (mut totals, mut ends_here) = (stacks.steps.map(|_| Amount::default()), stacks.steps.map(|_| false));
-    for &(_, step, amount) in &stacks.ends {
-        totals[step] += amount;
-        ends_here[step] = true;
+    let (mut totals, mut reach) = (stacks.steps.map(|_| Requested::default()), stacks.steps.map(|_| Reach::None));
+    for &(site, step) in ends.iter().filter(|&&(site, _)| requests[site] != Amount::default()) {
+        totals[step] += Requested { bytes: requests[site].bytes, block_parts: requests[site].block_parts };
+        reach[step] = Reach::Ends;
     }
-    let mut calls = FxHashMap::<(LocationId, Option<LocationId>), Amount>::default();
+    let mut calls = FxHashMap::<(LocationId, Option<LocationId>), Requested>::default();
     for (step, &(parent, place)) in stacks.steps.iter().rev() {
-        let (total, Place::Location(at)) = (totals[step], place) else { continue };
+        let (total, Place::Location(at), Reach::Passes | Reach::Ends) = (totals[step], place, reach[step]) else {
+            continue;
+        };
         totals[parent] += total;
         if stacks.is_in_allocator[step] {
-            ends_here[parent] = true;
+            reach[parent] = Reach::Ends;
             continue;
         }
-        if ends_here[step] {
+        reach[parent] = reach[parent].max(Reach::Passes);
+        if reach[step] == Reach::Ends {
             calls.entry((lines[at], None)).or_default();
         }
         if let Place::Location(caller) = stacks.steps[parent].1 {
@@ -197,9 +222,12 @@ impl Search<'_> {
 }
 
 /// For the first location in each function, whether that is a wrapper.
+///
+/// `whole` has the stacks of every site under the default filters, if the caller has those at hand.
 pub(super) fn find(
     profile: &Profile,
     roles: &Arc<Column<LocationId, Role>>,
+    whole: Option<&SiteStacks>,
     identities: &Identities,
     requests: &Column<SiteId, Amount>,
 ) -> Column<LocationId, bool> {
@@ -208,7 +236,13 @@ pub(super) fn find(
         _ => Name::Plain,
     };
     let names: Column<LocationId, Name> = profile.locations.iter().map(name).collect();
-    let graph = call_graph(profile, roles, identities, requests);
+    let graph = match whole {
+        Some(whole) => call_graph(whole, identities, requests),
+        None => {
+            let filter = StackFilter::with_roles(profile, &Filters::default(), roles.clone());
+            call_graph(&filter.apply_to(|site| requests[site] != Amount::default()), identities, requests)
+        }
+    };
     // Of a function that is only on the stacks of faults, nothing is known but its name.
     let is_named_so = |(id, &name): (LocationId, &Name)| {
         name == Name::Wrapper || (name == Name::EndsInVerb && !graph.contains_key(&id))
@@ -221,7 +255,7 @@ pub(super) fn find(
 
 /// For comparing profiles, in one of which a wrapper may have too few callers to show as one.
 pub(crate) fn wrapper_names(profile: &Profile) -> impl Iterator<Item = String> {
-    let is_wrapper = find(profile, &roles(profile).into(), &Identities::new(profile), &requests(profile));
+    let is_wrapper = find(profile, &roles(profile).into(), None, &Identities::new(profile), &requests(profile));
     let wrappers = profile.locations.iter().filter(move |&(id, location)| is_wrapper[id] && location.is_named);
     wrappers.map(|(_, location)| profile.names[location.function].to_string())
 }

@@ -54,7 +54,7 @@ impl<'a> MissingNames<'a> {
     }
 
     /// The bytes on stacks that pass through each library's nameless frames, or that end in its stubs.
-    fn shares(&self, steps: &Steps, ends: &[End]) -> Column<LibraryId, Option<u64>> {
+    fn shares<'e>(&self, steps: &Steps, ends: impl Iterator<Item = &'e End> + Clone) -> Column<LibraryId, Option<u64>> {
         let (mut by_set, mut shares) = (self.sets.map(|_| None), self.profile.libraries.map(|_| None));
         for &(_, step, amount) in ends {
             add(&mut by_set[self.of_step[step]], amount.bytes.unsigned_abs());
@@ -71,25 +71,34 @@ impl<'a> MissingNames<'a> {
     }
 
     /// Names the libraries whose nameless frames hold a noticeable share of `ends`, or whose files were unusable.
-    pub fn caveats(&self, steps: &Steps, ends: &[End]) -> Caveats {
-        self.caveats_for(&self.shares(steps, ends), ends)
+    pub fn caveats<'e>(&self, steps: &Steps, ends: impl Iterator<Item = &'e End> + Clone) -> Caveats {
+        self.caveats_for(&self.shares(steps, ends.clone()), ends)
     }
 
     /// The same for an answer that shows only sites. Nameless generated code counts wherever it is on a stack, since
     /// it may hide the user's script.
-    pub fn caveats_of_sites(&self, blame: &Blame, steps: &Steps, ends: &[End]) -> Caveats {
+    pub fn caveats_of_sites<'e>(
+        &self,
+        blame: &Blame,
+        steps: &Steps,
+        ends: impl Iterator<Item = &'e End> + Clone,
+    ) -> Caveats {
         let mut shares = self.profile.libraries.map(|_| None);
-        for &(_, step, amount) in ends {
+        for &(_, step, amount) in ends.clone() {
             if let Some(library) = nameless_in(self.profile, steps[blame.site_step(step)].1) {
                 add(&mut shares[library], amount.bytes.unsigned_abs());
             }
         }
-        shares[LibraryId::NONE] = self.shares(steps, ends)[LibraryId::NONE];
+        shares[LibraryId::NONE] = self.shares(steps, ends.clone())[LibraryId::NONE];
         self.caveats_for(&shares, ends)
     }
 
-    fn caveats_for(&self, shares: &Column<LibraryId, Option<u64>>, ends: &[End]) -> Caveats {
-        let all = ends.iter().fold(0, |all: u64, (.., amount)| all.saturating_add(amount.bytes.unsigned_abs()));
+    fn caveats_for<'e>(
+        &self,
+        shares: &Column<LibraryId, Option<u64>>,
+        ends: impl Iterator<Item = &'e End> + Clone,
+    ) -> Caveats {
+        let all = ends.fold(0, |all: u64, (.., amount)| all.saturating_add(amount.bytes.unsigned_abs()));
         let (mut caveats, mut curable) = (Caveats::default(), Vec::new());
         for (id, library) in self.profile.libraries.iter() {
             let Some(share) = shares[id] else { continue };

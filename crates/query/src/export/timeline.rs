@@ -136,9 +136,9 @@ impl Query {
 
 fn charged_functions<'a>(profile: &'a Profile, filters: &Filters) -> Column<SiteId, &'a str> {
     let stacks = StackFilter::new(profile, &filters.keeping_all_stacks()).apply_to_all();
-    let (blame, mut functions) = (Blame::new(profile, filters, &stacks), profile.sites.map(|_| ""));
-    for &(site, step, _) in &stacks.ends {
-        functions[site] = function_at(profile, blame.line(&stacks, step).0);
+    let (blame, mut functions) = (Blame::of_all(profile, filters, &stacks), profile.sites.map(|_| ""));
+    for &(site, step) in &stacks.ends {
+        functions[site] = function_at(profile, blame.line(&stacks.tree, step).0);
     }
     functions
 }
