@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use heft_model::is_system_path;
+use heft_model::{is_installed_path, is_system_path};
 use heft_procfs::User;
 use heft_symbols::data::{DataSymbols, Type, TypeId, Types};
 use heft_symbols::{Contents, Lookup, Version, demangle};
@@ -49,11 +49,11 @@ impl<'a> Libraries<'a> {
     pub fn get(&mut self, index: usize) -> Option<Rc<Library>> {
         let Module { file, path, is_program, .. } = &self.modules[index];
         let load = || {
-            let is_systems = is_system_path(&path.to_string_lossy());
-            let contents = Contents::of(file.as_ref()?.try_clone().ok()?, is_systems).ok()?;
+            let text = path.to_string_lossy();
+            let contents = Contents::of(file.as_ref()?.try_clone().ok()?, is_installed_path(&text)).ok()?;
             let library = self.cache.0.entry((path.clone(), contents.version)).or_insert_with(|| {
                 let symbols = self.user.run(|| DataSymbols::load(&contents.image, path, self.lookup));
-                let has_types = *is_program || !is_systems;
+                let has_types = *is_program || !is_system_path(&text);
                 Rc::new(Library { symbols: symbols.unwrap_or_default(), has_types, types: OnceCell::new() })
             });
             Some(library.clone())

@@ -128,6 +128,8 @@ pub struct Symbols {
     go_table: Option<GoTable>,
     dwarf: Option<Dwarf>,
     folding: Folding,
+    /// The library's file, and its debug file.
+    files: [Option<Image>; 2],
 }
 
 impl Symbols {
@@ -150,11 +152,19 @@ impl Symbols {
         if let Some(function) = locations.first_mut() {
             // Without debug data, only the symbol table tells two static functions of one name apart.
             if let Some(start) = start.filter(|_| self.dwarf.is_none()) {
-                function.file = self.table.file_of_namesake(start).map(Into::into);
+                function.file = self.table.file_of_namesake(start);
             }
             self.folding.mark(address, function, &self.table, self.dwarf.as_ref());
         }
         locations
+    }
+
+    /// Takes what has been read of its files out of heft's RSS.
+    #[doc(hidden)]
+    pub fn drop_pages(&self) {
+        for file in self.files.iter().flatten() {
+            file.drop_pages();
+        }
     }
 
     /// Whether [`Self::describe`] opens files, which a privileged caller must then do with the user's rights.

@@ -68,6 +68,7 @@ impl NamingFiles {
             go_table: library.and_then(GoTable::of),
             dwarf,
             folding: Folding::of([library, separate]),
+            files: [library.cloned(), separate.cloned()],
         }
     }
 }

@@ -105,3 +105,12 @@ fn units_are_read_alone_or_together_as_they_need() {
         }
     }
 }
+
+#[test]
+fn an_exported_function_keeps_its_name_when_only_the_dynamic_table_has_it() {
+    let folder = Folder::new();
+    let script = "gcc -O2 -rdynamic -o inlined \"$PROGRAMS/inlined.c\" && objcopy --strip-symbol main inlined";
+    folder.run(script).succeeds();
+    folder.record("--only heap ./inlined");
+    assert_eq!(folder.table("--metric allocated").total("main"), 1000);
+}

@@ -4,6 +4,7 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::{Duration, Instant};
 
 use heft_model::{FrameId, LibraryId};
 use heft_procfs::User;
@@ -11,12 +12,15 @@ use heft_symbols::{
     Contents, Image, Location, Lookup, Names, NamingFiles, Readable, Symbols, UnreadRules, unhooked_allocator_calls,
 };
 use object::{Object, ObjectSymbol};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::generated::{FrameUse, GeneratedNames};
 use crate::caveats::Warning;
 use crate::patching::linked_allocator;
 use crate::shared::Timebase;
+
+/// The kernel maps many pages of a file for each that is read, so a large library would soon fill heft's RSS.
+const PAGES_KEPT: Duration = Duration::from_millis(40);
 
 pub enum Request {
     /// Comes first.
@@ -79,8 +83,10 @@ impl Namer {
                     readable: Readable::Never,
                     libraries: FxHashMap::default(),
                     generated: GeneratedNames::default(),
+                    read: FxHashSet::default(),
+                    pages_dropped: Instant::now(),
                 };
-                for batch in inbox {
+                while let Some(batch) = worker.next_batch(&inbox) {
                     let mut replies = Vec::new();
                     for request in batch {
                         worker.answer(request, &mut replies);
@@ -120,6 +126,9 @@ struct Worker {
     readable: Readable,
     generated: GeneratedNames,
     libraries: FxHashMap<LibraryId, Known>,
+    /// The libraries whose files have been read since `pages_dropped`.
+    read: FxHashSet<LibraryId>,
+    pages_dropped: Instant,
 }
 
 /// A library's bytes, path and user, and its symbols once a frame has needed them.
@@ -133,6 +142,21 @@ struct Loaded {
 }
 
 impl Worker {
+    fn next_batch(&mut self, inbox: &Receiver<Vec<Request>>) -> Option<Vec<Request>> {
+        let soon = (!self.read.is_empty()).then(|| inbox.recv_timeout(PAGES_KEPT).ok()).flatten();
+        self.drop_old_pages();
+        soon.or_else(|| inbox.recv().ok())
+    }
+
+    fn drop_old_pages(&mut self) {
+        if self.pages_dropped.elapsed() >= PAGES_KEPT {
+            self.pages_dropped = Instant::now();
+            for loaded in self.read.drain().filter_map(|id| self.libraries.get(&id)?.3.as_ref()) {
+                loaded.symbols.drop_pages();
+            }
+        }
+    }
+
     fn answer(&mut self, request: Request, replies: &mut Vec<Reply>) {
         match request {
             Request::Unwinding(readable) => self.readable = readable,
@@ -164,6 +188,8 @@ impl Worker {
         offset: u64,
         replies: &mut Vec<Reply>,
     ) -> Option<Result<Vec<Location>, &'static str>> {
+        self.drop_old_pages();
+        self.read.insert(library);
         let (contents, path, user, symbols) = self.libraries.get_mut(&library)?;
         if !contents.is_unchanged() {
             return Some(Err("its file was overwritten during the run"));
