@@ -83,9 +83,8 @@ pub fn own_allocator(executable: &Image) -> Option<&'static str> {
     let text = elf.section_by_name(".rodata").and_then(|section| section.data().ok()).unwrap_or_default();
     let messages = MESSAGES.map(|(name, message)| (name, message.replace("NAME", name)));
     let longest = messages.iter().map(|(_, message)| message.len()).max()?;
-    let by_message = executable.windows(text, longest).find_map(|(_, text)| {
-        messages.iter().find_map(|(name, message)| memmem::find(text, message.as_bytes()).map(|_| *name))
-    });
+    let first_in = |(_, text)| messages.iter().position(|(_, it)| memmem::find(text, it.as_bytes()).is_some());
+    let by_message = executable.windows(text, longest).filter_map(first_in).min().map(|index| messages[index].0);
     let defined = elf.dynamic_symbols().chain(elf.symbols()).filter(ObjectSymbol::is_definition);
     by_message.or_else(|| {
         defined.filter_map(|symbol| symbol.name_bytes().ok()).find_map(|name| match name {
