@@ -12,6 +12,7 @@ mod perf;
 mod processes;
 mod python;
 mod refusal;
+mod ring_tail;
 mod source;
 mod target;
 mod tracer;

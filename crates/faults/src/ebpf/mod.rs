@@ -13,7 +13,7 @@ use std::io;
 use std::os::fd::AsFd;
 
 use aya::maps::{Array, HashMap, Map, MapData};
-use aya::programs::{PerfEvent, ProgramFd, RawTracePoint, RawTracePointRunOptions, TestRun};
+use aya::programs::{PerfEvent, Program, ProgramError, ProgramFd, RawTracePoint, RawTracePointRunOptions, TestRun};
 use aya::{Ebpf, EbpfLoader};
 use heft_model::{FaultSource, Tracing};
 
@@ -77,17 +77,16 @@ impl Programs {
             .map_max_entries("ring", ring_size.try_into()?)
             .map_max_entries("scratches", cpu_count.try_into()?)
             .load(OBJECT)?;
+        verify(&mut object)?;
         calibrate(program(&mut object, "calibrate")?, wants_stacks)?;
         let mut triggers = Vec::new();
         for (name, counters) in PROGRAMS {
             let trigger: &mut PerfEvent = program(&mut object, name)?;
-            trigger.load()?;
             for &counter in counters {
                 triggers.push((counter, trigger.fd()?.try_clone()?));
             }
         }
         let on_signal: &mut RawTracePoint = program(&mut object, "signal_is_sent")?;
-        on_signal.load()?;
         on_signal.attach("signal_generate")?;
 
         let state = object.take_map("states").ok_or("a map is missing")?.try_into()?;
@@ -114,15 +113,30 @@ impl Programs {
 
 fn program<'a, P>(object: &'a mut Ebpf, name: &str) -> Result<&'a mut P, Failure>
 where
-    &'a mut P: TryFrom<&'a mut aya::programs::Program, Error = aya::programs::ProgramError>,
+    &'a mut P: TryFrom<&'a mut Program, Error = ProgramError>,
 {
     Ok(object.program_mut(name).ok_or("a program is missing")?.try_into()?)
+}
+
+/// The command waits while the kernel verifies the programs, so the two large ones are verified side by side.
+fn verify(object: &mut Ebpf) -> Result<(), ProgramError> {
+    let load = |program: &mut Program| match program {
+        Program::PerfEvent(program) => program.load(),
+        program => <&mut RawTracePoint>::try_from(program)?.load(),
+    };
+    let programs = object.programs_mut().map(|(_, program)| program);
+    let (mut triggers, others): (Vec<_>, Vec<_>) = programs.partition(|it| matches!(it, Program::PerfEvent(_)));
+    std::thread::scope(|scope| {
+        // Whatever this thread leaves undone is done below.
+        _ = std::thread::Builder::new().spawn_scoped(scope, || triggers.iter_mut().try_for_each(|it| load(it)));
+        others.into_iter().try_for_each(load)
+    })?;
+    triggers.into_iter().filter(|program| program.fd().is_err()).try_for_each(load)
 }
 
 /// Finds where the kernel has mapped page tables, which no stable interface tells. It tries each possible place and
 /// number of levels, until a walk of heft's own tables arrives at a random word that heft has stored.
 fn calibrate(program: &mut RawTracePoint, wants_stacks: bool) -> Result<(), Failure> {
-    program.load()?;
     let mark = RandomState::new().hash_one(());
     let address = std::ptr::from_ref(&mark).expose_provenance() as u64;
     for (gibibytes, levels) in (0..MAX_MEMORY_GIB).flat_map(|gibibytes| [(gibibytes, 4), (gibibytes, 5)]) {

@@ -10,6 +10,7 @@ use rustix::param::page_size;
 
 use super::record::Record;
 use crate::perf::SharedPages;
+use crate::ring_tail::RingTail;
 use crate::source::Ring;
 
 const HEADER: usize = 8;
@@ -22,7 +23,7 @@ pub struct BpfRing {
     producer: SharedPages,
     size: usize,
     head: u64,
-    tail: u64,
+    tail: RingTail,
     peeked_length: usize,
 }
 
@@ -31,7 +32,7 @@ impl BpfRing {
         let (file, page) = (map.fd().as_fd(), page_size());
         let consumer = SharedPages::map(file, 0, page, ProtFlags::READ | ProtFlags::WRITE)?;
         let producer = SharedPages::map(file, page, page + size + size.min(Record::MAX_BYTES), ProtFlags::READ)?;
-        Ok(Self { map, consumer, producer, size, head: 0, tail: 0, peeked_length: 0 })
+        Ok(Self { map, consumer, producer, size, head: 0, tail: RingTail::default(), peeked_length: 0 })
     }
 }
 
@@ -45,8 +46,8 @@ impl Ring for BpfRing {
     }
 
     fn peek<'a>(&'a mut self, _spare: &'a mut Vec<u8>) -> Option<(u64, &'a [u8])> {
-        let at = page_size() + (self.tail as usize & (self.size - 1));
-        let length = (self.tail != self.head).then(|| self.producer.word(at).load(Acquire) as u32)?;
+        let at = page_size() + (self.tail.position as usize & (self.size - 1));
+        let length = (self.tail.position != self.head).then(|| self.producer.word(at).load(Acquire) as u32)?;
         if length & BEING_WRITTEN != 0 {
             return None;
         }
@@ -57,7 +58,8 @@ impl Ring for BpfRing {
     }
 
     fn consume(&mut self) {
-        self.tail += std::mem::take(&mut self.peeked_length) as u64;
-        self.consumer.word(0).store(self.tail, Release);
+        if self.tail.advance(std::mem::take(&mut self.peeked_length), self.head, self.size).is_some() {
+            self.consumer.word(0).store(self.tail.position, Release);
+        }
     }
 }

@@ -13,6 +13,7 @@ use rustix::mm::{Advice, MapFlags, ProtFlags, madvise, mmap, munmap};
 use rustix::param::page_size;
 
 use super::{Attributes, Counter, records};
+use crate::ring_tail::RingTail;
 use crate::source::Ring;
 
 /// With less room than this, a ring may have no room for a fault's end and the notice of a loss before it.
@@ -68,7 +69,7 @@ pub struct PerfRing {
     pages: SharedPages,
     size: usize,
     head: u64,
-    tail: u64,
+    tail: RingTail,
     peeked_length: usize,
     /// Where the head was when the ring was last seen to be full.
     full_at: u64,
@@ -85,7 +86,16 @@ impl PerfRing {
             let pages = SharedPages::map(owner.as_fd(), 0, page_size() + size, ProtFlags::READ | ProtFlags::WRITE);
             // Over the limit on locked memory, the kernel says that it is not permitted.
             let pages = pages.map_err(|_| io::Error::from_raw_os_error(libc::ENOMEM))?;
-            Ok(Self { owner, head_start: 0, pages, size, head: 0, tail: 0, peeked_length: 0, full_at: 0 })
+            Ok(Self {
+                owner,
+                head_start: 0,
+                pages,
+                size,
+                head: 0,
+                tail: RingTail::default(),
+                peeked_length: 0,
+                full_at: 0,
+            })
         };
         cpus.iter().map(open).collect()
     }
@@ -101,10 +111,10 @@ impl Ring for PerfRing {
     }
 
     fn peek<'a>(&'a mut self, spare: &'a mut Vec<u8>) -> Option<(u64, &'a [u8])> {
-        if self.tail == self.head {
+        if self.tail.position == self.head {
             return None;
         }
-        let at = self.tail as usize & (self.size - 1);
+        let at = self.tail.position as usize & (self.size - 1);
         // SAFETY: the kernel leaves what lies between the tail and the head alone, and the tail cannot move while the
         // ring is borrowed.
         let bytes = |at: usize, length: usize| unsafe { self.pages.bytes(page_size() + at, length) };
@@ -122,9 +132,9 @@ impl Ring for PerfRing {
     }
 
     fn consume(&mut self) {
-        let old_tail = self.tail;
-        self.tail += std::mem::take(&mut self.peeked_length) as u64;
-        self.pages.word(offset_of!(perf_event_mmap_page, data_tail)).store(self.tail, Release);
+        let length = std::mem::take(&mut self.peeked_length);
+        let Some(old_tail) = self.tail.advance(length, self.head, self.size) else { return };
+        self.pages.word(offset_of!(perf_event_mmap_page, data_tail)).store(self.tail.position, Release);
         let head = self.pages.word(offset_of!(perf_event_mmap_page, data_head)).load(Acquire);
         if head - old_tail + LEAST_ROOM > self.size as u64 {
             self.full_at = head;
@@ -133,6 +143,6 @@ impl Ring for PerfRing {
 
     /// The kernel reports a loss only with the next record that fits, and by then the thread may be on another CPU.
     fn may_have_overflowed(&self) -> bool {
-        self.tail <= self.full_at
+        self.tail.position <= self.full_at
     }
 }
