@@ -43,7 +43,7 @@ pub struct Regions {
     last_reading: Option<Duration>,
 }
 
-pub fn may_be_arena(region: &Region) -> bool {
+fn may_be_arena(region: &Region) -> bool {
     region.range.start.is_multiple_of(ARENA)
 }
 
