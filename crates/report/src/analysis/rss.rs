@@ -6,7 +6,7 @@ use heft_analysis::{Entry, Figures, Ledger, Part};
 use heft_model::{Category, Ending, KernelFigures, Pages};
 use heft_query::{Moment, ToCurrent};
 
-use super::layout::{callers, mention, paragraph, site_line};
+use super::layout::{callers, mention, paragraph, site_line, write_rest};
 use super::{fields, gaps};
 use crate::summary::outcome;
 use crate::{Style, json, names, units};
@@ -191,7 +191,8 @@ fn write_entry(ledger: &Ledger, entry: &Entry, top: usize, style: Style, output:
         let share = ledger.leading_percent(ledger.leading(figures).max(figures.pages.swapped));
         top == usize::MAX || share >= LEAST_PERCENT || ledger.percent(figures.pages.requested) >= 100.0
     };
-    for (part, figures) in entry.parts.iter().filter(|(_, figures)| is_worth(figures)).take(top) {
+    let mut parts = entry.parts.iter().filter(|(_, figures)| is_worth(figures));
+    for (part, figures) in parts.by_ref().take(top) {
         let (name, remarks) = (part_line(entry.category, part, INDENT, style), remarks(ledger, figures));
         writeln!(
             output,
@@ -203,6 +204,9 @@ fn write_entry(ledger: &Ledger, entry: &Entry, top: usize, style: Style, output:
         if let Part::Path(path) = part {
             callers(path).into_iter().try_for_each(|callers| paragraph(&callers, INDENT + 2, style, output))?;
         }
+    }
+    if parts.next().is_some() {
+        write_rest(entry.parts.len(), top, INDENT, output)?;
     }
     Ok(())
 }
