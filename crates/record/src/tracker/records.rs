@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use heft_model::{SiteId, StackId, ThreadId};
+use heft_model::{SiteId, StackId};
 use heft_python::Frame;
 use heft_trace::Fact;
 use heft_wire::record::{NewBlock, StackChange, StackChoice};
@@ -95,52 +95,53 @@ impl Tracker {
         NewBlock { size, stack }: NewBlock,
     ) -> Result<(), Corrupt> {
         let id = thread.identity.ok_or(Corrupt)?.thread;
-        let native = match stack {
-            StackChoice::Recalled(number) => {
+        let merged = if self.python.is_in_use() { self.python_site((key, stamp), thread, stack) } else { None };
+        let walked = match (merged, stack) {
+            (Some(merged), _) => merged,
+            (None, StackChoice::Recalled(number)) => {
                 thread.remembered.recall(number, id, &mut self.stacks, &mut self.writer).ok_or(Corrupt)?
             }
-            _ if self.python.is_in_use() && self.allocate_in_python((key, stamp), id, thread, [address, size]) => {
-                if let StackChoice::Remembered(number) = stack {
-                    thread.remembered.defer(number, &thread.stack);
-                }
-                return Ok(());
-            }
-            StackChoice::Last => thread.stack.site(id, &mut self.stacks, &mut self.writer),
-            StackChoice::Remembered(number) => {
+            (None, StackChoice::Last) => thread.stack.site(id, &mut self.stacks, &mut self.writer),
+            (None, StackChoice::Remembered(number)) => {
                 thread.remembered.remember(number, thread.stack.site(id, &mut self.stacks, &mut self.writer))
             }
         };
-        let site = self.completed_site((key, stamp), &thread.python, native);
-        self.faults.note_block(id, address, size, [native, site], &mut self.writer);
+        let site = self.completed_site((key, stamp), merged.is_none().then_some(&thread.python), walked);
+        self.faults.note_block(id, address, size, [walked, site], &mut self.writer);
         self.heap.allocate(key, stamp, address, size, site, &mut self.writer);
         Ok(())
     }
 
-    /// Returns false, and does nothing, if the thread has no Python frames.
+    /// The site of a stack that has just been walked, with the thread's Python frames. `None` if it has none of those.
     #[inline(never)]
-    fn allocate_in_python(
+    fn python_site(
         &mut self,
-        (key, stamp): (ProcessKey, u64),
-        id: ThreadId,
+        moment: (ProcessKey, u64),
         thread: &mut ThreadState,
-        [address, size]: [u64; 2],
-    ) -> bool {
+        stack: StackChoice,
+    ) -> Option<SiteId> {
+        if matches!(stack, StackChoice::Recalled(_)) {
+            return None;
+        }
         let Self { python, code, stacks, writer, clock, .. } = self;
         let context = python::Context { code, stacks, writer, timebase: &clock.timebase };
-        let Some(merged) = python.site_of_thread((key, stamp), &thread.python, &mut thread.stack, context) else {
-            return false;
-        };
-        let site = code.site_at(merged, || clock.timebase.time_of(stamp), stacks, writer);
-        self.faults.note_block(id, address, size, [merged, site], writer);
-        self.heap.allocate(key, stamp, address, size, site, writer);
-        true
+        let site = python.site_of_thread(moment, &thread.python, &mut thread.stack, context)?;
+        if let StackChoice::Remembered(number) = stack {
+            thread.remembered.defer(number, &thread.stack);
+        }
+        Some(site)
     }
 
-    /// The site to write for an event, with Python's frames and the generated code of that moment.
+    /// The site to write for an event: with the generated code of that moment, and a thread's Python frames if it is given.
     #[inline(always)]
-    fn completed_site(&mut self, (key, stamp): (ProcessKey, u64), thread: &PythonThread, mut site: SiteId) -> SiteId {
+    fn completed_site(
+        &mut self,
+        (key, stamp): (ProcessKey, u64),
+        thread: Option<&PythonThread>,
+        mut site: SiteId,
+    ) -> SiteId {
         let Self { python, code, stacks, writer, clock, .. } = self;
-        if python.is_in_use() {
+        if let Some(thread) = thread.filter(|_| python.is_in_use()) {
             let context = python::Context { code, stacks, writer, timebase: &clock.timebase };
             site = python.site((key, stamp), thread, site, context);
         }
@@ -150,7 +151,7 @@ impl Tracker {
     /// That of an event on the thread's last stack.
     fn last_site(&mut self, moment: (ProcessKey, u64), thread: &mut ThreadState) -> Result<SiteId, Corrupt> {
         let site = thread.stack.site(thread.identity.ok_or(Corrupt)?.thread, &mut self.stacks, &mut self.writer);
-        Ok(self.completed_site(moment, &thread.python, site))
+        Ok(self.completed_site(moment, Some(&thread.python), site))
     }
 
     #[inline(never)]

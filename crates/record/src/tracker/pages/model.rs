@@ -125,7 +125,7 @@ impl PageModel {
 
     pub fn touch(&mut self, range: Range<u64>, touch: Touch) {
         let pages = pages_in(&range);
-        for number in pages.start >> ZONE_BITS..pages.end.div_ceil(ZONE_PAGES) {
+        for number in zone_numbers(&pages) {
             let zone = Arc::make_mut(self.zones.entry(number).or_default());
             for page in pages.start.max(number * ZONE_PAGES)..pages.end.min((number + 1) * ZONE_PAGES) {
                 let key = key_of(page, touch.state) | if touch.is_during_reading { IS_NEW } else { 0 };

@@ -44,6 +44,8 @@ pub struct PythonStacks {
     ids: FxHashMap<Row, PythonStackId>,
     /// For native stacks that end in the evaluator. An import has hundreds of frames, of which only the last few are new.
     merged: FxHashMap<(Prefix, PythonStackId), StackId>,
+    /// Empty. Each [`Merged`] borrows its capacity.
+    steps: Vec<Step>,
 }
 
 impl PythonStacks {
@@ -72,12 +74,12 @@ impl PythonStacks {
     ///
     /// They are paired from the inside, since a greenlet's frames begin afresh on top of its parent's native ones.
     pub fn merge(
-        &self,
+        &mut self,
         native: impl Iterator<Item = Prefix>,
         mut python: PythonStackId,
         is_evaluator: impl Fn(FrameId) -> bool,
     ) -> Merged {
-        let (mut base, mut steps, mut outermost_evaluator) = (StackId::ROOT, Vec::new(), 0);
+        let (mut base, mut steps, mut outermost_evaluator) = (StackId::ROOT, std::mem::take(&mut self.steps), 0);
         for prefix in native {
             let frame = match prefix {
                 Prefix::InTable(_, frame) | Prefix::OfThread(_, frame) => frame,
@@ -110,13 +112,14 @@ impl PythonStacks {
     }
 
     pub fn enter(&mut self, merged: Merged, table: &mut StackTable, writer: &mut Writer<impl Write>) -> StackId {
-        let mut stack = merged.base;
-        for step in merged.steps.into_iter().rev() {
+        let Merged { base: mut stack, mut steps } = merged;
+        for step in steps.drain(..).rev() {
             match step {
                 Step::Frame(frame) => stack = table.extend(stack, frame, writer),
                 Step::Remember(key) => _ = self.merged.insert(key, stack),
             }
         }
+        self.steps = steps;
         stack
     }
 }
@@ -146,7 +149,8 @@ mod tests {
             stacks.enter(merged, &mut table, &mut writer)
         });
         let of_thread = thread.site_with(python.0, |prefixes| {
-            SiteId(stacks.enter(stacks.merge(prefixes, python, is_evaluator), &mut table, &mut writer).0)
+            let merged = stacks.merge(prefixes, python, is_evaluator);
+            SiteId(stacks.enter(merged, &mut table, &mut writer).0)
         });
         assert_eq!([again.0, of_thread.0], [first.0; 2]);
         let name = |frame| frames.iter().position(|&known| known == frame).unwrap() as u8 as char;
