@@ -19,9 +19,10 @@ enum {
     LONGEST_STACK = 256 << 20,
     // The most bytes of a copied stack, which are those of a sparse one.
     LARGEST_COPY = STACK_PAGES * (sizeof(u32) + PAGE),
-    // Stacks are compared in long blocks of this many bytes, and then in short ones.
-    LONG_BLOCK = 512,
-    SHORT_BLOCK = 64,
+    // Stacks are compared in long blocks of this many bytes, and then in short ones. Each long one takes a call, which
+    // the kernel's guards against speculation make as dear as comparing 512 bytes.
+    LONG_BLOCK = 2048,
+    SHORT_BLOCK = 128,
 };
 enum { MINOR, MAJOR, FAILED };
 enum { IN_KERNEL_MODE = 1, STACK_IS_SPARSE = 2, STACK_WAS_DROPPED = 4, PYTHON_IS_TRUNCATED = 8 };
@@ -225,42 +226,37 @@ INLINE u64 copy_stack(struct scratch *scratch, struct task_struct *task, u64 roo
 }
 
 // Leaves out the outermost block that is still to be sent, if the last stack has it too.
-INLINE int skip_repeated_block(u64 stack_bytes, u64 block) {
-    struct scratch *scratch = this_scratch();
-    if (!scratch) return 0;
-    u64 at = scratch->unrepeated - block, last_at = at + LARGEST_COPY - stack_bytes, difference = 0;
+INLINE int skip_repeated_block(struct scratch *scratch, u64 stack_bytes, u64 block) {
+    u64 at = scratch->unrepeated - block, last_at = at + LARGEST_COPY - stack_bytes;
     PIN(at);
     PIN(last_at);
     if (at > LARGEST_COPY - block || last_at > LARGEST_COPY - block) return 0;
     const u64 *now = (u64 *)((u8 *)&scratch->sparse + at), *before = (u64 *)(scratch->last + last_at);
 #pragma unroll
     for (u64 i = 0; i < block / sizeof(u64); i++) {
-        difference |= now[i] ^ before[i];
-        // Otherwise the compiler loads many words first, and runs out of registers.
-        asm volatile("" : "+r"(difference) : : "memory");
+        if (now[i] != before[i]) return 0;
     }
-    if (difference) return 0;
     scratch->unrepeated = at;
     return 1;
 }
 
-// These two are not inlined, so that the verifier reads each once.
+// Not inlined, so that the verifier reads it once.
 __attribute__((noinline)) int skip_long_block(u64 stack_bytes) {
-    return skip_repeated_block(stack_bytes, LONG_BLOCK);
-}
-
-__attribute__((noinline)) int skip_short_block(u64 stack_bytes) {
-    return skip_repeated_block(stack_bytes, SHORT_BLOCK);
+    struct scratch *scratch = this_scratch();
+    return scratch && skip_repeated_block(scratch, stack_bytes, LONG_BLOCK);
 }
 
 // This costs the program about what writing them would. But the ring can be small, and its reader has little to fetch.
-__attribute__((noinline)) int skip_repeated_blocks(u64 stack_bytes) {
+__attribute__((noinline)) int skip_long_blocks(u64 stack_bytes) {
     for (int i = 0; i < LARGEST_COPY / LONG_BLOCK && skip_long_block(stack_bytes); i++) {}
     return 0;
 }
 
-__attribute__((noinline)) int skip_repeated_rest(u64 stack_bytes) {
-    for (int i = 0; i < LONG_BLOCK / SHORT_BLOCK && skip_short_block(stack_bytes); i++) {}
+__attribute__((noinline)) int skip_short_blocks(u64 stack_bytes) {
+    struct scratch *scratch = this_scratch();
+    if (!scratch) return 0;
+#pragma nounroll
+    for (int i = 1; i < LONG_BLOCK / SHORT_BLOCK && skip_repeated_block(scratch, stack_bytes, SHORT_BLOCK); i++) {}
     return 0;
 }
 
@@ -357,8 +353,8 @@ INLINE int finish(int has_failed, int is_in_kernel_mode) {
     record->python_frames = 0;
     u64 stack_bytes = state->wants_stacks ? copy_stack(scratch, task, root, &before->gap) : 0;
     scratch->unrepeated = stack_bytes;
-    skip_repeated_blocks(stack_bytes);
-    skip_repeated_rest(stack_bytes);
+    if (stack_bytes >= LONG_BLOCK) skip_long_blocks(stack_bytes);
+    skip_short_blocks(stack_bytes);
     record->repeated = stack_bytes - scratch->unrepeated;
     record->cpu = current_cpu();
     send(state, scratch, add_python_frames(scratch, task, scratch->unrepeated));
