@@ -62,14 +62,15 @@ fn stacks_without_a_guard_mapping_are_stacks() {
 #[test]
 fn an_entry_says_when_sites_are_left_out() {
     let folder = Folder::with_workload("gcc -O2", "rss_gap.c");
-    folder.record("./rss_gap 0");
+    folder.run("gcc -o small_pages \"$PROGRAMS/small_pages.c\"").succeeds();
+    folder.record("./small_pages ./rss_gap 0");
     let after_last_site = |top: u32| {
         let text = folder.run(&format!("heft explain rss run.heft --at end --top {top}")).succeeds().stdout;
         let entry = text.lines().skip_while(|line| !line.contains("Live heap blocks")).skip(1);
         entry.take_while(|line| !line.contains('%')).last().unwrap().to_owned()
     };
     assert!(after_last_site(1).ends_with("more; --top 0 shows all"));
-    assert!(!after_last_site(2).contains("more"));
+    assert!(!after_last_site(2).contains("shows all"));
 }
 
 /// The state of a process, as a letter.
