@@ -136,6 +136,17 @@ fn a_library_that_runs_without_calling_heft_gets_a_caveat() {
     assert_eq!(warnings(&folder.table("--metric live")), [("linked-allocator", true)]);
 }
 
+/// The file is searched in parts of a few MiB.
+#[test]
+fn a_file_with_the_messages_of_two_allocators_is_named_the_same_in_either_order() {
+    let (folder, messages) = (Folder::new(), ["mimalloc: error", "<jemalloc>: Error"]);
+    for [first, last] in [messages, [messages[1], messages[0]]] {
+        let source = format!(r#"const char texts[][9 << 20] = {{"{first}", "{last}"}}; int main() {{}}"#);
+        folder.run(&format!("echo '{source}' | gcc -x c - -o app")).succeeds();
+        folder.record("--only heap ./app").says("jemalloc");
+    }
+}
+
 #[test]
 fn code_that_checks_its_own_hash_is_left_alone() {
     let folder = with_plugin("");

@@ -38,6 +38,14 @@ fn memset_and_malloc_touch_pages_for_their_callers() {
 }
 
 #[test]
+fn pages_keep_their_toucher_through_a_realloc_that_fails() {
+    let Some(folder) = Folder::tracing(Level::Ebpf, "$PROGRAMS/pages/failed_realloc.c") else { return };
+    folder.record("--max-depth 16 --buffer 128M ./failed_realloc");
+    let table = folder.table("--by toucher --at end");
+    assert_eq!(table.own("fill") >> 20, 32, "{}", table.0);
+}
+
+#[test]
 fn without_faults_there_are_no_touchers() {
     let folder = Folder::with("heirs.c");
     folder.run("gcc -o sandboxed \"$PROGRAMS/sandboxed.c\" && ./sandboxed heft record -o run.heft ./heirs").succeeds();
