@@ -125,7 +125,10 @@ impl<'a> Parts<'a> {
             has_allocated.then(|| query(Metric::Allocated, Selection { at: Moment::End, to, ..since })),
         ];
         let queries = Vec::from_iter(queries.into_iter().flatten());
-        let (mut evaluations, _) = scope.evaluate_together(&queries, |_, evaluation| evaluation)?;
+        let mut evaluations = match queries.is_empty() {
+            true => Vec::new(),
+            false => scope.evaluate_together(&queries, |_, evaluation| evaluation)?.0,
+        };
         let allocated = evaluations.pop_if(|_| has_allocated);
         Ok(Self { live, change: evaluations.pop(), allocated, window })
     }

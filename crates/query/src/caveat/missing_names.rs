@@ -54,7 +54,7 @@ impl<'a> MissingNames<'a> {
     }
 
     /// The bytes on stacks that pass through each library's nameless frames, or that end in its stubs.
-    fn shares<'e>(&self, steps: &Steps, ends: impl Iterator<Item = &'e End> + Clone) -> Column<LibraryId, Option<u64>> {
+    fn shares<'e>(&self, steps: &Steps, ends: impl Iterator<Item = &'e End>) -> Column<LibraryId, Option<u64>> {
         let (mut by_set, mut shares) = (self.sets.map(|_| None), self.profile.libraries.map(|_| None));
         for &(_, step, amount) in ends {
             add(&mut by_set[self.of_step[step]], amount.bytes.unsigned_abs());
@@ -93,11 +93,7 @@ impl<'a> MissingNames<'a> {
         self.caveats_for(&shares, ends)
     }
 
-    fn caveats_for<'e>(
-        &self,
-        shares: &Column<LibraryId, Option<u64>>,
-        ends: impl Iterator<Item = &'e End> + Clone,
-    ) -> Caveats {
+    fn caveats_for<'e>(&self, shares: &Column<LibraryId, Option<u64>>, ends: impl Iterator<Item = &'e End>) -> Caveats {
         let all = ends.fold(0, |all: u64, (.., amount)| all.saturating_add(amount.bytes.unsigned_abs()));
         let (mut caveats, mut curable) = (Caveats::default(), Vec::new());
         for (id, library) in self.profile.libraries.iter() {
