@@ -42,11 +42,21 @@ fn ebpf_tells_every_kind() {
     let (table, cached) = (folder.table("--metric faults"), events(&folder, "--focus read_cached_file"));
     assert_eq!((table.truncated(), &table.0["lost"], &table.0["fault_source"]), (0, &0.into(), &"ebpf".into()));
     for (index, event) in cached.iter().enumerate() {
-        assert_eq!((&event["offset"], &event["size"]), (&(index << 16).into(), &(1 << 16).into()), "{event}");
+        assert_eq!(event["offset"], index << 16, "{event}");
     }
     assert_eq!(folder.table("--by file --kind file-backed-in --focus read_cold").names().len(), 1);
     assert!(table.own("[heft]") > 0, "heft's own faults are not the program's");
     assert_eq!(folder.summary()["faults"]["count"], table.sum() - table.own("[heft]"));
+}
+
+#[test]
+fn a_faults_size_is_what_the_page_table_gained() {
+    let Some(folder) = Folder::tracing(Level::Ebpf, "$PROGRAMS/faults/fault_around.c") else { return };
+    let run = folder.record("./fault_around");
+    let mapped = Vec::from_iter(run.stdout.lines().map(|line| line.parse::<u64>().unwrap()));
+    let faults = events(&folder, "--focus '^touch$'");
+    assert_eq!(Vec::from_iter(faults.iter().map(|fault| fault["size"].as_u64().unwrap())), mapped);
+    assert!((1..=16).all(|pages| mapped.contains(&(pages << 12))), "{mapped:?}");
 }
 
 #[test]
