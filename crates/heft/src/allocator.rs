@@ -6,6 +6,26 @@ use std::alloc::{GlobalAlloc, Layout, System};
 
 pub struct Allocator;
 
+/// For recording. By default glibc stops mapping large blocks once it has freed one, and each table that then grows
+/// leaves a hole that counts in heft's RSS. The arrays of the table of blocks stay below this size.
+pub fn map_large_blocks() {
+    map_blocks_from(256 << 10);
+}
+
+/// For a query, whose large columns come and go. Mapping each anew would cost a fault for every page.
+pub fn reuse_large_blocks() {
+    map_blocks_from(32 << 20);
+}
+
+fn map_blocks_from(bytes: i32) {
+    // SAFETY: it has no preconditions.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, bytes);
+        // A few of the largest blocks may be freed at the top of a heap before it shrinks.
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 4 * bytes);
+    }
+}
+
 fn checked(block: *mut u8) -> *mut u8 {
     if block.is_null() {
         crate::out_of_memory::give_up();

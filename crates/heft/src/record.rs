@@ -23,7 +23,7 @@ use crate::lookup::{LookupOptions, parse_directory};
 use crate::options::{SUMMARY_ROWS, one_of, parse_count};
 use crate::out_of_memory::{self, Consequence};
 use crate::status_line::StatusLine;
-use crate::{publish, symbolize, terminal, ui};
+use crate::{allocator, publish, symbolize, terminal, ui};
 
 /// The exit status when heft itself fails, as for `env` and `timeout`.
 pub const OWN_FAILURE: u8 = 125;
@@ -321,6 +321,7 @@ pub fn run(arguments: Arguments) -> u8 {
         Ok(recording) => recording,
         Err(error) => return fail(&error),
     };
+    allocator::map_large_blocks();
     Consequence { lost: ", so the recording is cut short", status: Some(OWN_FAILURE) }.set();
     inherited.hand_over(recording.path(), opens);
     let notes = recording.notes().to_vec();
@@ -334,6 +335,7 @@ pub fn run(arguments: Arguments) -> u8 {
     let failure = outcome.err().as_ref().map(fail);
     publisher.finish();
     heft_record::return_freed_memory();
+    allocator::reuse_large_blocks();
     let path = recording.path().to_owned();
     let conclude = |may_download: bool, status: Option<u8>| {
         Consequence { lost: " for the summary, though the recording is whole", status }.set();

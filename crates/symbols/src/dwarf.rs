@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use addr2line::{Context, FrameIter, LookupContinuation, LookupResult};
 use gimli::{DwarfFileType, UnitRef};
@@ -83,7 +84,7 @@ impl Dwarf {
 
     /// Whether [`Self::defined_functions`] covers the code at an address.
     pub fn lists_functions_at(&self, address: u64) -> bool {
-        !self.is_split() && self.lacked_supplement.is_none() && self.units.at(address).next().is_some()
+        !self.is_split() && self.lacked_supplement.is_none() && self.units.find_map(address, |_| Some(())).is_some()
     }
 
     pub fn defined_functions(&self, address: Option<u64>) -> FxHashSet<Vec<u8>> {
@@ -92,9 +93,15 @@ impl Dwarf {
 
     /// The addresses in a function at which the line changes.
     pub fn line_starts(&self, function: Range<u64>) -> Vec<u64> {
-        let Some(unit) = self.units.at(function.start).next() else { return Vec::new() };
-        let rows = unit.find_location_range(function.start, function.end).into_iter().flatten();
-        rows.map(|(start, ..)| start.max(function.start)).collect()
+        let starts = self.units.find_map(function.start, |unit| {
+            let rows = unit.find_location_range(function.start, function.end).into_iter().flatten();
+            Some(rows.map(|(start, ..)| start.max(function.start)).collect())
+        });
+        starts.unwrap_or_default()
+    }
+
+    pub fn drop_idle_units(&mut self, now: Instant) -> bool {
+        self.units.drop_idle(now)
     }
 
     /// The outermost first. If any part is damaged or missing there are none, since a line might go to the wrong function.
@@ -102,8 +109,9 @@ impl Dwarf {
         if self.stubs.iter().any(|stubs| stubs.contains(&address)) {
             return Vec::new();
         }
-        let mut answers = self.units.at(address).map(|context| self.scopes_in(context, address));
-        let answer = answers.find(|answer| !answer.as_ref().is_ok_and(Vec::is_empty));
+        let answer = self.units.find_map(address, |context| {
+            Some(self.scopes_in(context, address)).filter(|answer| !answer.as_ref().is_ok_and(Vec::is_empty))
+        });
         let scopes = answer.and_then(Result::ok).unwrap_or_default();
         match &self.lacked_supplement {
             Some(path) if scopes.is_empty() || scopes[1..].iter().any(|scope| scope.name.is_none()) => {

@@ -24,10 +24,12 @@ mod split;
 mod supplementary;
 mod symbol_table;
 mod units;
+mod usage;
 
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Instant;
 
 pub use contents::{Contents, Version};
 #[doc(hidden)]
@@ -47,6 +49,8 @@ pub use linkage::{Loading, own_allocator, unhooked_allocator_calls};
 pub use lookup::{Artefact, Lookup, Server, hex};
 pub use naming_files::NamingFiles;
 use rustc_hash::FxHashMap;
+#[doc(hidden)]
+pub use usage::Usage;
 
 use crate::dwarf::Dwarf;
 use crate::folded::Folding;
@@ -167,19 +171,19 @@ impl Symbols {
         }
     }
 
+    /// Frees the parsed debug data that no address has needed lately, and returns whether there was any.
+    #[doc(hidden)]
+    pub fn drop_idle_units(&mut self, now: Instant) -> bool {
+        self.dwarf.as_mut().is_some_and(|dwarf| dwarf.drop_idle_units(now))
+    }
+
     /// Whether [`Self::describe`] opens files, which a privileged caller must then do with the user's rights.
     #[doc(hidden)]
     pub fn opens_files(&self) -> bool {
         self.dwarf.as_ref().is_some_and(Dwarf::is_split)
     }
 
-    /// Whether an address that has been described needed a part of the debug data that was not found.
-    #[doc(hidden)]
-    pub fn lacks_files(&self) -> bool {
-        self.dwarf.as_ref().is_some_and(|dwarf| dwarf.missing_file().is_some())
-    }
-
-    /// Says so, if [`Self::lacks_files`].
+    /// Says so, if an address that has been described needed a part of the debug data that was not found.
     #[doc(hidden)]
     pub fn caveat(&self, library: &Path) -> Option<SourceCaveat> {
         let missing = self.dwarf.as_ref()?.missing_file()?;

@@ -1,14 +1,18 @@
 //! Which units of debug data describe an address. A library has thousands, and a profile has frames in a few.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::time::Instant;
 
 use addr2line::Context;
 use gimli::{AttributeValue, DebugInfoOffset, EndianReader, NativeEndian, SectionId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Image;
+use crate::{Image, Usage};
 
 pub type Reader = EndianReader<NativeEndian, Image>;
+
+/// For [`Usage::is_idle`]. A parsed unit takes several times the room of its bytes, and most are needed only briefly.
+const IDLE_FACTOR: u32 = 32;
 
 /// The others describe variables, types and macros.
 const NEEDED: [SectionId; 9] = [
@@ -94,9 +98,18 @@ pub struct Units {
     /// From `.debug_aranges`, which clang leaves out.
     listed: Spans,
     unlisted: OnceCell<Spans>,
-    /// `None` for a unit that cannot be read without the others.
-    parsed: FxHashMap<usize, OnceCell<Option<Box<Context<Reader>>>>>,
+    /// Those of all units, in order.
+    offsets: Vec<usize>,
+    /// The units that an address has needed.
+    needed: RefCell<FxHashMap<usize, Needed>>,
     whole: OnceCell<Option<Context<Reader>>>,
+}
+
+struct Needed {
+    is_self_contained: bool,
+    /// `None` for a unit that cannot be read without the others, or that has been idle.
+    parsed: Option<Box<Context<Reader>>>,
+    usage: Usage,
 }
 
 impl Units {
@@ -104,18 +117,35 @@ impl Units {
         let (own, supplementary) = (Sections::of(image), supplementary.map(Sections::of));
         let dwarf = own.dwarf(None);
         let listed = Spans::new(listed_ranges(&dwarf));
-        let parsed = headers(&dwarf).map(|(offset, _)| (offset, OnceCell::new())).collect();
-        Self { own, supplementary, dwarf, listed, unlisted: OnceCell::new(), parsed, whole: OnceCell::new() }
+        let (offsets, needed) = (headers(&dwarf).map(|(offset, _)| offset).collect(), RefCell::default());
+        Self { own, supplementary, dwarf, listed, unlisted: OnceCell::new(), offsets, needed, whole: OnceCell::new() }
     }
 
-    /// The units that may describe an address. Those outside `.debug_aranges` come last, since finding them is slow.
-    pub fn at(&self, address: u64) -> impl Iterator<Item = &Context<Reader>> {
-        self.offsets_at(address).filter_map(|unit| {
-            let alone = self.parsed.get(&unit)?.get_or_init(|| self.parse_alone(unit).map(Box::new));
-            alone.as_deref().or_else(|| self.whole.get_or_init(|| self.context(None)).as_ref())
+    /// The first answer that `ask` gets from a unit that may describe an address.
+    pub fn find_map<T>(&self, address: u64, ask: impl Fn(&Context<Reader>) -> Option<T>) -> Option<T> {
+        let mut needed = self.needed.borrow_mut();
+        self.offsets_at(address).filter(|unit| self.offsets.binary_search(unit).is_ok()).find_map(|unit| {
+            let Needed { is_self_contained, parsed, usage } = needed.entry(unit).or_insert_with(|| Needed {
+                is_self_contained: self.is_self_contained(unit),
+                parsed: None,
+                usage: Usage::default(),
+            });
+            usage.time(|| {
+                if parsed.is_none() && *is_self_contained {
+                    *parsed = self.parse_alone(unit).map(Box::new);
+                }
+                ask(parsed.as_deref().or_else(|| self.whole.get_or_init(|| self.context(None)).as_ref())?)
+            })
         })
     }
 
+    /// Returns whether there were any. They are parsed again if an address needs them.
+    pub fn drop_idle(&mut self, now: Instant) -> bool {
+        let idle = self.needed.get_mut().values_mut().filter(|unit| unit.usage.is_idle(now, IDLE_FACTOR));
+        idle.filter_map(|unit| unit.parsed.take()).count() > 0
+    }
+
+    /// Those outside `.debug_aranges` come last, since finding them is slow.
     fn offsets_at(&self, address: u64) -> impl Iterator<Item = usize> {
         let unlisted = std::iter::once_with(move || self.unlisted.get_or_init(|| self.find_unlisted()));
         self.listed.units_at(address).chain(unlisted.flat_map(move |spans| spans.units_at(address)))
@@ -143,7 +173,7 @@ impl Units {
     pub fn defined_functions(&self, address: Option<u64>) -> FxHashSet<Vec<u8>> {
         let offsets = match address {
             Some(address) => Vec::from_iter(self.offsets_at(address).next()),
-            None => self.parsed.keys().copied().collect(),
+            None => self.offsets.clone(),
         };
         let header = |offset| self.dwarf.debug_info.header_from_offset(DebugInfoOffset(offset));
         let mut names = FxHashSet::default();
@@ -173,9 +203,13 @@ impl Units {
         Spans::new(found)
     }
 
+    fn is_self_contained(&self, unit: usize) -> bool {
+        let header = self.dwarf.debug_info.header_from_offset(DebugInfoOffset(unit));
+        header.and_then(|header| is_self_contained(&self.dwarf, &header)) == Ok(true)
+    }
+
     fn parse_alone(&self, unit: usize) -> Option<Context<Reader>> {
         let header = self.dwarf.debug_info.header_from_offset(DebugInfoOffset(unit)).ok()?;
-        is_self_contained(&self.dwarf, &header).ok()?.then_some(())?;
         let end = unit.checked_add(header.length_including_self())?;
         self.context(Some(&self.own.units.slice(unit as u64..end as u64)?))
     }

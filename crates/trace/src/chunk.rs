@@ -59,6 +59,8 @@ pub fn looks_like_recording(start: &[u8]) -> bool {
 pub struct ChunkWriter<W> {
     output: W,
     compressor: zstd::bulk::Compressor<'static>,
+    /// The last chunk's compressed bytes. A new buffer for each would cost a page fault for every page of it.
+    stored: Vec<u8>,
     /// What has not been handed to `output` yet.
     pending: Vec<u8>,
     written: u64,
@@ -67,7 +69,7 @@ pub struct ChunkWriter<W> {
 impl<W: Write> ChunkWriter<W> {
     pub fn new(output: W) -> io::Result<Self> {
         let pending = [&MAGIC[..], &VERSION.to_le_bytes()].concat();
-        Ok(Self { output, compressor: zstd::bulk::Compressor::new(1)?, pending, written: 0 })
+        Ok(Self { output, compressor: zstd::bulk::Compressor::new(1)?, stored: Vec::new(), pending, written: 0 })
     }
 
     /// Makes a chunk of `content`, unless that is empty, and empties it.
@@ -76,14 +78,19 @@ impl<W: Write> ChunkWriter<W> {
             return Err(io::Error::other("a chunk is too large"));
         }
         if !content.is_empty() {
-            let mut stored = self.compressor.compress(content)?;
+            let stored = &mut self.stored;
+            stored.clear();
+            stored.reserve(zstd::zstd_safe::compress_bound(content.len()));
+            self.compressor.compress_to_buffer(content, stored)?;
             if let Some(lack) = least_stored_length(kind, content.len()).checked_sub(stored.len() + 1) {
                 stored.extend([PADDING_MAGIC, lack as u32].map(u32::to_le_bytes).as_flattened());
                 stored.resize(stored.len() + lack, 0);
             }
-            let fields = [stored.len() as u32, content.len() as u32, crc32fast::hash(&stored)].map(u32::to_le_bytes);
+            let fields = [stored.len() as u32, content.len() as u32, crc32fast::hash(stored)].map(u32::to_le_bytes);
             let header = [&kind, fields.as_flattened()].concat();
-            self.pending.extend([&header[..], &crc32fast::hash(&header).to_le_bytes(), &stored].concat());
+            for part in [&header[..], &crc32fast::hash(&header).to_le_bytes(), stored] {
+                self.pending.extend_from_slice(part);
+            }
             content.clear();
         }
         Ok(())

@@ -30,6 +30,7 @@ pub struct Columns {
     lifetimes: Numbers,
     /// A free has come without its lifetime, so the others could not be matched with theirs.
     pub lacks_lifetimes: bool,
+    content: Vec<u8>,
 }
 
 /// Numbers in LEB128, and spare bytes after them.
@@ -128,8 +129,9 @@ impl Columns {
     }
 
     /// A chunk's content, which leaves the columns empty.
-    pub fn take(&mut self) -> Vec<u8> {
-        let mut content = Vec::with_capacity(self.byte_count() + 16);
+    pub fn take(&mut self) -> &mut Vec<u8> {
+        let content = &mut self.content;
+        content.clear();
         for column in [&mut self.heads].into_iter().chain(&mut self.sizes) {
             content.bytes(column.take());
         }

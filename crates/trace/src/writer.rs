@@ -264,7 +264,7 @@ impl<W: Write> Writer<W> {
             self.chunks.add(kind, rows)?;
         }
         if self.event_count > 0 {
-            self.chunks.add(chunk::EVENTS, &mut self.events.take())?;
+            self.chunks.add(chunk::EVENTS, self.events.take())?;
             if self.segment.total_count() * TOTALS_WORTH <= std::mem::take(&mut self.event_count) {
                 self.chunks.add(chunk::TOTALS, &mut segments::encode_totals(&self.segment.totals(), self.scale))?;
             }

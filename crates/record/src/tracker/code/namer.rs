@@ -3,24 +3,25 @@
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
 use heft_model::{FrameId, LibraryId};
 use heft_procfs::User;
-use heft_symbols::{
-    Contents, Image, Location, Lookup, Names, NamingFiles, Readable, Symbols, UnreadRules, unhooked_allocator_calls,
-};
+use heft_symbols::{Contents, Image, Location, Lookup, Readable, unhooked_allocator_calls};
 use object::{Object, ObjectSymbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::generated::{FrameUse, GeneratedNames};
+use super::library_names::LibraryNames;
 use crate::caveats::Warning;
 use crate::patching::linked_allocator;
 use crate::shared::Timebase;
 
 /// The kernel maps many pages of a file for each that is read, so a large library would soon fill heft's RSS.
-const PAGES_KEPT: Duration = Duration::from_millis(40);
+const TIDYING_INTERVAL: Duration = Duration::from_millis(40);
+/// While no frames come, there are only idle symbols to drop.
+const IDLE_TIDYING_INTERVAL: Duration = Duration::from_millis(250);
 
 pub enum Request {
     /// Comes first.
@@ -84,7 +85,8 @@ impl Namer {
                     libraries: FxHashMap::default(),
                     generated: GeneratedNames::default(),
                     read: FxHashSet::default(),
-                    pages_dropped: Instant::now(),
+                    tidied: Instant::now(),
+                    has_freed: false,
                 };
                 while let Some(batch) = worker.next_batch(&inbox) {
                     let mut replies = Vec::new();
@@ -125,34 +127,42 @@ struct Worker {
     lookup: Lookup,
     readable: Readable,
     generated: GeneratedNames,
-    libraries: FxHashMap<LibraryId, Known>,
-    /// The libraries whose files have been read since `pages_dropped`.
+    libraries: FxHashMap<LibraryId, LibraryNames>,
+    /// The libraries whose files have been read since `tidied`.
     read: FxHashSet<LibraryId>,
-    pages_dropped: Instant,
-}
-
-/// A library's bytes, path and user, and its symbols once a frame has needed them.
-type Known = (Contents, PathBuf, User, Option<Loaded>);
-
-struct Loaded {
-    symbols: Symbols,
-    names: Names,
-    /// Until a frame has needed them, and that has been reported.
-    unread_rules: Option<UnreadRules>,
+    tidied: Instant,
+    /// Symbols have been freed since the C library last gave memory back.
+    has_freed: bool,
 }
 
 impl Worker {
+    /// Gives memory back while it waits.
     fn next_batch(&mut self, inbox: &Receiver<Vec<Request>>) -> Option<Vec<Request>> {
-        let soon = (!self.read.is_empty()).then(|| inbox.recv_timeout(PAGES_KEPT).ok()).flatten();
-        self.drop_old_pages();
-        soon.or_else(|| inbox.recv().ok())
+        loop {
+            let pause = match self.read.is_empty() {
+                false => TIDYING_INTERVAL,
+                true if self.libraries.values().any(|library| library.symbols().is_some()) => IDLE_TIDYING_INTERVAL,
+                true => Duration::MAX,
+            };
+            let batch = inbox.recv_timeout(pause);
+            self.tidy();
+            if !matches!(batch, Err(RecvTimeoutError::Timeout)) {
+                return batch.ok();
+            } else if std::mem::take(&mut self.has_freed) {
+                crate::return_freed_memory();
+            }
+        }
     }
 
-    fn drop_old_pages(&mut self) {
-        if self.pages_dropped.elapsed() >= PAGES_KEPT {
-            self.pages_dropped = Instant::now();
-            for loaded in self.read.drain().filter_map(|id| self.libraries.get(&id)?.3.as_ref()) {
-                loaded.symbols.drop_pages();
+    fn tidy(&mut self) {
+        let now = Instant::now();
+        if now >= self.tidied + TIDYING_INTERVAL {
+            self.tidied = now;
+            for symbols in self.read.drain().filter_map(|id| self.libraries.get(&id)?.symbols()) {
+                symbols.drop_pages();
+            }
+            for library in self.libraries.values_mut() {
+                self.has_freed |= library.drop_idle(now);
             }
         }
     }
@@ -166,8 +176,10 @@ impl Worker {
                 contents.image.drop_pages();
                 replies.extend(warning.flatten().map(Reply::Warning));
             }
-            Request::Load { id, contents, path, user } => _ = self.libraries.insert(id, (contents, path, user, None)),
-            Request::CloseDebugFiles(id) => _ = self.libraries.get_mut(&id).map(|(.., symbols)| symbols.take()),
+            Request::Load { id, contents, path, user } => {
+                self.libraries.insert(id, LibraryNames::new(id, contents, path, user));
+            }
+            Request::CloseDebugFiles(id) => _ = self.libraries.get_mut(&id).map(LibraryNames::close_debug_files),
             Request::Release(id) => _ = self.libraries.remove(&id),
             Request::Name { library, frame, offset } => match self.name(library, offset, replies) {
                 Some(Ok(locations)) => replies.push(Reply::Named(frame, locations)),
@@ -188,36 +200,14 @@ impl Worker {
         offset: u64,
         replies: &mut Vec<Reply>,
     ) -> Option<Result<Vec<Location>, &'static str>> {
-        self.drop_old_pages();
+        self.tidy();
         self.read.insert(library);
-        let (contents, path, user, symbols) = self.libraries.get_mut(&library)?;
-        if !contents.is_unchanged() {
+        let library = self.libraries.get_mut(&library)?;
+        if !library.is_unchanged() {
             return Some(Err("its file was overwritten during the run"));
         }
-        let look_up = || {
-            if symbols.is_none() {
-                *symbols = user.run(|| {
-                    let files = NamingFiles::of(&contents.image, path, &self.lookup);
-                    let (symbols, unread_rules) = (files.load(&self.lookup), files.unread_rules(self.readable));
-                    Loaded { symbols, names: Names::default(), unread_rules }
-                });
-            }
-            let Some(Loaded { symbols, names, unread_rules }) = symbols else { return Vec::new() };
-            if unread_rules.take_if(|rules| rules.are_needed_at(offset)).is_some() {
-                replies.push(Reply::Warning(Warning::UnreadUnwindRules(path.clone())));
-            }
-            let had_caveat = symbols.lacks_files();
-            let code = if symbols.opens_files() {
-                user.run(|| symbols.describe(offset))
-            } else {
-                Some(symbols.describe(offset))
-            };
-            if !had_caveat && let Some(caveat) = symbols.caveat(path) {
-                replies
-                    .push(Reply::Warning(Warning::DebugDataMissing(caveat.with_figure("library", library.0.into()))));
-            }
-            symbols.locations(offset, code.unwrap_or_default(), names)
-        };
+        let warn = |warning| replies.push(Reply::Warning(warning));
+        let look_up = || library.locations(offset, (&self.lookup, self.readable), warn);
         // A bug in a parser must cost one library's names, and not the recording.
         match catch_unwind(AssertUnwindSafe(look_up)) {
             Ok(locations) => (!locations.is_empty()).then_some(Ok(locations)),
