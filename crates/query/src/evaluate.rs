@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use heft_model::{Amount, Column, FaultKind, GroupId, Profile, ScanRow, SiteId, Unit};
 
-use crate::blame::{Blame, function_at, site_row};
+use crate::blame::{Blame, Evidence, function_at, site_row};
 use crate::caveat::{MissingNames, python_arenas, unseen_memory};
-use crate::measure::{Measurement, measure};
+use crate::measure::{Measurement, WholeRun, measure_with};
 use crate::stacks::{End, FilteredStacks, SiteStacks, StackFilter};
 use crate::{
     CallPath, Caveat, Caveats, Figure, Filters, Grouping, Metric, Query, QueryError, ResidentPages, ScannedBlocks,
@@ -43,7 +43,7 @@ pub struct Evaluation<'a> {
 
 /// Checks that the profile can answer, measures, filters, and collects the caveats.
 pub fn evaluate<'a>(profile: &'a Profile, query: &Query) -> Result<Evaluation<'a>, QueryError> {
-    let measurement = check_and_measure(profile, query)?;
+    let measurement = check_and_measure(profile, query, None)?;
     let stacks = StackFilter::new(profile, &query.filters).apply(&measurement.by_site);
     let names = query.grouping.names_functions().then(|| MissingNames::new(profile, &stacks.steps));
     let unseen = find_unseen(profile, query)?;
@@ -59,15 +59,9 @@ pub struct SharedStacks<'a> {
 }
 
 impl<'a> SharedStacks<'a> {
-    fn new(profile: &'a Profile, filters: &Filters) -> Self {
-        let stacks = StackFilter::new(profile, filters).apply_to_all();
-        let (names, blame) = (MissingNames::new(profile, &stacks.tree.steps), Blame::of_all(profile, filters, &stacks));
-        Self { profile, stacks, names, blame: Arc::new(blame.into()) }
-    }
-
     /// As [`evaluate`], for one more query with those filters. It is not told of memory that the hooks did not see.
     pub fn evaluate(&self, query: &Query) -> Result<Evaluation<'a>, QueryError> {
-        Ok(self.evaluation(query, check_and_measure(self.profile, query)?, None))
+        Ok(self.evaluation(query, check_and_measure(self.profile, query, None)?, None))
     }
 
     fn evaluation(&self, query: &Query, measurement: Measurement, unseen: Option<Caveat>) -> Evaluation<'a> {
@@ -79,19 +73,28 @@ impl<'a> SharedStacks<'a> {
 
 /// As [`evaluate`] for each of some queries that have these filters, but faster. `read` is given each one's index.
 ///
-/// Every `heft record` ends with a summary of six figures. So the stacks are filtered once for all of them, while other
-/// threads measure. Only the first is told of memory that the hooks did not see.
+/// Every `heft record` ends with a summary of six figures. So the stacks are filtered and blamed once for all of them, while
+/// other threads measure. Only the first is told of memory that the hooks did not see.
 pub(crate) fn evaluate_together<'a, T: Send>(
     profile: &'a Profile,
     filters: &Filters,
     queries: &[Query],
     read: impl Fn(usize, Evaluation<'a>) -> T + Sync,
 ) -> Result<(Vec<T>, SharedStacks<'a>), QueryError> {
-    let measure_all = || {
-        let measurements = parallel::map(queries, |query| check_and_measure(profile, query));
-        (measurements, queries.first().map(|first| find_unseen(profile, first)))
+    let add_up = || {
+        let (sums, requests) = WholeRun::add_up(profile);
+        (sums, Evidence::with_requests(profile, requests))
     };
-    let ((measurements, unseen), shared) = parallel::join(measure_all, || SharedStacks::new(profile, filters));
+    let ((mut sums, evidence), stacks) = parallel::join(add_up, || StackFilter::new(profile, filters).apply_to_all());
+    let tasks = Vec::from_iter(queries.iter().map(|query| (query, sums.take(profile, query))));
+    let measure_all = || {
+        let measurements = parallel::map_owned(tasks, |(query, summed)| check_and_measure(profile, query, summed));
+        let unseen = queries.first().map(|first| find_unseen(profile, first));
+        (measurements, unseen, MissingNames::new(profile, &stacks.tree.steps))
+    };
+    let ((measurements, unseen, names), blame) =
+        parallel::join(measure_all, || Blame::of_all(profile, filters, &stacks, evidence));
+    let shared = SharedStacks { profile, stacks, names, blame: Arc::new(blame.into()) };
     let mut unseen = unseen.transpose()?.flatten();
     let parts = Vec::from_iter(measurements.into_iter().map(|measurement| (measurement, unseen.take())).enumerate());
     let answers = parallel::map_owned(parts, |(index, (measurement, unseen))| {
@@ -106,7 +109,11 @@ fn find_unseen(profile: &Profile, query: &Query) -> Result<Option<Caveat>, Query
     if unseen.is_some() || metric.is_of_faults() { Ok(unseen) } else { python_arenas(profile, selection) }
 }
 
-fn check_and_measure(profile: &Profile, query: &Query) -> Result<Measurement, QueryError> {
+fn check_and_measure(
+    profile: &Profile,
+    query: &Query,
+    summed: Option<Column<SiteId, Amount>>,
+) -> Result<Measurement, QueryError> {
     let metric = query.metric.stored();
     let needs_heap = !metric.is_of_faults() && (!query.metric.is_of_pages() || profile.snapshots.is_empty());
     if let Some(reason) = profile.run.why_no_heap.as_ref().filter(|_| needs_heap) {
@@ -114,7 +121,7 @@ fn check_and_measure(profile: &Profile, query: &Query) -> Result<Measurement, Qu
     }
     match profile.run.why_lacking_in(metric, query.unit) {
         Some(reason) => Err(QueryError::Lacks { metric, reason }),
-        None => measure(profile, query),
+        None => measure_with(profile, query, summed),
     }
 }
 

@@ -56,6 +56,23 @@ struct Choice {
     is_in_wrapper: bool,
 }
 
+/// What the rule needs of the whole profile. It depends on no filter, so it can be gathered while stacks are filtered.
+pub(crate) struct Evidence {
+    identities: Identities,
+    requests: Column<SiteId, Amount>,
+}
+
+impl Evidence {
+    pub fn of(profile: &Profile) -> Self {
+        Self::with_requests(profile, wrappers::requests(profile))
+    }
+
+    /// For a caller that has added up what each site has allocated or mapped.
+    pub fn with_requests(profile: &Profile, requests: Column<SiteId, Amount>) -> Self {
+        Self { identities: Identities::new(profile), requests }
+    }
+}
+
 /// The rule, worked out for each step of some filtered stacks.
 pub(crate) struct Blame {
     pub identities: Identities,
@@ -68,12 +85,12 @@ pub(crate) struct Blame {
 
 impl Blame {
     pub fn new(profile: &Profile, filters: &Filters, stacks: &FilteredStacks) -> Self {
-        Self::with_whole_stacks(profile, filters, stacks, None)
+        Self::with_whole_stacks(profile, filters, stacks, None, Evidence::of(profile))
     }
 
     /// For the stacks of every site. They may spare the search for wrappers a tree of its own.
-    pub fn of_all(profile: &Profile, filters: &Filters, all: &SiteStacks) -> Self {
-        Self::with_whole_stacks(profile, filters, &all.tree, filters.keeps_stacks_whole().then_some(all))
+    pub fn of_all(profile: &Profile, filters: &Filters, all: &SiteStacks, evidence: Evidence) -> Self {
+        Self::with_whole_stacks(profile, filters, &all.tree, filters.keeps_stacks_whole().then_some(all), evidence)
     }
 
     fn with_whole_stacks(
@@ -81,8 +98,8 @@ impl Blame {
         filters: &Filters,
         stacks: &FilteredStacks,
         whole: Option<&SiteStacks>,
+        Evidence { identities, requests }: Evidence,
     ) -> Self {
-        let (identities, requests) = (Identities::new(profile), wrappers::requests(profile));
         let origins = origins(profile, filters, &stacks.roles);
         let is_wrapper = wrappers::find(profile, &stacks.roles, whole, &identities, &requests);
         let is_wrapper: Column<LocationId, bool> = (profile.locations.iter())

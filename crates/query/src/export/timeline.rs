@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use heft_model::{Column, Profile, Rss, SiteId};
 
-use crate::blame::{Blame, function_at};
+use crate::blame::{Blame, Evidence, function_at};
 use crate::browse::{Browse, Grid, Lane};
 use crate::selection::{check_in_recording, nanoseconds};
 use crate::stacks::StackFilter;
@@ -136,7 +136,8 @@ impl Query {
 
 fn charged_functions<'a>(profile: &'a Profile, filters: &Filters) -> Column<SiteId, &'a str> {
     let stacks = StackFilter::new(profile, &filters.keeping_all_stacks()).apply_to_all();
-    let (blame, mut functions) = (Blame::of_all(profile, filters, &stacks), profile.sites.map(|_| ""));
+    let blame = Blame::of_all(profile, filters, &stacks, Evidence::of(profile));
+    let mut functions = profile.sites.map(|_| "");
     for &(site, step) in &stacks.ends {
         functions[site] = function_at(profile, blame.line(&stacks.tree, step).0);
     }
