@@ -21,8 +21,8 @@ fn map_blocks_from(bytes: i32) {
     // SAFETY: it has no preconditions.
     unsafe {
         libc::mallopt(libc::M_MMAP_THRESHOLD, bytes);
-        // A few of the largest blocks may be freed at the top of a heap before it shrinks.
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 4 * bytes);
+        // Many of the largest blocks may be freed at the top of a heap before it shrinks.
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 16 * bytes);
     }
 }
 

@@ -13,6 +13,7 @@ mod aarch64;
 mod cache;
 pub mod cfi;
 mod recent;
+mod recent_rules;
 mod rule;
 mod shared;
 mod tiered;
@@ -25,6 +26,8 @@ use aarch64 as cpu;
 pub use cfi::{Section, Tables};
 pub use cpu::{Link, without_signature};
 pub use recent::RecentStacks;
+#[doc(hidden)]
+pub use recent_rules::RecentRules;
 pub use rule::Rule;
 #[doc(hidden)]
 pub use shared::SharedRules;

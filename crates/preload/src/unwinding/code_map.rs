@@ -3,7 +3,7 @@
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64, AtomicUsize};
 
-use heft_unwind::{Code, Rule, SharedRules, TieredCache};
+use heft_unwind::{Code, RecentRules, Rule, SharedRules, TieredCache};
 
 use super::debug_frame::DebugFrame;
 use crate::loader::Object;
@@ -148,6 +148,7 @@ fn instruction_at(address: u64) -> Option<u32> {
 /// The running process's code. A library that is met for the first time is shown to `announce`.
 pub(super) struct LiveCode<'a, F> {
     pub map: &'a CodeMap,
+    pub recent: Option<&'a mut RecentRules>,
     pub announce: F,
 }
 
@@ -177,7 +178,12 @@ impl<F: FnMut(&Object)> LiveCode<'_, F> {
 impl<F: FnMut(&Object)> Code for LiveCode<'_, F> {
     #[inline(always)]
     fn rule(&mut self, return_address: u64) -> Rule {
-        self.map.rules.get(return_address).unwrap_or_else(|| self.find_rule(return_address))
+        let shared = || self.map.rules.get(return_address);
+        let cached = match &mut self.recent {
+            Some(recent) => recent.get_or_find(return_address, shared),
+            None => shared(),
+        };
+        cached.unwrap_or_else(|| self.find_rule(return_address))
     }
 
     fn is_plausible(&mut self, return_address: u64) -> bool {

@@ -2,7 +2,7 @@
 
 use core::ptr::NonNull;
 
-use heft_unwind::{Frame, NeedsRoom, RecentStacks, Walked, Walker};
+use heft_unwind::{Frame, NeedsRoom, RecentRules, RecentStacks, Walked, Walker};
 
 use super::code_map::{CodeMap, LiveCode};
 use super::stack::LiveStack;
@@ -20,7 +20,13 @@ pub struct Unwinder {
     /// The frames have a mapping to themselves.
     has_grown: bool,
     walks: u64,
-    recent: Option<&'static mut RecentStacks>,
+    recent: Option<&'static mut Recent>,
+}
+
+/// Valid as all zeroes.
+struct Recent {
+    stacks: RecentStacks,
+    rules: RecentRules,
 }
 
 impl Unwinder {
@@ -49,7 +55,8 @@ impl Unwinder {
     pub fn forget(&mut self) {
         self.walker.forget();
         if let Some(recent) = &mut self.recent {
-            recent.forget();
+            recent.stacks.forget();
+            recent.rules.forget();
         }
     }
 
@@ -62,7 +69,7 @@ impl Unwinder {
     #[inline(always)]
     pub fn recall(&mut self, site: &CallSite) -> Option<u8> {
         // SAFETY: they are forgotten whenever the stack is replaced.
-        unsafe { self.recent.as_mut()?.find(site.registers(), &self.stack) }
+        unsafe { self.recent.as_mut()?.stacks.find(site.registers(), &self.stack) }
     }
 
     /// Walks from `site`, and shows `finish` the stack, with the number that it may be recalled by if `may_remember`.
@@ -82,15 +89,16 @@ impl Unwinder {
         self.walks += 1;
         if self.walks == WALKS_BEFORE_REMEMBERING {
             // SAFETY: zeroes are valid, and the mapping lasts as long as the unwinder.
-            self.recent = sys::map_private(size_of::<RecentStacks>()).map(|memory| unsafe { memory.cast().as_mut() });
+            self.recent = sys::map_private(size_of::<Recent>()).map(|memory| unsafe { memory.cast().as_mut() });
         }
         loop {
-            let code = &mut LiveCode { map: code, announce: |object: &Object| announce(state, object) };
+            let recent = self.recent.as_mut().map(|recent| &mut recent.rules);
+            let code = &mut LiveCode { map: code, recent, announce: |object: &Object| announce(state, object) };
             // SAFETY: the walker is made to forget whenever the frames or the stack are replaced.
             match unsafe { self.walker.walk(self.frames, registers, max_depth, code, &mut self.stack) } {
                 Ok(walk) => {
                     let recent = self.recent.as_mut().filter(|_| may_remember);
-                    return finish(state, &walk, recent.and_then(|recent| recent.remember(registers, &walk)));
+                    return finish(state, &walk, recent.and_then(|recent| recent.stacks.remember(registers, &walk)));
                 }
                 Err(NeedsRoom) => max_depth = sys::without_signals(|| self.make_room(max_depth)),
             }
@@ -123,7 +131,7 @@ impl Drop for Unwinder {
         self.replace_frames(&mut []);
         if let Some(recent) = self.recent.take() {
             // SAFETY: the mapping is theirs alone, and this was the only reference to them.
-            unsafe { sys::unmap(NonNull::from(recent).cast(), size_of::<RecentStacks>()) };
+            unsafe { sys::unmap(NonNull::from(recent).cast(), size_of::<Recent>()) };
         }
     }
 }

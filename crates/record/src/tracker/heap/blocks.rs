@@ -25,7 +25,7 @@ const ARENA_BITS: u32 = 8;
 const NO_HINT: u32 = u32::MAX;
 /// A heap with more zones than this is dropped on another thread. Their tables take up to 16 MiB.
 const LARGE_ZONE_COUNT: usize = 64;
-/// So many zones may be given an array that they do not fill, at 128 KiB each.
+/// So many zones may be given an array that they do not fill, at up to 128 KiB each.
 const MAX_SPARSE_ARRAYS: usize = 24;
 /// Dropping more arrays at a time would pause the merge for over a few milliseconds.
 const MAX_DROPPED_ARRAYS: usize = 128;
@@ -243,7 +243,7 @@ impl Blocks {
     #[cold]
     fn review(&mut self, place: usize) {
         let Self { zones, places, sparse, .. } = self;
-        let Some(need) = zones[place].need_of_array() else { return };
+        let Some((need, place_bits)) = zones[place].need_of_array() else { return };
         sparse.retain(|number| places.get(number).is_some_and(|&place| zones[place as usize].has_sparse_array()));
         if sparse.len() == MAX_SPARSE_ARRAYS {
             // Busy zones would only take each other's arrays in turn.
@@ -251,7 +251,7 @@ impl Blocks {
             let Some(earliest) = earliest.filter(|_| need == Need::Crowded) else { return };
             zones[places[&sparse.remove(earliest)] as usize].slots.drop_array();
         }
-        zones[place].slots.add_array();
+        zones[place].slots.add_array(place_bits);
         sparse.push(zones[place].number);
     }
 

@@ -1,8 +1,7 @@
 //! The table of one zone's blocks, by their offsets in it.
 //!
-//! It starts as a hash table. A zone that is busy or crowded also gets an array with a place for every 32 bytes, which
-//! needs no hashing, probing or growing. glibc's blocks are at least that far apart. With other allocators, a block
-//! whose place is taken stays in the hash table.
+//! It starts as a hash table. A zone that is busy or crowded also gets an array with a place for every so many bytes,
+//! which needs no hashing, probing or growing. A block whose place is taken stays in the hash table.
 
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
@@ -20,10 +19,10 @@ const KEY_BITS: u32 = ZONE_BITS + 1;
 /// The greatest size that a slot can hold. It stands for any greater one.
 pub const VAST: u64 = (1 << (48 - KEY_BITS)) - 1;
 
-const PLACE_BITS: u32 = 5;
-const PLACES: usize = 1 << (ZONE_BITS - PLACE_BITS);
-/// With this many blocks, an array takes at most 32 bytes for each, as a hash table may.
-const CROWD: usize = PLACES / 2;
+/// A place stands for 2 to the power of this many bytes or more. glibc's blocks are at least that far apart.
+pub const LEAST_PLACE_BITS: u32 = 5;
+/// Wider places are chosen if no more than one block in this many would find its place taken.
+const BLOCKS_A_COLLISION: usize = 8;
 
 /// A hash table of up to this many slots is not worth shrinking.
 pub const SMALL_CAPACITY: usize = 64;
@@ -43,7 +42,9 @@ pub struct Slot {
 
 #[derive(Clone, Default)]
 pub struct Slots {
-    array: Option<Box<[Slot; PLACES]>>,
+    /// Empty if there is none.
+    array: Box<[Slot]>,
+    place_bits: u32,
     in_array: usize,
     hashed: HashTable<Slot>,
 }
@@ -59,11 +60,6 @@ pub fn split(address: u64) -> (u64, u32) {
 fn hash(offset: u32) -> u64 {
     let product = u64::from(offset).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     product ^ product >> 32
-}
-
-#[inline(always)]
-fn place(offset: u32) -> usize {
-    (offset >> PLACE_BITS) as usize % PLACES
 }
 
 impl Slot {
@@ -115,28 +111,46 @@ impl Slots {
 
     #[inline(always)]
     pub fn has_array(&self) -> bool {
-        self.array.is_some()
+        !self.array.is_empty()
     }
 
-    /// Whether it has an array with too few blocks to be worth its memory.
+    #[inline(always)]
+    fn place(&self, offset: u32) -> usize {
+        (offset >> self.place_bits) as usize
+    }
+
+    /// Whether another array could not serve it much better than the one that it has.
+    #[inline(always)]
+    pub fn has_fitting_array(&self) -> bool {
+        // Twice as many collisions are borne as when it was chosen, so that the choice does not swing back and forth.
+        let has_few_collisions = 2 * self.len() >= BLOCKS_A_COLLISION * self.hashed.len();
+        self.has_array() && (self.place_bits == LEAST_PLACE_BITS || has_few_collisions)
+    }
+
+    /// Whether it has an array with too few blocks to be worth its memory. Half full, it takes 32 bytes for each, as a
+    /// hash table may.
     pub fn is_sparse(&self) -> bool {
-        self.has_array() && self.in_array < CROWD
+        self.in_array < self.array.len() / 2
     }
 
-    /// Whether it has enough blocks for an array, or will have if it goes on filling as it has.
-    pub fn is_crowded(&self) -> bool {
+    /// The places of an array that its blocks would crowd, at least if the zone goes on filling as it has.
+    pub fn crowded_place_bits(&self) -> Option<u32> {
         let offsets = || self.iter().map(Slot::offset);
         let span = offsets().max().unwrap_or(0) - offsets().min().unwrap_or(0);
-        self.len() << ZONE_BITS >= CROWD * span as usize
+        let bits = (span as usize).checked_div(self.len())?.max(1).ilog2().max(LEAST_PLACE_BITS);
+        let mut is_taken = vec![false; 1 << (ZONE_BITS - bits)];
+        let collides = |offset: &u32| std::mem::replace(&mut is_taken[(offset >> bits) as usize], true);
+        let fits = bits == LEAST_PLACE_BITS || BLOCKS_A_COLLISION * offsets().filter(collides).count() <= self.len();
+        fits.then_some(bits)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Slot> {
-        self.array.iter().flat_map(|array| array.iter().filter(|slot| !slot.is_empty())).chain(&self.hashed)
+        self.array.iter().filter(|slot| !slot.is_empty()).chain(&self.hashed)
     }
 
     #[inline]
     pub fn get(&self, offset: u32) -> Option<Slot> {
-        let placed = self.array.as_ref().map(|array| &array[place(offset)]).filter(|slot| slot.is_at(offset));
+        let placed = self.array.get(self.place(offset)).filter(|slot| slot.is_at(offset));
         placed.or_else(|| self.hashed.find(hash(offset), |slot| slot.is_at(offset))).copied()
     }
 
@@ -144,8 +158,7 @@ impl Slots {
     #[inline(always)]
     pub fn insert(&mut self, new: Slot) -> Option<Slot> {
         let offset = new.offset();
-        if let Some(array) = &mut self.array {
-            let slot = &mut array[place(offset)];
+        if let Some(slot) = self.array.get_mut(self.place(offset)) {
             if slot.is_empty() {
                 (*slot, self.in_array) = (new, self.in_array + 1);
                 return if self.hashed.is_empty() { None } else { self.remove_hashed(offset) };
@@ -164,7 +177,7 @@ impl Slots {
 
     #[inline(always)]
     pub fn remove(&mut self, offset: u32) -> Option<Slot> {
-        match self.array.as_mut().map(|array| &mut array[place(offset)]) {
+        match self.array.get_mut(self.place(offset)) {
             Some(slot) if slot.is_at(offset) => {
                 self.in_array -= 1;
                 Some(std::mem::replace(slot, Slot::EMPTY))
@@ -181,18 +194,15 @@ impl Slots {
     /// Starts to load the slot of an offset.
     #[inline(always)]
     pub fn prefetch(&self, offset: u32) {
-        let slot = match &self.array {
-            Some(array) => Some(&array[place(offset)]),
-            // Comparing offsets would wait for the load, so the first slot with the right tag will do.
-            None => self.hashed.find(hash(offset), |_| true),
-        };
-        if let Some(slot) = slot {
+        // Comparing offsets would wait for the load, so the first slot with the right tag will do.
+        if let Some(slot) = self.array.get(self.place(offset)).or_else(|| self.hashed.find(hash(offset), |_| true)) {
             prefetch(slot);
         }
     }
 
-    pub fn add_array(&mut self) {
-        self.move_to(Self { array: vec![Slot::EMPTY; PLACES].try_into().ok(), ..Self::default() });
+    pub fn add_array(&mut self, place_bits: u32) {
+        let array = vec![Slot::EMPTY; 1 << (ZONE_BITS - place_bits)].into();
+        self.move_to(Self { array, place_bits, ..Self::default() });
     }
 
     pub fn drop_array(&mut self) {
@@ -223,14 +233,14 @@ mod tests {
     use super::*;
 
     proptest! {
-        /// The offsets are 8 bytes apart, so four want each place in the array.
+        /// The offsets are 8 bytes apart, so four or more want each place in the array.
         #[test]
         fn slots_behave_as_a_map_with_and_without_an_array(steps in prop::collection::vec((0..20, 0..24_u32), 1..200)) {
             let (mut slots, mut model) = (Slots::default(), HashMap::new());
             for (number, (action, offset)) in (0..).zip(steps) {
                 let (offset, block) = (offset * 8, Block::new(0, SiteId(number), Time(0)));
                 match action {
-                    0 => slots.add_array(),
+                    0 => slots.add_array(LEAST_PLACE_BITS + number % 3),
                     1 => slots.drop_array(),
                     2..10 => prop_assert_eq!(slots.remove(offset).map(Slot::block), model.remove(&offset)),
                     _ => prop_assert_eq!(
@@ -243,6 +253,20 @@ mod tests {
             }
             prop_assert_eq!(HashMap::from_iter(slots.iter().map(|slot| (slot.offset(), slot.block()))), model);
         }
+    }
+
+    #[test]
+    fn places_are_as_wide_as_the_blocks_are_apart_unless_many_would_collide() {
+        let bits = |gaps: &[u32]| {
+            let (mut slots, mut offset) = (Slots::default(), 0);
+            for gap in gaps.iter().cycle().take(200) {
+                slots.insert(Slot::new(offset, Block::new(0, SiteId(0), Time(0))));
+                offset += gap;
+            }
+            slots.crowded_place_bits()
+        };
+        assert_eq!([bits(&[16]), bits(&[48]), bits(&[64, 112]), bits(&[1040])], [5, 5, 6, 10].map(Some));
+        assert_eq!(bits(&[32, 32, 32, 1040]), None);
     }
 
     #[test]

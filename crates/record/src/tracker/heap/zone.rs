@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::blocks::Block;
-use super::slots::{SMALL_CAPACITY, Slot, Slots, ZONE_BITS};
+use super::slots::{LEAST_PLACE_BITS, SMALL_CAPACITY, Slot, Slots, ZONE_BITS};
 
 /// A shared table is copied once one part in this many of it has changed.
 const COPY_PARTS: usize = 32;
@@ -78,18 +78,22 @@ impl Zone {
     #[inline(always)]
     pub fn count_change(&mut self) -> bool {
         self.changes = self.changes.wrapping_add(1);
-        self.changes.is_multiple_of(FIRST_REVIEW) && !self.slots.has_array() && self.changes.is_power_of_two()
+        self.changes.is_multiple_of(FIRST_REVIEW) && self.changes.is_power_of_two() && !self.slots.has_fitting_array()
     }
 
-    pub fn need_of_array(&self) -> Option<Need> {
+    /// With the bits of its places.
+    pub fn need_of_array(&self) -> Option<(Need, u32)> {
         let (changes, count) = (self.changes as usize, self.slots.len());
         // Looking at every block must not cost more than the changes have.
         if self.is_shared() || changes < count {
             None
-        } else if count >= FIRST_REVIEW as usize / 2 && self.slots.is_crowded() {
-            Some(Need::Crowded)
+        } else if count >= FIRST_REVIEW as usize / 2
+            && let Some(bits) = self.slots.crowded_place_bits()
+        {
+            Some((Need::Crowded, bits))
         } else {
-            (self.changes >= BUSY_CHANGES && changes >= BUSY_CHANGES_A_BLOCK * count).then_some(Need::Busy)
+            let is_busy = self.changes >= BUSY_CHANGES && changes >= BUSY_CHANGES_A_BLOCK * count;
+            is_busy.then_some((Need::Busy, LEAST_PLACE_BITS))
         }
     }
 

@@ -20,6 +20,9 @@ use super::uses::{HEADER, ROUNDING_PARTS, Uses};
 use crate::tracker::heap::{FrozenBlocks, MAPPED_CHUNK};
 use crate::tracker::mappings::Mappings;
 
+/// Small blocks are added up for this many sites at a time.
+const SUMMED_SITES: usize = 64;
+
 /// What the recorder knows of a process at the moment of a reading.
 #[derive(Default)]
 pub struct Knowledge {
@@ -73,8 +76,19 @@ struct Account<'a> {
     tally: Tally,
     /// The span of the last block, which is likely to be that of the next.
     last_span: usize,
+    /// By the low bits of their sites.
+    small_blocks: [SmallBlocks; SUMMED_SITES],
     by_toucher: FxHashMap<Key, u64>,
     names: FxHashMap<&'a Path, u32>,
+}
+
+/// Some blocks of one site in one span, which have not been added to their row yet.
+#[derive(Clone, Copy, Default)]
+struct SmallBlocks {
+    site: SiteId,
+    span: u32,
+    bytes: u64,
+    requested: u64,
 }
 
 /// What a range of addresses is laid on the pages as.
@@ -117,8 +131,11 @@ pub fn account(reading: &Reading, mut knowledge: Knowledge, scale: Scale, inheri
                 false => (Claim::Block, 1.0),
             };
             let range = address..address.saturating_add(usable_size(block.size, &knowledge.usable_sizes));
-            account.lay(range, block.size, block.site, claim, weight);
+            if is_sampled || !account.lay_small_block(&range, block.size, block.site) {
+                account.lay(range, block.size, block.site, claim, weight);
+            }
         });
+        account.flush_small_blocks();
     }
     for (range, site) in knowledge.mappings.own.iter() {
         account.lay(range.clone(), range.end - range.start, site, Claim::Mapping, 1.0);
@@ -157,6 +174,7 @@ impl<'a> Account<'a> {
             unsearched: reading.areas.iter().filter_map(unsearched).collect(),
             tally,
             last_span: 0,
+            small_blocks: [SmallBlocks::default(); SUMMED_SITES],
             by_toucher,
             names,
         }
@@ -167,8 +185,41 @@ impl<'a> Account<'a> {
         name.map_or(Item::None, |name| Item::Name(*self.names.entry(name).or_insert(next)))
     }
 
-    /// Gives a site the pages that lie in a range, for which it asked with `size`.
+    /// A faster [`Self::lay`] for most blocks: those that are smaller than a page and lie in the last block's span.
+    /// Returns false for any other.
     #[inline(always)]
+    fn lay_small_block(&mut self, range: &Range<u64>, size: u64, site: SiteId) -> bool {
+        let is_within = |span: &&Span| span.range.start <= range.start && range.end <= span.range.end;
+        let Some(span) = self.spans.get(self.last_span).filter(is_within) else { return false };
+        if range.is_empty() || range.end - range.start >= self.page {
+            return false;
+        }
+        let (bytes, slot) = (self.take(span, range, site, Claim::Block), site.0 as usize % SUMMED_SITES);
+        let first = SmallBlocks { site, span: self.last_span as u32, ..SmallBlocks::default() };
+        if (self.small_blocks[slot].site, self.small_blocks[slot].span) != (site, first.span) {
+            let others = std::mem::replace(&mut self.small_blocks[slot], first);
+            self.add_small_blocks(others);
+        }
+        self.small_blocks[slot].bytes += bytes;
+        self.small_blocks[slot].requested += size;
+        true
+    }
+
+    fn add_small_blocks(&mut self, SmallBlocks { site, span, bytes, requested }: SmallBlocks) {
+        if let Some(span) = self.spans.get(span as usize).filter(|_| bytes + requested > 0) {
+            let key = Key { sharable: span.sharable, ..Key::new(Category::Blocks, Item::Site(site)) };
+            self.has_small_blocks[span.area] = true;
+            self.add(key, Pages { requested, ..span.pages(bytes) }, 1.0);
+        }
+    }
+
+    fn flush_small_blocks(&mut self) {
+        for blocks in self.small_blocks {
+            self.add_small_blocks(blocks);
+        }
+    }
+
+    /// Gives a site the pages that lie in a range, for which it asked with `size`.
     fn lay(&mut self, range: Range<u64>, size: u64, site: SiteId, claim: Claim, weight: f64) {
         let category = if claim == Claim::Mapping { Category::Mappings } else { Category::Blocks };
         let (mut key, mut sum) = (Key::new(category, Item::Site(site)), Pages { requested: size, ..Pages::default() });
@@ -205,7 +256,7 @@ impl<'a> Account<'a> {
     }
 
     /// Returns the bytes of a span that lie in a range and were still free.
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, span: &Span, range: &Range<u64>, site: SiteId, claim: Claim) -> u64 {
         let (mut at, end, mut bytes) = (range.start.max(span.range.start), range.end.min(span.range.end), 0);
         let shift = self.page.trailing_zeros();
