@@ -187,7 +187,7 @@ proptest! {
                 0 | 1 => { tick += 1; Event::Tick(tick) }
                 _ if has_ended[process] => continue,
                 2 if size < 30 => { has_ended[process] = true; Event::ProcessEnd(ProcessId(site.0)) }
-                3..=6 if !blocks[process].is_empty() => Event::Free { site, size: blocks[process].remove(0), age: Age(0) },
+                3..=6 if !blocks[process].is_empty() => Event::Free { site, size: blocks[process].remove(0), age: Age(action % 4) },
                 _ => {
                     blocks[process].push(size);
                     allocated += if is_selected(process) && (from..to).contains(&tick) { size } else { 0 };
@@ -212,6 +212,16 @@ proptest! {
         prop_assert_eq!(total(Metric::Live, Moment::Time(to.unwrap()), None, None), at_to as i64);
         prop_assert_eq!(total(Metric::Live, Moment::End, from, to), at_to as i64 - at_from as i64);
         prop_assert_eq!(total(Metric::Allocated, Moment::End, from, to), allocated as i64);
+
+        // A summary's queries share a pass over the events.
+        let ranges = [(None, None, None), (from, None, None), (None, to, None), (None, None, from)];
+        for (from, to, base) in ranges {
+            let selection = Selection { from, to, base, pids: pids.clone(), ..Selection::default() };
+            let queries = [Metric::Live, Metric::Allocated, Metric::Temporary, Metric::Live]
+                .map(|metric| Query { metric, selection: selection.clone(), ..Query::default() });
+            let together = evaluate::evaluate_together(&profile, &Filters::default(), &queries, |_, it| it.total());
+            prop_assert_eq!(together.unwrap().0, queries.map(|query| evaluate(&profile, &query).unwrap().total()));
+        }
     }
 }
 

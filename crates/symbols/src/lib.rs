@@ -205,3 +205,30 @@ impl Symbols {
         scopes.filter(|scope| scope.file_as_binutils().as_deref() == Some(file)).map(|scope| scope.line).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use object::{Object, ObjectSymbol};
+
+    use super::*;
+
+    #[test]
+    fn an_idle_unit_is_dropped_and_says_the_same_when_it_is_needed_again() {
+        let (path, folder) = (Path::new("library.so"), tempfile::tempdir().unwrap());
+        std::fs::write(folder.path().join("one.c"), "\nint one(void) { return 1; }").unwrap();
+        let mut compiler = std::process::Command::new("cc");
+        assert!(
+            compiler.args(["-g", "-shared", "one.c", "-o"]).arg(path).current_dir(&folder).status().unwrap().success()
+        );
+        let image = Image::open(&folder.path().join(path)).unwrap();
+        let address = image.elf().unwrap().symbol_by_name("one").unwrap().address();
+
+        let (mut symbols, start) = (Symbols::load(&image, path, &Lookup::default()), Instant::now());
+        let (first, later) = (symbols.describe(address), Instant::now() + Duration::from_secs(3600));
+        assert_eq!(first.scopes[0].line, 2);
+        assert_eq!([start, later, later].map(|now| symbols.drop_idle_units(now)), [false, true, false]);
+        assert_eq!(symbols.describe(address), first);
+    }
+}

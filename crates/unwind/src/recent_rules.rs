@@ -40,3 +40,19 @@ impl RecentRules {
         Some(rule)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rule_is_kept_until_the_code_changes_and_a_missing_one_is_asked_for_again() {
+        // SAFETY: zeroes are valid.
+        let mut rules: Box<RecentRules> = unsafe { Box::new_zeroed().assume_init() };
+        let [old, new] = [Rule::OUTERMOST, Rule::NO_TABLE].map(Some);
+        assert_eq!([None, old, new].map(|found| rules.get_or_find(0x1234, || found)), [None, old, old]);
+        assert!((1..0x1234).all(|address| rules.get_or_find(address, || None).is_none()));
+        rules.forget();
+        assert_eq!(rules.get_or_find(0x1234, || new), new);
+    }
+}

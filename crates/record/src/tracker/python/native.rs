@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use heft_model::{FrameId, LibraryId, StackId, file_name, is_allocator_library, is_runtime_library, python};
-use rustc_hash::{FxHashMap, FxHashSet};
+use heft_model::{FrameId, Id, LibraryId, StackId, file_name, is_allocator_library, is_runtime_library, python};
+use rustc_hash::FxHashMap;
 
 use crate::tracker::code::CodeTracker;
 use crate::tracker::stacks::StackTable;
@@ -13,10 +13,10 @@ pub type Packages = u128;
 
 #[derive(Default)]
 pub struct NativeFrames {
-    /// The offsets of each interpreter's symbol for it.
-    evaluators: FxHashMap<LibraryId, Range<u64>>,
-    /// Frames in the parts that the compiler has split off it.
-    split_off: FxHashSet<FrameId>,
+    /// The offsets of each interpreter's symbol for it. There is seldom more than one.
+    evaluators: Vec<(LibraryId, Range<u64>)>,
+    /// By frame: whether it is in a part that the compiler has split off the evaluator.
+    is_split_off: Vec<bool>,
     package_names: Vec<String>,
     by_library: FxHashMap<LibraryId, Packages>,
     by_stack: FxHashMap<StackId, Packages>,
@@ -36,20 +36,22 @@ impl NativeFrames {
     /// `first` is a frame at its first byte.
     pub fn add_evaluator(&mut self, first: FrameId, length: u64, code: &CodeTracker) {
         if let Some((library, start)) = code.place_of(first) {
-            self.evaluators.insert(library, start..start.saturating_add(length));
+            self.evaluators.retain(|(other, _)| *other != library);
+            self.evaluators.push((library, start..start.saturating_add(length)));
         }
     }
 
     pub fn add_split_off(&mut self, frame: FrameId) {
-        self.split_off.insert(frame);
+        self.is_split_off.resize(self.is_split_off.len().max(frame.index() + 1), false);
+        self.is_split_off[frame.index()] = true;
     }
 
+    /// An import asks this of millions of frames, so it hashes nothing.
+    #[inline]
     pub fn is_evaluator(&self, frame: FrameId, code: &CodeTracker) -> bool {
-        code.place_of(frame).is_some_and(|(library, offset)| {
-            self.evaluators
-                .get(&library)
-                .is_some_and(|symbol| symbol.contains(&offset) || self.split_off.contains(&frame))
-        })
+        let Some((library, offset)) = code.place_of(frame) else { return false };
+        let is_split_off = self.is_split_off.get(frame.index()) == Some(&true);
+        self.evaluators.iter().any(|(own, symbol)| *own == library && (is_split_off || symbol.contains(&offset)))
     }
 
     /// Those that have frames inside a stack's innermost evaluator.
