@@ -4,9 +4,9 @@ use std::io::{self, BufWriter, StdoutLock, Write};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use heft_query::{Born, Caveats, Filters, Moment, Selection};
+use heft_query::{Born, Caveats, Filters, Metric, Moment, Selection};
 use heft_report::{Style, units};
 use regex::Regex;
 
@@ -149,6 +149,15 @@ pub fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
 ) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(values.map(name))
         .try_map(move |text| values.into_iter().find(|&value| name(value) == text).ok_or("not a possible value"))
+}
+
+/// People try `peak` as a metric, and clap's own guess at what they meant is `leaked`.
+pub fn metric_parser() -> impl TypedValueParser<Value = Metric> {
+    let names = Metric::ALL.map(|metric| PossibleValue::new(metric.name()));
+    PossibleValuesParser::new(names.into_iter().chain([PossibleValue::new("peak").hide(true)])).try_map(|text| {
+        let metric = Metric::ALL.into_iter().find(|metric| metric.name() == text);
+        metric.ok_or("the peak is a moment; give --metric live --at peak, or --metric resident --at peak")
+    })
 }
 
 /// For an option that takes a count, so that `1,000` and `20k` work.

@@ -23,7 +23,8 @@ fn row(argument: &Arg) -> String {
     let short = argument.get_short().map(|short| format!("-{short}, ")).unwrap_or_default();
     let mut meaning = Vec::from_iter(argument.get_help().map(ToString::to_string));
     if argument.get_action().takes_values() {
-        let choices = Vec::from_iter(argument.get_possible_values().iter().map(|it| format!("`{}`", it.get_name())));
+        let shown = argument.get_possible_values().into_iter().filter(|it| !it.is_hide_set());
+        let choices = Vec::from_iter(shown.map(|it| format!("`{}`", it.get_name())));
         meaning.extend((!choices.is_empty()).then(|| format!("One of {}", choices.join(", "))));
         meaning
             .extend(argument.get_default_values().iter().map(|value| format!("The default is `{}`", value.display())));

@@ -16,7 +16,9 @@ use heft_report::{Style, units};
 use regex::Regex;
 
 use crate::lookup::{LookupOptions, parse_directory};
-use crate::options::{SelectionOptions, StackOptions, one_of, parse_born, parse_count, parse_moment, rows_to_show};
+use crate::options::{
+    SelectionOptions, StackOptions, metric_parser, one_of, parse_born, parse_count, parse_moment, rows_to_show,
+};
 use crate::terminal::{self, progress};
 
 const EXAMPLES: &str = "Examples:
@@ -47,7 +49,7 @@ pub struct Arguments {
     /// Blocks not yet freed; all blocks; blocks freed within 1 ms; the program's own anonymous mappings; bytes in
     /// RAM (resident); the same with each page counted once (pss); the number of page faults; the time spent in them;
     /// after a scan, the blocks that nothing reaches (leaked), and the rest by their paths from the roots (retained)
-    #[arg(long, value_parser = one_of(Metric::ALL, Metric::name))]
+    #[arg(long, value_parser = metric_parser())]
     metric: Option<Metric>,
     /// Count blocks, not bytes
     #[arg(long)]

@@ -51,6 +51,7 @@ fn wrong_options_are_usage_errors() {
         ("record --duration soon true", "expected a time"),
         ("record --buffer 1 true", "from 64K"),
         ("report run.heft --metric size", "possible values"),
+        ("report run.heft --metric peak", "give --metric live --at peak"),
         ("report run.heft --focus '('", "unclosed group"),
         ("report run.heft --at 1h", "past the end"),
         ("report run.heft --metric allocated --at peak", "--from and --to"),
