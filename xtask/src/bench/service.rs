@@ -58,14 +58,31 @@ fn count_instructions(scratch: &Scratch, targets: &mut Targets) -> Result<()> {
     Ok(())
 }
 
-/// heft cannot attach to a process under valgrind. The steps cover few requests, so all commands are sent at once.
+/// The steps seldom include a sample, so the cost of samples comes from a second count with a short period.
 fn count_attached_instructions(scratch: &Scratch, targets: &mut Targets) -> Result<()> {
+    /// A block of up to 32 KiB, as redis's buffers are, is a sample at least this many times as often at 8 KiB.
+    const MORE_SAMPLES: f64 = 16.0;
+    let (usual, dense) = (attached_share(scratch, "512K")?, attached_share(scratch, "8K")?);
+    let samples = (dense - usual).max(0.0) / (MORE_SAMPLES - 1.0);
+    let [usual_percent, dense_percent, samples_percent] = [usual, dense, samples].map(|share| share * 100.0);
+    println!(
+        "Attached, heft's library adds {usual_percent:.2}% to them, and {dense_percent:.2}% with a period of 8 KiB. \
+         So samples add at most {samples_percent:.2}% more.\n"
+    );
+    let added = usual + samples;
+    targets.at_most("the share of instructions that sampling adds to redis when attached", added, ATTACHED_TARGET);
+    Ok(())
+}
+
+/// heft cannot attach to a process under valgrind. The steps cover few requests, so all commands are sent at once.
+fn attached_share(scratch: &Scratch, period: &str) -> Result<f64> {
     const STEPS: f64 = 1e6;
     let log = scratch.run(&format!(
         "cc -O2 -o single_step single_step.c || exit
+        rm -f attached.heft
         {SERVER} --hz 1 & server=$!
         {AWAIT_SERVER}
-        heft record -q --only heap --sample -o attached.heft -p $server &
+        heft record -q --only heap --sample={period} -o attached.heft -p $server &
         for _ in $(seq 600); do [ -s attached.heft ] && break; sleep 0.1; done
         {LOAD} -n 10000 > /dev/null
         code=$(awk '$2 ~ /x/ && /libheft/ {{ sub(\"-\", \" \", $1); print $1 }}' /proc/$server/maps)
@@ -79,10 +96,7 @@ fn count_attached_instructions(scratch: &Scratch, targets: &mut Targets) -> Resu
     ))?;
     let count = log.lines().find_map(|line| line.strip_prefix("counted ")?.parse::<f64>().ok());
     let hefts = count.filter(|&count| count > 0.0).with_context(|| format!("heft's library did not run:\n{log}"))?;
-    let added = hefts / (STEPS - hefts);
-    println!("Attached, heft's library adds {:.2}% to them.\n", added * 100.0);
-    targets.at_most("the share of instructions that sampling adds to redis when attached", added, ATTACHED_TARGET);
-    Ok(())
+    Ok(hefts / (STEPS - hefts))
 }
 
 /// The instructions in a file of callgrind's, and those of them that are in heft's library.
