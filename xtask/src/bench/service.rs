@@ -58,24 +58,24 @@ fn count_instructions(scratch: &Scratch, targets: &mut Targets) -> Result<()> {
     Ok(())
 }
 
-/// The steps seldom include a sample, so the cost of samples comes from a second count with a short period.
+/// The steps seldom include a sample. So a second count makes every block one, and that cost is scaled to their true share.
 fn count_attached_instructions(scratch: &Scratch, targets: &mut Targets) -> Result<()> {
-    /// A block of up to 32 KiB, as redis's buffers are, is a sample at least this many times as often at 8 KiB.
-    const MORE_SAMPLES: f64 = 16.0;
-    let (usual, dense) = (attached_share(scratch, "512K")?, attached_share(scratch, "8K")?);
-    let samples = (dense - usual).max(0.0) / (MORE_SAMPLES - 1.0);
-    let [usual_percent, dense_percent, samples_percent] = [usual, dense, samples].map(|share| share * 100.0);
-    println!(
-        "Attached, heft's library adds {usual_percent:.2}% to them, and {dense_percent:.2}% with a period of 8 KiB. \
-         So samples add at most {samples_percent:.2}% more.\n"
-    );
+    const PERIOD: u32 = 512 << 10;
+    let (usual, of_all) = (attached_share(scratch, PERIOD)?, attached_share(scratch, 1)?);
+    let allocated = |unit: &str| {
+        let table =
+            scratch.run(&format!("heft report attached.heft --metric allocated {unit} --format json 2> /dev/null"))?;
+        serde_json::from_str::<serde_json::Value>(&table)?["total"].as_f64().context("a table has no total")
+    };
+    let samples = of_all * allocated("")? / allocated("--blocks")? / f64::from(PERIOD);
+    println!("Attached, heft's library adds {:.2}% to them, and its samples {:.2}%.\n", usual * 100.0, samples * 100.0);
     let added = usual + samples;
     targets.at_most("the share of instructions that sampling adds to redis when attached", added, ATTACHED_TARGET);
     Ok(())
 }
 
 /// heft cannot attach to a process under valgrind. The steps cover few requests, so all commands are sent at once.
-fn attached_share(scratch: &Scratch, period: &str) -> Result<f64> {
+fn attached_share(scratch: &Scratch, period: u32) -> Result<f64> {
     const STEPS: f64 = 1e6;
     let log = scratch.run(&format!(
         "cc -O2 -o single_step single_step.c || exit
