@@ -82,6 +82,9 @@ pub(crate) fn evaluate_together<'a, T: Send>(
     read: impl Fn(usize, Evaluation<'a>) -> T + Sync,
 ) -> Result<(Vec<T>, SharedStacks<'a>), QueryError> {
     let add_up = || {
+        if !queries.iter().any(|query| WholeRun::answers(profile, query)) {
+            return (WholeRun::default(), Evidence::of(profile));
+        }
         let (sums, requests) = WholeRun::add_up(profile);
         (sums, Evidence::with_requests(profile, requests))
     };

@@ -43,13 +43,22 @@ impl WholeRun {
         (if is_whole { sums } else { Self::default() }, requests)
     }
 
-    /// The sum that answers a query, if one does. The query's threads are still to be chosen.
-    pub fn take(&mut self, profile: &Profile, query: &Query) -> Option<BySite> {
+    /// Whether a query is of the whole run, and of one of these sums.
+    pub fn answers(profile: &Profile, query: &Query) -> bool {
         let selection = &query.selection;
         let is_bounded = selection.from.or(selection.base).or(selection.early_end(profile)).is_some();
+        let is_summed = match query.metric {
+            Metric::Live => selection.at == Moment::End,
+            metric => matches!(metric, Metric::Allocated | Metric::Temporary),
+        };
+        is_summed && !is_bounded && selection.born.is_none()
+    }
+
+    /// The sum that answers a query, if one does. The query's threads are still to be chosen.
+    pub fn take(&mut self, profile: &Profile, query: &Query) -> Option<BySite> {
         match query.metric {
-            _ if is_bounded || selection.born.is_some() => None,
-            Metric::Live if selection.at == Moment::End => self.live.take(),
+            _ if !Self::answers(profile, query) => None,
+            Metric::Live => self.live.take(),
             Metric::Allocated => self.allocated.take(),
             Metric::Temporary => self.temporary.take(),
             _ => None,
