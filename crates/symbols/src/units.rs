@@ -106,7 +106,7 @@ pub struct Units {
 }
 
 struct Needed {
-    is_self_contained: bool,
+    can_be_read_alone: bool,
     /// `None` for a unit that cannot be read without the others, or that has been idle.
     parsed: Option<Box<Context<Reader>>>,
     usage: Usage,
@@ -125,14 +125,15 @@ impl Units {
     pub fn find_map<T>(&self, address: u64, ask: impl Fn(&Context<Reader>) -> Option<T>) -> Option<T> {
         let mut needed = self.needed.borrow_mut();
         self.offsets_at(address).filter(|unit| self.offsets.binary_search(unit).is_ok()).find_map(|unit| {
-            let Needed { is_self_contained, parsed, usage } = needed.entry(unit).or_insert_with(|| Needed {
-                is_self_contained: self.is_self_contained(unit),
+            let Needed { can_be_read_alone, parsed, usage } = needed.entry(unit).or_insert_with(|| Needed {
+                can_be_read_alone: self.is_self_contained(unit),
                 parsed: None,
                 usage: Usage::default(),
             });
             usage.time(|| {
-                if parsed.is_none() && *is_self_contained {
+                if parsed.is_none() && *can_be_read_alone {
                     *parsed = self.parse_alone(unit).map(Box::new);
+                    *can_be_read_alone = parsed.is_some();
                 }
                 ask(parsed.as_deref().or_else(|| self.whole.get_or_init(|| self.context(None)).as_ref())?)
             })
