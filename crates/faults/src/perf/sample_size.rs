@@ -1,8 +1,8 @@
 //! Choosing how much of each stack the kernel copies.
 //!
 //! A large copy doubles what tracing adds to a fault. A loop that takes one fault after another often has a shallow
-//! stack, so after a long run of those a small copy does. The first stack that does not fit ends that. Those that come
-//! before the reader has seen it are cut short, and are marked as such.
+//! stack, so after a long run of those a small copy does, with few registers. The first stack that needs more ends that.
+//! Those that come before the reader has seen it are cut short, and are marked as such.
 
 /// The bytes of a small sample.
 pub const SMALL: u32 = 2048;

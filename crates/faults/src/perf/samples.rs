@@ -105,11 +105,17 @@ impl Samples {
         });
         (attributes.0.sample_regs_user, attributes.0.sample_stack_user) = match role {
             Role::Begin => (Registers::PERF_IP, 0),
-            Role::Stack(Size::Large) => (Registers::PERF_ALL, self.stack_bytes),
-            Role::Stack(Size::Small) => (Registers::PERF_ALL, SMALL),
+            Role::Stack(size @ Size::Large) => (self.register_mask(size), self.stack_bytes),
+            Role::Stack(size @ Size::Small) => (self.register_mask(size), SMALL),
             Role::End(_) => (0, 0),
         };
         attributes
+    }
+
+    /// Each register costs the program about 40 ns. A kernel that shares a sample makes room for only the first event's
+    /// registers, so there both sizes have the same.
+    fn register_mask(&self, size: Size) -> u64 {
+        if size == Size::Small && !self.shares_samples { Registers::PERF_USUAL } else { Registers::PERF_ALL }
     }
 
     /// The new events are switched on before the old ones are switched off, so that no fault has neither.
@@ -185,7 +191,8 @@ impl Source for Samples {
         let is_in_kernel_mode = flags & perf::PERF_RECORD_MISC_CPUMODE_MASK == perf::PERF_RECORD_MISC_KERNEL;
         let sample = Sample { at: fields.place(), address: fields.word(), id: fields.word(), is_in_kernel_mode };
         let has_registers = |fields: &mut Fields<'_>| fields.word() != u64::from(perf::PERF_SAMPLE_REGS_ABI_NONE);
-        match if ring < self.cpus.len() { self.roles.get(&sample.id) } else { Some(&Role::Stack(Size::Large)) } {
+        let has_foreign_id = self.shares_samples && ring >= self.cpus.len();
+        match if has_foreign_id { Some(&Role::Stack(Size::Large)) } else { self.roles.get(&sample.id) } {
             Some(role) if !processes.is_traced(sample.at.pid) => {
                 self.pairing.accounted += u64::from(matches!(role, Role::End(_)));
             }
@@ -193,8 +200,9 @@ impl Source for Samples {
                 let ip = if has_registers(&mut fields) { fields.word() } else { 0 };
                 self.pairing.begin(sample, ring, [ip, fields.word()], processes);
             }
-            Some(Role::Stack(_)) if has_registers(&mut fields) => {
-                let (registers, room) = (Registers::from_perf(|| fields.word()), fields.word());
+            Some(&Role::Stack(size)) if has_registers(&mut fields) => {
+                let registers = Registers::from_perf(self.register_mask(size), || fields.word());
+                let room = fields.word();
                 let (bytes, used) = (fields.bytes(room), fields.word());
                 let bytes = bytes.get(..used as usize).unwrap_or_default();
                 if let Some(fit) = self.pairing.stack(sample, &registers, bytes, processes) {

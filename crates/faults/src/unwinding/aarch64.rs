@@ -8,7 +8,7 @@ use super::general::Known;
 
 /// By their DWARF numbers: x0 to x30, sp and pc. perf and ptrace have the same order.
 #[derive(Clone, Copy, Debug)]
-pub struct Registers(pub [u64; Self::COUNT]);
+pub struct Registers(pub Known);
 
 impl Registers {
     pub const COUNT: usize = 33;
@@ -26,21 +26,23 @@ impl Registers {
     pub const DWARF_VENDOR: gimli::Vendor = gimli::Vendor::AArch64;
 
     pub const PERF_IP: u64 = 1 << Self::IP;
+    /// x29, x30, sp and pc, which are enough for nearly every stack.
+    pub const PERF_USUAL: u64 = 0b1111 << Self::FP;
     pub const PERF_ALL: u64 = (1 << Self::COUNT) - 1;
     pub const PTRACE_WORDS: usize = Self::COUNT;
 
-    /// From the words of a sample with [`Self::PERF_ALL`].
-    pub fn from_perf(mut next: impl FnMut() -> u64) -> Self {
-        Self(std::array::from_fn(|_| next()))
+    /// From the words of a sample that has the registers of `mask`.
+    pub fn from_perf(mask: u64, mut next: impl FnMut() -> u64) -> Self {
+        Self(std::array::from_fn(|bit| (mask >> bit & 1 == 1).then(&mut next)))
     }
 
     /// From the kernel's `pt_regs`.
     pub fn from_ptrace(saved: &[u64; Self::PTRACE_WORDS]) -> Self {
-        Self(*saved)
+        Self(saved.map(Some))
     }
 
     pub fn link(&self) -> heft_unwind::Link {
-        self.0[Self::RETURN]
+        self.0[Self::RETURN].unwrap_or(0)
     }
 }
 

@@ -24,7 +24,7 @@ pub fn walk(
     max_depth: usize,
     code: &mut ProcessCode<'_>,
 ) -> (Vec<u64>, bool) {
-    let (mut known, mut return_addresses) = (registers.0.map(Some), Vec::new());
+    let (mut known, mut return_addresses) = (registers.0, Vec::new());
     known[Registers::IP] = Some(registers.ip().wrapping_add(1));
     if let Some((return_address, sp)) = cpu::frameless_caller(registers, stack, code) {
         return_addresses.extend(known[Registers::IP]);

@@ -24,16 +24,17 @@ pub use thread::Unwinder;
 #[cfg(target_arch = "x86_64")]
 use x86_64 as cpu;
 
+/// Every sample has these.
 impl Registers {
     pub fn fp(&self) -> u64 {
-        self.0[Self::FP]
+        self.0[Self::FP].unwrap_or(0)
     }
 
     pub fn sp(&self) -> u64 {
-        self.0[Self::SP]
+        self.0[Self::SP].unwrap_or(0)
     }
 
     pub fn ip(&self) -> u64 {
-        self.0[Self::IP]
+        self.0[Self::IP].unwrap_or(0)
     }
 }

@@ -8,7 +8,7 @@ use super::general::Known;
 
 /// By their DWARF numbers: rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8 to r15, and rip.
 #[derive(Clone, Copy, Debug)]
-pub struct Registers(pub [u64; Self::COUNT]);
+pub struct Registers(pub Known);
 
 impl Registers {
     pub const COUNT: usize = 17;
@@ -27,21 +27,23 @@ impl Registers {
 
     /// Masks of perf's numbering, which is rax, rbx, rcx, rdx, rsi, rdi, rbp, rsp, rip, seven others, and r8 to r15.
     pub const PERF_IP: u64 = 0x100;
+    /// rbp, rsp and rip, which are enough for nearly every stack.
+    pub const PERF_USUAL: u64 = 0x1c0;
     pub const PERF_ALL: u64 = 0xff_01ff;
     pub const PTRACE_WORDS: usize = 21;
 
-    /// From the words of a sample with [`Self::PERF_ALL`].
-    pub fn from_perf(mut next: impl FnMut() -> u64) -> Self {
-        let mut registers = [0; Self::COUNT];
-        for number in [0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15] {
-            registers[number] = next();
+    /// From the words of a sample that has the registers of `mask`.
+    pub fn from_perf(mask: u64, mut next: impl FnMut() -> u64) -> Self {
+        let mut registers = [None; Self::COUNT];
+        for (bit, number) in (0..9).chain(16..24).zip([0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15]) {
+            registers[number] = (mask >> bit & 1 == 1).then(&mut next);
         }
         Self(registers)
     }
 
     /// From the kernel's `pt_regs`.
     pub fn from_ptrace(saved: &[u64; Self::PTRACE_WORDS]) -> Self {
-        Self([10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0, 16].map(|at| saved[at]))
+        Self([10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0, 16].map(|at| Some(saved[at])))
     }
 
     pub fn link(&self) -> heft_unwind::Link {}
