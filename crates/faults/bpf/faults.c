@@ -1,5 +1,6 @@
 // Sends one record for each page fault: the page's table entry before and after, and the used part of the stack.
 // Of that stack it leaves out the outer end, as far as it repeats the last one that this CPU sent.
+// A call of a kernel helper costs about 30 ns, so what can be is read directly or remembered.
 // `src/ebpf/record.rs` mirrors the layouts. `cargo xtask bpf` rebuilds faults.o.
 
 #include "kernel.h"
@@ -33,8 +34,9 @@ struct state {
     // The recorder's pid namespace, by which all processes are numbered.
     u64 namespace;
     u32 namespace_level;
-    u32 recorder;
+    int recorder;
     u64 wants_stacks;
+    u64 ring_size;
 };
 
 // Pages of a stack that were absent, counted from the stack pointer's. They hold no frame while that stays where it is,
@@ -43,9 +45,13 @@ struct gap {
     u64 sp, start, end;
 };
 
-// A fault in progress.
+// A task's fault in progress.
 struct progress {
-    u64 start, address, entry, major_faults;
+    u64 start, address, entry, table, major_faults;
+    // Read from the task as a pointer, and from here as a number, which the verifier lets the walk add to.
+    volatile u64 root;
+    // The task's ids in the recorder's namespace, and its global id when they were found. An exec can change that.
+    int pid, tid, global_tid;
     struct gap gap;
     u64 neighbours[NEIGHBOURS];
 };
@@ -76,6 +82,7 @@ struct scratch {
     // The last stack that was sent, with its outer end at the end. The reader keeps the same bytes.
     u8 last[LARGEST_COPY], after_last[LARGEST_COPY];
     u64 python_words[PYTHON_FRAME_WORDS];
+    struct python_window python_window;
     u64 neighbours[NEIGHBOURS];
     // Loop variables. In registers, the verifier would follow each of their values.
     volatile u64 page_count, next_page, after_last_taken, next_frame, copied, unrepeated;
@@ -123,10 +130,6 @@ INLINE struct scratch *this_scratch(void) {
     return map_lookup(&scratches, &(u32){current_cpu()});
 }
 
-INLINE u64 root_table(struct task_struct *task) {
-    return kernel_word(&task->mm->pgd);
-}
-
 INLINE struct upid id_at_level(struct task_struct *task, u64 level) {
     struct pid *pid = (struct pid *)kernel_word(&task->thread_pid);
     struct upid id = {0};
@@ -140,14 +143,34 @@ INLINE u32 id_of(const struct state *state, struct task_struct *task) {
     return (u64)id.ns == state->namespace ? id.nr : 0;
 }
 
-INLINE void read_neighbours(u64 *to, struct page page, u64 address) {
-    u64 first = (address >> PAGE_SHIFT) % TABLE_ENTRIES & -16;
-    if (first > TABLE_ENTRIES - NEIGHBOURS) first = TABLE_ENTRIES - NEIGHBOURS;
-    if (page.table) {
-        read_kernel(to, NEIGHBOURS * sizeof *to, (u64 *)page.table + first);
-    } else {
-        __builtin_memset(to, 0, NEIGHBOURS * sizeof *to);
+// A page's place among its neighbours.
+INLINE u64 neighbour_index(u64 address) {
+    u64 index = (address >> PAGE_SHIFT) % TABLE_ENTRIES;
+    return index % 16 + (index >= TABLE_ENTRIES - 16 ? NEIGHBOURS - 16 : 0);
+}
+
+// Reads the entries around the page's own from its last-level table.
+INLINE struct page read_neighbours(u64 *neighbours, u64 table, u64 address) {
+    u64 index = neighbour_index(address), first = (address >> PAGE_SHIFT) % TABLE_ENTRIES - index;
+    read_kernel(neighbours, NEIGHBOURS * sizeof *neighbours, (u64 *)table + first);
+    PIN(index);
+    return (struct page){neighbours[index % NEIGHBOURS], table, PAGE_SHIFT};
+}
+
+INLINE struct page find_with_neighbours(u64 *neighbours, const struct paging *paging, u64 root, u64 address) {
+    struct page page = find_table(paging, root, address);
+    if (page.table) return read_neighbours(neighbours, page.table, address);
+    __builtin_memset(neighbours, 0, NEIGHBOURS * sizeof *neighbours);
+    return page;
+}
+
+// A minor fault nearly always fills the table that was there at its beginning, which spares the walk.
+INLINE struct page find_after_fault(u64 *neighbours, const struct paging *paging, struct progress *before, int outcome) {
+    if (before->table && outcome == MINOR) {
+        struct page page = read_neighbours(neighbours, before->table, before->address);
+        if (page.entry & PRESENT) return page;
     }
+    return find_with_neighbours(neighbours, paging, before->root, before->address);
 }
 
 // Other threads fault nearby too, so only entries with the same rights count, and for a writable page only those of
@@ -157,9 +180,10 @@ INLINE u32 count_new_pages(struct scratch *scratch, const struct progress *befor
     if (!page.table || (before->entry & PRESENT)) return 1;
     if (page.entry & WRITABLE) {
         if ((page.entry ^ address) & PAGE) return 1;
-        if ((entry_at(page.table, address >> PAGE_SHIFT ^ 1) ^ page.entry) != PAGE) return 1;
+        u64 buddy = neighbour_index(address) ^ 1;
+        PIN(buddy);
+        if ((scratch->neighbours[buddy % NEIGHBOURS] ^ page.entry) != PAGE) return 1;
     }
-    read_neighbours(scratch->neighbours, page, address);
     u32 count = 0;
 #pragma unroll
     for (int i = 0; i < NEIGHBOURS; i++) {
@@ -268,15 +292,10 @@ INLINE void remember_stack(struct scratch *scratch) {
     if (bytes <= LARGEST_COPY && at <= LARGEST_COPY) read_kernel(scratch->last + at, bytes, &scratch->sparse);
 }
 
-// Not inlined, so that the verifier reads it once.
-__attribute__((noinline)) int take_python_frame(void) {
-    struct scratch *scratch = this_scratch();
-    if (!scratch || !scratch->next_frame) return 0;
-    u64 bytes = scratch->python.frame_bytes, at = scratch->copied, *words = scratch->python_words;
-    PIN(bytes);
+INLINE int take_python_frame(struct scratch *scratch, const u64 *words) {
+    u64 at = scratch->copied;
     PIN(at);
-    if (bytes > sizeof scratch->python_words || at > MOST_COPIED - sizeof(struct python_frame)) return 0;
-    if (read_user(words, bytes, scratch->next_frame)) return 0;
+    if (at > MOST_COPIED - sizeof(struct python_frame) || scratch->record.python_frames == PYTHON_FRAMES) return 0;
     *(struct python_frame *)(scratch->whole + at) = (struct python_frame){
         .code = python_word(words, scratch->python.code),
         .instruction = python_word(words, scratch->python.instruction),
@@ -288,34 +307,60 @@ __attribute__((noinline)) int take_python_frame(void) {
     return 1;
 }
 
-__attribute__((noinline)) int take_python_frames(void) {
-    for (int i = 0; i < PYTHON_FRAMES && take_python_frame(); i++) {}
+// Takes the next frame, and the callers that lie in the window with it. Returns whether to go on.
+// Not inlined, so that the verifier reads it once.
+__attribute__((noinline)) int take_nearby_python_frames(u64 native_bytes) {
+    struct scratch *scratch = this_scratch();
+    if (!scratch) return 0;
+    struct python_window *window = &scratch->python_window;
+    u64 bytes = scratch->python.frame_bytes, frame = scratch->next_frame;
+    PIN(bytes);
+    if (!frame || bytes > sizeof scratch->python_words) return 0;
+    if (frame - scratch->record.registers.sp < native_bytes) {
+        // From Python 3.12, each call from C has a frame on the native stack. Its caller may still be in the window.
+        if (read_user(scratch->python_words, bytes, frame) || !take_python_frame(scratch, scratch->python_words)) return 0;
+    } else if (!python_frame_in(window, frame) && !fill_python_window(window, frame, bytes)) {
+        return 0;
+    }
+#pragma nounroll
+    for (int i = 0; i < PYTHON_FRAMES_A_CALL; i++) {
+        const u64 *words = python_frame_in(window, scratch->next_frame);
+        if (!words) break;
+        if (!take_python_frame(scratch, words)) return 0;
+    }
+    return scratch->next_frame != 0;
+}
+
+__attribute__((noinline)) int take_python_frames(u64 native_bytes) {
+    for (int i = 0; i < PYTHON_FRAMES && take_nearby_python_frames(native_bytes); i++) {}
     return 0;
 }
 
 // Appends them to so many bytes of stack, the innermost first, and returns the bytes of both.
 INLINE u64 add_python_frames(struct scratch *scratch, struct task_struct *task, u64 stack_bytes) {
     struct python *python = map_lookup(&pythons, &(u64){task->mm->start_stack});
-    if (!python || !(stack_bytes + scratch->record.repeated)) return stack_bytes;
+    u64 native_bytes = stack_bytes + scratch->record.repeated;
+    if (!python || !native_bytes) return stack_bytes;
     scratch->python = *python;
     scratch->next_frame = innermost_python_frame(python, task->thread.fsbase);
     scratch->copied = stack_bytes;
-    take_python_frames();
+    scratch->python_window.start = scratch->python_window.end = 0;
+    take_python_frames(native_bytes);
     if (scratch->next_frame) scratch->record.flags |= PYTHON_IS_TRUNCATED;
     return scratch->copied;
 }
 
 INLINE void send(struct state *state, struct scratch *scratch, u64 stack_bytes) {
-    u64 size = ring_query(&ring, RING_SIZE);
+    u64 size = state->ring_size, unread = ring_query(&ring, RING_UNREAD);
     // The last eighth of the ring is kept for faults without their stacks.
-    if (stack_bytes && ring_query(&ring, RING_UNREAD) + stack_bytes > size - size / 8) {
+    if (stack_bytes && unread + stack_bytes > size - size / 8) {
         scratch->record.flags |= STACK_WAS_DROPPED;
         stack_bytes = scratch->unrepeated = scratch->record.repeated = scratch->record.python_frames = 0;
     }
     PIN(stack_bytes);
     if (stack_bytes > MOST_COPIED) return;
     u64 bytes = sizeof scratch->record + stack_bytes, step = size < 8 << 20 ? size / 8 : 1 << 20;
-    int crosses_step = (ring_query(&ring, RING_WRITTEN) & (step - 1)) + bytes + 8 >= step;
+    int crosses_step = (unread & (step - 1)) + bytes + 8 >= step;
     u64 wakeup = crosses_step ? FORCE_WAKEUP : NO_WAKEUP;
     if (ring_write(&ring, scratch, bytes, wakeup)) {
         __sync_fetch_and_add(&state->lost, 1);
@@ -324,7 +369,8 @@ INLINE void send(struct state *state, struct scratch *scratch, u64 stack_bytes) 
     }
 }
 
-INLINE int finish(int has_failed, int is_in_kernel_mode) {
+// `sample` is null for a fault that failed.
+INLINE int finish(const struct sample *sample, int has_failed) {
     struct task_struct *task = current_task();
     struct progress *before = task_storage(&in_progress, task, 0, 0);
     if (!before || !before->start) return 0;
@@ -335,23 +381,31 @@ INLINE int finish(int has_failed, int is_in_kernel_mode) {
     if (!state || !scratch) return 0;
 
     struct record *record = &scratch->record;
-    u64 ids = current_ids(), root = root_table(task);
-    record->pid = state->namespace_level ? id_of(state, task->group_leader) : ids >> 32;
-    record->tid = state->namespace_level ? id_of(state, task) : ids;
-    if (!record->pid || record->pid == state->recorder) return 0;
-    struct page page = find_page(&state->paging, root, before->address);
+    if (before->global_tid != task->pid) {
+        before->global_tid = task->pid;
+        before->pid = id_of(state, task->group_leader);
+        before->tid = id_of(state, task);
+    }
+    if (!before->pid || before->pid == state->recorder) return 0;
+    record->pid = before->pid;
+    record->tid = before->tid;
+    record->outcome = has_failed ? FAILED : task->maj_flt == before->major_faults ? MINOR : MAJOR;
+    struct page page = find_after_fault(scratch->neighbours, &state->paging, before, record->outcome);
     record->start = start;
     record->end = end;
     record->address = before->address;
     record->entry_before = before->entry;
     record->entry_after = page.entry;
     record->pages = count_new_pages(scratch, before, page, before->address);
-    record->outcome = has_failed ? FAILED : task->maj_flt == before->major_faults ? MINOR : MAJOR;
     record->page_shift = page.shift;
-    record->flags = is_in_kernel_mode ? IN_KERNEL_MODE : 0;
-    read_kernel(&record->registers, sizeof record->registers, user_registers(task));
+    record->flags = has_failed || (sample->registers.cs & 3) ? 0 : IN_KERNEL_MODE;
+    if (has_failed || record->flags) {
+        read_kernel(&record->registers, sizeof record->registers, user_registers(task));
+    } else {
+        record->registers = sample->registers;
+    }
     record->python_frames = 0;
-    u64 stack_bytes = state->wants_stacks ? copy_stack(scratch, task, root, &before->gap) : 0;
+    u64 stack_bytes = state->wants_stacks ? copy_stack(scratch, task, before->root, &before->gap) : 0;
     scratch->unrepeated = stack_bytes;
     if (stack_bytes >= LONG_BLOCK) skip_long_blocks(stack_bytes);
     skip_short_blocks(stack_bytes);
@@ -371,11 +425,12 @@ SECTION("perf_event") int fault_begins(struct sample *sample) {
         return 0;
     }
     u64 address = sample->address;
-    struct page page = find_page(&state->paging, root_table(task), address);
+    progress->root = (u64)task->mm->pgd;
+    struct page page = find_with_neighbours(progress->neighbours, &state->paging, progress->root, address);
     progress->address = address;
     progress->entry = page.entry;
+    progress->table = page.table;
     progress->major_faults = task->maj_flt;
-    if (!(page.entry & PRESENT)) read_neighbours(progress->neighbours, page, address);
     progress->start = monotonic_nanoseconds();
     return 0;
 }
@@ -383,7 +438,7 @@ SECTION("perf_event") int fault_begins(struct sample *sample) {
 // One program serves minor and major faults, since the command waits while each is verified. The kernel has counted a
 // major fault before it reports the end.
 SECTION("perf_event") int fault_ends(struct sample *sample) {
-    return finish(0, !(sample->registers.cs & 3));
+    return finish(sample, 0);
 }
 
 // A fault that fails has no end event. Tasks that are not traced have no storage, so this passes them by.
@@ -394,14 +449,14 @@ SECTION("raw_tp/signal_generate") int signal_is_sent(u64 *arguments) {
     // The kernel's siginfo: the number, errno, a code that is positive for a fault, and then the address.
     u64 *info = (u64 *)arguments[1];
     if (!progress || (int)kernel_word(info + 1) <= 0 || kernel_word(info + 2) != progress->address) return 0;
-    return finish(1, 0);
+    return finish(0, 1);
 }
 
 // Run by the recorder itself, with a guess at the number of levels and at how many GiB lie below its root table.
 SECTION("raw_tp/calibrate") int calibrate(u64 *arguments) {
     struct task_struct *task = current_task();
     struct state *state = the_state();
-    u64 root = root_table(task);
+    u64 root = kernel_word(&task->mm->pgd);
     struct paging guess = {.direct_map = ((root >> 30) - arguments[1]) << 30, .levels = arguments[0]};
     struct mark mark = {.address = arguments[3], .value = arguments[4]};
     if (!state || !is_right_guess(&guess, root, mark)) return 0;
@@ -411,5 +466,6 @@ SECTION("raw_tp/calibrate") int calibrate(u64 *arguments) {
     state->namespace = (u64)id.ns;
     state->recorder = id.nr;
     state->wants_stacks = arguments[2];
+    state->ring_size = ring_query(&ring, RING_SIZE);
     return 1;
 }

@@ -15,7 +15,7 @@ typedef unsigned long long u64;
 #define PIN(value) asm volatile("" : "+r"(value))
 
 enum { MAP_ARRAY = 2, MAP_RECENT = 9, MAP_RING = 27, MAP_TASK_STORAGE = 29, NO_PREALLOCATION = 1, CREATE_STORAGE = 1 };
-enum { RING_UNREAD = 0, RING_SIZE = 1, RING_WRITTEN = 3, NO_WAKEUP = 1, FORCE_WAKEUP = 2 };
+enum { RING_UNREAD = 0, RING_SIZE = 1, NO_WAKEUP = 1, FORCE_WAKEUP = 2 };
 enum { SIGBUS = 7, SIGSEGV = 11 };
 
 struct mm_struct {
@@ -38,6 +38,7 @@ struct pid {
 } RELOCATED;
 
 struct task_struct {
+    int pid;
     struct mm_struct *mm;
     struct task_struct *group_leader;
     struct pid *thread_pid;
@@ -59,7 +60,6 @@ struct sample {
 static void *(*const map_lookup)(void *map, const void *key) = (void *)1;
 static u64 (*const monotonic_nanoseconds)(void) = (void *)5;
 static u32 (*const current_cpu)(void) = (void *)8;
-static u64 (*const current_ids)(void) = (void *)14;
 static long (*const read_user)(void *to, u32 bytes, u64 from) = (void *)112;
 static long (*const read_kernel)(void *to, u32 bytes, const void *from) = (void *)113;
 static long (*const ring_write)(void *ring, const void *from, u64 bytes, u64 flags) = (void *)130;

@@ -24,7 +24,8 @@ INLINE u64 entry_at(u64 table, u64 index) {
     return kernel_word((u64 *)table + index % TABLE_ENTRIES);
 }
 
-INLINE struct page find_page(const struct paging *paging, u64 root, u64 address) {
+// Leaves the entry unread if it is in a last-level table.
+INLINE struct page find_table(const struct paging *paging, u64 root, u64 address) {
     u64 table = root;
 #pragma unroll
     for (u64 level = 4; level > 0; level--) {
@@ -33,7 +34,13 @@ INLINE struct page find_page(const struct paging *paging, u64 root, u64 address)
         if ((entry & (PRESENT | HUGE)) != PRESENT) return (struct page){entry, 0, shift};
         table = paging->direct_map + (entry & FRAME_MASK);
     }
-    return (struct page){entry_at(table, address >> PAGE_SHIFT), table, PAGE_SHIFT};
+    return (struct page){0, table, PAGE_SHIFT};
+}
+
+INLINE struct page find_page(const struct paging *paging, u64 root, u64 address) {
+    struct page page = find_table(paging, root, address);
+    if (page.table) page.entry = entry_at(page.table, address >> PAGE_SHIFT);
+    return page;
 }
 
 // A random word in a process's memory.

@@ -33,7 +33,7 @@ const PAGE_SHIFT: u8 = 12;
 pub struct State {
     _paging: [u64; 2],
     pub lost: u64,
-    _settings: [u64; 3],
+    _settings: [u64; 4],
 }
 
 // SAFETY: it is plain integers, with no padding.

@@ -95,10 +95,37 @@ fn check_shutdown(python: &str, runs: usize) {
     }
 }
 
+/// The faults of fault_frames.py must have exactly the frames that Python saw.
+fn check_fault_frames(python: &str) {
+    let Some(folder) = Folder::tracing(Level::Ebpf, "$PROGRAMS/brief.c") else { return };
+    let mut run = folder.start(&format!("heft record -o run.heft {python} -B \"$PROGRAMS/python/fault_frames.py\""));
+    assert_eq!(run.line(), "ready");
+    let ask = |options: &str| folder.run(&format!("heft report run.heft {options}")).stdout;
+    wait_until("the mapping is recorded", || ask("--metric mapped").contains("reserve"));
+    writeln!(run.child.stdin.as_mut().unwrap()).unwrap();
+    let expected: Vec<Vec<String>> = serde_json::from_str(&run.line()).unwrap();
+    assert_eq!(expected.len(), 6);
+    let faults_under = |frames: &Vec<String>, folded: &str| -> u64 {
+        let stacks = folded.lines().map(|line| line.rsplit_once(' ').unwrap());
+        let names = |stack: &str| {
+            let pythons = stack.split(';').filter(|frame| frame.contains("fault_frames.py:"));
+            Vec::from_iter(pythons.map(|frame| frame.split(' ').next().unwrap().to_owned()))
+        };
+        stacks.filter(|(stack, _)| names(stack) == *frames).map(|(_, count)| count.parse::<u64>().unwrap()).sum()
+    };
+    wait_until(&format!("{python}'s faults are recorded with their frames"), || {
+        let folded = ask("--metric faults --by line --focus ^touch$ --format folded");
+        expected.iter().all(|frames| faults_under(frames, &folded) >= 64)
+    });
+    run.feed("\n");
+    assert_eq!(run.status(), Some(0));
+}
+
 #[test]
 fn frames_agree_with_pythons_own() {
     if has(DEBIANS) {
         check_frames(DEBIANS, "", "");
+        check_fault_frames(DEBIANS);
     }
 }
 
@@ -237,6 +264,7 @@ fn every_supported_python_is_read() {
     let usual = ["3.9", "3.12", "3.14t", "3.15"].into_iter().filter(|_| others.is_empty()).filter_map(installed);
     for python in usual.chain(others.split_whitespace().map(String::from)) {
         check_frames(&python, "", "");
+        check_fault_frames(&python);
         check_pipeline(&python);
         check_shutdown(&python, 2);
         check_attaching(&python);
