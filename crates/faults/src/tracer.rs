@@ -117,19 +117,19 @@ impl Tracer {
     /// For [`Target::Children`], call it on the thread that will start them. Other targets wait for [`Self::begin`].
     pub fn open(target: &Target, settings: Settings) -> Result<Self, Refusal> {
         let (cpus, refusal) = (online_cpus(), |error: io::Error| Refusal::of_perf(&error, target));
-        let wanted = power_of_two_within(lockable_bytes(cpus.len()) / cpus.len() / SIDEBAND_PARTS, SIDEBAND_RING);
-        let (mut sideband, sideband_rings) =
-            shrinking(wanted, |size| Sideband::open(&cpus, size, settings.is_prompt)).map_err(refusal)?.0;
-
         let usual = (cpus.len() * EBPF_RING_FOR_A_CPU).clamp(*DEFAULT_EBPF_RINGS.start(), *DEFAULT_EBPF_RINGS.end());
         let ring_size = power_of_two_within(settings.buffer_bytes.unwrap_or(usual), MAX_RING);
         let tries_ebpf = settings.source.map_or_else(may_load_ebpf, |source| source == FaultSource::Ebpf);
-        let (((mut source, mut rings), reduced_buffer), why_not_ebpf) =
-            match tries_ebpf.then(|| Programs::open(&cpus, ring_size, settings.max_depth > 0)) {
-                Some(Ok(opened)) => ((opened, None), None),
-                Some(Err(refusal)) if settings.source.is_some() => return Err(refusal),
-                failed => (open_samples(&cpus, &settings).map_err(refusal)?, failed.and_then(Result::err)),
-            };
+        let programs = tries_ebpf.then(|| Programs::open(&cpus, ring_size, settings.max_depth > 0));
+
+        let wanted = power_of_two_within(lockable_bytes(cpus.len()) / cpus.len() / SIDEBAND_PARTS, SIDEBAND_RING);
+        let (mut sideband, sideband_rings) =
+            shrinking(wanted, |size| Sideband::open(&cpus, size, settings.is_prompt)).map_err(refusal)?.0;
+        let (((mut source, mut rings), reduced_buffer), why_not_ebpf) = match programs {
+            Some(Ok(opened)) => ((opened, None), None),
+            Some(Err(refusal)) if settings.source.is_some() => return Err(refusal),
+            failed => (open_samples(&cpus, &settings).map_err(refusal)?, failed.and_then(Result::err)),
+        };
         target.for_each_scope(|scope| sideband.attach(scope).and_then(|()| source.attach(scope))).map_err(refusal)?;
 
         let max_queued = (ring_size / size_of::<Event>()).max(MIN_QUEUE);

@@ -65,7 +65,10 @@ impl Programs {
             () if std::fs::metadata("/sys/kernel/btf/vmlinux").is_err() => {
                 "eBPF needs Linux 5.15 or later, built with CONFIG_DEBUG_INFO_BTF"
             }
-            () => return Self::load(cpus, ring_size, wants_stacks).map_err(|failure| refusal(&*failure)),
+            () => {
+                let loaded = while_enabling_perf(|| Self::load(cpus, ring_size, wants_stacks));
+                return loaded.map_err(|failure| refusal(&*failure));
+            }
         };
         Err(Refusal(cause.into()))
     }
@@ -109,6 +112,15 @@ impl Programs {
         };
         Ok((Box::new(source), vec![Box::new(BpfRing::new(ring, ring_size)?)]))
     }
+}
+
+/// Opening a machine's first perf event waits some 20 ms for every CPU. The kernel then stays ready for a second, so a
+/// spare event gets that wait over with during `work`.
+fn while_enabling_perf<T>(work: impl FnOnce() -> T) -> T {
+    std::thread::scope(|scope| {
+        _ = std::thread::Builder::new().spawn_scoped(scope, || Attributes::new(Counter::Nothing).open_own_anywhere());
+        work()
+    })
 }
 
 fn program<'a, P>(object: &'a mut Ebpf, name: &str) -> Result<&'a mut P, Failure>
