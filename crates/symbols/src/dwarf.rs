@@ -8,7 +8,6 @@ use std::time::Instant;
 use addr2line::{Context, FrameIter, LookupContinuation, LookupResult};
 use gimli::{DwarfFileType, UnitRef};
 use object::{Object, ObjectSection};
-use rustc_hash::FxHashSet;
 
 use crate::debug_file::Search;
 use crate::split::{SplitFiles, recorded_path};
@@ -82,13 +81,13 @@ impl Dwarf {
         self.missing.get()
     }
 
-    /// Whether [`Self::defined_functions`] covers the code at an address.
+    /// Whether [`Self::defines`] covers the code at an address.
     pub fn lists_functions_at(&self, address: u64) -> bool {
         !self.is_split() && self.lacked_supplement.is_none() && self.units.find_map(address, |_| Some(())).is_some()
     }
 
-    pub fn defined_functions(&self, address: Option<u64>) -> FxHashSet<Vec<u8>> {
-        self.units.defined_functions(address)
+    pub fn defines(&self, function: &str, address: Option<u64>) -> bool {
+        self.units.defines(function, address)
     }
 
     /// The addresses in a function at which the line changes.

@@ -2,13 +2,13 @@
 //!
 //! They are symbols with one address, and so are the aliases of a single function, which need no mark.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use heft_model::is_allocator_entry;
 use memchr::memmem;
 use object::elf::{STB_LOCAL, STB_WEAK};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::demangle::{demangle, is_mangled};
 use crate::dwarf::Dwarf;
@@ -20,8 +20,6 @@ const ALLOCATOR_ENTRIES: [&str; 3] = ["operator new", "operator delete", "__rust
 
 pub struct Folding {
     linker_can_fold: bool,
-    /// The functions that the debug data has a body for. That takes a pass over all of it, so it is the last resort.
-    defined: OnceCell<FxHashSet<Vec<u8>>>,
     /// By the start of their code, sorted.
     groups: RefCell<FxHashMap<u64, Arc<[String]>>>,
 }
@@ -29,7 +27,7 @@ pub struct Folding {
 impl Folding {
     pub fn of<'a>(images: impl IntoIterator<Item = Option<&'a Image>>) -> Self {
         let linker_can_fold = images.into_iter().flatten().any(is_from_folding_linker);
-        Self { linker_can_fold, defined: OnceCell::new(), groups: RefCell::default() }
+        Self { linker_can_fold, groups: RefCell::default() }
     }
 
     /// `function` is the outermost location at `address`.
@@ -65,14 +63,8 @@ impl Folding {
             return sorted(names).into();
         }
         match dwarf.filter(|dwarf| dwarf.lists_functions_at(start)) {
-            Some(dwarf) if self.linker_can_fold => {
-                let defined = self.defined.get_or_init(|| dwarf.defined_functions(None));
-                strong.retain(|name| defined.contains(name.as_bytes()));
-            }
-            Some(dwarf) => {
-                let defined = dwarf.defined_functions(Some(start));
-                strong.retain(|name| defined.contains(name.as_bytes()));
-            }
+            // This may take a pass over all the debug data, so it is the last resort.
+            Some(dwarf) => strong.retain(|name| dwarf.defines(name, (!self.linker_can_fold).then_some(start))),
             None => strong.retain(is_unrelated),
         }
         sorted([names, strong].concat()).into()

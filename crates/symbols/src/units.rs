@@ -1,6 +1,7 @@
 //! Which units of debug data describe an address. A library has thousands, and a profile has frames in a few.
 
 use std::cell::{OnceCell, RefCell};
+use std::ops::RangeInclusive;
 use std::time::Instant;
 
 use addr2line::Context;
@@ -10,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::{Image, Usage};
 
 pub type Reader = EndianReader<NativeEndian, Image>;
+type Names = FxHashSet<Vec<u8>>;
 
 /// For [`Usage::is_idle`]. A parsed unit takes several times the room of its bytes, and most are needed only briefly.
 const IDLE_FACTOR: u32 = 32;
@@ -103,6 +105,8 @@ pub struct Units {
     /// The units that an address has needed.
     needed: RefCell<FxHashMap<usize, Needed>>,
     whole: OnceCell<Option<Context<Reader>>>,
+    /// The functions in each range of units that [`Self::defines`] has searched.
+    defined: RefCell<FxHashMap<RangeInclusive<usize>, Names>>,
 }
 
 struct Needed {
@@ -117,8 +121,9 @@ impl Units {
         let (own, supplementary) = (Sections::of(image), supplementary.map(Sections::of));
         let dwarf = own.dwarf(None);
         let listed = Spans::new(listed_ranges(&dwarf));
-        let (offsets, needed) = (headers(&dwarf).map(|(offset, _)| offset).collect(), RefCell::default());
-        Self { own, supplementary, dwarf, listed, unlisted: OnceCell::new(), offsets, needed, whole: OnceCell::new() }
+        let offsets = headers(&dwarf).map(|(offset, _)| offset).collect();
+        let (unlisted, needed, whole, defined) = Default::default();
+        Self { own, supplementary, dwarf, listed, unlisted, offsets, needed, whole, defined }
     }
 
     /// The first answer that `ask` gets from a unit that may describe an address.
@@ -169,29 +174,22 @@ impl Units {
             })
     }
 
-    /// The names of the functions that have a body in the source, even if its code has been dropped: in the unit at an
-    /// address, or else in all.
-    pub fn defined_functions(&self, address: Option<u64>) -> FxHashSet<Vec<u8>> {
-        let offsets = match address {
-            Some(address) => Vec::from_iter(self.offsets_at(address).next()),
-            None => self.offsets.clone(),
+    /// Whether a function of this name has a body in the source, even if its code has been dropped: in the unit at an
+    /// address, or else in any.
+    pub fn defines(&self, name: &str, address: Option<u64>) -> bool {
+        let units = match address {
+            Some(address) => self.offsets_at(address).next().map(|unit| unit..=unit),
+            None => Some(0..=usize::MAX),
         };
-        let header = |offset| self.dwarf.debug_info.header_from_offset(DebugInfoOffset(offset));
-        let mut names = FxHashSet::default();
-        for unit in offsets.into_iter().filter_map(|offset| self.dwarf.unit(header(offset).ok()?).ok()) {
-            let mut entries = unit.entries();
-            while let Ok(Some((_, entry))) = entries.next_dfs() {
-                let attribute = |name| entry.attr_value(name).ok().flatten();
-                // An assembler describes each alias as a function.
-                if attribute(gimli::DW_AT_language) == Some(AttributeValue::Language(gimli::DW_LANG_Mips_Assembler)) {
-                    break;
-                } else if entry.tag() == gimli::DW_TAG_subprogram && attribute(gimli::DW_AT_declaration).is_none() {
-                    let name = attribute(gimli::DW_AT_name).and_then(|name| self.dwarf.attr_string(&unit, name).ok());
-                    names.extend(name.map(|name| name.bytes().to_vec()));
-                }
+        let Some(units) = units else { return false };
+        let search = |units: &RangeInclusive<usize>| {
+            let mut names = FxHashSet::default();
+            for &unit in self.offsets.iter().filter(|unit| units.contains(unit)) {
+                _ = add_defined_functions(&self.dwarf, unit, &mut names);
             }
-        }
-        names
+            names
+        };
+        self.defined.borrow_mut().entry(units).or_insert_with_key(search).contains(name.as_bytes())
     }
 
     fn find_unlisted(&self) -> Spans {
@@ -244,6 +242,32 @@ fn listed_ranges(dwarf: &gimli::Dwarf<Reader>) -> Vec<(gimli::Range, usize)> {
         ranges.extend(entries.map(|entry| (entry.range(), unit)));
     }
     ranges
+}
+
+/// Most entries describe types and variables, and are skipped without being parsed.
+fn add_defined_functions(dwarf: &gimli::Dwarf<Reader>, offset: usize, names: &mut Names) -> gimli::Result<()> {
+    use gimli::constants::*;
+    let unit = dwarf.unit(dwarf.debug_info.header_from_offset(DebugInfoOffset(offset))?)?;
+    let mut entries = unit.entries_raw(None)?;
+    while !entries.is_empty() {
+        let Some(entry) = entries.read_abbreviation()? else { continue };
+        let has = |name| entry.attributes().iter().any(|attribute| attribute.name() == name);
+        let is_definition = entry.tag() == DW_TAG_subprogram && !has(DW_AT_declaration);
+        if !is_definition && entry.tag() != DW_TAG_compile_unit {
+            entries.skip_attributes(entry.attributes())?;
+            continue;
+        }
+        for &specification in entry.attributes() {
+            let attribute = entries.read_attribute(specification)?;
+            // An assembler describes each alias as a function.
+            if attribute.value() == AttributeValue::Language(DW_LANG_Mips_Assembler) {
+                return Ok(());
+            } else if is_definition && attribute.name() == DW_AT_name {
+                names.extend(dwarf.attr_string(&unit, attribute.value()).map(|name| name.bytes().to_vec()));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Whether no function takes its name from another unit, as after `dwz` or link-time optimisation.
