@@ -1,6 +1,6 @@
 // Sends one record for each page fault: the page's table entry before and after, and the used part of the stack.
 // Of that stack it leaves out the outer end, as far as it repeats the last one that this CPU sent.
-// A call of a kernel helper costs about 30 ns, so what can be is read directly or remembered.
+// A call of a kernel helper costs about 30 ns, so fields are read directly where the verifier allows it.
 // `src/ebpf/record.rs` mirrors the layouts. `cargo xtask bpf` rebuilds faults.o.
 
 #include "kernel.h"
@@ -10,6 +10,8 @@
 enum {
     // The kernel maps up to 16 cached pages for a fault, from no lower than the last multiple of 16.
     NEIGHBOURS = 32,
+    // In nanoseconds.
+    BRIEF_FAULT = 20000,
     STACK_PAGES = 64,
     // Of a stack that does not fit, this much of the outer end is taken, in case one large buffer is why.
     OUTER_PAGES = 16,
@@ -164,9 +166,10 @@ INLINE struct page find_with_neighbours(u64 *neighbours, const struct paging *pa
     return page;
 }
 
-// A minor fault nearly always fills the table that was there at its beginning, which spares the walk.
-INLINE struct page find_after_fault(u64 *neighbours, const struct paging *paging, struct progress *before, int outcome) {
-    if (before->table && outcome == MINOR) {
+// A brief fault fills the table that was there at its beginning, which spares the walk. During a long one, another
+// thread may have that table freed and put to other use.
+INLINE struct page find_after_fault(u64 *neighbours, const struct paging *paging, struct progress *before, u64 time) {
+    if (before->table && time < BRIEF_FAULT) {
         struct page page = read_neighbours(neighbours, before->table, before->address);
         if (page.entry & PRESENT) return page;
     }
@@ -318,7 +321,8 @@ __attribute__((noinline)) int take_nearby_python_frames(u64 native_bytes) {
     if (!frame || bytes > sizeof scratch->python_words) return 0;
     if (frame - scratch->record.registers.sp < native_bytes) {
         // From Python 3.12, each call from C has a frame on the native stack. Its caller may still be in the window.
-        if (read_user(scratch->python_words, bytes, frame) || !take_python_frame(scratch, scratch->python_words)) return 0;
+        u64 *words = scratch->python_words;
+        if (read_user(words, bytes, frame) || !take_python_frame(scratch, words)) return 0;
     } else if (!python_frame_in(window, frame) && !fill_python_window(window, frame, bytes)) {
         return 0;
     }
@@ -389,14 +393,14 @@ INLINE int finish(const struct sample *sample, int has_failed) {
     if (!before->pid || before->pid == state->recorder) return 0;
     record->pid = before->pid;
     record->tid = before->tid;
-    record->outcome = has_failed ? FAILED : task->maj_flt == before->major_faults ? MINOR : MAJOR;
-    struct page page = find_after_fault(scratch->neighbours, &state->paging, before, record->outcome);
+    struct page page = find_after_fault(scratch->neighbours, &state->paging, before, end - start);
     record->start = start;
     record->end = end;
     record->address = before->address;
     record->entry_before = before->entry;
     record->entry_after = page.entry;
     record->pages = count_new_pages(scratch, before, page, before->address);
+    record->outcome = has_failed ? FAILED : task->maj_flt == before->major_faults ? MINOR : MAJOR;
     record->page_shift = page.shift;
     record->flags = has_failed || (sample->registers.cs & 3) ? 0 : IN_KERNEL_MODE;
     if (has_failed || record->flags) {
